@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/model/ids.h"
+#include "core/model/onnx_fwd.h"
+#include "core/model/source_file.h"
+
+#include <optional>
+
+namespace graft {
+
+/// The bytes of one tensor, left in the file that they came from.
+struct Blob {
+    static constexpr int rawDataField = 9;
+
+    /// Null if the bytes cannot be reached; `problem` then says why.
+    std::shared_ptr<const SourceFile> file;
+    std::uint64_t offset = 0;
+    std::uint64_t length = 0;
+    /// The TensorProto field whose payload the bytes are.
+    int field = rawDataField;
+    /// The data file as the model names it. None for bytes inside the model file.
+    std::optional<std::string> location;
+    std::string problem;
+
+    /// Whether the bytes are laid out as in `raw_data`. The integer fields hold varints instead.
+    bool isRaw() const;
+    void requireReadable() const;
+    std::string read() const;
+};
+
+/// A TensorProto in memory points to its Blob with an extra `external_data` entry, which travels with every copy of
+/// the proto and is taken out on the way to a file. Its key is random per process, so that no file can forge one.
+const std::string& blobMarkerKey();
+BlobId blobMarker(const onnx::TensorProto& tensor);
+void setBlobMarker(onnx::TensorProto& tensor, BlobId blob);
+void clearBlobMarker(onnx::TensorProto& tensor);
+
+} // namespace graft

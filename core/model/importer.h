@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/model/transaction.h"
+
+#include <unordered_map>
+
+namespace graft {
+
+/// Splits protos into records and turns their names into ids. It accepts any graph, however broken.
+class Importer {
+public:
+    enum class Origin : std::uint8_t { File, Edit };
+
+    Importer(Transaction& transaction, Origin origin);
+
+    void takeModel(onnx::ModelProto source);
+    void merge(GraphId graph, onnx::GraphProto source);
+    /// Adds a node to `graph`, or replaces the node `existing`.
+    NodeId takeNode(GraphId graph, NodeId existing, onnx::NodeProto source);
+
+private:
+    /// The names of one graph that is being read.
+    struct Scope {
+        GraphId graph;
+        Scope* outer = nullptr;
+        int depth = 0;
+        /// The graph held values before, which are found through the model.
+        bool preexisting = false;
+        std::unordered_map<std::string_view, ValueId> names;
+    };
+
+    Scope scopeOf(GraphId graph) const;
+    void fill(Scope& scope, Graph& graph, onnx::GraphProto& source);
+    GraphId takeBody(Scope& outer, NodeId owner, const std::string& attribute, onnx::GraphProto& source);
+    GraphId takeFunction(onnx::FunctionProto& source);
+    Node readNode(Scope& scope, NodeId id, onnx::NodeProto& source, std::vector<ValueId> outputs, const Node* old);
+    Port declare(ValueId id, onnx::ValueInfoProto& info);
+    ValueId define(Scope& scope, const std::string& name);
+    ValueId defineWeight(Scope& scope, const std::string& name);
+    ValueId resolve(Scope& scope, const std::string& name);
+    ValueId create(Scope& scope, const std::string& name);
+    ValueId findLocal(const Scope& scope, const std::string& name) const;
+
+    Transaction& m_transaction;
+    const Model& m_model;
+    bool m_edited;
+    /// Values that this import has given a definition, which their links do not show yet.
+    Table<ValueId, bool> m_defined;
+};
+
+} // namespace graft

@@ -1,0 +1,181 @@
+#include "core/model/naming.h"
+
+#include "core/model/error.h"
+#include "core/model/text.h"
+#include "core/model/topology.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+namespace {
+
+GraphId graphOf(const Model& model, NodeId id) {
+    return model.node(id).graph;
+}
+
+GraphId graphOf(const Model& model, ValueId id) {
+    return model.value(id).graph;
+}
+
+template <class Key>
+std::vector<Key> inGraph(const Model& model, std::vector<Key> ids, GraphId graph) {
+    std::erase_if(ids, [&](Key id) { return graphOf(model, id) != graph; });
+    return ids;
+}
+
+/// The one match that a reference means, or none.
+template <class Key>
+Key choose(const Model& model, const std::vector<Key>& matches, GraphId graph, std::string_view reference) {
+    std::vector<Key> chosen = inGraph(model, matches, graph ? graph : model.main());
+    if (chosen.empty() && !graph)
+        chosen = matches;
+    if (chosen.size() <= 1)
+        return chosen.empty() ? Key{} : chosen.front();
+    const GraphId first = graphOf(model, chosen.front());
+    const GraphId last = graphOf(model, chosen.back());
+    if (first != last)
+        fail("\"{}\" is ambiguous: it is in {} and in {}. Choose with --in.", reference, graphPath(model, first),
+             graphPath(model, last));
+    std::string other;
+    if constexpr (std::is_same_v<Key, NodeId>)
+        other = nodeReference(model, chosen.back());
+    else
+        other = valueReference(model, chosen.back());
+    fail("\"{}\" is ambiguous: {} has that name {} times. The last can be called {}.", reference,
+         graphPath(model, first), chosen.size(), other);
+}
+
+NodeId nodeAt(const Model& model, GraphId graph, std::string_view reference) {
+    const std::span<const NodeId> nodes = model.nodes(graph ? graph : model.main());
+    const auto position = reference.starts_with('%') ? parseNumber<std::size_t>(reference.substr(1)) : std::nullopt;
+    return position && *position < nodes.size() ? nodes[*position] : NodeId{};
+}
+
+std::string place(const Model& model, GraphId graph) {
+    return graph ? graphPath(model, graph) : "the model";
+}
+
+template <class IsTaken>
+std::string unusedName(const std::string& stem, IsTaken isTaken) {
+    std::string name = stem;
+    for (int number = 1; isTaken(name); ++number)
+        name = formatted("{}_{}", stem, number);
+    return name;
+}
+
+} // namespace
+
+std::string nodeReference(const Model& model, NodeId id) {
+    const Node& node = model.node(id);
+    if (inGraph(model, model.nodesNamed(node.name()), node.graph).size() == 1)
+        return node.name();
+    for (const ValueId output : node.outputs) {
+        if (!output)
+            continue;
+        const std::string& name = model.value(output).name;
+        if (inGraph(model, model.valuesNamed(name), node.graph).size() == 1 && model.nodesNamed("@" + name).empty())
+            return "@" + name;
+    }
+    return formatted("%{}", positionOf(model, id));
+}
+
+std::string valueReference(const Model& model, ValueId id) {
+    const Value& value = model.value(id);
+    const NodeId producer = model.producer(id);
+    if (!producer || inGraph(model, model.valuesNamed(value.name), value.graph).size() == 1)
+        return value.name;
+    const std::vector<ValueId>& outputs = model.node(producer).outputs;
+    return formatted("%{}:{}", positionOf(model, producer), std::ranges::find(outputs, id) - outputs.begin());
+}
+
+std::string graphPath(const Model& model, GraphId id) {
+    const Graph& graph = model.graph(id);
+    if (graph.function) {
+        const std::string& overload = graph.function->overload();
+        return graph.function->domain() + "::" + graph.function->name() + (overload.empty() ? "" : ":" + overload);
+    }
+    if (!graph.owner)
+        return "main";
+    const Node& owner = model.node(graph.owner);
+    std::string path = owner.graph == model.main() ? std::string() : graphPath(model, owner.graph) + "/";
+    path += nodeReference(model, graph.owner) + "/" + graph.attribute;
+    const auto earlier = std::ranges::count(owner.bodies.begin(), std::ranges::find(owner.bodies, id), graph.attribute,
+                                            [&model](GraphId body) { return model.graph(body).attribute; });
+    return earlier == 0 ? path : formatted("{}[{}]", path, earlier);
+}
+
+std::string describe(const Model& model, NodeId id) {
+    const Node& node = model.node(id);
+    return formatted("{} \"{}\"", node.opType(), node.name().empty() ? nodeReference(model, id) : node.name());
+}
+
+NodeId findNode(const Model& model, GraphId graph, std::string_view reference) {
+    if (const NodeId id = choose(model, model.nodesNamed(reference), graph, reference))
+        return id;
+    if (reference.starts_with('@')) {
+        const ValueId value = findValue(model, graph, reference.substr(1));
+        if (!model.producer(value))
+            fail("No node makes \"{}\": it is an input, a weight or a dangling name.", reference.substr(1));
+        return model.producer(value);
+    }
+    if (const NodeId id = nodeAt(model, graph, reference))
+        return id;
+    if (const auto values = model.valuesNamed(reference); !values.empty() && model.producer(values.front()))
+        fail("There is no node \"{0}\" in {1}. For the node that makes the value of that name, write @{0}.", reference,
+             place(model, graph));
+    Suggestions nearest(reference);
+    for (const GraphId candidate : graph ? std::vector{graph} : model.graphs())
+        for (const NodeId node : model.nodes(candidate))
+            nearest.consider(model.node(node).name());
+    fail("There is no node \"{}\" in {}.{}", reference, place(model, graph), nearest.sentence());
+}
+
+ValueId findValue(const Model& model, GraphId graph, std::string_view reference) {
+    const std::vector<ValueId> named = model.valuesNamed(reference);
+    if (const ValueId id = choose(model, named, graph, reference))
+        return id;
+    for (GraphId outer = graph ? outerGraph(model, graph) : GraphId{}; outer; outer = outerGraph(model, outer))
+        if (const ValueId id = choose(model, named, outer, reference))
+            return id;
+    if (const std::size_t colon = reference.find(':'); colon != std::string_view::npos) {
+        const NodeId producer = nodeAt(model, graph, reference.substr(0, colon));
+        const auto slot = parseNumber<std::size_t>(reference.substr(colon + 1));
+        if (producer && slot && *slot < model.node(producer).outputs.size() && model.node(producer).outputs[*slot])
+            return model.node(producer).outputs[*slot];
+    }
+    Suggestions nearest(reference);
+    for (const ValueId value : model.values())
+        if (!graph || isWithin(model, graph, model.value(value).graph))
+            nearest.consider(model.value(value).name);
+    fail("There is no value \"{}\" in {}.{}", reference, place(model, graph), nearest.sentence());
+}
+
+GraphId findGraph(const Model& model, std::string_view path) {
+    std::vector<GraphId> byName;
+    Suggestions nearest(path);
+    for (const GraphId id : model.graphs()) {
+        const std::string candidate = graphPath(model, id);
+        if (candidate == path)
+            return id;
+        nearest.consider(candidate);
+        const Graph& graph = model.graph(id);
+        if ((graph.function ? graph.function->name() : graph.proto->name()) == path)
+            byName.push_back(id);
+    }
+    if (byName.empty())
+        fail("There is no body or function \"{}\".{}", path, nearest.sentence());
+    if (byName.size() > 1)
+        fail("\"{}\" is ambiguous: it names {} and {}. Use one of those paths.", path, graphPath(model, byName[0]),
+             graphPath(model, byName[1]));
+    return byName.front();
+}
+
+std::string unusedNodeName(const Model& model, const std::string& stem) {
+    return unusedName(stem, [&model](const std::string& name) { return !model.nodesNamed(name).empty(); });
+}
+
+std::string unusedValueName(const Model& model, const std::string& stem) {
+    return unusedName(stem, [&model](const std::string& name) { return !model.valuesNamed(name).empty(); });
+}
+
+} // namespace graft

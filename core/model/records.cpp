@@ -1,0 +1,34 @@
+#include "core/model/records.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+
+std::string_view canonicalDomain(std::string_view domain) {
+    return domain == "ai.onnx" ? std::string_view() : domain;
+}
+
+const std::string& Node::name() const {
+    return proto->name();
+}
+
+const std::string& Node::opType() const {
+    return proto->op_type();
+}
+
+std::string_view Node::domain() const {
+    return canonicalDomain(proto->domain());
+}
+
+const onnx::AttributeProto* Node::attribute(std::string_view name) const {
+    for (const onnx::AttributeProto& attribute : proto->attribute())
+        if (attribute.name() == name)
+            return &attribute;
+    return nullptr;
+}
+
+bool Node::is(std::string_view opType) const {
+    return proto->op_type() == opType && domain().empty();
+}
+
+} // namespace graft

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "core/model/edit.h"
+
+#include <list>
+
+namespace graft {
+
+/// The only way to change a Model. It rolls back unless committed, and makes one undo step.
+class Transaction {
+public:
+    explicit Transaction(Model& model);
+    ~Transaction();
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+
+    const Model& model() const { return m_model; }
+    Edit commit();
+
+    // ONNX's own verbs, which link values by name.
+    // NOLINTBEGIN(readability-identifier-naming)
+
+    /// Lends an empty proto to fill in. It joins the graph at takeIn() or commit().
+    onnx::NodeProto* add_node(GraphId graph);
+    /// Lends a copy of the node, bodies included, which replaces it at takeIn() or commit().
+    onnx::NodeProto* mutable_node(NodeId id);
+    /// As in protobuf: appends the nodes, weights and ports of `source` and overwrites the single fields that it sets.
+    /// Names that `source` uses and does not define are looked up in `graph`.
+    void MergeFrom(GraphId graph, onnx::GraphProto source);
+    /// The same from a graph of another model, whose weights are shared and not copied.
+    void MergeFrom(GraphId graph, const Model& other, GraphId source);
+    /// Empties `graph`, then merges.
+    void CopyFrom(GraphId graph, onnx::GraphProto source);
+    void CopyFrom(GraphId graph, const Model& other, GraphId source);
+    /// Replaces the whole model.
+    void CopyFrom(onnx::ModelProto source);
+
+    // NOLINTEND(readability-identifier-naming)
+
+    /// Takes the lent protos in now, and returns their nodes.
+    std::vector<NodeId> takeIn();
+
+    // Edits by id. They refuse a cycle, and move nodes as needed to keep the graph sorted.
+
+    /// Slots past the end are added; absent slots at the end are dropped.
+    void setInput(NodeId id, std::size_t slot, ValueId value);
+    /// The old value of the slot is left with no producer; `value` must have none.
+    void setOutput(NodeId id, std::size_t slot, ValueId value);
+    /// With its bodies. Outputs that are still used stay behind as dangling values.
+    void erase(NodeId id);
+    /// Also from its graph's weights and inputs. Nothing may use it.
+    void erase(ValueId id);
+    /// Gives the nodes of `graph` this order.
+    void reorder(GraphId graph, std::span<const NodeId> order);
+
+    // Whole records, with no checks.
+
+    NodeId newNodeId() { return {m_model.m_next.node++}; }
+    GraphId newGraphId() { return {m_model.m_next.graph++}; }
+    ValueId add(Value value);
+    void put(NodeId id, Node node);
+    void put(ValueId id, Value value);
+    void put(GraphId id, Graph graph);
+    void put(Root root);
+    /// An order key that puts a node last in `graph`.
+    std::int64_t nextOrder(GraphId graph) const;
+
+private:
+    struct Loan {
+        GraphId graph;
+        NodeId node;
+        std::shared_ptr<onnx::NodeProto> proto;
+    };
+
+    void swapIn(NodeId id, Shared<Node> record);
+    void swapIn(ValueId id, Shared<Value> record);
+    void swapIn(GraphId id, Shared<Graph> record);
+    NodeId takeIn(const Loan& loan);
+    onnx::GraphProto adopt(const Model& other, GraphId source);
+    void clear(GraphId id);
+    void eraseGraph(GraphId id);
+    void eraseOrphans();
+    void orderEdge(ValueId value, NodeId user);
+    void orderUsers(ValueId value);
+    void placeBefore(std::span<const NodeId> moved, NodeId anchor);
+
+    Model& m_model;
+    Model::NextIds m_firstIds;
+    Edit m_edit;
+    std::list<Loan> m_loans;
+    /// Values that lost a link, to be erased at the commit if that was their last.
+    std::vector<ValueId> m_unlinked;
+    bool m_committed = false;
+};
+
+} // namespace graft
