@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/model/onnx_fwd.h"
+#include "core/model/tensor.h"
+
+namespace graft {
+
+struct NamedDatum {
+    std::string name;
+    Datum datum;
+};
+
+/// A `.npy` file, or a `.pb` file. The latter does not say which message it holds, so `expected` does; null means a
+/// tensor.
+NamedDatum readDatumFile(const std::filesystem::path& path, const onnx::TypeProto* expected);
+/// As the TensorProto, SequenceProto, MapProto or OptionalProto that fits. `type` may be null.
+std::string serializeDatum(const NamedDatum& value, const onnx::TypeProto* type);
+
+/// Whatever the letter case.
+bool hasExtension(const std::filesystem::path& path, std::string_view extension);
+
+} // namespace graft

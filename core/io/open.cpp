@@ -1,0 +1,81 @@
+#include "core/io/open.h"
+
+#include "core/io/external_data.h"
+#include "core/io/scanner.h"
+#include "core/model/text.h"
+#include "core/model/transaction.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+namespace {
+
+/// Says what a file that did not parse is instead.
+[[noreturn]] void explain(const SourceFile& file, const std::string& name, const WireFault& fault) {
+    std::string start(std::min<std::uint64_t>(file.size(), 64), '\0');
+    file.read(0, start.data(), start.size());
+    if (start.empty())
+        fail("{} is empty, so it is not an ONNX model.", name);
+    if (start.contains("git-lfs.github.com/spec"))
+        fail("{} is a Git LFS pointer and not the model itself. Run \"git lfs pull\" in its repository to fetch it.",
+             name);
+
+    constexpr auto others = std::to_array<std::pair<std::string_view, std::string_view>>({
+        {"PK\x03\x04", "a zip archive, as PyTorch and Keras write"},
+        {"\x1f\x8b", "a gzip archive; unpack it first"},
+        {"\x89HDF", "an HDF5 file"},
+        {"GGUF", "a GGUF file"},
+        {"\x93NUMPY", "a NumPy array"},
+        {"<!DOCTYPE", "a web page, so the download probably failed"},
+    });
+    for (const auto& [magic, what] : others)
+        if (start.starts_with(magic))
+            fail("{} is not an ONNX model: it is {}.", name, what);
+
+    // Every exporter writes ir_version, a small number, first.
+    const bool startsAsModel = start.size() > 1 && start[0] == 0x08 && start[1] > 0 && start[1] < 32;
+    if (startsAsModel && fault.neededSize != 0)
+        fail("{} is truncated: it has {} and should have at least {}.", name, counted(file.size(), "byte"),
+             counted(fault.neededSize, "byte"));
+    if (startsAsModel && fault.offset != 0)
+        fail("{} is damaged near byte {}, or is not an ONNX model.", name, fault.offset);
+    fail("{} is not an ONNX model: its bytes are not a ModelProto.", name);
+}
+
+void takeIn(Model& model, onnx::ModelProto proto) {
+    Transaction transaction(model);
+    transaction.CopyFrom(std::move(proto));
+    transaction.commit();
+}
+
+} // namespace
+
+OpenedModel openModel(const std::filesystem::path& path, const Progress& progress) {
+    OpenedModel opened{.file = std::make_shared<const SourceFile>(path)};
+    onnx::ModelProto proto;
+    try {
+        proto = scanModel(opened.file, opened.model, progress);
+    } catch (const WireError& error) {
+        explain(*opened.file, path.string(), error.fault());
+    }
+    if (!proto.has_graph() && !proto.has_ir_version())
+        explain(*opened.file, path.string(), {});
+    if (!proto.has_graph())
+        fail("{} has no graph: it is truncated, or is not an ONNX model.", path.string());
+    attachExternalData(proto, path, opened.model);
+    progress.check();
+    try {
+        takeIn(opened.model, std::move(proto));
+    } catch (const Error& error) {
+        fail("Cannot open {}. {}", path.string(), error.what());
+    }
+    return opened;
+}
+
+Model modelFromProto(onnx::ModelProto proto) {
+    Model model;
+    takeIn(model, std::move(proto));
+    return model;
+}
+
+} // namespace graft

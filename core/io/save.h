@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/model/progress.h"
+
+namespace graft {
+
+struct SaveOptions {
+    /// The file that the model was read from. Saving over it leaves its data files alone.
+    std::filesystem::path origin;
+    /// A model file that would be larger sends its weights to a data file. Protobuf reads no more than 2 GiB.
+    std::uint64_t largestModelFile = (std::uint64_t{1} << 31) - (std::uint64_t{64} << 20);
+    Progress progress;
+};
+
+struct SaveResult {
+    std::shared_ptr<const SourceFile> file;
+    /// Where the weights now lie. An open model should follow them with Model::moveBlob.
+    std::vector<std::pair<BlobId, Blob>> moved;
+    std::vector<std::filesystem::path> dataFiles;
+    /// Why some weights were saved as references that lead nowhere, as they were opened. Else empty.
+    std::string missingWeights;
+};
+
+/// Writes the model as it is. The one commit point is the rename of the model file: whatever fails before it, the old
+/// model and its data are untouched.
+SaveResult saveModel(const Model& model, const std::filesystem::path& target, const SaveOptions& options = {});
+
+} // namespace graft
