@@ -1,0 +1,171 @@
+#include "core/infer/declarations.h"
+
+#include "core/infer/fact.h"
+#include "core/model/topology.h"
+#include "core/model/transaction.h"
+#include "core/model/type_text.h"
+
+#include <unordered_map>
+
+namespace graft {
+namespace {
+
+class StaleMarker {
+public:
+    explicit StaleMarker(const Model& model) : m_model(model) {}
+
+    Table<ValueId, bool> run() {
+        for (const GraphId graph : m_model.graphs()) {
+            for (const NodeId id : m_model.nodes(graph)) {
+                if (const GraphId function = calledFunction(m_model, m_model.node(id)))
+                    m_callers[function].push_back(id);
+                if (m_model.node(id).edited)
+                    m_pendingNodes.push_back(id);
+            }
+        }
+        for (const ValueId id : m_model.values())
+            if (m_model.value(id).edited)
+                mark(id);
+        while (!m_pendingNodes.empty() || !m_pendingValues.empty()) {
+            for (const NodeId id : std::exchange(m_pendingNodes, {}))
+                passThrough(id);
+            for (const ValueId id : std::exchange(m_pendingValues, {}))
+                passOn(id);
+        }
+        return std::move(m_values);
+    }
+
+private:
+    void mark(ValueId id) {
+        if (id && !std::exchange(m_values.edit(id), true))
+            m_pendingValues.push_back(id);
+    }
+
+    void markInputs(GraphId graph) {
+        for (const Port& input : m_model.graph(graph).inputs)
+            mark(input.value);
+    }
+
+    void passThrough(NodeId id) {
+        if (std::exchange(m_nodes.edit(id), true))
+            return;
+        const Node& node = m_model.node(id);
+        for (const ValueId output : node.outputs)
+            mark(output);
+        for (const GraphId body : node.bodies)
+            markInputs(body);
+        if (const GraphId function = calledFunction(m_model, node))
+            markInputs(function);
+    }
+
+    void passOn(ValueId id) {
+        for (const Use& use : m_model.uses(id))
+            m_pendingNodes.push_back(use.node);
+        for (const GraphId graph : m_model.returnedBy(id)) {
+            if (const NodeId owner = m_model.graph(graph).owner)
+                m_pendingNodes.push_back(owner);
+            m_pendingNodes.append_range(m_callers[graph]);
+        }
+    }
+
+    const Model& m_model;
+    std::unordered_map<GraphId, std::vector<NodeId>> m_callers;
+    Table<ValueId, bool> m_values;
+    Table<NodeId, bool> m_nodes;
+    std::vector<NodeId> m_pendingNodes;
+    std::vector<ValueId> m_pendingValues;
+};
+
+class Refresher {
+public:
+    Refresher(const Model& model, const Shapes& shapes)
+        : m_model(model), m_shapes(shapes), m_stale(staleValues(model)), m_symbols(inputSymbols(model)) {}
+
+    Graph refreshed(GraphId id) const {
+        Graph graph = m_model.graph(id);
+        const bool inFunction = outermostGraph(m_model, id) != m_model.main();
+        std::vector<Port> valueInfo;
+        for (Port port : *graph.valueInfo) {
+            if (!m_model.has(port.value))
+                continue;
+            // Other calls than the ones that we have seen may come, so a function's claims are only dropped.
+            if (m_stale[port.value] && (inFunction || !m_shapes.type(port.value)))
+                continue;
+            refresh(port, false);
+            valueInfo.push_back(std::move(port));
+        }
+        graph.valueInfo = share(std::move(valueInfo));
+        if (graph.function)
+            return graph;
+        for (Port& output : graph.outputs)
+            refresh(output, id == m_model.main());
+        for (Port& input : graph.inputs)
+            if (graph.owner || m_model.value(input.value).isWeight())
+                refresh(input, false);
+        return graph;
+    }
+
+private:
+    void refresh(Port& port, bool needsRank) const {
+        const onnx::TypeProto* inferred = m_shapes.type(port.value);
+        if (!m_stale[port.value] && !port.added)
+            return;
+        const Shared<onnx::ValueInfoProto>& declared =
+            port.info->has_type() ? port.info : m_model.value(port.value).declared;
+        if (!inferred && !declared)
+            return;
+        onnx::ValueInfoProto info = *port.info;
+        const onnx::TypeProto claim = declared ? declared->type() : onnx::TypeProto();
+        *info.mutable_type() = !m_stale[port.value] && declared ? claim
+                                                                : reconciled(claim, inferred ? *inferred : claim,
+                                                                             inferred && shapeOf(inferred), needsRank);
+        port.info = share(std::move(info));
+    }
+
+    onnx::TypeProto reconciled(const onnx::TypeProto& claim, onnx::TypeProto type, bool isInferred,
+                               bool needsRank) const {
+        const onnx::TensorShapeProto* claimed = shapeOf(&claim);
+        if (!isInferred)
+            clearShapes(type);
+        if (!type.has_tensor_type() || (!isInferred && !(needsRank && claimed)))
+            return type;
+        // The checker wants a rank on the model's outputs, so one that cannot be inferred keeps the old.
+        onnx::TensorShapeProto& shape = *type.mutable_tensor_type()->mutable_shape();
+        while (!isInferred && shape.dim_size() < claimed->dim_size())
+            shape.add_dim();
+        for (int axis = 0; axis < shape.dim_size(); ++axis) {
+            onnx::TensorShapeProto::Dimension& dim = *shape.mutable_dim(axis);
+            const auto symbol = std::ranges::find(m_symbols, dim.dim_param(), &Symbol::name);
+            if (symbol != m_symbols.end() && symbol->madeUp)
+                dim.clear_dim_param();
+            // A name says no more than "any size", and programs look for it.
+            const bool hadName =
+                claimed && claimed->dim_size() == shape.dim_size() && claimed->dim(axis).has_dim_param();
+            if (hadName && dim.value_case() == onnx::TensorShapeProto::Dimension::VALUE_NOT_SET)
+                dim = claimed->dim(axis);
+        }
+        return type;
+    }
+
+    const Model& m_model;
+    const Shapes& m_shapes;
+    Table<ValueId, bool> m_stale;
+    std::vector<Symbol> m_symbols;
+};
+
+} // namespace
+
+Table<ValueId, bool> staleValues(const Model& model) {
+    return StaleMarker(model).run();
+}
+
+Model withTrueDeclarations(Model model, const Shapes& shapes) {
+    const Refresher refresher(model, shapes);
+    Transaction transaction(model);
+    for (const GraphId id : model.graphs())
+        transaction.put(id, refresher.refreshed(id));
+    transaction.commit();
+    return model;
+}
+
+} // namespace graft

@@ -1,0 +1,270 @@
+#include "core/infer/library_rule.h"
+
+#include "core/infer/crash_guard.h"
+#include "core/model/limits.h"
+#include "core/model/progress.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/text.h"
+#include "core/model/type_text.h"
+
+#include <onnx/defs/schema.h>
+
+#include <list>
+
+namespace graft {
+namespace {
+
+/// Thrown through a rule that needs the type of a body's output when there is none.
+struct UntypedBody {};
+
+/// Without libonnx's "[ShapeInferenceError]" and the like.
+std::string plainMessage(std::string_view message) {
+    if (const std::size_t end = message.find("Error] "); message.starts_with('[') && end != std::string_view::npos)
+        message.remove_prefix(end + 7);
+    std::string text(trimmed(message));
+    std::ranges::replace(text, '\n', ' ');
+    return text.ends_with('.') ? text : text + ".";
+}
+
+std::optional<std::int64_t> vectorLength(const Fact& fact) {
+    const onnx::TensorShapeProto* shape = shapeOf(&fact.type);
+    if (!shape || shape->dim_size() != 1 || !shape->dim(0).has_dim_value())
+        return std::nullopt;
+    return shape->dim(0).dim_value();
+}
+
+/// Hands the node to a rule by slot, where libonnx's own contexts go by name and need maps built for each node.
+class Context final : public onnx::InferenceContext {
+public:
+    explicit Context(const RuleCall& call)
+        : m_call(call), m_outputs(static_cast<std::size_t>(call.node.output_size())) {}
+
+    const onnx::AttributeProto* getAttribute(const std::string& name) const override {
+        const auto found = std::ranges::find(m_call.node.attribute(), name, &onnx::AttributeProto::name);
+        return found == m_call.node.attribute().end() ? nullptr : &*found;
+    }
+
+    std::size_t getNumInputs() const override { return m_call.inputs.size(); }
+    std::size_t getNumOutputs() const override { return m_outputs.size(); }
+    onnx::TypeProto* getOutputType(std::size_t slot) override { return &m_outputs.at(slot); }
+    std::string getDisplayName() const override { return m_call.op.name; }
+    const onnx::SparseTensorProto* getInputSparseData(std::size_t) const override { return nullptr; }
+
+    const onnx::TypeProto* getInputType(std::size_t slot) const override {
+        return input(slot) ? &input(slot)->type : nullptr;
+    }
+
+    const onnx::TensorShapeProto* getSymbolicInput(std::size_t slot) const override {
+        const Fact* fact = input(slot);
+        return fact && fact->elements ? &*fact->elements : nullptr;
+    }
+
+    const onnx::TensorProto* getInputData(std::size_t slot) const override {
+        constexpr std::uint64_t largestRead = 1 << 16;
+        const onnx::TensorProto* tensor = input(slot) ? input(slot)->constant.get() : nullptr;
+        if (!tensor || !dataProblem(m_call.model, *tensor).empty())
+            return nullptr;
+        const Blob* blob = m_call.model.blobOf(*tensor);
+        if (!blob)
+            return tensor;
+        if (blob->length > largestRead || !blob->file->intact())
+            return nullptr;
+        return &m_loaded.emplace_back(toProto(loadTensor(m_call.model, *tensor)));
+    }
+
+    onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& name) override {
+        return &m_bodies.emplace_back(m_call, name);
+    }
+
+    const Fact* input(std::size_t slot) const {
+        if (slot >= m_call.inputs.size())
+            fail("Its input {} is not connected.", inputLabel(&m_call.op, slot));
+        return m_call.inputs[slot].get();
+    }
+
+    std::vector<onnx::TypeProto>& outputs() { return m_outputs; }
+
+private:
+    class Body final : public onnx::GraphInferencer {
+    public:
+        Body(const RuleCall& call, std::string attribute) : m_call(call), m_attribute(std::move(attribute)) {}
+
+        std::vector<const onnx::TypeProto*> doInferencing(const std::vector<const onnx::TypeProto*>& types,
+                                                          const std::vector<const onnx::TensorProto*>&) override {
+            Facts inputs;
+            for (const onnx::TypeProto* type : types)
+                inputs.push_back(type ? factOfType(*type) : nullptr);
+            m_outputs = m_call.inferBody(m_attribute, inputs);
+            std::vector<const onnx::TypeProto*> outputs;
+            for (const Shared<Fact>& output : m_outputs) {
+                if (!output)
+                    throw UntypedBody();
+                outputs.push_back(&output->type);
+            }
+            return outputs;
+        }
+
+    private:
+        const RuleCall& m_call;
+        std::string m_attribute;
+        Facts m_outputs;
+    };
+
+    const RuleCall& m_call;
+    std::vector<onnx::TypeProto> m_outputs;
+    mutable std::list<onnx::TensorProto> m_loaded;
+    std::list<Body> m_bodies;
+};
+
+/// For libonnx's rules that carry the elements of short integer tensors from Shape to Reshape.
+class Propagation final : public onnx::DataPropagationContext {
+public:
+    explicit Propagation(Context& context) : m_context(context) {}
+
+    const onnx::AttributeProto* getAttribute(const std::string& name) const override {
+        return m_context.getAttribute(name);
+    }
+    std::size_t getNumInputs() const override { return m_context.getNumInputs(); }
+    std::size_t getNumOutputs() const override { return m_context.getNumOutputs(); }
+    const onnx::TypeProto* getInputType(std::size_t slot) const override { return m_context.getInputType(slot); }
+    const onnx::TypeProto* getOutputType(std::size_t slot) const override { return m_context.getOutputType(slot); }
+    void addOutputData(std::size_t, onnx::TensorShapeProto&& elements) override { m_result = std::move(elements); }
+
+    const onnx::TensorShapeProto* getInputData(std::size_t slot) override {
+        const Fact* fact = m_context.input(slot);
+        if (!fact || fact->elements)
+            return m_context.getSymbolicInput(slot);
+        const std::optional<std::int64_t> length = isScalar(*fact) ? 1 : vectorLength(*fact);
+        if (!isIndexType(fact->type) || !length || *length > limits::rank)
+            return nullptr;
+        onnx::TensorShapeProto& elements = m_inputs.emplace_back();
+        const onnx::TensorProto* data = m_context.getInputData(slot);
+        const Tensor tensor = data ? toTensor(*data) : Tensor();
+        for (std::size_t i = 0; std::cmp_less(i, *length); ++i) {
+            onnx::TensorShapeProto::Dimension& element = *elements.add_dim();
+            if (data)
+                element.set_dim_value(signExtended(tensor.bitsAt(i), elementType(tensor.type).bits));
+        }
+        return &elements;
+    }
+
+    /// The rules do not check that their result is still a short vector of integers.
+    std::optional<onnx::TensorShapeProto> result(const Fact& output) const {
+        const bool fits = m_result && isIndexType(output.type) && m_result->dim_size() <= limits::rank &&
+                          (isScalar(output) ? 1 : vectorLength(output).value_or(-1)) == m_result->dim_size();
+        return fits ? m_result : std::nullopt;
+    }
+
+private:
+    static bool isScalar(const Fact& fact) { return shapeOf(&fact.type) && shapeOf(&fact.type)->dim().empty(); }
+    static bool isIndexType(const onnx::TypeProto& type) {
+        return elementTypeOf(&type) == dtype::int64 || elementTypeOf(&type) == dtype::int32;
+    }
+
+    Context& m_context;
+    std::list<onnx::TensorShapeProto> m_inputs;
+    std::optional<onnx::TensorShapeProto> m_result;
+};
+
+/// These rules add a dimension for each element of a vector, however long it claims to be.
+void requireBoundedRank(const RuleCall& call) {
+    constexpr auto rankInputs = std::to_array<std::pair<std::string_view, std::size_t>>(
+        {{"ConstantOfShape", 0}, {"Expand", 1}, {"Reshape", 1}, {"Col2Im", 1}, {"Col2Im", 2}, {"AffineGrid", 1}});
+    for (const auto& [op, slot] : rankInputs)
+        if (call.op.name == op && slot < call.inputs.size() && call.inputs[slot] &&
+            vectorLength(*call.inputs[slot]) > limits::rank)
+            fail("Its input {} would give a rank above {}, which is Graft's limit.", inputLabel(&call.op, slot),
+                 limits::rank);
+}
+
+/// False if the rule could not tell.
+bool runRule(const std::function<void()>& rule) {
+    try {
+        if (!runGuarded(rule))
+            fail("ONNX's shape rule for this op breaks down on these inputs and attributes.");
+        return true;
+    } catch (const UntypedBody&) {
+        return false;
+    } catch (const Error&) {
+        throw;
+    } catch (const std::exception& error) {
+        throw Error(plainMessage(error.what()));
+    }
+}
+
+void propagateElements(const RuleCall& call, Context& context, Shared<Fact>& output) {
+    Propagation propagation(context);
+    try {
+        runRule([&] { call.op.schema->GetDataPropagationFunction()(propagation); });
+    } catch (const Error&) {
+        return; // The types stand; only the elements stay unknown.
+    }
+    if (auto elements = propagation.result(*output))
+        output = share(Fact{output->type, nullptr, std::move(elements)});
+}
+
+} // namespace
+
+std::string signatureFault(const OpDef& op, const onnx::NodeProto& node) {
+    const auto given = static_cast<std::size_t>(node.input_size());
+    for (std::size_t slot = 0; slot < std::max(given, op.minInputs); ++slot) {
+        const bool present = slot < given && !node.input(static_cast<int>(slot)).empty();
+        if (!present && op.requiresInput(slot))
+            return formatted("Its input {} is not connected.", inputLabel(&op, slot));
+        if (present && !op.input(slot))
+            return formatted("It has {}, but {} takes at most {}.", counted(given, "input"), op.name, op.inputs.size());
+    }
+    for (const OpAttribute& attribute : op.attributes)
+        if (attribute.required && !std::ranges::contains(node.attribute(), attribute.name, &onnx::AttributeProto::name))
+            return formatted("It needs the attribute \"{}\".", attribute.name);
+    try {
+        if (op.schema)
+            op.schema->Verify(node);
+    } catch (const std::exception& error) {
+        return plainMessage(error.what());
+    }
+    return {};
+}
+
+Facts applyLibraryRule(const RuleCall& call) {
+    requireBoundedRank(call);
+    const onnx::OpSchema& schema = *call.op.schema;
+    Context context(call);
+    const bool told = runRule([&] {
+        schema.GetTypeAndShapeInferenceFunction()(context);
+        schema.CheckInputOutputType(context);
+    });
+    Facts outputs(context.outputs().size());
+    for (std::size_t slot = 0; told && slot < outputs.size(); ++slot) {
+        const onnx::TensorShapeProto& shape = context.outputs()[slot].tensor_type().shape();
+        if (shape.dim_size() > limits::rank)
+            fail("Its output has rank {}, and Graft's limit is {}.", shape.dim_size(), limits::rank);
+        if (std::ranges::any_of(shape.dim(), [](const auto& dim) { return dim.dim_value() < 0; }))
+            fail("Its output would have a negative size: the input is too small for it.");
+        outputs[slot] = factOfType(context.outputs()[slot]);
+    }
+    if (schema.has_data_propagation_function() && outputs.size() == 1 && outputs[0])
+        propagateElements(call, context, outputs[0]);
+    return outputs;
+}
+
+std::optional<onnx::FunctionProto> definingFunction(const RuleCall& call) {
+    const onnx::OpSchema& schema = *call.op.schema;
+    if (schema.HasFunction())
+        if (const onnx::FunctionProto* function = schema.GetFunction(schema.function_opset_versions().front()))
+            return *function;
+    if (!schema.HasContextDependentFunction())
+        return std::nullopt;
+    std::vector<onnx::TypeProto> types;
+    for (const Shared<Fact>& input : call.inputs)
+        types.push_back(input ? input->type : onnx::TypeProto());
+    onnx::FunctionProto function;
+    bool built = false;
+    runRule([&] {
+        built = schema.BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call.node, types), function,
+                                                     schema.context_dependent_function_opset_versions().front());
+    });
+    return built ? std::optional(std::move(function)) : std::nullopt;
+}
+
+} // namespace graft

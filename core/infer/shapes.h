@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/infer/symbols.h"
+#include "core/model/progress.h"
+
+namespace graft {
+
+struct Frame;
+
+/// The inferred type of every value of a model. It is derived from the model and never stored in it. A copy is cheap.
+class Shapes {
+public:
+    /// Knows nothing.
+    Shapes();
+    explicit Shapes(const Model& model, DimValues dims = {}, const Progress& progress = {});
+
+    /// Catches up with edits, going only as far downstream as types change. Returns how many nodes it inferred.
+    std::size_t update(const Model& model, const ChangeSet& changes, const Progress& progress = {});
+
+    /// Null if the value is untyped. Inside a function: what all its calls agree on.
+    const onnx::TypeProto* type(ValueId id) const;
+    /// Why the node cannot be right; empty if nothing speaks against it. Inside a function: if all its calls agree.
+    std::string_view fault(NodeId id) const;
+
+private:
+    std::size_t inferAll(const Model& model, const Progress& progress);
+
+    Shared<Frame> m_main;
+    Shared<Frame> m_functions;
+    DimValues m_dims;
+};
+
+} // namespace graft

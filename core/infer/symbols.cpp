@@ -1,0 +1,107 @@
+#include "core/infer/symbols.h"
+
+#include "core/model/error.h"
+#include "core/model/text.h"
+#include "core/model/type_text.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <set>
+
+namespace graft {
+namespace {
+
+bool isNamed(const onnx::TensorShapeProto::Dimension& dim) {
+    return !dim.dim_param().empty() && dim.dim_param() != "?";
+}
+
+bool isDeclaredName(const Model& model, const std::string& name) {
+    return std::ranges::any_of(model.graph(model.main()).inputs, [&name](const Port& port) {
+        return std::ranges::contains(port.info->type().tensor_type().shape().dim(), name,
+                                     &onnx::TensorShapeProto::Dimension::dim_param);
+    });
+}
+
+/// An identifier, so that it can stand in a formula.
+std::string identifierFor(const std::string& inputName) {
+    std::string name = inputName;
+    std::ranges::replace_if(name, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) == 0; }, '_');
+    return name.empty() || std::isdigit(static_cast<unsigned char>(name.front())) != 0 ? "_" + name : name;
+}
+
+std::string madeUpName(const Model& model, ValueId input, int axis) {
+    const std::string stem = identifierFor(model.value(input).name);
+    std::string name = formatted("{}_{}", stem, axis);
+    // "a.b" and "a:b" give one stem.
+    for (const ValueId earlier : requiredInputs(model)) {
+        if (earlier == input)
+            break;
+        if (identifierFor(model.value(earlier).name) == stem)
+            name += '_';
+    }
+    while (isDeclaredName(model, name))
+        name += '_';
+    return name;
+}
+
+} // namespace
+
+std::vector<ValueId> requiredInputs(const Model& model) {
+    std::vector<ValueId> inputs;
+    for (const Port& port : model.graph(model.main()).inputs)
+        if (!model.value(port.value).isWeight())
+            inputs.push_back(port.value);
+    return inputs;
+}
+
+onnx::TypeProto inputType(const Model& model, ValueId input, const DimValues& values) {
+    const Shared<onnx::ValueInfoProto>& declared = model.value(input).declared;
+    onnx::TypeProto type = declared ? declared->type() : onnx::TypeProto();
+    if (!type.tensor_type().has_shape())
+        return type;
+    int axis = 0;
+    for (onnx::TensorShapeProto::Dimension& dim : *type.mutable_tensor_type()->mutable_shape()->mutable_dim()) {
+        if (!isNamed(dim) && (!dim.has_dim_value() || dim.dim_value() < 0))
+            dim.set_dim_param(madeUpName(model, input, axis));
+        if (const auto value = values.find(dim.dim_param()); value != values.end())
+            dim.set_dim_value(value->second);
+        ++axis;
+    }
+    return type;
+}
+
+std::vector<Symbol> inputSymbols(const Model& model) {
+    std::vector<Symbol> symbols;
+    std::set<std::string> seen;
+    for (const ValueId input : requiredInputs(model)) {
+        const onnx::TypeProto type = inputType(model, input, {});
+        for (int axis = 0; axis < type.tensor_type().shape().dim_size(); ++axis) {
+            const std::string& name = type.tensor_type().shape().dim(axis).dim_param();
+            if (!name.empty() && seen.insert(name).second)
+                symbols.push_back(
+                    {name, input, axis, !isNamed(shapeOf(&model.value(input).declared->type())->dim(axis))});
+        }
+    }
+    return symbols;
+}
+
+DimValues parseDimValues(const Model& model, const std::vector<std::string>& assignments) {
+    DimValues values;
+    const std::vector<Symbol> symbols = inputSymbols(model);
+    for (const std::string_view assignment : assignments) {
+        const std::size_t equals = assignment.rfind('=');
+        const auto size = parseNumber<std::int64_t>(assignment.substr(equals + 1));
+        if (equals == std::string_view::npos || !size || *size < 0)
+            fail("\"{}\" is not of the form NAME=N, with a size N of 0 or more.", assignment);
+        const std::string name(trimmed(assignment.substr(0, equals)));
+        if (symbols.empty())
+            fail("There is no dimension \"{}\": all the model's inputs have fixed sizes.", name);
+        if (!std::ranges::contains(symbols, name, &Symbol::name))
+            fail("No input has a dimension \"{}\". There are: {}.", name,
+                 joined(symbols, ", ", [](const Symbol& symbol) { return symbol.name; }));
+        values[name] = *size;
+    }
+    return values;
+}
+
+} // namespace graft

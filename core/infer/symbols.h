@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/model/model.h"
+
+#include <map>
+
+namespace graft {
+
+/// A size that the caller of the model chooses.
+struct Symbol {
+    std::string name;
+    /// Where it first occurs.
+    ValueId input;
+    int axis = 0;
+    /// The file leaves the dimension unnamed, and Graft named it after its input and axis.
+    bool madeUp = false;
+};
+
+using DimValues = std::map<std::string, std::int64_t, std::less<>>;
+
+/// The inputs of the main graph that have no default, which a run must be given.
+std::vector<ValueId> requiredInputs(const Model& model);
+std::vector<Symbol> inputSymbols(const Model& model);
+/// The declared type of an input of the main graph, with each dynamic dimension named, or sized from `values`.
+onnx::TypeProto inputType(const Model& model, ValueId input, const DimValues& values);
+/// From `NAME=N` texts. Throws for a name that no input has.
+DimValues parseDimValues(const Model& model, const std::vector<std::string>& assignments);
+
+} // namespace graft

@@ -1,0 +1,181 @@
+#include "core/ops/catalogue.h"
+
+#include "core/model/format.h"
+#include "core/model/topology.h"
+
+#include <onnx/defs/schema.h>
+
+#include <mutex>
+#include <set>
+
+namespace graft {
+namespace {
+
+const OpParameter* parameterAt(const std::vector<OpParameter>& parameters, std::size_t slot) {
+    if (slot < parameters.size())
+        return &parameters[slot];
+    return !parameters.empty() && parameters.back().arity == OpParameter::Arity::Variadic ? &parameters.back()
+                                                                                          : nullptr;
+}
+
+std::string labelAt(const std::vector<OpParameter>& parameters, std::size_t slot) {
+    const OpParameter* parameter = parameterAt(parameters, slot);
+    if (!parameter)
+        return std::to_string(slot);
+    if (parameter->arity != OpParameter::Arity::Variadic)
+        return parameter->name;
+    return formatted("{}[{}]", parameter->name, slot + 1 - parameters.size());
+}
+
+std::vector<OpParameter> toParameters(const std::vector<onnx::OpSchema::FormalParameter>& formals) {
+    std::vector<OpParameter> parameters;
+    for (const onnx::OpSchema::FormalParameter& formal : formals) {
+        const auto arity = formal.GetOption() == onnx::OpSchema::Variadic   ? OpParameter::Arity::Variadic
+                           : formal.GetOption() == onnx::OpSchema::Optional ? OpParameter::Arity::Optional
+                                                                            : OpParameter::Arity::Required;
+        OpParameter& parameter =
+            parameters.emplace_back(formal.GetName(), formal.GetDescription(), arity, formal.GetTypeStr());
+        for (const onnx::DataType type : formal.GetTypes())
+            parameter.types.push_back(*type);
+        std::ranges::sort(parameter.types);
+    }
+    return parameters;
+}
+
+OpDef describeSchema(const onnx::OpSchema& schema) {
+    OpDef op{.domain = schema.domain(),
+             .name = schema.Name(),
+             .sinceVersion = schema.since_version(),
+             .doc = schema.doc() ? schema.doc() : "",
+             .inputs = toParameters(schema.inputs()),
+             .outputs = toParameters(schema.outputs()),
+             .minInputs = static_cast<std::size_t>(schema.min_input()),
+             .minOutputs = static_cast<std::size_t>(schema.min_output()),
+             .deprecated = schema.deprecated(),
+             .schema = &schema};
+    for (const auto& [name, attribute] : schema.attributes()) {
+        const bool hasDefault = attribute.default_value.type() != onnx::AttributeProto::UNDEFINED;
+        op.attributes.push_back({name, attribute.description, static_cast<AttributeType>(attribute.type),
+                                 attribute.required, hasDefault ? share(attribute.default_value) : nullptr});
+    }
+    std::ranges::sort(op.attributes, {}, &OpAttribute::name);
+    return op;
+}
+
+Shared<OpDef> standardOp(const std::string& domain, const std::string& name, int opset) {
+    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(name, opset, domain);
+    if (!schema)
+        return nullptr;
+    static std::mutex mutex;
+    static std::unordered_map<const onnx::OpSchema*, Shared<OpDef>> described;
+    const std::scoped_lock lock(mutex);
+    Shared<OpDef>& op = described[schema];
+    if (!op)
+        op = share(describeSchema(*schema));
+    return op;
+}
+
+Shared<OpDef> functionOp(const Model& model, GraphId id) {
+    const Graph& graph = model.graph(id);
+    OpDef op{.domain = std::string(canonicalDomain(graph.function->domain())),
+             .name = graph.function->name(),
+             .doc = graph.function->doc_string(),
+             .minOutputs = graph.outputs.size(),
+             .function = id};
+    // A call may leave out any input or output.
+    for (const Port& input : graph.inputs)
+        op.inputs.push_back({.name = model.value(input.value).name, .arity = OpParameter::Arity::Optional});
+    for (const Port& output : graph.outputs)
+        op.outputs.push_back({.name = model.value(output.value).name, .arity = OpParameter::Arity::Optional});
+    for (const std::string& name : graph.function->attribute())
+        op.attributes.push_back({.name = name});
+    for (const onnx::AttributeProto& attribute : graph.function->attribute_proto())
+        op.attributes.push_back({.name = attribute.name(),
+                                 .type = static_cast<AttributeType>(attribute.type()),
+                                 .defaultValue = {graph.function, &attribute}});
+    std::ranges::sort(op.attributes, {}, &OpAttribute::name);
+    return share(std::move(op));
+}
+
+/// Domain and name of each op that libonnx knows.
+const std::set<std::pair<std::string, std::string>>& standardNames() {
+    static const auto names = [] {
+        std::set<std::pair<std::string, std::string>> all;
+        for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas())
+            all.emplace(schema.domain(), schema.Name());
+        return all;
+    }();
+    return names;
+}
+
+} // namespace
+
+const OpParameter* OpDef::input(std::size_t slot) const {
+    return parameterAt(inputs, slot);
+}
+
+const OpParameter* OpDef::output(std::size_t slot) const {
+    return parameterAt(outputs, slot);
+}
+
+bool OpDef::requiresInput(std::size_t slot) const {
+    const OpParameter* parameter = input(slot);
+    return parameter && parameter->arity != OpParameter::Arity::Optional;
+}
+
+const OpAttribute* OpDef::attribute(std::string_view name) const {
+    const auto found = std::ranges::find(attributes, name, &OpAttribute::name);
+    return found == attributes.end() ? nullptr : &*found;
+}
+
+Shared<OpDef> findOp(const Model& model, const Node& node) {
+    if (Shared<OpDef> op =
+            standardOp(std::string(node.domain()), node.opType(), opsetOf(model, node.graph, node.domain())))
+        return op;
+    const GraphId function = calledFunction(model, node);
+    return function ? functionOp(model, function) : nullptr;
+}
+
+std::vector<Shared<OpDef>> availableOps(const Model& model, GraphId graph) {
+    std::vector<Shared<OpDef>> ops;
+    for (const auto& [domain, name] : standardNames())
+        if (Shared<OpDef> op = standardOp(domain, name, opsetOf(model, graph, domain)); op && !op->deprecated)
+            ops.push_back(std::move(op));
+    for (const GraphId function : model.root().functions)
+        if (function != outermostGraph(model, graph))
+            ops.push_back(functionOp(model, function));
+    std::ranges::stable_sort(ops, {}, &OpDef::name);
+    return ops;
+}
+
+int newestKnownOpset(std::string_view domain) {
+    const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+    const auto found = ranges.find(std::string(canonicalDomain(domain)));
+    return found == ranges.end() ? 0 : found->second.second;
+}
+
+int firstOpsetOf(std::string_view domain, const std::string& opType) {
+    for (int opset = 1; opset <= newestKnownOpset(domain); ++opset)
+        if (onnx::OpSchemaRegistry::Schema(opType, opset, std::string(domain)))
+            return opset;
+    return 0;
+}
+
+bool isRuntimeExtra(std::string_view opType) {
+    constexpr auto extras = std::to_array<std::string_view>(
+        {"Affine", "Crop", "DisentangledAttention_TRT", "DynamicSlice", "EfficientNMS_TRT", "GRUUnit",
+         "GivenTensorFill", "ImageScaler", "LayerNormalization", "MemcpyFromHost", "MemcpyToHost",
+         "MultilevelCropAndResize_TRT", "ParametricSoftplus", "PyramidROIAlign_TRT", "Scale", "ScaledTanh",
+         "SimplifiedLayerNormalization"});
+    return std::ranges::contains(extras, opType);
+}
+
+std::string inputLabel(const OpDef* op, std::size_t slot) {
+    return op ? labelAt(op->inputs, slot) : std::to_string(slot);
+}
+
+std::string outputLabel(const OpDef* op, std::size_t slot) {
+    return op ? labelAt(op->outputs, slot) : std::to_string(slot);
+}
+
+} // namespace graft
