@@ -1,0 +1,89 @@
+#include "core/edit/command.h"
+#include "core/model/naming.h"
+#include "core/model/text.h"
+#include "core/model/topology.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+namespace {
+
+void replaceHeader(Invocation& call, onnx::ModelProto proto) {
+    Root root = call.model.root();
+    if (proto.SerializeAsString() == root.proto->SerializeAsString())
+        return;
+    root.proto = share(std::move(proto));
+    call.transaction.put(std::move(root));
+}
+
+void setProperty(Invocation& call) {
+    const std::string key = lowerCase(call.arguments[0]);
+    const std::string& text = call.arguments[1];
+    onnx::ModelProto proto = *call.model.root().proto;
+    if (key == "producer_name") {
+        proto.set_producer_name(text);
+    } else if (key == "producer_version") {
+        proto.set_producer_version(text);
+    } else if (key == "domain") {
+        proto.set_domain(text);
+    } else if (key == "doc_string") {
+        proto.set_doc_string(text);
+    } else if (key == "model_version") {
+        const auto version = parseNumber<std::int64_t>(text);
+        if (!version)
+            fail("model_version is a whole number, and \"{}\" is not.", text);
+        proto.set_model_version(*version);
+    } else {
+        fail("There is no property \"{}\". There are producer_name, producer_version, domain, model_version and "
+             "doc_string.",
+             key);
+    }
+    replaceHeader(call, std::move(proto));
+}
+
+void setMetadata(Invocation& call) {
+    onnx::ModelProto proto = *call.model.root().proto;
+    auto& entries = *proto.mutable_metadata_props();
+    const auto found = std::ranges::find(entries, call.arguments[0], &onnx::StringStringEntryProto::key);
+    if (!call.arguments[1].empty()) {
+        onnx::StringStringEntryProto& entry = found == entries.end() ? *entries.Add() : *found;
+        entry.set_key(call.arguments[0]);
+        entry.set_value(call.arguments[1]);
+    } else if (found != entries.end()) {
+        entries.erase(found);
+    }
+    replaceHeader(call, std::move(proto));
+}
+
+void sort(Invocation& call) {
+    for (const GraphId graph : call.graph ? std::vector{call.graph} : call.model.graphs()) {
+        if (call.model.graph(graph).sorted)
+            continue;
+        const TopologicalOrder order = topologicalOrder(call.model, graph);
+        if (!order.cyclic.empty())
+            fail("The nodes cannot be sorted while {} lies on a cycle.", describe(call.model, order.cyclic.front()));
+        call.transaction.reorder(graph, order.nodes);
+    }
+}
+
+} // namespace
+
+std::vector<Command> modelCommands() {
+    return {
+        {"set-property",
+         {"KEY", "VALUE"},
+         "Set producer_name, producer_version, domain, model_version or doc_string.",
+         "set-property model_version 2",
+         {},
+         setProperty},
+        {"set-metadata",
+         {"KEY", "VALUE"},
+         "Set an entry of the model's metadata. An empty value removes it.",
+         "set-metadata licence Apache-2.0",
+         {},
+         setMetadata},
+        {"sort", {}, "Put every node after those that feed it.", "sort", {}, sort},
+    };
+}
+
+} // namespace graft

@@ -1,0 +1,330 @@
+#include "core/edit/command.h"
+#include "core/edit/rewiring.h"
+#include "core/model/naming.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/text.h"
+#include "core/model/topology.h"
+#include "core/ops/attribute_hints.h"
+#include "core/ops/literals.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <unordered_set>
+
+namespace graft {
+namespace {
+
+/// The type that the nodes of a function give an attribute which its signature leaves untyped.
+AttributeType referencedType(const Model& model, GraphId graph, const std::string& name) {
+    for (const NodeId id : model.nodes(graph))
+        for (const onnx::AttributeProto& attribute : model.node(id).proto->attribute())
+            if (attribute.ref_attr_name() == name)
+                return static_cast<AttributeType>(attribute.type());
+    return AttributeType::Undefined;
+}
+
+AttributeType attributeType(const Model& model, NodeId id, const std::string& name, const std::string& stated) {
+    const Node& node = model.node(id);
+    const Shared<OpDef> op = findOp(model, node);
+    const OpAttribute* known = op ? op->attribute(name) : nullptr;
+    if (op && !known && !node.attribute(name))
+        fail("{} has no attribute \"{}\". It has {}.", describe(model, id), name,
+             op->attributes.empty() ? "none"
+                                    : joined(op->attributes, ", ", [](const OpAttribute& a) { return a.name; }));
+    if (known && known->type != AttributeType::Undefined)
+        return known->type;
+    if (!stated.empty()) {
+        if (attributeTypeNamed(stated) == AttributeType::Undefined)
+            fail("\"{}\" is no attribute type. Use int, float, string, tensor, type, ints, floats or strings.", stated);
+        return attributeTypeNamed(stated);
+    }
+    if (node.attribute(name))
+        return static_cast<AttributeType>(node.attribute(name)->type());
+    return op && op->function ? referencedType(model, op->function, name) : AttributeType::Undefined;
+}
+
+/// The spelling that the op knows, for a string attribute with a fixed set of values.
+std::string chosenValue(const Node& node, const std::string& name, const std::string& text) {
+    const std::vector<std::string_view> choices = attributeChoices(node.opType(), name);
+    if (choices.empty() || !node.domain().empty())
+        return text;
+    const auto found = std::ranges::find(choices, lowerCase(trimmed(text)), lowerCase);
+    if (found == choices.end())
+        fail("\"{}\" is not one of {}.", text, joined(choices, ", "));
+    return std::string(*found);
+}
+
+void setAttribute(Invocation& call, NodeId id, const std::string& name, const std::string& text) {
+    AttributeType type = attributeType(call.model, id, name, call.option("--type"));
+    if (type == AttributeType::Undefined)
+        type = guessAttributeType(text);
+    const Node& node = call.model.node(id);
+    const onnx::AttributeProto* old = node.attribute(name);
+    onnx::AttributeProto attribute;
+    try {
+        attribute = parseAttribute(name, type, type == AttributeType::String ? chosenValue(node, name, text) : text,
+                                   old ? old->t().data_type() : dtype::undefined);
+    } catch (const Error& error) {
+        fail("Cannot set {} of {}. {}", name, describe(call.model, id), error.what());
+    }
+    if (old && old->has_doc_string())
+        attribute.set_doc_string(old->doc_string());
+
+    auto& attributes = *call.transaction.mutable_node(id)->mutable_attribute();
+    // A Constant has one value, in whichever form.
+    if (node.is("Constant"))
+        attributes.Clear();
+    const auto slot = std::ranges::find(attributes, name, &onnx::AttributeProto::name);
+    (slot == attributes.end() ? *attributes.Add() : *slot) = std::move(attribute);
+    call.transaction.takeIn();
+}
+
+void unsetAttribute(Invocation& call) {
+    const NodeId id = call.node(call.arguments[0]);
+    auto& attributes = *call.transaction.mutable_node(id)->mutable_attribute();
+    const auto found = std::ranges::find(attributes, call.arguments[1], &onnx::AttributeProto::name);
+    if (found == attributes.end())
+        fail("{} does not set an attribute \"{}\".", describe(call.model, id), call.arguments[1]);
+    attributes.erase(found);
+}
+
+void importDomain(Invocation& call, GraphId graph, const std::string& domain) {
+    if (opsetOf(call.model, graph, domain) != 0)
+        return;
+    if (domain.empty())
+        fail("The model imports no ONNX opset, so there is no telling which version of the op is meant.");
+    const auto addTo = [&domain](auto proto) {
+        onnx::OperatorSetIdProto& opset = *proto.add_opset_import();
+        opset.set_domain(domain);
+        opset.set_version(1);
+        return share(std::move(proto));
+    };
+    if (const GraphId outermost = outermostGraph(call.model, graph); outermost != call.model.main()) {
+        Graph function = call.model.graph(outermost);
+        function.function = addTo(*function.function);
+        call.transaction.put(outermost, std::move(function));
+    }
+    if (opsetOf(call.model, call.model.main(), domain) == 0) {
+        Root root = call.model.root();
+        root.proto = addTo(*root.proto);
+        call.transaction.put(std::move(root));
+    }
+    call.report.notes.push_back(formatted("Imported the domain {} at version 1.", domain));
+}
+
+/// From `NAME` or `DOMAIN::NAME`. Only an op of a domain that ONNX does not define may be unknown.
+Shared<OpDef> chooseOp(Invocation& call, GraphId graph, onnx::NodeProto& proto) {
+    const std::string& text = call.arguments[0];
+    const std::size_t split = text.rfind("::");
+    const bool hasDomain = split != std::string::npos;
+    const std::string domain(hasDomain ? canonicalDomain(std::string_view(text).substr(0, split)) : "");
+    const std::string name = hasDomain ? text.substr(split + 2) : text;
+    if (hasDomain)
+        importDomain(call, graph, domain);
+    Shared<OpDef> chosen;
+    Suggestions nearest(name);
+    for (const Shared<OpDef>& op : availableOps(call.model, graph)) {
+        nearest.consider(op->name);
+        if (op->name == name && (op->domain == domain || (!hasDomain && !chosen)))
+            chosen = op;
+    }
+    if (!chosen && (newestKnownOpset(domain) != 0 || name.empty())) {
+        const int opset = opsetOf(call.model, graph, domain);
+        if (const int first = firstOpsetOf(domain, name); first > opset)
+            fail("{} needs opset {}, and the model imports {}.", name, first, opset);
+        fail("There is no op \"{}\" at opset {}.{}", text, opset, nearest.sentence());
+    }
+    proto.set_op_type(name);
+    if (const std::string& actual = chosen ? chosen->domain : domain; !actual.empty()) {
+        proto.set_domain(actual);
+        importDomain(call, graph, actual);
+    }
+    if (chosen && chosen->function && call.model.graph(chosen->function).function->has_overload())
+        proto.set_overload(call.model.graph(chosen->function).function->overload());
+    return chosen;
+}
+
+void requireFreeNodeName(const Model& model, const std::string& name, GraphId graph) {
+    for (const NodeId other : model.nodesNamed(name))
+        if (model.node(other).graph == graph)
+            fail("There is already a node called \"{}\".", name);
+}
+
+SpliceTarget spliceTarget(const Invocation& call, GraphId graph) {
+    return {call.has("--before") ? findNode(call.model, graph, call.option("--before")) : NodeId{},
+            call.has("--before-output")};
+}
+
+void add(Invocation& call) {
+    const Model& model = call.model;
+    const ValueId after = call.has("--after") ? call.value(call.option("--after")) : ValueId{};
+    const GraphId graph = call.graph ? call.graph : after ? model.value(after).graph : model.main();
+    std::vector<ValueId> inputs(after ? 1 : 0);
+    for (const std::string& name : call.all("--input"))
+        inputs.push_back(name.empty() ? ValueId{} : call.value(name, graph));
+    const SpliceTarget target = spliceTarget(call, graph);
+
+    onnx::NodeProto proto;
+    const Shared<OpDef> op = chooseOp(call, graph, proto);
+    proto.set_name(call.has("--name") ? call.option("--name") : unusedNodeName(model, proto.op_type()));
+    requireFreeNodeName(model, proto.name(), graph);
+    for (const std::string& name : call.all("--output")) {
+        if (const ValueId taken = findVisible(model, graph, name); taken && model.isDefined(taken))
+            fail("There is already a value called \"{}\".", name);
+        proto.add_output(name);
+    }
+    for (const OpAttribute& attribute : op ? op->attributes : std::vector<OpAttribute>()) {
+        if (attribute.type != AttributeType::Graph || !attribute.required)
+            continue;
+        onnx::AttributeProto& body = *proto.add_attribute();
+        body.set_name(attribute.name);
+        body.set_type(onnx::AttributeProto::GRAPH);
+        body.mutable_g()->set_name(proto.name() + "_" + attribute.name);
+    }
+    *call.transaction.add_node(graph) = std::move(proto);
+    const NodeId id = call.report.created = call.transaction.takeIn().back();
+
+    for (std::size_t slot = model.node(id).outputs.size(); slot < std::max<std::size_t>(1, op ? op->minOutputs : 0);
+         ++slot)
+        call.transaction.setOutput(id, slot, addOutputValue(call.transaction, id, slot));
+    for (const std::string& assignment : call.all("--attr")) {
+        const std::size_t equals = assignment.find('=');
+        if (equals == std::string::npos)
+            fail("--attr takes NAME=VALUE, and \"{}\" has no \"=\".", assignment);
+        setAttribute(call, id, assignment.substr(0, equals), assignment.substr(equals + 1));
+    }
+    if (after)
+        splice(call.transaction, id, after, target);
+    for (std::size_t slot = after ? 1 : 0; slot < inputs.size(); ++slot)
+        call.transaction.setInput(id, slot, inputs[slot]);
+}
+
+void insert(Invocation& call) {
+    const NodeId id = call.node(call.arguments[0]);
+    const GraphId graph = call.model.node(id).graph;
+    splice(call.transaction, id, call.value(call.arguments[1], graph), spliceTarget(call, graph));
+}
+
+void bypass(Invocation& call, NodeId id) {
+    const Model& model = call.model;
+    const Node node = model.node(id);
+    const auto data =
+        std::ranges::find_if(node.inputs, [&](ValueId input) { return input && !isConstant(model, input); });
+    const ValueId source = data != node.inputs.end() ? *data : node.input(0);
+    for (std::size_t slot = source ? 1 : 0; slot < node.outputs.size(); ++slot)
+        if (node.outputs[slot] && model.isUsed(node.outputs[slot]))
+            fail("{} cannot be bypassed: no input can stand in for its output \"{}\".", describe(model, id),
+                 model.value(node.outputs[slot]).name);
+    const ValueId result = node.outputs.empty() ? ValueId{} : node.outputs.front();
+    const bool isOutput = result && std::ranges::contains(model.returnedBy(result), node.graph);
+    const std::string name = describe(model, id);
+    call.transaction.erase(id);
+    if (!result || !source || !model.has(result))
+        return;
+    moveUses(call.transaction, result, source);
+    if (!isOutput)
+        return;
+    const std::size_t nodesBefore = model.nodeCount();
+    feedOutput(call.transaction, result, source);
+    if (model.nodeCount() > nodesBefore)
+        call.report.notes.push_back(
+            formatted("An Identity took the place of {}, so that the output \"{}\" keeps its name.", name,
+                      model.value(result).name));
+}
+
+void dropOrphanedOutputs(Invocation& call, const std::unordered_set<ValueId>& orphans) {
+    Graph main = call.model.graph(call.model.main());
+    const auto isOrphan = [&](const Port& port) {
+        const bool orphan = orphans.contains(port.value) && !call.model.isDefined(port.value);
+        if (orphan)
+            call.report.notes.push_back(
+                formatted("The output \"{}\" went with the node that made it.", call.model.value(port.value).name));
+        return orphan;
+    };
+    if (std::erase_if(main.outputs, isOrphan) > 0)
+        call.transaction.put(call.model.main(), std::move(main));
+}
+
+void remove(Invocation& call) {
+    std::vector<NodeId> nodes;
+    for (const std::string& reference : call.arguments)
+        nodes.push_back(call.node(reference));
+    // Last first, so that each bypass hands its users on to a node that is still there.
+    std::ranges::sort(nodes, std::greater(), [&call](NodeId id) { return call.model.node(id).order; });
+    std::vector<ValueId> needed;
+    std::unordered_set<ValueId> made;
+    for (const NodeId id : nodes) {
+        if (!call.model.has(id))
+            continue;
+        needed.append_range(dependencies(call.model, id));
+        made.insert_range(call.model.node(id).outputs);
+        if (call.has("--bypass"))
+            bypass(call, id);
+        else
+            call.transaction.erase(id);
+    }
+    dropOrphanedOutputs(call, made);
+    dropUnusedConstants(call.transaction, needed);
+}
+
+void renameNode(Invocation& call) {
+    const NodeId id = call.node(call.arguments[0]);
+    Node node = call.model.node(id);
+    if (node.name() == call.arguments[1])
+        return;
+    requireFreeNodeName(call.model, call.arguments[1], node.graph);
+    onnx::NodeProto proto = *node.proto;
+    proto.set_name(call.arguments[1]);
+    node.proto = share(std::move(proto));
+    call.transaction.put(id, std::move(node));
+}
+
+} // namespace
+
+std::vector<Command> nodeCommands() {
+    constexpr CommandOption before{"--before", "NODE", "only on the edge to this user"};
+    constexpr CommandOption beforeOutput{"--before-output", "", "only on the edge to the graph's output"};
+    return {
+        {"add",
+         {"OP"},
+         "Add a node. OP is an op at the model's opset, a local function, or DOMAIN::NAME.",
+         "add LeakyRelu --after conv_out --attr alpha=0.1",
+         {{"--after", "VALUE", "put it between this value and its users"},
+          before,
+          beforeOutput,
+          {"--input", "VALUE", "its next input; '' leaves a slot out"},
+          {"--output", "NAME", "the name of its next output"},
+          {"--attr", "NAME=VALUE", "set an attribute"},
+          {"--name", "NAME", "the node's name"}},
+         add},
+        {"insert",
+         {"NODE", "VALUE"},
+         "Put an unconnected node between a value and its users.",
+         "insert Clip relu_out",
+         {before, beforeOutput},
+         insert},
+        {"remove",
+         {"NODE..."},
+         "Remove nodes, with the weights that only they use and the model outputs that they make.",
+         "remove @dropout_out --bypass",
+         {{"--bypass", "", "hand each node's data input to the users of its output"}},
+         remove},
+        {"set-attr",
+         {"NODE", "NAME", "VALUE"},
+         "Set an attribute. Lists are separated by commas.",
+         "set-attr conv1 strides 2,2",
+         {{"--type", "TYPE", "for an unknown op: int, float, string, tensor, type, ints, floats or strings"}},
+         [](Invocation& call) {
+             setAttribute(call, call.node(call.arguments[0]), call.arguments[1], call.arguments[2]);
+         }},
+        {"unset-attr",
+         {"NODE", "NAME"},
+         "Put an attribute back to its default.",
+         "unset-attr conv1 pads",
+         {},
+         unsetAttribute},
+        {"rename-node", {"NODE", "NEW"}, "Rename a node.", "rename-node @logits classifier", {}, renameNode},
+    };
+}
+
+} // namespace graft

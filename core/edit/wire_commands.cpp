@@ -1,0 +1,164 @@
+#include "core/edit/command.h"
+#include "core/edit/rewiring.h"
+#include "core/model/naming.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/text.h"
+#include "core/model/topology.h"
+#include "core/model/type_text.h"
+#include "core/ops/literals.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+namespace {
+
+void connect(Invocation& call) {
+    const NodeId id = call.node(call.arguments[1]);
+    call.transaction.setInput(id, call.inputSlot(id, call.arguments[2]),
+                              call.value(call.arguments[0], call.model.node(id).graph));
+}
+
+void disconnect(Invocation& call) {
+    const NodeId id = call.node(call.arguments[0]);
+    const std::size_t slot = call.inputSlot(id, call.arguments[1]);
+    if (!call.model.node(id).input(slot))
+        fail("The input {} of {} is not connected.", call.arguments[1], describe(call.model, id));
+    call.transaction.setInput(id, slot, {});
+}
+
+void reconnect(Invocation& call) {
+    const ValueId old = call.value(call.arguments[0]);
+    const GraphId graph = call.graph ? call.graph : call.model.value(old).graph;
+    const ValueId source = call.value(call.arguments[1], graph);
+    if (old == source)
+        return;
+    if (!call.has("--output-only")) {
+        for (const Use& use : std::vector(std::from_range, call.model.uses(old)))
+            // The maker of the new value may itself be among the users.
+            if (ancestorIn(call.model, use.node, graph) && use.node != call.model.producer(source))
+                call.transaction.setInput(use.node, use.slot, source);
+    }
+    if (call.model.value(old).graph != graph || !std::ranges::contains(call.model.returnedBy(old), graph)) {
+        if (call.has("--output-only"))
+            fail("\"{}\" is not an output that {} makes.", call.model.value(old).name, graphPath(call.model, graph));
+        return;
+    }
+    if (call.model.isDefined(old))
+        detachOutput(call.transaction, old);
+    feedOutput(call.transaction, old, source);
+}
+
+/// What the op's signature and the node's other inputs say about the element type of a slot.
+int expectedType(const Invocation& call, const Node& node, const OpDef* op, std::size_t slot) {
+    const OpParameter* parameter = op ? op->input(slot) : nullptr;
+    if (parameter && parameter->types.size() == 1 && parameter->types.front().starts_with("tensor(")) {
+        const std::string& text = parameter->types.front();
+        if (const ElementType* only = findElementType(text.substr(7, text.size() - 8)))
+            return only->number;
+    }
+    for (std::size_t other = 0; parameter && other < node.inputs.size(); ++other) {
+        const OpParameter* sibling = op->input(other);
+        if (other == slot || !sibling || sibling->typeVariable.empty() ||
+            sibling->typeVariable != parameter->typeVariable)
+            continue;
+        if (const int type = elementTypeOf(call.shapes().type(node.inputs[other])); type != dtype::undefined)
+            return type;
+    }
+    return node.input(slot) ? elementTypeOf(call.shapes().type(node.input(slot))) : dtype::undefined;
+}
+
+Tensor constantFor(const Invocation& call, const Node& node, std::size_t slot, const std::string& text) {
+    const Shared<OpDef> op = findOp(call.model, node);
+    Tensor tensor = parseTensor(text, expectedType(call, node, op.get(), slot));
+    if (text.contains('['))
+        return tensor;
+    // With no brackets the text says nothing of the rank.
+    static const auto vectors = splitList("axes starts ends steps shape K split repeats sizes scales pads", ' ');
+    const auto old = node.input(slot) ? constantTensor(call.model, node.input(slot)) : std::nullopt;
+    if (old && elementCount(dimsOf(*old)) == tensor.count())
+        tensor.dims = dimsOf(*old);
+    else if (tensor.dims.empty() && std::ranges::contains(vectors, inputLabel(op.get(), slot)))
+        tensor.dims = {1};
+    return tensor;
+}
+
+ValueId addConstant(Transaction& transaction, GraphId graph, const std::string& name, const Tensor& tensor) {
+    const Model& model = transaction.model();
+    const bool needsInput = model.root().proto->ir_version() < 4;
+    // A function has no initializers, and before IR 4 each must be an input, which a body cannot gain.
+    if (model.graph(graph).function || (needsInput && graph != model.main())) {
+        const ValueId value = transaction.add({.graph = graph, .name = name});
+        onnx::AttributeProto& attribute =
+            *transaction.mutable_node(addNode(transaction, graph, "Constant", value))->add_attribute();
+        attribute.set_name("value");
+        attribute.set_type(onnx::AttributeProto::TENSOR);
+        *attribute.mutable_t() = toProto(tensor);
+        transaction.takeIn();
+        return value;
+    }
+    const ValueId value =
+        transaction.add({.graph = graph, .name = name, .initializer = share(toProto(tensor, name)), .edited = true});
+    Graph record = model.graph(graph);
+    record.initializers.push_back(value);
+    if (needsInput)
+        record.inputs.push_back({value, share(onnx::ValueInfoProto()), true});
+    transaction.put(graph, std::move(record));
+    return value;
+}
+
+void setConstant(Invocation& call) {
+    const NodeId id = call.node(call.arguments[0]);
+    const std::size_t slot = call.inputSlot(id, call.arguments[1]);
+    const Node node = call.model.node(id);
+    Tensor tensor;
+    try {
+        tensor = constantFor(call, node, slot, call.arguments[2]);
+    } catch (const Error& error) {
+        fail("Cannot set {} of {}. {}", call.arguments[1], describe(call.model, id), error.what());
+    }
+    // Other users of the old constant keep it. If there are none, the new one takes its name.
+    std::string stem = formatted("{}_{}", node.name().empty() ? node.opType() : node.name(),
+                                 inputLabel(findOp(call.model, node).get(), slot));
+    if (const ValueId old = node.input(slot)) {
+        const std::string oldName = call.model.value(old).name;
+        call.transaction.setInput(id, slot, {});
+        dropUnusedConstants(call.transaction, {&old, 1});
+        if (!call.model.has(old))
+            stem = oldName;
+    }
+    call.transaction.setInput(id, slot,
+                              addConstant(call.transaction, node.graph, unusedValueName(call.model, stem), tensor));
+}
+
+} // namespace
+
+std::vector<Command> wireCommands() {
+    return {
+        {"connect",
+         {"VALUE", "NODE", "SLOT"},
+         "Feed a value to an input of a node. SLOT is the input's name, or its number from 0.",
+         "connect stem_out add1 B",
+         {},
+         connect},
+        {"disconnect",
+         {"NODE", "SLOT"},
+         "Leave an input of a node empty. Later inputs keep their places.",
+         "disconnect conv1 B",
+         {},
+         disconnect},
+        {"reconnect",
+         {"OLD", "NEW"},
+         "Give all users of one value another. An output of the graph keeps its name.",
+         "reconnect relu_out gelu_out",
+         {{"--output-only", "", "only the graph's output, and no node"}},
+         reconnect},
+        {"set-const",
+         {"NODE", "SLOT", "VALUE"},
+         "Feed a constant to an input of a node: 0.5, 1,-1 or 'int64[2,2] 1,2,3,4'.",
+         "set-const Clip max 6",
+         {},
+         setConstant},
+    };
+}
+
+} // namespace graft
