@@ -1,0 +1,74 @@
+#include "core/run/generated_inputs.h"
+
+#include "core/model/error.h"
+#include "core/model/text.h"
+#include "core/model/type_text.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <random>
+
+namespace graft {
+namespace {
+
+std::int64_t defaultSize(const Model& model, const Symbol& symbol) {
+    // With no past, the total length equals the sequence's, whatever the model calls those two.
+    const std::string name = lowerCase(symbol.name);
+    if (name.starts_with("past") && !name.contains('+'))
+        return 0;
+    const onnx::TypeProto type = inputType(model, symbol.input, {});
+    const auto& dims = type.tensor_type().shape().dim();
+    const auto isChannels = [&dims](int axis) { return dims[axis].dim_value() == 1 || dims[axis].dim_value() == 3; };
+    const auto isDynamic = [&dims](int axis) { return !dims[axis].has_dim_value(); };
+    const int rank = dims.size();
+    const bool isImage =
+        (rank == 3 || rank == 4) && isDynamic(rank - 2) &&
+        ((isChannels(rank - 3) && isDynamic(rank - 1)) || (rank == 4 && isChannels(3) && isDynamic(1)));
+    return isImage && symbol.axis > 0 ? 224 : 1;
+}
+
+Datum generate(const std::string& name, const onnx::TypeProto& type, std::mt19937_64& random) {
+    if (type.has_optional_type())
+        return generate(name, type.optional_type().elem_type(), random);
+    if (type.has_sequence_type())
+        return {.kind = Datum::Kind::Sequence, .items = {generate(name, type.sequence_type().elem_type(), random)}};
+    const ElementType& element = elementType(elementTypeOf(&type));
+    if (!element.isReal() && element.number != dtype::string)
+        fail("The input \"{}\" is of type {}, which cannot be generated. Give it a file.", name, typeName(&type));
+
+    Dims dims(shapeOf(&type) ? 0 : 1, 1);
+    for (const onnx::TensorShapeProto::Dimension& dim : type.tensor_type().shape().dim())
+        dims.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value() : 1);
+    constexpr std::uint64_t mostElements = std::uint64_t{1} << 30;
+    const std::uint64_t count = elementCount(dims).value_or(UINT64_MAX);
+    if (count > mostElements)
+        fail("The input \"{}\" would be {}, and Graft generates at most {}.", name, dimsText(dims),
+             counted(mostElements, "element"));
+
+    const bool isOnes = lowerCase(name).contains("mask") || (dims.empty() && element.kind != ElementType::Kind::Float);
+    TensorBuilder builder(element.number);
+    for (std::uint64_t i = 0; i < count; ++i) {
+        // Not the standard distributions, whose results differ between libraries.
+        const double unit = static_cast<double>(random() >> 40) * 0x1p-24;
+        builder.addNumber(isOnes ? 1 : element.kind == ElementType::Kind::Float ? unit : std::round(unit));
+    }
+    return {.tensor = builder.finish(std::move(dims))};
+}
+
+} // namespace
+
+DimValues withDefaultSizes(const Model& model, DimValues dims) {
+    for (const Symbol& symbol : inputSymbols(model))
+        dims.try_emplace(symbol.name, defaultSize(model, symbol));
+    return dims;
+}
+
+Datum generateInput(const Model& model, ValueId input, const DimValues& dims, std::uint64_t seed) {
+    const std::vector<ValueId> inputs = requiredInputs(model);
+    std::seed_seq seeds{seed, seed >> 32,
+                        static_cast<std::uint64_t>(std::ranges::find(inputs, input) - inputs.begin())};
+    std::mt19937_64 random(seeds);
+    return generate(model.value(input).name, inputType(model, input, dims), random);
+}
+
+} // namespace graft

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/infer/symbols.h"
+#include "core/model/tensor.h"
+
+namespace graft {
+
+/// Adds a size for each symbol that has none: 1, but 224 for the sides of an image and 0 for the past of a cache.
+DimValues withDefaultSizes(const Model& model, DimValues dims);
+
+/// The same for the same seed: floats in [0, 1), integers 0 or 1, which any table can be indexed by, and masks of ones.
+/// `dims` must size every symbol.
+Datum generateInput(const Model& model, ValueId input, const DimValues& dims, std::uint64_t seed);
+
+} // namespace graft

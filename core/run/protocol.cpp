@@ -1,0 +1,161 @@
+#include "core/run/protocol.h"
+
+#include "core/model/error.h"
+
+#include <QCborArray>
+#include <QCborMap>
+#include <QFile>
+#include <QtEndian>
+
+namespace graft {
+namespace fs = std::filesystem;
+using namespace Qt::StringLiterals;
+
+namespace {
+
+QByteArray bytesOf(std::string_view text) {
+    return {text.data(), std::ssize(text)};
+}
+
+std::string textOf(const QCborValue& value) {
+    return value.toByteArray().toStdString();
+}
+
+QByteArray framed(const QCborMap& message) {
+    const QByteArray body = message.toCborValue().toCbor();
+    QByteArray header(Codec::headerSize, '\0');
+    qToLittleEndian<qint64>(body.size(), header.data());
+    return header + body;
+}
+
+Bytes mapFile(const fs::path& path, bool owned) {
+    const std::shared_ptr<QFile> file(new QFile(path), [path, owned](QFile* mapped) {
+        delete mapped;
+        if (owned)
+            QFile::remove(path);
+    });
+    const uchar* data = file->open(QIODevice::ReadOnly) ? file->map(0, file->size(), QFile::MapPrivateOption) : nullptr;
+    if (!data)
+        fail("Cannot map {}: {}.", path.string(), file->errorString().toStdString());
+    const std::string_view view(reinterpret_cast<const char*>(data), static_cast<std::size_t>(file->size()));
+    file->close();
+    return {file, view, path};
+}
+
+Datum readDatum(const QCborValue& value, const fs::path& scratch, bool ownFiles) {
+    Datum datum{.kind = static_cast<Datum::Kind>(value["kind"_L1].toInteger())};
+    for (const QCborValue item : value["items"_L1].toArray())
+        datum.items.push_back(readDatum(item, scratch, ownFiles));
+    if (datum.kind != Datum::Kind::Tensor)
+        return datum;
+    Tensor& tensor = datum.tensor;
+    tensor.type = static_cast<int>(value["type"_L1].toInteger());
+    for (const QCborValue dim : value["dims"_L1].toArray())
+        tensor.dims.push_back(dim.toInteger());
+    for (const QCborValue text : value["strings"_L1].toArray())
+        tensor.strings.push_back(textOf(text));
+    const fs::path file = fs::path(textOf(value["file"_L1])).filename();
+    tensor.bytes = file.empty() ? Bytes(textOf(value["bytes"_L1])) : mapFile(scratch / file, ownFiles);
+    if (byteCount(tensor.type, tensor.dims) != tensor.bytes.view().size() ||
+        (tensor.type == dtype::string && tensor.strings.size() != tensor.count()))
+        fail("A tensor was damaged on its way between Graft and its worker.");
+    return datum;
+}
+
+} // namespace
+
+class Codec::Writer {
+public:
+    explicit Writer(Codec& codec) : m_codec(codec) {}
+
+    QCborMap write(const Datum& datum) {
+        QCborArray items;
+        for (const Datum& item : datum.items)
+            items.append(write(item));
+        QCborArray dims;
+        for (const std::int64_t dim : datum.tensor.dims)
+            dims.append(static_cast<qint64>(dim));
+        QCborArray strings;
+        for (const std::string& text : datum.tensor.strings)
+            strings.append(bytesOf(text));
+        QCborMap map{{"kind"_L1, static_cast<int>(datum.kind)},
+                     {"items"_L1, items},
+                     {"type"_L1, datum.tensor.type},
+                     {"dims"_L1, dims},
+                     {"strings"_L1, strings}};
+        // Each mapping counts against a limit of about 65,000, so small tensors travel in the message.
+        constexpr std::size_t largestInline = 1 << 17;
+        const Bytes& bytes = datum.tensor.bytes;
+        if (bytes.view().size() <= largestInline)
+            map["bytes"_L1] = bytesOf(bytes.view());
+        else
+            map["file"_L1] = bytesOf(fileFor(bytes).filename().native());
+        return map;
+    }
+
+    std::vector<fs::path> written;
+
+private:
+    fs::path fileFor(const Bytes& bytes) {
+        if (bytes.file().parent_path() == m_codec.m_scratch)
+            return bytes.file();
+        const fs::path& path =
+            written.emplace_back(m_codec.m_scratch / formatted("{}-{}", m_codec.m_prefix, m_codec.m_nextFile++));
+        QFile file(path);
+        if (!file.open(QIODevice::WriteOnly) ||
+            file.write(bytes.view().data(), std::ssize(bytes.view())) != std::ssize(bytes.view()) || !file.flush())
+            fail("Cannot write {}: {}.", path.string(), file.errorString().toStdString());
+        return path;
+    }
+
+    Codec& m_codec;
+};
+
+QByteArray Codec::encode(const RunRequest& request) {
+    for (const fs::path& path : std::exchange(m_lent, {}))
+        QFile::remove(path);
+    Writer writer(*this);
+    QCborArray feeds;
+    for (const auto& [name, datum] : request.feeds)
+        feeds.append(QCborArray{bytesOf(name), writer.write(datum)});
+    QCborArray fetch;
+    for (const std::string& name : request.fetch)
+        fetch.append(bytesOf(name));
+    m_lent = std::move(writer.written);
+    return framed({{"model"_L1, bytesOf(request.model)},
+                   {"feeds"_L1, feeds},
+                   {"fetch"_L1, fetch},
+                   {"prepack"_L1, request.prepack}});
+}
+
+QByteArray Codec::encode(const RunReply& reply) {
+    Writer writer(*this);
+    QCborArray values;
+    for (const Datum& datum : reply.values)
+        values.append(writer.write(datum));
+    return framed({{"error"_L1, bytesOf(reply.error)}, {"values"_L1, values}});
+}
+
+RunRequest Codec::decodeRequest(const QByteArray& message) const {
+    const QCborValue map = QCborValue::fromCbor(message);
+    RunRequest request{.model = textOf(map["model"_L1]), .prepack = map["prepack"_L1].toBool()};
+    for (const QCborValue feed : map["feeds"_L1].toArray())
+        request.feeds.emplace_back(textOf(feed[0]), readDatum(feed[1], m_scratch, false));
+    for (const QCborValue name : map["fetch"_L1].toArray())
+        request.fetch.push_back(textOf(name));
+    return request;
+}
+
+RunReply Codec::decodeReply(const QByteArray& message) const {
+    const QCborValue map = QCborValue::fromCbor(message);
+    RunReply reply{.error = textOf(map["error"_L1])};
+    for (const QCborValue value : map["values"_L1].toArray())
+        reply.values.push_back(readDatum(value, m_scratch, true));
+    return reply;
+}
+
+qint64 Codec::messageSize(const QByteArray& header) {
+    return qFromLittleEndian<qint64>(header.data());
+}
+
+} // namespace graft

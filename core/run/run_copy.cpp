@@ -1,0 +1,217 @@
+#include "core/run/run_copy.h"
+
+#include "core/infer/declarations.h"
+#include "core/io/external_data.h"
+#include "core/io/model_stream.h"
+#include "core/model/export.h"
+#include "core/model/naming.h"
+#include "core/model/proto_walk.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/topology.h"
+#include "core/model/type_text.h"
+
+#include <QRegularExpression>
+#include <onnx/onnx_pb.h>
+
+#include <unordered_set>
+
+namespace graft {
+namespace {
+
+const QRegularExpression& nodeNamePattern() {
+    static const QRegularExpression pattern(R"(\w*graft_node_(\d+)_)");
+    return pattern;
+}
+
+/// The runtime tells functions apart by domain and name alone.
+std::string overloadedName(const std::string& name, GraphId function) {
+    return formatted("{}_overload{}", name, function.index);
+}
+
+onnx::TypeProto typeOf(const Datum& datum) {
+    onnx::TypeProto type;
+    if (datum.kind == Datum::Kind::Tensor) {
+        type.mutable_tensor_type()->set_elem_type(datum.tensor.type);
+    } else if (datum.kind == Datum::Kind::Map) {
+        type.mutable_map_type()->set_key_type(datum.items[0].tensor.type);
+        *type.mutable_map_type()->mutable_value_type() = typeOf(datum.items[1]);
+    } else if (!datum.items.empty()) {
+        *type.mutable_sequence_type()->mutable_elem_type() = typeOf(datum.items.front());
+    }
+    return type;
+}
+
+/// The runtime cannot be fed an empty sequence, so the model makes one.
+void addEmptySequence(onnx::GraphProto& graph, const std::string& name, const onnx::TypeProto& type) {
+    const bool isOptional = type.has_optional_type();
+    onnx::NodeProto& node = *graph.add_node();
+    node.set_op_type("SequenceEmpty");
+    node.add_output(isOptional ? name + "_graft_content" : name);
+    onnx::AttributeProto& attribute = *node.add_attribute();
+    attribute.set_name("dtype");
+    attribute.set_type(onnx::AttributeProto::INT);
+    const int element =
+        elementTypeOf(&(isOptional ? type.optional_type().elem_type() : type).sequence_type().elem_type());
+    attribute.set_i(element == dtype::undefined ? dtype::float32 : element);
+    if (isOptional) {
+        onnx::NodeProto& wrap = *graph.add_node();
+        wrap.set_op_type("Optional");
+        wrap.add_input(name + "_graft_content");
+        wrap.add_output(name);
+    }
+}
+
+} // namespace
+
+RunCopier::RunCopier(const Model& model, const Shapes& shapes, std::filesystem::path scratch)
+    : m_model(withTrueDeclarations(model, shapes)), m_shapes(shapes), m_scratch(std::move(scratch)) {}
+
+RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch) {
+    m_referred.clear();
+    RunRequest request;
+    onnx::ModelProto proto;
+    // From IR 4 on a weight need not be an input.
+    proto.set_ir_version(std::max<std::int64_t>(m_model.root().proto->ir_version(), 4));
+    *proto.mutable_opset_import() = m_model.root().proto->opset_import();
+    if (proto.opset_import().empty())
+        proto.add_opset_import()->set_version(1);
+    onnx::GraphProto& graph = *proto.mutable_graph();
+    graph.set_name("graft");
+
+    bool callsFunctions = false;
+    const NodeHook prepare = [&](NodeId id, onnx::NodeProto& node) {
+        prepareNode(id, node);
+        callsFunctions = callsFunctions || calledFunction(m_model, m_model.node(id));
+    };
+    std::unordered_set<ValueId> supplied;
+    for (const NodeId id : nodes)
+        supplied.insert_range(m_model.node(id).outputs);
+    for (const NodeId id : nodes) {
+        for (const ValueId needed : dependencies(m_model, id))
+            if (supplied.insert(needed).second)
+                supply(needed, known, graph, request);
+        *graph.add_node() = toProto(m_model, id, prepare);
+    }
+    for (const ValueId id : fetch) {
+        if (supplied.insert(id).second)
+            supply(id, known, graph, request);
+        graph.add_output()->set_name(request.fetch.emplace_back(m_model.value(id).name));
+    }
+    for (const GraphId id : callsFunctions ? m_model.root().functions : std::vector<GraphId>()) {
+        onnx::FunctionProto& function = *proto.add_functions() = toFunctionProto(m_model, id, prepare);
+        function.clear_value_info();
+        if (!function.overload().empty())
+            function.set_name(overloadedName(function.name(), id));
+        function.clear_overload();
+    }
+    forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
+        referToBytes(tensor, role == TensorRole::Weight);
+    });
+    request.model = serialized(proto);
+    return request;
+}
+
+void RunCopier::supply(ValueId id, const ValueData& known, onnx::GraphProto& graph, RunRequest& request) const {
+    const Value& value = m_model.value(id);
+    const auto fed = known.find(id);
+    // As weights and not as inputs, because some kernels insist on constants.
+    if (const NodeId producer = m_model.producer(id); producer && (fed == known.end() || isConstant(m_model, id))) {
+        prepareNode(producer, *graph.add_node() = toProto(m_model, producer));
+        return;
+    }
+    if (fed == known.end()) {
+        if (!value.isWeight())
+            fail("The model cannot run: \"{}\" is dangling, as no node, input or weight makes it.", value.name);
+        addInitializer(graph, value);
+        return;
+    }
+    const Datum& datum = fed->second;
+    onnx::TypeProto type = typeOf(datum);
+    if (const onnx::TypeProto* inferred = m_shapes.type(id); inferred && !inferred->has_tensor_type())
+        clearShapes(type = *inferred);
+    if (datum.kind == Datum::Kind::Sequence && datum.items.empty()) {
+        addEmptySequence(graph, value.name, type);
+        return;
+    }
+    onnx::ValueInfoProto& input = *graph.add_input();
+    input.set_name(value.name);
+    *input.mutable_type() = std::move(type);
+    request.feeds.emplace_back(value.name, datum);
+}
+
+void RunCopier::prepareNode(NodeId id, onnx::NodeProto& proto) const {
+    proto.set_name(formatted("graft_node_{}_", id.index));
+    proto.clear_metadata_props();
+    proto.clear_doc_string();
+    if (const GraphId function = proto.overload().empty() ? GraphId{} : calledFunction(m_model, m_model.node(id))) {
+        proto.set_op_type(overloadedName(proto.op_type(), function));
+        proto.clear_overload();
+    }
+    // A stale declared shape changes what the runtime computes.
+    forEachBody(proto, [](const std::string&, onnx::GraphProto& body) { body.clear_value_info(); });
+}
+
+void RunCopier::referToBytes(onnx::TensorProto& tensor, bool mayBeExternal) {
+    const BlobId id = blobMarker(tensor);
+    if (!id)
+        return;
+    const Blob& blob = m_model.blob(id);
+    blob.requireReadable();
+    // The runtime reads shapes and axes while it loads, and only from inside the model.
+    constexpr std::uint64_t largestIndexTensor = 1 << 16;
+    const bool isSmall = blob.length < (tensor.data_type() == dtype::int64 ? largestIndexTensor : wire::smallPayload);
+    if (!mayBeExternal || isSmall) {
+        loadInto(m_model, tensor);
+        return;
+    }
+    if (const std::string problem = dataProblem(m_model, tensor); !problem.empty())
+        fail("The weight \"{}\" cannot be read. {}", tensor.name(), problem);
+    if (blob.isRaw() && blob.file->isAt(blob.file->path())) {
+        m_referred.insert(blob.file);
+        setExternalPlace(tensor, blob.file->path().relative_path().string(), blob.offset, blob.length);
+        return;
+    }
+    if (!m_spilled.contains(id)) {
+        const std::filesystem::path path = m_scratch / formatted("graft-weight-{}", id.index);
+        PendingFile file(path);
+        if (blob.isRaw())
+            file.copy(*blob.file, blob.offset, blob.length);
+        else
+            file.write(loadTensor(m_model, tensor).bytes.view());
+        file.commit();
+        m_spilled[id] = path;
+    }
+    setExternalPlace(tensor, m_spilled[id].relative_path().string(), 0, std::filesystem::file_size(m_spilled[id]));
+}
+
+void RunCopier::requireWeightsUnchanged() const {
+    for (const std::shared_ptr<const SourceFile>& file : m_referred) {
+        file->requireIntact();
+        if (!file->isAt(file->path()))
+            fail("{} was replaced during the run. Run again.", file->path().string());
+    }
+}
+
+NodeId RunCopier::nodeIn(const std::string& message) const {
+    NodeId innermost;
+    for (const QRegularExpressionMatch& match : nodeNamePattern().globalMatch(QString::fromStdString(message)))
+        if (const NodeId id{match.captured(1).toUInt()}; m_model.has(id))
+            innermost = id;
+    return innermost;
+}
+
+std::string RunCopier::translate(const std::string& message) const {
+    static const QRegularExpression noise(
+        R"((Non-zero status code returned while running \w+ node\. Name:'[^']*' Status Message: ))"
+        R"(|(\S*/\S+\.(cc|h):\d+ ([^\n(]*\((?:[^()]|\([^()]*\))*\)( const)?( \[with [^\]]*\])?|\w+) ))");
+    QString text = QString::fromStdString(message).remove(noise).simplified();
+    for (QRegularExpressionMatch match; (match = nodeNamePattern().match(text)).hasMatch();) {
+        const NodeId id{match.captured(1).toUInt()};
+        const QString name = m_model.has(id) ? QString::fromStdString(nodeReference(m_model, id)) : QString();
+        text.replace(match.capturedStart(), match.capturedLength(),
+                     name.contains(nodeNamePattern()) ? QString() : name);
+    }
+    return text.toStdString();
+}
+
+} // namespace graft

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/infer/shapes.h"
+#include "core/run/protocol.h"
+
+#include <map>
+#include <set>
+
+namespace graft {
+
+using ValueData = std::map<ValueId, Datum>;
+
+/// Makes the models that the worker runs: a part of the main graph, with plain unique node names, no `value_info`,
+/// and weights by reference.
+class RunCopier {
+public:
+    /// Weights that no path leads to any more are copied into `scratch`.
+    RunCopier(const Model& model, const Shapes& shapes, std::filesystem::path scratch);
+
+    /// Runs `nodes` on what they need of `known`. Weights and Constant nodes that they need come along.
+    RunRequest request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch);
+
+    /// Throws if a file that a request referred to is no longer the one that the model was read from.
+    void requireWeightsUnchanged() const;
+
+    /// The node that a message of the runtime is about, if it names one.
+    NodeId nodeIn(const std::string& message) const;
+    /// The message with the user's names for nodes, and without the runtime's source locations.
+    std::string translate(const std::string& message) const;
+
+private:
+    void supply(ValueId id, const ValueData& known, onnx::GraphProto& graph, RunRequest& request) const;
+    void prepareNode(NodeId id, onnx::NodeProto& proto) const;
+    void referToBytes(onnx::TensorProto& tensor, bool mayBeExternal);
+
+    Model m_model;
+    Shapes m_shapes;
+    std::filesystem::path m_scratch;
+    std::map<BlobId, std::filesystem::path> m_spilled;
+    std::set<std::shared_ptr<const SourceFile>> m_referred;
+};
+
+} // namespace graft

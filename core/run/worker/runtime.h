@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/run/protocol.h"
+
+namespace graft {
+
+/// Runs one request in ONNX Runtime, unoptimised. Throws with the runtime's own words.
+std::vector<Datum> runInRuntime(const RunRequest& request);
+
+/// Answers requests from standard input until it ends, then removes the scratch folder.
+void serve(const std::filesystem::path& scratch);
+
+} // namespace graft

@@ -1,0 +1,90 @@
+#include "core/run/worker_client.h"
+
+#include "core/io/state_folder.h"
+
+#include <QCoreApplication>
+#include <QProcess>
+
+#include <csignal>
+
+namespace graft {
+namespace {
+
+/// In the cache, since the temporary folder is often in memory. A machine with no home folder has only the latter.
+QTemporaryDir makeScratch() {
+    QTemporaryDir scratch(pathText(cacheFolder("runs") / "XXXXXX"));
+    return scratch.isValid() ? std::move(scratch) : QTemporaryDir();
+}
+
+std::string causeOfDeath(QProcess& process) {
+    const std::string said = process.readAllStandardError().trimmed().right(400).toStdString();
+    const std::string lastWords = said.empty() ? "" : " It said: " + said;
+    if (process.exitStatus() == QProcess::NormalExit)
+        return formatted("The runtime's process ended with code {}.{}", process.exitCode(), lastWords);
+    if (process.exitCode() == SIGKILL)
+        return "The runtime's process was killed, most likely for lack of memory.";
+    return formatted("The runtime's process crashed (signal {}).{}", process.exitCode(), lastWords);
+}
+
+} // namespace
+
+WorkerClient::WorkerClient() : m_scratch(makeScratch()), m_codec(scratch(), "graft-in") {}
+
+WorkerClient::~WorkerClient() {
+    stop();
+}
+
+std::filesystem::path WorkerClient::scratch() const {
+    if (!m_scratch.isValid())
+        fail("Cannot make a folder for the values of a run: {}.", m_scratch.errorString().toStdString());
+    return std::filesystem::canonical(toPath(m_scratch.path()));
+}
+
+qint64 WorkerClient::processId() const {
+    return m_process ? m_process->processId() : 0;
+}
+
+void WorkerClient::start() {
+    const QString program = QCoreApplication::applicationDirPath() + "/graft-worker";
+    m_process = std::make_unique<QProcess>();
+    m_process->start(program, {pathText(scratch())});
+    if (!m_process->waitForStarted())
+        fail("Cannot start {}: {}.", program.toStdString(), m_process->errorString().toStdString());
+}
+
+void WorkerClient::stop() {
+    if (!m_process)
+        return;
+    m_process->kill();
+    m_process->waitForFinished();
+    m_process.reset();
+}
+
+QByteArray WorkerClient::read(qint64 size, const Progress& progress) {
+    constexpr int pollMs = 20;
+    while (m_process->bytesAvailable() < size) {
+        if (progress.stop.stop_requested()) {
+            stop();
+            throw Cancelled();
+        }
+        if (m_process->state() == QProcess::NotRunning)
+            throw WorkerError(causeOfDeath(*m_process));
+        m_process->waitForReadyRead(pollMs);
+    }
+    return m_process->read(size);
+}
+
+std::vector<Datum> WorkerClient::run(const RunRequest& request, const Progress& progress) {
+    progress.check();
+    if (!m_process || m_process->state() == QProcess::NotRunning || m_process->waitForFinished(0))
+        start();
+    m_process->write(m_codec.encode(request));
+    RunReply reply = m_codec.decodeReply(read(Codec::messageSize(read(Codec::headerSize, progress)), progress));
+    if (!reply.error.empty())
+        throw WorkerError("ONNX Runtime says: " + reply.error);
+    if (reply.values.size() != request.fetch.size())
+        throw WorkerError("The runtime's process gave a reply that makes no sense.");
+    return std::move(reply.values);
+}
+
+} // namespace graft
