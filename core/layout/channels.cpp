@@ -1,0 +1,161 @@
+// Gives each rank its y, and routes the nets through the channel below it, each on a horizontal track.
+
+#include "core/layout/layers.h"
+
+#include <cmath>
+#include <map>
+
+namespace graft::layered {
+namespace {
+
+constexpr double trackPitch = 9;
+constexpr double sameX = 0.75;
+
+/// What one net does in one channel.
+struct Fork {
+    int net = 0;
+    double source = 0;
+    /// Each segment with the x at which it goes on down.
+    std::vector<std::pair<int, double>> ends;
+    double left = 0;
+    double right = 0;
+    int track = 0;
+
+    bool isStraight() const { return right - left < sameX; }
+    bool spans(double x) const { return x > left - sameX && x < right + sameX; }
+};
+
+std::vector<Fork> forksBelow(const Layers& layers, const std::vector<int>& rank) {
+    std::vector<Fork> forks;
+    for (const int vertex : rank) {
+        for (const int index : layers.vertices[vertex].down) {
+            const Segment& segment = layers.segments[index];
+            if (forks.empty() || forks.back().net != segment.net) {
+                const double source = layers.vertices[vertex].x + layers.fromOffset(segment);
+                forks.push_back({segment.net, source, {}, source, source});
+            }
+            Fork& fork = forks.back();
+            const double x = layers.vertices[segment.to].x + layers.toOffset(segment);
+            fork.ends.emplace_back(index, std::abs(x - fork.source) < sameX ? fork.source : x);
+            fork.left = std::min(fork.left, x);
+            fork.right = std::max(fork.right, x);
+        }
+    }
+    return forks;
+}
+
+/// Crossings, and far worse, two nets running down one line.
+int costIfAbove(const Fork& upper, const Fork& lower) {
+    int cost = upper.spans(lower.source) ? 1 : 0;
+    for (const auto& [segment, x] : upper.ends)
+        cost += std::abs(x - lower.source) < 3 ? 100 : lower.spans(x) ? 1 : 0;
+    return cost;
+}
+
+std::vector<Fork*> topToBottom(std::vector<Fork>& forks) {
+    std::vector<Fork*> bent;
+    for (Fork& fork : forks)
+        if (!fork.isStraight())
+            bent.push_back(&fork);
+    // Right for nets that run side by side: the one on the inside of the bend turns first.
+    std::ranges::stable_sort(bent, {}, [](const Fork* fork) {
+        const bool goesRight = fork->right - fork->source > fork->source - fork->left;
+        return std::pair(goesRight, goesRight ? -fork->source : fork->source);
+    });
+    constexpr std::size_t mostCompared = 64;
+    if (bent.size() > mostCompared)
+        return bent;
+    std::vector<Fork*> ordered;
+    for (Fork* fork : bent) {
+        auto best = ordered.end();
+        int cost = 0;
+        int lowest = 0;
+        for (auto place = ordered.end(); place != ordered.begin();) {
+            --place;
+            cost += costIfAbove(*fork, **place) - costIfAbove(**place, *fork);
+            if (cost < lowest)
+                std::tie(lowest, best) = std::pair(cost, place);
+        }
+        ordered.insert(best, fork);
+    }
+    return ordered;
+}
+
+/// Each fork takes the first track below all earlier ones that it overlaps. Returns the number of tracks.
+int assignTracks(std::vector<Fork>& forks) {
+    constexpr double clearance = 5;
+    std::map<double, int> usedFrom{{-INFINITY, 0}};
+    int tracks = 0;
+    for (Fork* fork : topToBottom(forks)) {
+        const auto first = usedFrom.upper_bound(fork->left - clearance);
+        const auto last = usedFrom.upper_bound(fork->right + clearance);
+        for (auto step = std::prev(first); step != last; ++step)
+            fork->track = std::max(fork->track, step->second);
+        const int beyond = std::prev(last)->second;
+        usedFrom.erase(first, last);
+        usedFrom[fork->left - clearance] = fork->track + 1;
+        usedFrom[fork->right + clearance] = beyond;
+        tracks = std::max(tracks, fork->track + 1);
+    }
+    return tracks;
+}
+
+void extend(Polyline& line, QPointF point) {
+    const bool goesOn = line.size() > 1 && line[line.size() - 2].x() == point.x() && line.back().x() == point.x();
+    if (goesOn)
+        line.back() = point;
+    else
+        line.push_back(point);
+}
+
+void draw(Layers& layers, const Fork& fork, double y, double nextTop) {
+    Route& route = layers.layout.routes[fork.net];
+    if (route.trunk.empty())
+        route.trunk.emplace_back(fork.source,
+                                 layers.layout.boxes[layers.graph.nets[fork.net].source.box].rect.bottom());
+    // Branches start above the track, so that their corners can be rounded.
+    const QPointF junction(fork.source, y - metrics::cornerRadius);
+    extend(route.trunk, junction);
+    for (const auto& [index, x] : fork.ends) {
+        const int sink = layers.segments[index].sink;
+        Polyline& line = sink < 0 ? route.trunk : route.branches[sink];
+        if (sink >= 0)
+            line.push_back(junction);
+        if (x != fork.source) {
+            extend(line, {fork.source, y});
+            line.emplace_back(x, y);
+        }
+        extend(line, {x, nextTop});
+    }
+}
+
+} // namespace
+
+void routeChannels(Layers& layers) {
+    constexpr double belowLabels = 10;
+    constexpr double aboveBoxes = 24;
+    double top = 0;
+    for (const std::vector<int>& rank : layers.ranks) {
+        double boxesEnd = top;
+        double labelsEnd = top;
+        for (const int vertex : rank) {
+            const int index = layers.vertices[vertex].box;
+            if (index < 0)
+                continue;
+            const LayoutBox& box = layers.graph.boxes[index];
+            layers.layout.boxes[index].rect = {layers.vertices[vertex].x - box.width / 2, top, box.width, box.height};
+            boxesEnd = std::max(boxesEnd, top + box.height);
+            labelsEnd = std::max(labelsEnd, top + box.height + box.labelHeight);
+        }
+        std::vector<Fork> forks = forksBelow(layers, rank);
+        const double tracksHeight = std::max(0, assignTracks(forks) - 1) * trackPitch;
+        const double nextTop =
+            std::max(boxesEnd + metrics::rankGap, labelsEnd + belowLabels + tracksHeight + aboveBoxes);
+        const double firstTrack = std::round((labelsEnd + belowLabels + nextTop - aboveBoxes - tracksHeight) / 2);
+        for (const Fork& fork : forks)
+            draw(layers, fork, firstTrack + fork.track * trackPitch, nextTop);
+        top = nextTop;
+    }
+}
+
+} // namespace graft::layered
