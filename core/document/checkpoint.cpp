@@ -1,0 +1,99 @@
+#include "core/document/checkpoint.h"
+
+#include "core/io/model_stream.h"
+#include "core/io/scanner.h"
+#include "core/model/export.h"
+#include "core/model/proto_walk.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/transaction.h"
+
+#include <QCborArray>
+#include <QCborMap>
+#include <onnx/onnx_pb.h>
+
+#include <map>
+
+namespace graft {
+using namespace Qt::StringLiterals;
+
+namespace {
+
+QCborMap describeBlob(const Blob& blob) {
+    QCborMap map{{"offset"_L1, static_cast<qint64>(blob.offset)},
+                 {"length"_L1, static_cast<qint64>(blob.length)},
+                 {"field"_L1, blob.field},
+                 {"problem"_L1, QByteArray::fromStdString(blob.problem)}};
+    if (blob.location)
+        map["location"_L1] = QByteArray::fromStdString(*blob.location);
+    if (blob.file) {
+        map["path"_L1] = QByteArray::fromStdString(blob.file->path().native());
+        map["size"_L1] = static_cast<qint64>(blob.file->stamp().size);
+        map["modified"_L1] = static_cast<qint64>(blob.file->stamp().modifiedNs);
+    }
+    return map;
+}
+
+Blob restoreBlob(const QCborValue& map, std::map<std::string, std::shared_ptr<const SourceFile>>& files) {
+    const auto text = [&map](QLatin1StringView key) { return map[key].toByteArray().toStdString(); };
+    const auto size = [&map](QLatin1StringView key) { return static_cast<std::uint64_t>(map[key].toInteger()); };
+    Blob blob{nullptr,      size("offset"_L1), size("length"_L1), static_cast<int>(size("field"_L1)),
+              std::nullopt, text("problem"_L1)};
+    if (map["location"_L1].isByteArray())
+        blob.location = text("location"_L1);
+    const std::string path = text("path"_L1);
+    if (path.empty())
+        return blob;
+    try {
+        std::shared_ptr<const SourceFile>& file = files[path];
+        if (!file)
+            file = std::make_shared<const SourceFile>(path);
+        if (file->stamp() != FileStamp{size("size"_L1), map["modified"_L1].toInteger()})
+            fail("{} has changed since these edits were made, so the weights that were in it are lost.", path);
+        blob.file = file;
+    } catch (const Error& error) {
+        blob.problem = error.what();
+    }
+    return blob;
+}
+
+} // namespace
+
+QByteArray writeCheckpoint(const Model& model) {
+    onnx::ModelProto proto = toProto(model);
+    // One entry for each tensor, in the order in which they are visited.
+    QCborArray blobs;
+    forEachTensor(proto, [&](onnx::TensorProto& tensor, TensorRole) {
+        const Blob* blob = model.blobOf(tensor);
+        // A file that a save has replaced ends with this process, so its bytes go into the checkpoint.
+        if (blob && blob->file && blob->file->intact() && !blob->file->isAt(blob->file->path())) {
+            loadInto(model, tensor);
+            blob = nullptr;
+        }
+        blobs.append(blob ? describeBlob(*blob) : QCborValue());
+        clearBlobMarker(tensor);
+    });
+    return QCborMap{{"model"_L1, QByteArray::fromStdString(serialized(proto))}, {"blobs"_L1, blobs}}
+        .toCborValue()
+        .toCbor();
+}
+
+Model readCheckpoint(const QByteArray& bytes) {
+    const QCborValue map = QCborValue::fromCbor(bytes);
+    onnx::ModelProto proto;
+    if (!parseModel(map["model"_L1].toByteArray().toStdString(), proto) || !proto.has_graph())
+        fail("The recovery file is damaged.");
+    Model model;
+    const QCborArray blobs = map["blobs"_L1].toArray();
+    std::map<std::string, std::shared_ptr<const SourceFile>> files;
+    qsizetype next = 0;
+    forEachTensor(proto, [&](onnx::TensorProto& tensor, TensorRole) {
+        if (const QCborValue entry = blobs.at(next++); entry.isMap())
+            setBlobMarker(tensor, model.addBlob(restoreBlob(entry, files)));
+    });
+    Transaction transaction(model);
+    transaction.CopyFrom(std::move(proto));
+    transaction.commit();
+    return model;
+}
+
+} // namespace graft

@@ -1,0 +1,172 @@
+#include "core/document/document.h"
+
+#include "core/document/checkpoint.h"
+#include "core/infer/declarations.h"
+#include "core/io/save.h"
+
+namespace graft {
+
+Document::Document(LoadedModel loaded, QObject* parent)
+    : QObject(parent),
+      m_editor(std::move(loaded.editor)),
+      m_base(std::move(loaded.base)),
+      m_differsFromFile(!m_base.checkpoint.isEmpty()),
+      m_shapes(m_editor.shapes()) {
+    syncJournal();
+    analyse();
+}
+
+Document::Serials Document::appliedSerials() const {
+    Serials serials;
+    for (const Editor::Step& step : std::span(m_editor.steps()).first(m_editor.appliedSteps()))
+        if (!step.changeView)
+            serials.push_back(step.serial);
+    return serials;
+}
+
+std::vector<std::string> Document::commandsAfter(std::size_t count) const {
+    std::vector<std::string> lines;
+    std::size_t seen = 0;
+    for (const Editor::Step& step : std::span(m_editor.steps()).first(m_editor.appliedSteps()))
+        if (!step.changeView && seen++ >= count)
+            lines.push_back(step.line);
+    return lines;
+}
+
+std::vector<std::string> Document::unsavedCommands() const {
+    const Serials applied = appliedSerials();
+    return commandsAfter(
+        static_cast<std::size_t>(std::ranges::mismatch(applied, m_savedSerials).in1 - applied.begin()));
+}
+
+bool Document::isModified() const {
+    return m_differsFromFile || appliedSerials() != m_savedSerials;
+}
+
+bool Document::changedOnDisk() const {
+    try {
+        return SourceFile(path()).stamp() != m_base.stamp;
+    } catch (const Error&) {
+        return false; // It is gone, so a save overwrites nothing.
+    }
+}
+
+CommandReport Document::apply(const Words& words) {
+    Editor::Outcome outcome = m_editor.apply(words);
+    if (outcome.changed)
+        afterChange(outcome.changes);
+    return std::move(outcome.report);
+}
+
+void Document::addViewStep(std::string label, std::function<void(bool)> changeView) {
+    m_editor.addViewStep(std::move(label), std::move(changeView));
+    Q_EMIT historyChanged();
+}
+
+void Document::goToStep(std::size_t applied) {
+    applied = std::min(applied, m_editor.steps().size());
+    // One at a time, since a step of the view expects the model that it was made on.
+    while (m_editor.appliedSteps() != applied) {
+        const std::uint64_t revision = m_editor.revision();
+        const ChangeSet changes = m_editor.appliedSteps() > applied ? m_editor.undo() : m_editor.redo();
+        if (m_editor.revision() != revision)
+            afterChange(changes);
+        else
+            Q_EMIT historyChanged();
+    }
+}
+
+void Document::undo() {
+    if (m_editor.canUndo())
+        goToStep(m_editor.appliedSteps() - 1);
+}
+
+void Document::redo() {
+    goToStep(m_editor.appliedSteps() + 1);
+}
+
+void Document::afterChange(const ChangeSet& changes) {
+    syncJournal();
+    analyse();
+    Q_EMIT changed(changes);
+    Q_EMIT historyChanged();
+}
+
+void Document::analyse() {
+    struct Analysis {
+        Shapes shapes;
+        std::vector<Problem> problems;
+        Summary summary;
+    };
+    m_analysis.start(
+        [work = m_editor.shapeWork()](const Progress& progress) {
+            const Shapes shapes = work.run(progress);
+            return Analysis{shapes, findProblems(work.model, shapes), summarise(work.model)};
+        },
+        [this, revision = m_editor.revision()](Analysis analysis) {
+            m_editor.adoptShapes(analysis.shapes, revision);
+            m_shapes = std::move(analysis.shapes);
+            m_problems = std::move(analysis.problems);
+            m_summary = std::move(analysis.summary);
+            Q_EMIT analysed();
+        },
+        [this](const std::exception& error) {
+            Q_EMIT troubled(QString("The shapes could not be updated. ") + error.what());
+        });
+}
+
+void Document::syncJournal() {
+    const Serials applied = appliedSerials();
+    const auto startsWith = [&applied](const Serials& prefix) {
+        return std::ranges::mismatch(applied, prefix).in2 == prefix.end();
+    };
+    try {
+        if (!isModified()) {
+            m_journal.remove();
+            m_base.checkpoint.clear();
+            m_baseSerials = m_savedSerials;
+        } else if (!startsWith(m_baseSerials)) {
+            // Undone past the base, so no commands lead from it to here.
+            m_base.checkpoint = writeCheckpoint(withTrueDeclarations(model(), m_editor.shapes()));
+            m_baseSerials = applied;
+            m_journal.restart(m_base, {});
+        } else if (!m_journal.isOpen()) {
+            m_journal.restart(m_base, commandsAfter(m_baseSerials.size()));
+        } else {
+            for (; !startsWith(m_journalSerials); m_journalSerials.pop_back())
+                m_journal.addUndo();
+            for (const std::string& line : commandsAfter(m_journalSerials.size()))
+                m_journal.addCommand(line);
+        }
+        m_journalSerials = applied;
+    } catch (const Error& error) {
+        const QString message = QString("Edits are not being kept for recovery, so save soon. ") + error.what();
+        // Queued, so that it is also heard when it happens in the constructor.
+        QMetaObject::invokeMethod(this, [this, message] { Q_EMIT troubled(message); }, Qt::QueuedConnection);
+    }
+}
+
+void Document::save(const std::filesystem::path& target) {
+    if (m_saving.busy()) {
+        Q_EMIT saveFailed("The last save is still going on.");
+        return;
+    }
+    m_saving.start(
+        [work = m_editor.shapeWork(), target, origin = path()](const Progress& progress) {
+            return saveModel(withTrueDeclarations(work.model, work.run(progress)), target,
+                             {.origin = origin, .progress = progress});
+        },
+        [this, target, serials = appliedSerials()](const SaveResult& result) {
+            m_editor.moveBlobs(result.moved);
+            m_base = {std::filesystem::absolute(target), result.file->stamp()};
+            m_savedSerials = m_baseSerials = serials;
+            m_differsFromFile = false;
+            m_journal.close();
+            syncJournal();
+            Q_EMIT historyChanged();
+            Q_EMIT saved(QString::fromStdString(result.missingWeights));
+        },
+        [this](const std::exception& error) { Q_EMIT saveFailed(error.what()); });
+}
+
+} // namespace graft

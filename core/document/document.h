@@ -1,0 +1,84 @@
+#pragma once
+
+#include "core/document/job.h"
+#include "core/document/loading.h"
+#include "core/infer/problems.h"
+#include "core/infer/summary.h"
+
+namespace graft {
+
+/// An open model as a window needs it: every edit is journalled at once, and shapes, problems and saves are worked out
+/// in the background.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Document(LoadedModel loaded, QObject* parent = nullptr);
+
+    const std::filesystem::path& path() const { return m_base.model; }
+    const Model& model() const { return m_editor.model(); }
+    const Editor& editor() const { return m_editor; }
+    bool isModified() const;
+    /// Whether the edits would survive a kill.
+    bool isJournalled() const { return !isModified() || m_journal.isOpen(); }
+    /// Another program has written or replaced the model file since it was opened or saved.
+    bool changedOnDisk() const;
+    /// What it would take to make the unsaved edits again on the file.
+    std::vector<std::string> unsavedCommands() const;
+    const JournalBase& base() const { return m_base; }
+
+    /// These three lag behind an edit until analysed() is emitted. A problem's node may be gone by then.
+    const Shapes& shapes() const { return m_shapes; }
+    const std::vector<Problem>& problems() const { return m_problems; }
+    const Summary& summary() const { return m_summary; }
+    bool isAnalysing() const { return m_analysis.busy(); }
+
+    /// Throws, and changes nothing, if the command does not fit.
+    CommandReport apply(const Words& words);
+    void addViewStep(std::string label, std::function<void(bool)> changeView);
+    /// Undoes or redoes until that many steps are applied.
+    void goToStep(std::size_t applied);
+    void undo();
+    void redo();
+
+    /// Ends in saved() or saveFailed(). Editing may go on meanwhile.
+    void save(const std::filesystem::path& target);
+    Job& saveJob() { return m_saving; }
+
+Q_SIGNALS:
+    void changed(const graft::ChangeSet& changes);
+    void historyChanged();
+    void analysed();
+    void saved(const QString& warning);
+    void saveFailed(const QString& message);
+    /// Something in the background went wrong that the user should hear of.
+    void troubled(const QString& message);
+
+private:
+    using Serials = std::vector<std::uint64_t>;
+
+    /// The applied steps that changed the model.
+    Serials appliedSerials() const;
+    std::vector<std::string> commandsAfter(std::size_t count) const;
+    void afterChange(const ChangeSet& changes);
+    void analyse();
+    void syncJournal();
+
+    Editor m_editor;
+    JournalBase m_base;
+    /// The steps that the file on disk holds, those that the journal's base does, and those that the journal does.
+    Serials m_savedSerials;
+    Serials m_baseSerials;
+    Serials m_journalSerials;
+    /// The model came from a checkpoint, so no step of its history is what the file holds.
+    bool m_differsFromFile = false;
+    Journal m_journal;
+
+    Shapes m_shapes;
+    std::vector<Problem> m_problems;
+    Summary m_summary;
+    Job m_analysis;
+    Job m_saving;
+};
+
+} // namespace graft
