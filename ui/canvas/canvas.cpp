@@ -1,0 +1,202 @@
+// The canvas's camera, painting and overlays. Its mouse and keys are in canvas_input.cpp.
+
+#include "ui/canvas/canvas.h"
+
+#include "ui/canvas/breadcrumb.h"
+#include "ui/canvas/gesture.h"
+#include "ui/canvas/minimap.h"
+#include "ui/look/widgets.h"
+#include "ui/scene/scene_painter.h"
+
+#include <QPainter>
+
+namespace graft {
+namespace {
+
+constexpr double largestZoom = 4;
+
+double zoomToFit(const QRectF& bounds, QSizeF room) {
+    return std::min((room.width() - 80) / std::max(bounds.width(), 1.0),
+                    (room.height() - 96) / std::max(bounds.height(), 1.0));
+}
+
+} // namespace
+
+Canvas::Canvas(Workspace& workspace, QWidget* parent)
+    : QWidget(parent),
+      m_workspace(workspace),
+      m_breadcrumb(new Breadcrumb(workspace, this)),
+      m_minimap(new Minimap(*this)),
+      m_notice(plainLabel({})) {
+    setObjectName("canvas");
+    setAccessibleName("Graph");
+    setAttribute(Qt::WA_OpaquePaintEvent);
+    setFocusPolicy(Qt::StrongFocus);
+    setMouseTracking(true);
+    setAcceptDrops(true);
+    setMinimumSize(240, 160);
+    m_notice->setParent(this);
+    m_notice->setObjectName("notice");
+    m_notice->setAttribute(Qt::WA_TransparentForMouseEvents);
+    m_notice->hide();
+    m_noticeTimer.setSingleShot(true);
+    m_borderScroll.setInterval(16);
+
+    connect(&m_noticeTimer, &QTimer::timeout, m_notice, &QWidget::hide);
+    connect(&m_borderScroll, &QTimer::timeout, this, &Canvas::scrollAtBorder);
+    connect(&workspace, &Workspace::graphChanged, this, &Canvas::showGraph);
+    connect(&workspace, &Workspace::marksChanged, this, qOverload<>(&QWidget::update));
+    connect(&workspace, &Workspace::sceneChanged, this, [this] {
+        // An undo by key in mid-drag may have removed what was being dragged.
+        dropGesture();
+        m_atStart = false;
+        moveCamera(m_camera);
+    });
+    connect(&workspace, &Workspace::revealed, this, &Canvas::bringIntoView);
+    connect(&workspace, &Workspace::notice, this, &Canvas::showNotice);
+    showGraph();
+}
+
+Canvas::~Canvas() = default;
+
+void Canvas::showGraph() {
+    dropGesture();
+    update();
+    if (!m_workspace.scene())
+        return;
+    if (m_shownGraph)
+        m_cameras[m_shownGraph] = m_camera;
+    m_shownGraph = m_workspace.graph();
+    m_atStart = !m_cameras.contains(m_shownGraph);
+    m_atStart ? goToStart() : moveCamera(m_cameras[m_shownGraph]);
+}
+
+/// The whole graph if it can be read that way, else its beginning.
+void Canvas::goToStart() {
+    constexpr double smallestReadable = 0.72;
+    const Scene& scene = *m_workspace.scene();
+    const QRectF bounds = scene.bounds();
+    const double fitting = zoomToFit(bounds, size());
+    Camera camera{.zoom = fitting >= smallestReadable ? std::min(fitting, 1.0) : 1};
+    const Box* first = scene.box(scene.firstBox());
+    const bool fitsAcross = bounds.width() * camera.zoom < width() - 80;
+    camera.pin({fitsAcross || !first ? bounds.center().x() : first->rect.center().x(), bounds.top()},
+               {width() / 2.0, 48});
+    moveCamera(camera);
+    m_atStart = true;
+}
+
+void Canvas::moveCamera(Camera camera) {
+    // Some of the graph always stays within reach.
+    if (const Scene* scene = m_workspace.scene()) {
+        const QSizeF reach = QSizeF(size()) / camera.zoom;
+        const QRectF bounds = scene->bounds();
+        camera.origin.setX(
+            std::clamp(camera.origin.x(), bounds.left() - reach.width() * 0.9, bounds.right() - reach.width() * 0.1));
+        camera.origin.setY(
+            std::clamp(camera.origin.y(), bounds.top() - reach.height() * 0.9, bounds.bottom() - reach.height() * 0.1));
+    }
+    m_camera = camera;
+    m_atStart = false;
+    placeOverlays();
+    update();
+    Q_EMIT cameraChanged();
+}
+
+void Canvas::panBy(QPointF pixels) {
+    moveCamera({m_camera.origin - pixels / m_camera.zoom, m_camera.zoom});
+}
+
+void Canvas::centreOn(QPointF point) {
+    Camera camera = m_camera;
+    camera.pin(point, QRectF(rect()).center());
+    moveCamera(camera);
+}
+
+void Canvas::zoomBy(double factor, std::optional<QPointF> pixel) {
+    if (!m_workspace.scene())
+        return;
+    const QPointF fixed = pixel.value_or(QRectF(rect()).center());
+    const double smallest = std::min(0.2, zoomToFit(m_workspace.scene()->bounds(), size()) / 2);
+    Camera camera{.zoom = std::clamp(m_camera.zoom * factor, smallest, largestZoom)};
+    camera.pin(m_camera.toScene(fixed), fixed);
+    moveCamera(camera);
+}
+
+void Canvas::fit() {
+    if (!m_workspace.scene())
+        return;
+    m_camera.zoom = std::min(zoomToFit(m_workspace.scene()->bounds(), size()), 1.0);
+    centreOn(m_workspace.scene()->bounds().center());
+}
+
+void Canvas::bringIntoView(BoxKey key) {
+    const Box* box = m_workspace.scene() ? m_workspace.scene()->box(key) : nullptr;
+    if (!box)
+        return;
+    const bool isReadable = m_camera.zoom >= 0.5;
+    if (isReadable && visibleArea().contains(box->rect.adjusted(-30, -30, 30, 50)))
+        return;
+    m_camera.zoom = isReadable ? m_camera.zoom : 1;
+    centreOn(box->rect.center());
+}
+
+void Canvas::setMinimapVisible(bool visible) {
+    m_showsMinimap = visible;
+    placeOverlays();
+}
+
+void Canvas::showNotice(const QString& text, bool isRefusal) {
+    m_notice->setText(text);
+    restyle(*m_notice, "role", isRefusal ? "refusal" : "notice");
+    m_notice->setVisible(!text.isEmpty());
+    m_noticeTimer.start(4000 + 60 * static_cast<int>(text.size()));
+    placeOverlays();
+}
+
+void Canvas::placeOverlays() {
+    constexpr int margin = 10;
+    m_breadcrumb->move(margin, margin);
+    m_breadcrumb->setMaximumWidth(width() - 2 * margin);
+    const Scene* scene = m_workspace.scene();
+    m_minimap->setVisible(m_showsMinimap && scene && !scene->boxes().empty() &&
+                          !visibleArea().contains(scene->bounds()));
+    m_minimap->setGeometry(
+        QRect(width() - margin - 96, height() - margin - std::min(210, height() / 2), 96, std::min(210, height() / 2)));
+    if (m_notice->isHidden())
+        return;
+    const int noticeWidth =
+        std::min({width() - 2 * margin, 620, m_notice->fontMetrics().horizontalAdvance(m_notice->text()) + 44});
+    m_notice->setGeometry((width() - noticeWidth) / 2, 42, noticeWidth, m_notice->heightForWidth(noticeWidth));
+}
+
+void Canvas::resizeEvent(QResizeEvent*) {
+    if (m_atStart && m_workspace.scene())
+        goToStart();
+    placeOverlays();
+}
+
+void Canvas::paintEvent(QPaintEvent*) {
+    const Theme& theme = Theme::current();
+    QPainter painter(this);
+    painter.fillRect(rect(), theme.canvas);
+    const Scene* scene = m_workspace.scene();
+    if (!scene || scene->boxes().empty()) {
+        painter.setPen(theme.dim);
+        painter.drawText(rect(), Qt::AlignCenter,
+                         scene ? "This graph is empty. Double-click to add an op." : "Laying out…");
+        return;
+    }
+    // Whole pixels, so that text and lines stay sharp while panning.
+    const double pixels = m_camera.zoom * devicePixelRatioF();
+    const QPointF origin(std::round(m_camera.origin.x() * pixels) / pixels,
+                         std::round(m_camera.origin.y() * pixels) / pixels);
+    ScenePainter(painter, *scene, m_workspace.shapes(), m_workspace.marks(), theme)
+        .paint({origin, visibleArea().size()}, m_camera.zoom);
+    if (m_gesture)
+        m_gesture->paint(painter);
+    if (!std::exchange(m_hasDrawn, true))
+        Q_EMIT drawn();
+}
+
+} // namespace graft

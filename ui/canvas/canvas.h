@@ -1,0 +1,87 @@
+#pragma once
+
+#include "ui/canvas/camera.h"
+#include "ui/workspace/workspace.h"
+
+#include <QTimer>
+#include <QWidget>
+
+class QLabel;
+
+namespace graft {
+
+class Gesture;
+class Minimap;
+
+/// The node editor's view of a workspace. It paints the scene itself, so a frame costs what is on screen.
+class Canvas : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Canvas(Workspace& workspace, QWidget* parent = nullptr);
+    ~Canvas() override;
+
+    Workspace& workspace() const { return m_workspace; }
+    const Camera& camera() const { return m_camera; }
+    QRectF visibleArea() const { return m_camera.area(size()); }
+
+    void panBy(QPointF pixels);
+    void centreOn(QPointF point);
+    /// About the point under `pixel`, or the middle.
+    void zoomBy(double factor, std::optional<QPointF> pixel = {});
+    void fit();
+    void setMinimapVisible(bool visible);
+    /// Asks for an op and adds it: on the selection, or if `at` is given, there and fed by `input`.
+    void pickOp(std::optional<QPointF> at = {}, ValueId input = {});
+
+Q_SIGNALS:
+    void cameraChanged();
+    /// After the first frame that shows a graph.
+    void drawn();
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dragMoveEvent(QDragMoveEvent* event) override;
+    void dragLeaveEvent(QDragLeaveEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void showGraph();
+    void goToStart();
+    void bringIntoView(BoxKey key);
+    void moveCamera(Camera camera);
+    void showNotice(const QString& text, bool isRefusal);
+    void placeOverlays();
+    void dropGesture();
+    void scrollAtBorder();
+    EdgeRef edgeAt(QPointF pixel, double reachInPixels) const;
+
+    Workspace& m_workspace;
+    Camera m_camera;
+    /// The graph that the camera is set for, and where it stood in the others.
+    GraphId m_shownGraph;
+    std::unordered_map<GraphId, Camera> m_cameras;
+    /// The user has not moved the camera, so it may follow the widget's size.
+    bool m_atStart = true;
+    bool m_hasDrawn = false;
+    bool m_showsMinimap = true;
+    std::unique_ptr<Gesture> m_gesture;
+    QPointF m_mouse;
+    QTimer m_borderScroll;
+    QWidget* m_breadcrumb;
+    Minimap* m_minimap;
+    QLabel* m_notice;
+    QTimer m_noticeTimer;
+};
+
+} // namespace graft

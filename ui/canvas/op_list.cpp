@@ -1,0 +1,130 @@
+#include "ui/canvas/op_list.h"
+
+#include "core/ops/catalogue.h"
+#include "ui/look/display_text.h"
+#include "ui/look/theme.h"
+#include "ui/look/two_sided_delegate.h"
+#include "ui/workspace/workspace.h"
+
+#include <QKeyEvent>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QMimeData>
+#include <QScreen>
+#include <QVBoxLayout>
+
+namespace graft {
+namespace {
+
+class DraggableOps : public QListWidget {
+protected:
+    QStringList mimeTypes() const override { return {OpList::mimeType}; }
+
+    QMimeData* mimeData(const QList<QListWidgetItem*>& items) const override {
+        auto* data = new QMimeData;
+        data->setData(OpList::mimeType, items.front()->data(Qt::UserRole).toByteArray());
+        return data;
+    }
+};
+
+} // namespace
+
+OpList::OpList(QWidget* parent) : QFrame(parent), m_search(new QLineEdit), m_list(new DraggableOps) {
+    m_search->setObjectName("opSearch");
+    m_search->setAccessibleName("Search ops");
+    m_search->setPlaceholderText("Search ops");
+    m_list->setAccessibleName("Ops");
+    m_list->setItemDelegate(new TwoSidedDelegate(this));
+    m_list->setDragDropMode(QAbstractItemView::DragOnly);
+    m_list->setUniformItemSizes(true);
+    setFocusProxy(m_search);
+
+    auto* searchRow = new QVBoxLayout;
+    searchRow->setContentsMargins(10, 8, 10, 0);
+    searchRow->addWidget(m_search);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addLayout(searchRow);
+    column->addWidget(m_list);
+    connect(m_search, &QLineEdit::textChanged, this, &OpList::filter);
+    connect(m_list, &QListWidget::itemDoubleClicked, this, &OpList::chooseCurrent);
+}
+
+void OpList::showOpsOf(const Workspace* workspace) {
+    m_entries.clear();
+    for (const Shared<OpDef>& op :
+         workspace ? availableOps(workspace->model(), workspace->graph()) : std::vector<Shared<OpDef>>()) {
+        const OpKind kind = op->function ? OpKind::Control : opKind(op->name);
+        const QString doc = QString::fromStdString(op->doc.substr(0, 600)).simplified();
+        m_entries.push_back(
+            {shown(op->name), op->function ? "function" : shown(op->domain),
+             shown(opKindName(kind)) + ". " + doc.left(doc.indexOf(". ") + 1 > 0 ? doc.indexOf(". ") + 1 : 300),
+             Theme::current().colourOf(kind),
+             QByteArray::fromStdString(op->domain.empty() ? op->name : op->domain + "::" + op->name)});
+    }
+    filter();
+}
+
+/// The exact name first, then names that start with the text, names that hold it, and descriptions that do.
+void OpList::filter() {
+    const QString text = m_search->text().trimmed();
+    const auto rank = [&text](const Entry& entry) {
+        const qsizetype at = entry.name.indexOf(text, 0, Qt::CaseInsensitive);
+        return at == 0                                             ? (entry.name.size() == text.size() ? 0 : 1)
+               : at > 0                                            ? 2
+               : entry.summary.contains(text, Qt::CaseInsensitive) ? 3
+                                                                   : 4;
+    };
+    m_list->clear();
+    for (int wanted = 0; wanted < 4; ++wanted) {
+        for (const Entry& entry : m_entries) {
+            if (rank(entry) != wanted)
+                continue;
+            auto* item = new QListWidgetItem(entry.name, m_list);
+            item->setData(Qt::UserRole, entry.argument);
+            item->setData(TwoSidedDelegate::Detail, entry.detail);
+            item->setData(TwoSidedDelegate::Accent, entry.colour);
+            item->setToolTip(asHtml(entry.summary));
+        }
+    }
+    m_list->setCurrentRow(text.isEmpty() ? -1 : 0);
+}
+
+void OpList::chooseCurrent() {
+    if (const QListWidgetItem* item = m_list->currentItem())
+        Q_EMIT chosen(item->data(Qt::UserRole).toByteArray().toStdString());
+}
+
+void OpList::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter)
+        chooseCurrent();
+    else if (event->key() == Qt::Key_Down || event->key() == Qt::Key_Up)
+        m_list->setCurrentRow(
+            std::max(0, std::min(m_list->currentRow() + (event->key() == Qt::Key_Down ? 1 : -1), m_list->count() - 1)));
+    else
+        QFrame::keyPressEvent(event);
+}
+
+void OpList::popUp(QWidget& parent, const Workspace& workspace, QPoint where,
+                   const std::function<void(const std::string&)>& onChosen) {
+    auto* popup = new OpList(&parent);
+    popup->setWindowFlags(Qt::Popup);
+    popup->setAttribute(Qt::WA_DeleteOnClose);
+    popup->setProperty("role", "popup");
+    popup->m_list->setDragDropMode(QAbstractItemView::NoDragDrop);
+    popup->showOpsOf(&workspace);
+    connect(popup->m_list, &QListWidget::itemClicked, popup, &OpList::chooseCurrent);
+    connect(popup, &OpList::chosen, &parent, [popup, onChosen](const std::string& op) {
+        popup->close();
+        onChosen(op);
+    });
+    const QSize size(300, 320);
+    const QRect screen = parent.screen()->availableGeometry();
+    popup->setGeometry({QPoint(std::min(where.x(), screen.right() - size.width()),
+                               std::min(where.y(), screen.bottom() - size.height())),
+                        size});
+    popup->show();
+    popup->setFocus();
+}
+
+} // namespace graft

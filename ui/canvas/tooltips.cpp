@@ -1,0 +1,53 @@
+#include "ui/canvas/tooltips.h"
+
+#include "core/model/naming.h"
+#include "ui/canvas/canvas.h"
+#include "ui/canvas/gesture.h"
+#include "ui/look/display_text.h"
+
+namespace graft {
+namespace {
+
+QStringList aboutValue(Workspace& workspace, ValueId id) {
+    if (!id)
+        return {"Not connected. Drag from here to an output."};
+    QStringList lines{shown(workspace.model().value(id).name), shown(typeText(workspace.shapes().type(id)))};
+    if (const RunController::Result* result = workspace.run().result(id))
+        lines.append("In this run: " + shown(describe(result->datum) + "  " + statisticsText(result->statistics)));
+    return lines;
+}
+
+QStringList aboutBox(Workspace& workspace, const Box& box, QPointF point) {
+    const NodeId node = box.key.node();
+    const BoxRow* row = box.rowAt(point);
+    if (row && row->slot >= 0)
+        return aboutValue(workspace, workspace.model().node(node).input(static_cast<std::size_t>(row->slot)))
+               << "Double-click to see its data.";
+    QStringList lines =
+        node ? QStringList{shown(describe(workspace.model(), node))} : aboutValue(workspace, box.key.value());
+    if (const auto badge = workspace.marks().badges.find(box.key); badge != workspace.marks().badges.end())
+        lines += badge->second.messages;
+    if (std::ranges::any_of(box.rows, [](const BoxRow& other) { return static_cast<bool>(other.opens); }))
+        lines.append("Double-click to go inside.");
+    if (box.role == Box::Role::Captured)
+        lines.append("From an outer graph. Double-click to go to it.");
+    return lines;
+}
+
+} // namespace
+
+QString tooltipAt(const Canvas& canvas, QPointF pixel, const EdgeRef& edge) {
+    Workspace& workspace = canvas.workspace();
+    const QPointF point = canvas.camera().toScene(pixel);
+    QStringList lines;
+    if (const std::optional<PortHit> hit = portAt(canvas, pixel))
+        lines = (hit->port.label.isEmpty() ? QStringList() : QStringList{"Input " + hit->port.label}) +
+                aboutValue(workspace, hit->port.value);
+    else if (const Box* box = workspace.scene()->boxAt(point))
+        lines = aboutBox(workspace, *box, point);
+    else if (edge)
+        lines = aboutValue(workspace, edge.value);
+    return lines.isEmpty() ? QString() : asHtml(lines.join('\n'));
+}
+
+} // namespace graft

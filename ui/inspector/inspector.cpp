@@ -1,0 +1,62 @@
+#include "ui/inspector/inspector.h"
+
+#include "ui/inspector/page.h"
+#include "ui/look/widgets.h"
+
+#include <QScrollArea>
+#include <QScrollBar>
+#include <QVBoxLayout>
+
+namespace graft {
+
+Inspector::Inspector() : m_scroll(new QScrollArea) {
+    m_scroll->setWidgetResizable(true);
+    m_scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_scroll->setFocusPolicy(Qt::NoFocus);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addWidget(m_scroll);
+    m_rebuild.setSingleShot(true);
+    connect(&m_rebuild, &QTimer::timeout, this, &Inspector::refresh);
+}
+
+void Inspector::attach(Workspace& workspace) {
+    const auto outdated = [this] { m_rebuild.start(); };
+    watch(workspace, &Workspace::selectionChanged, outdated);
+    watch(workspace, &Workspace::graphChanged, outdated);
+    watch(workspace.document(), &Document::changed, outdated);
+}
+
+void Inspector::refresh() {
+    const Selection selection = workspace() ? workspace()->selection() : Selection();
+    const bool sameSubject = std::exchange(m_shown, selection) == selection;
+    QWidget* focused = window()->focusWidget();
+    const QString focusedName = focused && isAncestorOf(focused) ? focused->objectName() : QString();
+    const auto* typing = focusedName.isEmpty() ? nullptr : qobject_cast<QLineEdit*>(focused);
+    const bool wasAllSelected = typing && typing->hasSelectedText();
+    const int scrolled = sameSubject ? m_scroll->verticalScrollBar()->value() : 0;
+    if (!focusedName.isEmpty())
+        focused->clearFocus(); // Hands over what was typed.
+    delete m_scroll->takeWidget();
+    if (!workspace())
+        return;
+
+    auto* page = new Page(*workspace());
+    if (workspace()->model().has(selection.node())) {
+        describeNode(*page, selection.node());
+    } else if (workspace()->model().has(selection.value())) {
+        describeValue(*page, selection.value());
+    } else if (!selection.boxes.empty()) {
+        page->addTitle(QString("%1 selected").arg(selection.boxes.size()), {});
+        page->addWide(plainLabel(
+            "Drag to move them. Delete removes them; Shift+Delete also joins what they stood between.", "dim"));
+    } else {
+        describeModel(*page);
+    }
+    m_scroll->setWidget(page);
+    m_scroll->verticalScrollBar()->setValue(scrolled);
+    if (QWidget* again = sameSubject && !focusedName.isEmpty() ? page->findChild<QWidget*>(focusedName) : nullptr)
+        again->setFocus(wasAllSelected ? Qt::TabFocusReason : Qt::OtherFocusReason);
+}
+
+} // namespace graft

@@ -1,0 +1,141 @@
+#include "core/model/naming.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/text.h"
+#include "core/model/topology.h"
+#include "core/ops/literals.h"
+#include "ui/inspector/attribute_editors.h"
+#include "ui/look/display_text.h"
+#include "ui/look/widgets.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+namespace {
+
+constexpr std::size_t mostSlots = 64;
+
+/// The elements of a constant that is small enough to type.
+std::optional<QString> smallConstant(const Model& model, ValueId id) {
+    const std::optional<onnx::TensorProto> proto = constantTensor(model, id);
+    if (!proto || proto->dims_size() > 1 || elementCount(dimsOf(*proto)) > 8 || model.blobOf(*proto) ||
+        !dataProblem(model, *proto).empty())
+        return std::nullopt;
+    const std::string text = elementsText(toTensor(*proto));
+    return printable(text) == text ? std::optional(QString::fromStdString(text)) : std::nullopt;
+}
+
+/// The name of a value connects it, a literal makes a constant, and nothing disconnects.
+bool setInput(Workspace& workspace, NodeId id, std::size_t slot, const std::string& text, bool wasConstant) {
+    const Model& model = workspace.model();
+    if (!model.has(id))
+        return false;
+    if (trimmed(text).empty())
+        return !model.node(id).input(slot) || workspace.performOn(id, "disconnect", {std::to_string(slot)});
+    const bool isNumeric = guessAttributeType(text) != AttributeType::String;
+    const bool isLiteral = isNumeric || text.contains('[') || text == "true" || text == "false";
+    // Old exporters name values by numbers, so a number is a name only in a slot that a wire feeds.
+    const bool namesValue =
+        findVisible(model, model.node(id).graph, text) && (!isNumeric || (model.node(id).input(slot) && !wasConstant));
+    if (isLiteral && !namesValue)
+        return workspace.performOn(id, "set-const", {std::to_string(slot), text});
+    return workspace.perform(model.node(id).graph, "connect", {text, nodeReference(model, id), std::to_string(slot)})
+        .has_value();
+}
+
+QPushButton* dataLink(Workspace& workspace, ValueId id) {
+    const bool isData = isConstant(workspace.model(), id);
+    QPushButton* link = linkButton("›", [&workspace, id, isData] {
+        if (isData)
+            Q_EMIT workspace.valueRequested(id);
+        else
+            workspace.reveal(id);
+    });
+    link->setToolTip(isData ? "Show its data" : "Go to where it comes from");
+    link->setAccessibleName(link->toolTip());
+    link->setFocusPolicy(Qt::NoFocus);
+    return link;
+}
+
+void addInputRows(Page& page, NodeId id, const OpDef* op) {
+    Workspace& workspace = page.workspace();
+    const Model& model = workspace.model();
+    const Node& node = model.node(id);
+    const bool grows = !op || op->input(std::max(node.inputs.size(), op->inputs.size()));
+    const std::size_t count = std::max(node.inputs.size() + (grows ? 1 : 0), op ? op->inputs.size() : 0);
+    if (count > 0)
+        page.addSection("Inputs");
+    for (std::size_t slot = 0; slot < std::min(count, mostSlots); ++slot) {
+        const ValueId input = node.input(slot);
+        const QString label = shown(inputLabel(op, slot));
+        const std::optional<QString> constant = input ? smallConstant(model, input) : std::nullopt;
+        auto* field =
+            new Field("input " + label, constant.value_or(input ? shown(model.value(input).name) : QString()),
+                      [&workspace, id, slot, wasConstant = input && isConstant(model, input)](const std::string& text) {
+                          return setInput(workspace, id, slot, text, wasConstant);
+                      });
+        field->setPlaceholderText(op && op->requiresInput(slot) && slot < op->minInputs ? "required: a value or numbers"
+                                                                                        : "none: a value or numbers");
+        const QString help =
+            op && op->input(slot) ? QString::fromStdString(op->input(slot)->description).simplified() : QString();
+        page.addRow(label, field, help, input ? dataLink(workspace, input) : nullptr);
+        if (input && !constant)
+            page.addValueFacts(input);
+    }
+    if (count > mostSlots)
+        page.addWide(plainLabel(QString("and %1 more").arg(count - mostSlots), "dim"));
+}
+
+void addOutputRows(Page& page, NodeId id, const OpDef* op) {
+    Workspace& workspace = page.workspace();
+    const std::vector<ValueId>& outputs = workspace.model().node(id).outputs;
+    page.addSection("Outputs");
+    for (std::size_t slot = 0; slot < std::min(outputs.size(), mostSlots); ++slot) {
+        const ValueId output = outputs[slot];
+        if (!output)
+            continue;
+        const QString label = shown(outputLabel(op, slot));
+        page.addRow(label,
+                    new Field("output " + label, shown(workspace.model().value(output).name),
+                              [&workspace, output](const std::string& name) {
+                                  return workspace.performOn(output, "rename", {name});
+                              }),
+                    op && op->output(slot) ? QString::fromStdString(op->output(slot)->description).simplified()
+                                           : QString());
+        page.addValueFacts(output);
+    }
+    if (outputs.size() > mostSlots)
+        page.addWide(plainLabel(QString("and %1 more").arg(outputs.size() - mostSlots), "dim"));
+}
+
+} // namespace
+
+void describeNode(Page& page, NodeId id) {
+    Workspace& workspace = page.workspace();
+    const Model& model = workspace.model();
+    const Node& node = model.node(id);
+    const Shared<OpDef> op = findOp(model, node);
+    page.addTitle(shown(node.opType()),
+                  op && op->function ? "local function"
+                                     : shown(formatted("{} {}", node.domain().empty() ? "ai.onnx" : node.domain(),
+                                                       opsetOf(model, node.graph, node.domain()))));
+    auto* name = new Field("Node name", shown(node.name()), [&workspace, id](const std::string& text) {
+        return workspace.performOn(id, "rename-node", {text});
+    });
+    name->setPlaceholderText("No name");
+    page.addWide(name);
+    page.addProblems([id](const Problem& problem) { return problem.node == id; });
+    if (op && op->function)
+        page.addWide(
+            linkButton("Open the function ›", [&workspace, function = op->function] { workspace.enter(function); }));
+    addAttributeRows(page, id);
+    addInputRows(page, id, op.get());
+    addOutputRows(page, id, op.get());
+    if (!node.proto->metadata_props().empty() || !node.proto->doc_string().empty())
+        page.addSection("Metadata");
+    if (!node.proto->doc_string().empty())
+        page.addText("doc_string", shown(node.proto->doc_string()));
+    for (const onnx::StringStringEntryProto& entry : node.proto->metadata_props() | std::views::take(mostSlots))
+        page.addText(shown(entry.key()), shown(entry.value()));
+}
+
+} // namespace graft

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ui/workspace/panel.h"
+
+class QTextBrowser;
+
+namespace graft {
+
+/// The documentation of the selected node's op, at the model's opset.
+class OpReference : public Panel {
+public:
+    OpReference();
+
+protected:
+    void attach(Workspace& workspace) override;
+    void refresh() override;
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QTextBrowser* m_text;
+};
+
+} // namespace graft

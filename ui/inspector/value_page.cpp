@@ -1,0 +1,76 @@
+#include "core/model/naming.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/text.h"
+#include "core/ops/literals.h"
+#include "ui/inspector/page.h"
+#include "ui/look/display_text.h"
+#include "ui/look/widgets.h"
+
+#include <QCheckBox>
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+namespace {
+
+void addNodeLink(Page& page, NodeId id) {
+    Workspace& workspace = page.workspace();
+    QPushButton* link = linkButton(shown(describe(workspace.model(), id)), [&workspace, id] { workspace.reveal(id); });
+    link->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    page.addWide(link);
+}
+
+QString roleOf(const Model& model, ValueId id) {
+    if (model.value(id).isWeight())
+        return "Weight";
+    return model.isInput(id) ? "Input" : !model.returnedBy(id).empty() ? "Output" : "Value";
+}
+
+} // namespace
+
+void describeValue(Page& page, ValueId id) {
+    constexpr std::size_t mostUsers = 30;
+    Workspace& workspace = page.workspace();
+    const Model& model = workspace.model();
+    const Value& value = model.value(id);
+    page.addTitle(roleOf(model, id), value.graph == workspace.graph() ? QString() : "of an outer graph");
+    page.addWide(new Field("Value name", shown(value.name), [&workspace, id](const std::string& name) {
+        return workspace.performOn(id, "rename", {name});
+    }));
+    page.addValueFacts(id);
+    page.addProblems([id](const Problem& problem) { return problem.value == id; });
+
+    const onnx::TypeProto* declared = value.declared ? &value.declared->type() : nullptr;
+    if (model.isInput(id) && value.graph == model.main() && !value.isWeight() && declared &&
+        declared->has_tensor_type()) {
+        auto* shape = new Field(
+            "Shape", shapeOf(declared) ? shown(shapeLiteral(*shapeOf(declared))) : QString(),
+            [&workspace, id](const std::string& text) { return workspace.performOn(id, "set-shape", {text}); });
+        page.addRow("Shape", shape, "Sizes, names, or ? for an unnamed size: batch, 3, 640, 640");
+    } else if (declared) {
+        page.addText("In the file", shown(typeText(declared)));
+    }
+    if (value.declared && !value.declared->doc_string().empty())
+        page.addWide(plainLabel(shown(value.declared->doc_string()), "dim"));
+    if (value.graph == workspace.graph() && (model.producer(id) || !model.returnedBy(id).empty())) {
+        auto* isOutput =
+            new QCheckBox(value.graph == model.main() ? "An output of the model" : "An output of this graph");
+        isOutput->setObjectName("Is output");
+        isOutput->setChecked(std::ranges::contains(model.returnedBy(id), value.graph));
+        QObject::connect(isOutput, &QCheckBox::clicked, isOutput, [&workspace, id](bool on) {
+            workspace.performOn(id, on ? "add-output" : "remove-output", {});
+        });
+        page.addWide(isOutput);
+    }
+    if (isConstant(model, id))
+        page.addWide(linkButton("Show its data ›", [&workspace, id] { Q_EMIT workspace.valueRequested(id); }));
+    if (model.producer(id)) {
+        page.addSection("Made by");
+        addNodeLink(page, model.producer(id));
+    }
+    if (!model.uses(id).empty())
+        page.addSection("Used by " + shown(counted(model.uses(id).size(), "input")));
+    for (const Use& use : model.uses(id) | std::views::take(mostUsers))
+        addNodeLink(page, use.node);
+}
+
+} // namespace graft

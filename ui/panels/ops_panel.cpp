@@ -1,0 +1,37 @@
+#include "ui/panels/ops_panel.h"
+
+#include "ui/canvas/op_list.h"
+#include "ui/look/widgets.h"
+
+#include <QVBoxLayout>
+
+namespace graft {
+
+OpsPanel::OpsPanel() : m_list(new OpList) {
+    QLabel* hint = plainLabel("Drag an op onto the graph or onto an edge. Enter adds it after the selection.", "dim");
+    hint->setContentsMargins(12, 0, 10, 8);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addWidget(m_list, 1);
+    column->addWidget(hint);
+    connect(m_list, &OpList::chosen, this, &OpsPanel::chosen);
+}
+
+void OpsPanel::attach(Workspace& workspace) {
+    watch(workspace, &Workspace::graphChanged, [this] { refresh(); });
+    watch(workspace.document(), &Document::changed, [this](const ChangeSet& changes) {
+        if (changes.root)
+            refresh();
+    });
+}
+
+void OpsPanel::showEvent(QShowEvent*) {
+    refresh();
+}
+
+void OpsPanel::refresh() {
+    if (isVisible())
+        m_list->showOpsOf(workspace());
+}
+
+} // namespace graft

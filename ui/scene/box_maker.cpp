@@ -1,0 +1,233 @@
+#include "ui/scene/box_maker.h"
+
+#include "core/layout/layout.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/text.h"
+#include "core/model/topology.h"
+#include "core/ops/literals.h"
+#include "ui/look/display_text.h"
+#include "ui/look/two_sided_delegate.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <set>
+
+namespace graft {
+namespace {
+
+template <class Measure>
+double remembered(QHash<QString, double>& widths, const QString& text, Measure measure) {
+    const auto known = widths.constFind(text);
+    return known != widths.constEnd() ? *known : widths[text] = measure();
+}
+
+/// Exporters end a name with the op, as in "/layer1/conv1/Conv", which the box says already.
+QString shortName(const Node& node) {
+    std::string_view name = node.name();
+    if (const std::size_t slash = name.rfind('/'); slash != std::string_view::npos && slash > 0) {
+        const std::string_view last = name.substr(slash + 1);
+        if (last.starts_with(node.opType()) &&
+            last.find_first_not_of("_0123456789", node.opType().size()) == std::string_view::npos)
+            name = name.substr(0, slash);
+    }
+    if (name.starts_with('/'))
+        name.remove_prefix(1);
+    return name == node.opType() ? QString() : shown(name);
+}
+
+void spread(std::vector<BoxPort>& ports, double width) {
+    const std::vector<double> offsets = spreadPorts(static_cast<int>(ports.size()), -1, width);
+    for (std::size_t i = 0; i < ports.size(); ++i)
+        ports[i].x = offsets[i];
+}
+
+} // namespace
+
+BoxMaker::BoxMaker(const Model& model, GraphId graph) : m_model(model), m_graph(graph), m_fonts(CanvasFonts::make()) {}
+
+bool BoxMaker::isInlined(ValueId id) const {
+    const GraphId home = m_model.value(id).graph;
+    const bool isBodyInput = m_model.isInput(id) && home != m_model.main();
+    return isConstant(m_model, id) && !isBodyInput && m_model.isUsed(id) &&
+           !std::ranges::contains(m_model.returnedBy(id), m_graph) &&
+           !std::ranges::contains(m_model.returnedBy(id), home);
+}
+
+BoxKey BoxMaker::sourceOf(ValueId id) const {
+    const NodeId producer = m_model.producer(id);
+    return producer && m_model.node(producer).graph == m_graph ? BoxKey::of(producer) : BoxKey::source(id);
+}
+
+std::vector<BoxKey> BoxMaker::usersOf(ValueId id) const {
+    std::set<BoxKey> users;
+    for (const Use& use : m_model.uses(id))
+        users.insert(BoxKey::of(ancestorIn(m_model, use.node, m_graph)));
+    for (const GraphId graph : m_model.returnedBy(id))
+        users.insert(graph == m_graph ? BoxKey::sink(id)
+                                      : BoxKey::of(ancestorIn(m_model, m_model.graph(graph).owner, m_graph)));
+    users.erase(BoxKey());
+    return {users.begin(), users.end()};
+}
+
+bool BoxMaker::exists(BoxKey key) const {
+    if (const NodeId id = key.node()) {
+        if (!m_model.has(id) || m_model.node(id).graph != m_graph)
+            return false;
+        const std::vector<ValueId>& outputs = m_model.node(id).outputs;
+        return outputs.size() != 1 || !outputs.front() || !isInlined(outputs.front());
+    }
+    const ValueId id = key.value();
+    if (!m_model.has(id) || !isWithin(m_model, m_graph, m_model.value(id).graph))
+        return false;
+    if (key.kind == BoxKey::Kind::Sink)
+        return std::ranges::contains(m_model.returnedBy(id), m_graph);
+    if (sourceOf(id) != key || isInlined(id))
+        return false;
+    return (m_model.value(id).graph == m_graph && m_model.isDefined(id)) || !usersOf(id).empty();
+}
+
+std::vector<BoxKey> BoxMaker::allKeys() const {
+    const Graph& graph = m_model.graph(m_graph);
+    std::vector<BoxKey> keys;
+    Table<ValueId, bool> seen;
+    const auto addSource = [&](ValueId id) {
+        if (!std::exchange(seen.edit(id), true) && exists(BoxKey::source(id)))
+            keys.push_back(BoxKey::source(id));
+    };
+    for (const Port& input : graph.inputs)
+        addSource(input.value);
+    std::ranges::for_each(graph.initializers, addSource);
+    for (const NodeId id : m_model.nodes(m_graph)) {
+        std::ranges::for_each(dependencies(m_model, id), addSource);
+        if (exists(BoxKey::of(id)))
+            keys.push_back(BoxKey::of(id));
+    }
+    std::set<ValueId> returned;
+    for (const Port& output : graph.outputs) {
+        addSource(output.value);
+        if (returned.insert(output.value).second)
+            keys.push_back(BoxKey::sink(output.value));
+    }
+    return keys;
+}
+
+Box BoxMaker::make(BoxKey key) const {
+    Box box = key.node() ? makeNode(key.node()) : makeValue(key);
+    fit(box);
+    spread(box.inputs, box.rect.width());
+    spread(box.outputs, box.rect.width());
+    return box;
+}
+
+Box BoxMaker::makeValue(BoxKey key) const {
+    const ValueId id = key.value();
+    const Value& value = m_model.value(id);
+    Box box{.key = key, .title = shown(value.name)};
+    if (key.kind == BoxKey::Kind::Sink) {
+        box.role = Box::Role::Output;
+        box.inputs.push_back({id});
+        return box;
+    }
+    box.outputs.push_back({id});
+    if (!m_model.isDefined(id))
+        std::tie(box.role, box.subtitle) = std::pair(Box::Role::Dangling, "missing");
+    else if (value.graph != m_graph)
+        std::tie(box.role, box.subtitle) = std::pair(Box::Role::Captured, "outer");
+    else if (value.isWeight())
+        std::tie(box.role, box.subtitle) = std::pair(Box::Role::Weight, "weight");
+    else
+        box.role = Box::Role::Input;
+    return box;
+}
+
+Box BoxMaker::makeNode(NodeId id) const {
+    const Node& node = m_model.node(id);
+    const Shared<OpDef> op = findOp(m_model, node);
+    const GraphId function = op ? op->function : GraphId{};
+    Box box{.key = BoxKey::of(id),
+            .kind = function ? OpKind::Control : opKind(node.opType()),
+            .title = shown(node.opType()),
+            .subtitle = shortName(node)};
+    addInputs(box, node, op.get());
+    for (int slot = 0; slot < std::ssize(node.outputs); ++slot)
+        if (const ValueId output = node.outputs[static_cast<std::size_t>(slot)])
+            box.outputs.push_back({output, slot});
+    if (node.is("Constant") && !box.outputs.empty())
+        box.rows.push_back({"value", constantText(box.outputs.front().value)});
+    for (const GraphId body : node.bodies)
+        box.rows.push_back({shown(m_model.graph(body).attribute),
+                            shown(counted(m_model.nodes(body).size(), "node")) + " ›", -1, body});
+    if (function)
+        box.rows.push_back({"function", "open ›", -1, function});
+    return box;
+}
+
+void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
+    constexpr std::size_t mostRows = 8;
+    for (std::size_t slot = 0; slot < std::max(node.inputs.size(), op ? op->minInputs : 0); ++slot) {
+        const ValueId input = node.input(slot);
+        const bool isVariadic = op && op->input(slot) && op->input(slot)->arity == OpParameter::Arity::Variadic;
+        const QString label = isVariadic ? QString::number(slot) : shown(inputLabel(op, slot));
+        if (input && isInlined(input))
+            box.rows.push_back({isVariadic ? "[" + label + "]" : label, constantText(input), static_cast<int>(slot)});
+        else if (input || (op && op->requiresInput(slot)))
+            box.inputs.push_back({input, static_cast<int>(slot), 0, label});
+    }
+    if (const std::size_t rows = box.rows.size(); rows > mostRows) {
+        box.rows.resize(mostRows - 1);
+        box.rows.push_back({QString("and %1 more").arg(rows - box.rows.size())});
+    }
+    std::set<ValueId> wired(node.inputs.begin(), node.inputs.end());
+    for (const GraphId body : node.bodies)
+        for (const ValueId captured : captures(m_model, body))
+            if (!isInlined(captured) && wired.insert(captured).second)
+                box.inputs.push_back({captured, -1});
+}
+
+/// The elements if there are few, else the shape.
+QString BoxMaker::constantText(ValueId id) const {
+    const onnx::TensorProto* stored = storedTensor(m_model, id);
+    const std::optional<onnx::TensorProto> other = stored ? std::nullopt : constantTensor(m_model, id);
+    const onnx::TensorProto* proto = other ? &*other : stored;
+    if (!proto)
+        return m_model.value(id).sparseInitializer ? "sparse" : "";
+    const Dims dims = dimsOf(*proto);
+    const std::uint64_t most = elementType(proto->data_type()).isInteger() ? 8 : 2;
+    if (dims.size() > 1 || elementCount(dims) > most || m_model.blobOf(*proto) || !dataProblem(m_model, *proto).empty())
+        return shown(dimsText(dims));
+    // How exporters say "to the end".
+    return "= " + shown(elementsText(toTensor(*proto)))
+                      .replace("9223372036854775807", "max")
+                      .replace("-9223372036854775808", "min");
+}
+
+void BoxMaker::fit(Box& box) const {
+    const auto textWidth = [this](const QString& text) {
+        return remembered(m_textWidths, text, [&] { return QFontMetricsF(m_fonts.text).horizontalAdvance(text); });
+    };
+    double width = 0;
+    if (box.role == Box::Role::Op) {
+        width = remembered(m_titleWidths, box.title,
+                           [&] { return QFontMetricsF(m_fonts.title).horizontalAdvance(box.title); }) +
+                32;
+        for (const BoxRow& row : box.rows)
+            width = std::max(width, textWidth(row.label) + textWidth(row.detail) + 38);
+        width = std::clamp(width, 184.0, 280.0);
+    } else {
+        width = std::clamp(textWidth(box.title) + textWidth(box.subtitle) + (box.subtitle.isEmpty() ? 32 : 42), 84.0,
+                           280.0);
+    }
+    const double forPorts = static_cast<double>(std::max(box.inputs.size(), box.outputs.size())) * 20 + 24;
+    const double rowsHeight = box.rows.empty() ? 0 : static_cast<double>(box.rows.size()) * Box::rowHeight + 4;
+    box.rect = {0, 0, 2 * std::ceil(std::max(width, forPorts) / 2), Box::headerHeight + rowsHeight};
+}
+
+double BoxMaker::labelWidth(const Box& box, const Shapes& shapes) const {
+    double width = 0;
+    for (const ValueId id : box.labelledValues(shapes))
+        width = std::max(width, remembered(m_labelWidths, QString::fromStdString(shapeText(shapes.type(id))),
+                                           [&] { return widthOfPieces(shapePieces(shapes.type(id)), m_fonts.label); }));
+    return std::min(width, Box::widestLabel);
+}
+
+} // namespace graft

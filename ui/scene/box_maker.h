@@ -1,0 +1,46 @@
+#pragma once
+
+#include "ui/scene/box.h"
+
+#include <QFontMetricsF>
+#include <QHash>
+
+namespace graft {
+
+struct OpDef;
+
+/// Decides which boxes a graph has, and what is in each. The boxes have a size and no place yet.
+class BoxMaker {
+public:
+    BoxMaker(const Model& model, GraphId graph);
+
+    /// Sources, nodes in file order, then sinks.
+    std::vector<BoxKey> allKeys() const;
+    bool exists(BoxKey key) const;
+    Box make(BoxKey key) const;
+
+    /// Whether the value is drawn inside the nodes that use it.
+    bool isInlined(ValueId id) const;
+    /// The box that the value's wire starts at.
+    BoxKey sourceOf(ValueId id) const;
+    /// The boxes that show the value as an input, a row or an output of the graph.
+    std::vector<BoxKey> usersOf(ValueId id) const;
+    double labelWidth(const Box& box, const Shapes& shapes) const;
+
+private:
+    Box makeNode(NodeId id) const;
+    Box makeValue(BoxKey key) const;
+    void addInputs(Box& box, const Node& node, const OpDef* op) const;
+    QString constantText(ValueId id) const;
+    void fit(Box& box) const;
+
+    const Model& m_model;
+    GraphId m_graph;
+    CanvasFonts m_fonts;
+    /// Texts repeat from layer to layer, and measuring them is the larger part of the work.
+    mutable QHash<QString, double> m_titleWidths;
+    mutable QHash<QString, double> m_textWidths;
+    mutable QHash<QString, double> m_labelWidths;
+};
+
+} // namespace graft

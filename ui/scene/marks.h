@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/infer/problems.h"
+#include "ui/scene/scene.h"
+
+namespace graft {
+
+struct Selection {
+    std::set<BoxKey> boxes;
+    EdgeRef edge;
+
+    bool operator==(const Selection&) const = default;
+    /// The one box that is selected, if there is just one.
+    BoxKey single() const { return boxes.size() == 1 ? *boxes.begin() : BoxKey(); }
+    NodeId node() const { return single().node(); }
+    /// Of the selected edge, input or output.
+    ValueId value() const { return edge ? edge.value : single().value(); }
+};
+
+/// What is drawn over a scene.
+struct Marks {
+    /// With the messages, errors first.
+    struct Badge {
+        bool isError = false;
+        QStringList messages;
+    };
+
+    std::unordered_map<BoxKey, Badge> badges;
+    Selection selection;
+    /// The edge under the mouse, or under a node that is being dragged.
+    EdgeRef hoveredEdge;
+    /// Where a run stands, or where it failed.
+    NodeId currentNode;
+    bool currentFailed = false;
+    /// The range of a value in the run, or nothing.
+    std::function<QString(ValueId)> rangeOf;
+
+    /// A problem inside a body also marks the nodes around it.
+    static Marks ofProblems(const Model& model, const std::vector<Problem>& problems);
+};
+
+} // namespace graft

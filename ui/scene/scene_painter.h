@@ -1,0 +1,46 @@
+#pragma once
+
+#include "ui/look/theme.h"
+#include "ui/scene/marks.h"
+
+class QPainter;
+
+namespace graft {
+
+/// Draws the part of a scene that lies in an area, in as much detail as the zoom makes legible.
+class ScenePainter {
+public:
+    /// Below this zoom boxes are plain blocks of colour, with no text or ports.
+    static constexpr double detailZoom = 0.3;
+
+    ScenePainter(QPainter& painter, const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme);
+
+    /// `area` is in scene coordinates; its corner goes to the painter's origin.
+    void paint(const QRectF& area, double zoom);
+
+private:
+    void paintBlocks(const std::vector<SceneItem>& items, double zoom);
+    void paintLine(const SceneItem& item);
+    void paintBox(const Box& box);
+    void paintOpText(const Box& box);
+    void paintValueText(const Box& box);
+    void paintPorts(const Box& box);
+    void paintLabels(const Box& box);
+    void paintMarks(const Box& box);
+    /// Returns the width that it took.
+    double paintText(const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
+                     Qt::Alignment alignment = Qt::AlignLeft, Qt::TextElideMode elide = Qt::ElideRight);
+    bool isHighlighted(const SceneItem& item) const;
+    const QColor& colourOf(const Box& box) const;
+    QPointF clamped(QPointF point) const;
+
+    QPainter& m_painter;
+    const Scene& m_scene;
+    const Shapes& m_shapes;
+    const Marks& m_marks;
+    const Theme& m_theme;
+    CanvasFonts m_fonts;
+    QRectF m_reach;
+};
+
+} // namespace graft

@@ -1,0 +1,270 @@
+// Keeping a scene in step with edits and drags.
+
+#include "core/layout/local_layout.h"
+#include "core/model/topology.h"
+#include "ui/scene/box_maker.h"
+#include "ui/scene/scene.h"
+
+#include <map>
+
+namespace graft {
+namespace {
+
+bool isAt(QPointF a, QPointF b) {
+    return (a - b).manhattanLength() < 1;
+}
+
+bool samePort(const BoxPort& a, const BoxPort& b) {
+    return a.slot == b.slot && (a.slot >= 0 || a.value == b.value);
+}
+
+bool sameShape(const Box& a, const Box& b) {
+    return a.rect.size() == b.rect.size() && std::ranges::equal(a.inputs, b.inputs, samePort) &&
+           std::ranges::equal(a.outputs, b.outputs, samePort);
+}
+
+/// Ports that were there stay where they were, and new ones take the nearest gap. With no gap left, all stay spread
+/// out.
+void keepPorts(std::vector<BoxPort>& ports, const std::vector<BoxPort>& old, double width) {
+    std::vector<BoxPort> kept = ports;
+    std::vector<double> taken;
+    std::vector<BoxPort*> fresh;
+    for (BoxPort& port : kept) {
+        const auto before = std::ranges::find_if(old, [&port](const BoxPort& other) { return samePort(port, other); });
+        if (before == old.end())
+            fresh.push_back(&port);
+        else
+            port.x = taken.emplace_back(before->x);
+    }
+    for (BoxPort* port : fresh) {
+        port->x = 0;
+        while (
+            std::ranges::any_of(taken, [port](double x) { return std::abs(x - port->x) < metrics::portPitch * 0.7; }))
+            port->x = port->x > 0 ? -port->x : metrics::portPitch - port->x;
+        taken.push_back(port->x);
+    }
+    if (std::ranges::all_of(taken, [width](double x) { return std::abs(x) <= width / 2 - 8; }))
+        ports = std::move(kept);
+}
+
+void standIn(Box& fresh, const Box& old) {
+    fresh.rect.moveTopLeft({old.rect.center().x() - fresh.rect.width() / 2, old.rect.top()});
+    keepPorts(fresh.inputs, old.inputs, fresh.rect.width());
+    keepPorts(fresh.outputs, old.outputs, fresh.rect.width());
+}
+
+/// The part of a trunk, which never runs upwards, from its start down to `y`.
+Polyline downTo(const Polyline& trunk, double y) {
+    Polyline part{trunk.front()};
+    for (std::size_t i = 1; i < trunk.size() && part.back().y() < y; ++i)
+        part.emplace_back(trunk[i].x(), std::min(trunk[i].y(), y));
+    return part;
+}
+
+void addValuesOf(const Box& box, std::set<ValueId>& values) {
+    for (const auto* ports : {&box.inputs, &box.outputs})
+        for (const BoxPort& port : *ports)
+            if (port.value)
+                values.insert(port.value);
+}
+
+} // namespace
+
+std::set<BoxKey> Scene::affectedBoxes(const Model& model, const BoxMaker& maker, const ChangeSet& changes) const {
+    std::set<BoxKey> keys;
+    for (const NodeId id : changes.nodes)
+        keys.insert(BoxKey::of(model.has(id) ? ancestorIn(model, id, m_graph) : id));
+    for (const auto* values : {&changes.values, &changes.relinked}) {
+        for (const ValueId id : *values) {
+            keys.insert({BoxKey::source(id), BoxKey::sink(id)});
+            if (const Wire* old = wire(id))
+                keys.insert_range(old->branches | std::views::transform(&Wire::Branch::sink));
+            if (!model.has(id))
+                continue;
+            keys.insert(maker.sourceOf(id));
+            keys.insert_range(maker.usersOf(id));
+        }
+    }
+    // A node that was removed from a body no longer says which; these boxes show the count.
+    if (std::ranges::any_of(changes.nodes, [&](NodeId id) { return !model.has(id) && !box(BoxKey::of(id)); }))
+        for (const GraphId graph : model.graphs())
+            if (outerGraph(model, graph) == m_graph)
+                keys.insert(BoxKey::of(model.graph(graph).owner));
+    keys.erase(BoxKey());
+    return keys;
+}
+
+void Scene::update(const Model& model, const ChangeSet& changes, std::optional<QPointF> newNodeCentre) {
+    const BoxMaker maker(model, m_graph);
+    std::set<ValueId> wires(changes.relinked.begin(), changes.relinked.end());
+    std::vector<Box> present;
+    for (const BoxKey key : affectedBoxes(model, maker, changes)) {
+        if (box(key))
+            addValuesOf(*box(key), wires);
+        if (maker.exists(key))
+            addValuesOf(present.emplace_back(maker.make(key)), wires);
+        else if (box(key))
+            takeBox(key);
+    }
+    // Old boxes settle first, so that new ones find the gaps that are really there.
+    const auto fresh =
+        std::ranges::stable_partition(present, [this](const Box& made) { return box(made.key) != nullptr; });
+    for (Box& made : std::ranges::subrange(present.begin(), fresh.begin()))
+        refit(std::move(made));
+    for (Box& made : fresh) {
+        const bool isNode = static_cast<bool>(made.key.node());
+        placeNew(std::move(made), maker, isNode ? std::exchange(newNodeCentre, {}) : std::nullopt);
+    }
+    for (const ValueId id : wires)
+        rewire(id, model, maker);
+}
+
+void Scene::putBox(Box box) {
+    m_index.insert({box.rect, {box.key}});
+    m_boxes.insert_or_assign(box.key, std::move(box));
+}
+
+Box Scene::takeBox(BoxKey key) {
+    Box taken = std::move(m_boxes.extract(key).mapped());
+    m_index.remove({taken.rect, {key}});
+    std::vector<Box>& former = m_formerBoxes[key];
+    std::erase_if(former, [&taken](const Box& other) { return sameShape(other, taken); });
+    former.push_back(taken);
+    return taken;
+}
+
+void Scene::refit(Box fresh) {
+    if (Box& old = m_boxes.at(fresh.key); sameShape(fresh, old)) {
+        standIn(fresh, old);
+        fresh.rect = old.rect;
+        old = std::move(fresh);
+        return;
+    }
+    const Box old = takeBox(fresh.key);
+    const std::vector<Box>& former = m_formerBoxes[fresh.key];
+    const auto earlier = std::ranges::find_if(former, [&fresh](const Box& other) { return sameShape(other, fresh); });
+    standIn(fresh, earlier == former.end() ? old : *earlier);
+    if (!old.rect.contains(fresh.rect))
+        fresh.rect = freePlace(fresh.rect, [this](const QRectF& area) { return obstaclesIn(area, {}); });
+    putBox(std::move(fresh));
+}
+
+void Scene::placeNew(Box fresh, const BoxMaker& maker, std::optional<QPointF> centre) {
+    if (const auto former = m_formerBoxes.find(fresh.key); former != m_formerBoxes.end() && !former->second.empty())
+        standIn(fresh, former->second.back());
+    else
+        fresh.rect.moveCenter((centre ? *centre : naturalCentre(fresh, maker)).toPoint());
+    fresh.rect = freePlace(fresh.rect, [this](const QRectF& area) { return obstaclesIn(area, {}); });
+    putBox(std::move(fresh));
+}
+
+QPointF Scene::naturalCentre(const Box& fresh, const BoxMaker& maker) const {
+    const double half = fresh.rect.height() / 2;
+    std::optional<QPointF> above;
+    for (const BoxPort& port : fresh.inputs) {
+        const Box* source = port.value ? box(maker.sourceOf(port.value)) : nullptr;
+        if (source && (!above || source->rect.bottom() > above->y()))
+            above = QPointF(source->rect.center().x(), source->rect.bottom());
+    }
+    std::optional<QPointF> below;
+    for (const BoxPort& port : fresh.outputs) {
+        // It takes over a wire, as a dangling name does from the node that was removed.
+        if (const Wire* old = wire(port.value); old && !above && !old->trunk.empty())
+            return old->trunk.front() - QPointF(0, half);
+        for (const BoxKey user : maker.usersOf(port.value))
+            if (const Box* sink = box(user); sink && (!below || sink->rect.top() < below->y()))
+                below = QPointF(sink->rect.center().x(), sink->rect.top());
+    }
+    if (above) {
+        const double gap = below && below->y() > above->y() ? below->y() - above->y() : INFINITY;
+        return *above + QPointF(0, std::min(gap / 2, metrics::rankGap + half));
+    }
+    return below ? *below - QPointF(0, metrics::rankGap + half)
+                 : bounds().topRight() + QPointF(fresh.rect.width(), half);
+}
+
+std::optional<Wire> Scene::takeWire(ValueId id) {
+    auto entry = m_wires.extract(id);
+    if (!entry)
+        return std::nullopt;
+    for (const SpatialIndex::Entry& line : entriesOf(id, entry.mapped()))
+        m_index.remove(line);
+    m_laidOut.try_emplace(id, entry.mapped());
+    return std::move(entry.mapped());
+}
+
+void Scene::rewire(ValueId id, const Model& model, const BoxMaker& maker) {
+    const std::optional<Wire> old = takeWire(id);
+    if (!model.has(id) || !box(maker.sourceOf(id)))
+        return;
+    Wire wire{.source = maker.sourceOf(id), .isStub = old && old->isStub};
+    for (const BoxKey user : maker.usersOf(id))
+        for (std::size_t port = 0; box(user) && port < box(user)->inputs.size(); ++port)
+            if (box(user)->inputs[port].value == id)
+                wire.branches.push_back({user, port});
+    if (!wire.branches.empty())
+        route(id, std::move(wire));
+}
+
+/// Keeps each line of the layout whose two ends are where they were, and draws the others anew.
+void Scene::route(ValueId id, Wire wire) {
+    constexpr double stubLength = 12;
+    constexpr std::size_t mostRoutedWithCare = 64;
+    const Box& source = m_boxes.at(wire.source);
+    const QPointF start = source.outputPoint(*std::ranges::find(source.outputs, id, &BoxPort::value));
+    // A wire that an edit made has no layout to go back to.
+    const Wire& laidOut = m_laidOut[id];
+    const Polyline trunk =
+        !laidOut.trunk.empty() && isAt(laidOut.trunk.front(), start) ? laidOut.trunk : Polyline{start};
+    std::multimap<BoxKey, const Polyline*> oldLines;
+    for (const Wire::Branch& branch : laidOut.branches)
+        if (trunk.size() > 1 && !branch.line.empty())
+            oldLines.emplace(branch.sink, &branch.line);
+    const Obstacles obstacles = [&](const QRectF& area) {
+        return wire.branches.size() > mostRoutedWithCare ? std::vector<QRectF>() : obstaclesIn(area, {});
+    };
+
+    double lowestJunction = start.y();
+    for (Wire::Branch& branch : wire.branches) {
+        const Box& sink = m_boxes.at(branch.sink);
+        const QPointF end = sink.inputPoint(sink.inputs[branch.port]);
+        const auto [first, last] = oldLines.equal_range(branch.sink);
+        const auto old =
+            std::find_if(first, last, [end](const auto& entry) { return isAt(entry.second->back(), end); });
+        if (wire.isStub) {
+            branch.line = {end - QPointF(0, stubLength), end};
+            continue;
+        }
+        const double junction = std::min(trunk.back().y(), end.y() - metrics::rankGap);
+        const QPointF from = junction > start.y() + metrics::rankGap ? downTo(trunk, junction).back() : start;
+        branch.line = old != last ? *old->second : routeWire(from, end, obstacles);
+        lowestJunction = std::max(lowestJunction, branch.line.front().y());
+    }
+    wire.trunk = wire.isStub ? Polyline{start, start + QPointF(0, stubLength)} : downTo(trunk, lowestJunction);
+    for (const SpatialIndex::Entry& line : entriesOf(id, wire))
+        m_index.insert(line);
+    m_wires.insert_or_assign(id, std::move(wire));
+}
+
+void Scene::move(const Places& places) {
+    std::set<ValueId> wires;
+    for (const auto& [key, centre] : places) {
+        if (!box(key))
+            continue;
+        Box moved = takeBox(key);
+        // Its other shapes belong to the old place.
+        m_formerBoxes.erase(key);
+        moved.rect.moveCenter(centre);
+        addValuesOf(moved, wires);
+        putBox(std::move(moved));
+    }
+    for (const ValueId id : wires)
+        if (std::optional<Wire> wire = takeWire(id))
+            route(id, std::move(*wire));
+}
+
+QPointF Scene::freeCentre(BoxKey key) const {
+    return freePlace(m_boxes.at(key).rect, [&](const QRectF& area) { return obstaclesIn(area, key); }).center();
+}
+
+} // namespace graft

@@ -1,0 +1,316 @@
+#include "ui/window/actions.h"
+
+#include "core/io/state_folder.h"
+#include "ui/look/display_text.h"
+#include "ui/look/theme.h"
+#include "ui/look/widgets.h"
+#include "ui/window/keys_dialog.h"
+#include "ui/window/model_tabs.h"
+#include "ui/window/search_box.h"
+#include "ui/window/settings.h"
+#include "ui/window/workbench.h"
+#include "ui/workspace/graph_edits.h"
+
+#include <QActionGroup>
+#include <QDockWidget>
+#include <QGuiApplication>
+#include <QMenuBar>
+#include <QStyleHints>
+#include <QToolBar>
+#include <QToolButton>
+
+namespace graft {
+namespace {
+
+bool hasScene(Workspace& workspace) {
+    return workspace.scene() != nullptr;
+}
+
+const Theme& themeNamed(const QString& name) {
+    if (name == "System")
+        return QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Light ? Theme::light() : Theme::dark();
+    return name == "Light" ? Theme::light() : Theme::dark();
+}
+
+} // namespace
+
+Actions::Actions(QMainWindow& window, Workbench& workbench, ModelTabs& tabs, SearchBox& search)
+    : QObject(&window), m_window(window), m_workbench(workbench), m_tabs(tabs), m_search(search) {
+    addFileMenu();
+    addEditMenu();
+    addViewMenu();
+    addRunMenu();
+    addHelpMenu();
+    addToolbar();
+    search.setCommands(m_all);
+}
+
+Canvas* Actions::canvas() const {
+    return m_tabs.current() ? m_tabs.current()->canvas() : nullptr;
+}
+
+QAction* Actions::named(const char* name) const {
+    return findChild<QAction*>(name);
+}
+
+QAction* Actions::add(QMenu& menu, const Spec& spec, const std::function<void()>& effect) {
+    auto* action = new QAction(spec.text, this);
+    action->setObjectName(action->iconText().remove("…"));
+    action->setShortcuts(spec.keys);
+    action->setToolTip(spec.keys.isEmpty()
+                           ? spec.help
+                           : QString("%1 (%2)").arg(spec.help, spec.keys.front().toString(QKeySequence::NativeText)));
+    connect(action, &QAction::triggered, this, effect);
+    menu.addAction(action);
+    menu.setToolTipsVisible(true);
+    m_all.append(action);
+    return action;
+}
+
+QAction* Actions::addOnModel(QMenu& menu, const Spec& spec, const std::function<void(Canvas&)>& effect,
+                             Condition condition) {
+    QAction* action = add(menu, spec, [this, effect] {
+        if (canvas())
+            effect(*canvas());
+    });
+    m_conditions.emplace_back(action, std::move(condition));
+    return action;
+}
+
+QAction* Actions::onCanvas(QAction* action, bool inContextMenu) {
+    action->setShortcutContext(Qt::WidgetShortcut);
+    action->setProperty("inContextMenu", inContextMenu);
+    m_canvasActions.append(action);
+    return action;
+}
+
+void Actions::equip(Canvas& canvas) {
+    canvas.addActions(m_canvasActions);
+    canvas.setMinimapVisible(named("Minimap")->isChecked());
+    connect(named("Minimap"), &QAction::toggled, &canvas, &Canvas::setMinimapVisible);
+    Workspace& workspace = canvas.workspace();
+    connect(&workspace, &Workspace::selectionChanged, this, &Actions::updateStates);
+    connect(&workspace, &Workspace::graphChanged, this, &Actions::updateStates);
+    connect(&workspace.document(), &Document::historyChanged, this, &Actions::updateStates);
+    connect(&workspace.run(), &RunController::changed, this, &Actions::updateStates);
+}
+
+void Actions::updateStates() {
+    for (const auto& [action, condition] : m_conditions)
+        action->setEnabled(canvas() && (!condition || condition(canvas()->workspace())));
+    named("Close")->setEnabled(m_tabs.current() != nullptr);
+    const bool paused = canvas() && canvas()->workspace().run().state() == RunController::State::Paused;
+    named("Run")->setText(paused ? "&Continue" : "&Run");
+    m_workbench.findChild<QToolButton*>("runButton")->setText(paused ? "▶ Continue" : "▶ Run");
+}
+
+void Actions::addFileMenu() {
+    QMenu& menu = *m_window.menuBar()->addMenu("&File");
+    add(menu, {"&Open…", {QKeySequence::Open}, "Open a model"}, [this] { m_tabs.chooseAndOpen(); });
+    QMenu* recent = menu.addMenu("Open &recent");
+    connect(&menu, &QMenu::aboutToShow, this, [this, recent] {
+        recent->clear();
+        for (const QString& path : Settings().recentFiles())
+            recent->addAction(asLabel(path), this, [this, path] { m_tabs.open(toPath(path)); });
+        recent->setEnabled(!recent->isEmpty());
+    });
+    add(menu, {"Open the sa&mple", {}, "Open a small model to try Graft on"}, [this] { m_tabs.openSample(); });
+    addOnModel(menu, {"Re&load", {}, "Read the file again and replay the unsaved edits on it"},
+               [this](Canvas&) { m_tabs.reload(); });
+    menu.addSeparator();
+    addOnModel(menu, {"&Save", {QKeySequence::Save}, "Save the model"},
+               [this](Canvas&) { m_tabs.save(*m_tabs.current(), false); });
+    addOnModel(menu, {"Save &as…", {{"Ctrl+Shift+S"}}, "Save the model under another name"},
+               [this](Canvas&) { m_tabs.save(*m_tabs.current(), true); });
+    menu.addSeparator();
+    add(menu, {"&Close", {{"Ctrl+W"}}, "Close this model"}, [this] { m_tabs.closeTab(m_tabs.current()); });
+    add(menu, {"&Quit", {{"Ctrl+Q"}}, "Close all models and end Graft"}, [this] { m_window.close(); });
+}
+
+void Actions::addEditMenu() {
+    QMenu& menu = *m_window.menuBar()->addMenu("&Edit");
+    addOnModel(
+        menu, {"&Undo", {QKeySequence::Undo}, "Undo the last edit"},
+        [](Canvas& canvas) { canvas.workspace().document().undo(); },
+        [](Workspace& workspace) { return workspace.document().editor().canUndo(); });
+    addOnModel(
+        menu, {"&Redo", {{"Ctrl+Shift+Z"}, {"Ctrl+Y"}}, "Redo the edit that was undone"},
+        [](Canvas& canvas) { canvas.workspace().document().redo(); },
+        [](Workspace& workspace) { return workspace.document().editor().canRedo(); });
+    menu.addSeparator();
+    onCanvas(addOnModel(
+                 menu, {"&Add an op…", {Qt::Key_A}, "Add an op after the selected node, or on the selected edge"},
+                 [](Canvas& canvas) { canvas.pickOp(); }, hasScene),
+             false);
+    onCanvas(addOnModel(
+                 menu, {"Make an &output", {Qt::Key_O}, "Make the selected value an output of its graph"},
+                 [](Canvas& canvas) { edits::addSelectionAsOutput(canvas.workspace()); },
+                 [](Workspace& workspace) {
+                     const ValueId value = edits::selectedValue(workspace);
+                     return value && workspace.model().returnedBy(value).empty();
+                 }),
+             true);
+    onCanvas(
+        addOnModel(
+            menu,
+            {"&Delete", {Qt::Key_Delete, Qt::Key_Backspace}, "Remove the selected nodes, or cut the selected edge"},
+            [](Canvas& canvas) { edits::removeSelection(canvas.workspace(), false); }, edits::canRemove),
+        true);
+    onCanvas(addOnModel(
+                 menu,
+                 {"Delete and &bypass", {{"Shift+Del"}}, "Remove the selected nodes and join what they stood between"},
+                 [](Canvas& canvas) { edits::removeSelection(canvas.workspace(), true); },
+                 [](Workspace& workspace) {
+                     return !workspace.selection().boxes.empty() && workspace.selection().boxes.begin()->node();
+                 }),
+             true);
+    addOnModel(
+        menu, {"&Sort nodes", {}, "Put every node after those that feed it, in the file"},
+        [](Canvas& canvas) { canvas.workspace().perform(canvas.workspace().graph(), "sort", {}); },
+        [](Workspace& workspace) { return !workspace.model().graph(workspace.graph()).sorted; });
+    menu.addSeparator();
+    onCanvas(addOnModel(
+                 menu, {"Select a&ll", {QKeySequence::SelectAll}, "Select every node of this graph"},
+                 [](Canvas& canvas) {
+                     canvas.workspace().select({.boxes = canvas.workspace().scene()->boxes() | std::views::keys |
+                                                         std::ranges::to<std::set>()});
+                 },
+                 hasScene),
+             false);
+    addOnModel(menu, {"&Find…", {{"Ctrl+K"}, QKeySequence::Find}, "Find a node, value or command"}, [this](Canvas&) {
+        m_search.setFocus();
+        m_search.selectAll();
+    });
+}
+
+void Actions::addViewMenu() {
+    QMenu& menu = *m_window.menuBar()->addMenu("&View");
+    onCanvas(addOnModel(
+                 menu, {"&Go inside", {Qt::Key_Return, Qt::Key_Enter}, "Open the selected node's body or function"},
+                 [](Canvas& canvas) {
+                     canvas.workspace().enter(
+                         edits::innerGraph(canvas.workspace().model(), canvas.workspace().selection().node()));
+                 },
+                 [](Workspace& workspace) {
+                     return static_cast<bool>(edits::innerGraph(workspace.model(), workspace.selection().node()));
+                 }),
+             true);
+    onCanvas(addOnModel(
+                 menu, {"Go &back out", {{"Alt+Up"}, {"Alt+Left"}}, "Leave this body or function"},
+                 [](Canvas& canvas) { canvas.workspace().leave(); },
+                 [](Workspace& workspace) { return workspace.trail().size() > 1; }),
+             true);
+    menu.addSeparator();
+    addOnModel(menu, {"Zoom &in", {QKeySequence::ZoomIn, {"Ctrl+="}}, "Zoom in"},
+               [](Canvas& canvas) { canvas.zoomBy(1.25); });
+    addOnModel(menu, {"Zoom &out", {QKeySequence::ZoomOut}, "Zoom out"}, [](Canvas& canvas) { canvas.zoomBy(0.8); });
+    addOnModel(menu, {"&Actual size", {{"Ctrl+0"}}, "Zoom to 100 %"},
+               [](Canvas& canvas) { canvas.zoomBy(1 / canvas.camera().zoom); });
+    onCanvas(addOnModel(menu, {"&Fit", {Qt::Key_F}, "Show the whole graph"}, [](Canvas& canvas) { canvas.fit(); }),
+             true);
+    addOnModel(
+        menu, {"&Lay out afresh", {{"Ctrl+L"}}, "Arrange this graph anew"},
+        [](Canvas& canvas) { canvas.workspace().tidy(); }, hasScene);
+    QAction* minimap = add(menu, {"&Minimap", {}, "Show the whole graph in a corner"},
+                           [this] { Settings().setValue("minimap", named("Minimap")->isChecked()); });
+    minimap->setCheckable(true);
+    minimap->setChecked(Settings().value("minimap", true).toBool());
+    menu.addSeparator();
+    addThemeMenu(menu);
+
+    QMenu& panels = *menu.addMenu("&Panels");
+    for (QDockWidget* dock : m_workbench.docks())
+        panels.addAction(dock->toggleViewAction());
+    panels.addSeparator();
+    add(panels, {"&Rearrange panels", {}, "Give each panel a title bar to drag it by"}, [this] {
+        m_workbench.setUnlocked(named("Rearrange panels")->isChecked());
+    })->setCheckable(true);
+    add(panels, {"Re&set panels", {}, "Put the panels back where they were at first"},
+        [this] { m_workbench.resetLayout(); });
+}
+
+void Actions::addThemeMenu(QMenu& view) {
+    QMenu& menu = *view.addMenu("&Theme");
+    auto* group = new QActionGroup(this);
+    const auto applyChosen = [this] {
+        applySavedTheme();
+        Q_EMIT themeChanged();
+    };
+    for (const Spec& spec : {Spec{"&System theme", {}, "Follow the desktop"}, Spec{"&Light theme", {}, "Dark on light"},
+                             Spec{"&Dark theme", {}, "Light on dark"}}) {
+        const QString name = QString(spec.text).section(' ', 0, 0).mid(1);
+        QAction* action = group->addAction(add(menu, spec, [name, applyChosen] {
+            Settings().setValue("theme", name);
+            applyChosen();
+        }));
+        action->setCheckable(true);
+        action->setChecked(Settings().value("theme", "System") == name);
+    }
+    connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, this, applyChosen);
+}
+
+void Actions::applySavedTheme() {
+    themeNamed(Settings().value("theme", "System").toString()).apply();
+}
+
+void Actions::addRunMenu() {
+    QMenu& menu = *m_window.menuBar()->addMenu("&Run");
+    addOnModel(menu, {"&Run", {Qt::Key_F5}, "Run the model as edited"}, [](Canvas& canvas) {
+        finishTyping();
+        canvas.workspace().run().run();
+    });
+    addOnModel(menu, {"&Step", {Qt::Key_F10}, "Run the next node and show its outputs"}, [](Canvas& canvas) {
+        finishTyping();
+        canvas.workspace().run().step();
+    });
+    addOnModel(
+        menu, {"S&top", {{"Shift+F5"}}, "End the run and forget its values"},
+        [](Canvas& canvas) { canvas.workspace().run().stop(); },
+        [](Workspace& workspace) {
+            return workspace.run().busy() || workspace.run().state() != RunController::State::Idle;
+        });
+}
+
+void Actions::addHelpMenu() {
+    QMenu& menu = *m_window.menuBar()->addMenu("&Help");
+    add(menu, {"&Mouse and keys", {Qt::Key_F1}, "How to move about and edit"},
+        [this] { showMouseAndKeys(m_window, m_all); });
+    add(menu, {"&About Graft", {}, "The version and the licence"}, [this] {
+        ask(&m_window, QMessageBox::NoIcon, "Graft " + QGuiApplication::applicationVersion(),
+            "Look at, edit and run ONNX models.\nApache-2.0. Built on ONNX, ONNX Runtime and Qt.", {"OK"});
+    });
+}
+
+void Actions::addToolbar() {
+    QToolBar& bar = *m_workbench.addToolBar("Toolbar");
+    bar.setObjectName("toolbar");
+    bar.setMovable(false);
+    // Buttons of their own, since a button that shows an action takes the action's text.
+    const auto addButton = [&](const char* name, const QString& text) {
+        QAction* action = named(name);
+        auto* button = new QToolButton;
+        button->setObjectName(QString(name).toLower() + "Button");
+        button->setText(text);
+        button->setAccessibleName(name);
+        button->setToolTip(action->toolTip());
+        connect(button, &QToolButton::clicked, action, &QAction::trigger);
+        connect(action, &QAction::enabledChanged, bar.addWidget(button), &QAction::setEnabled);
+    };
+    addButton("Open", "Open");
+    addButton("Save", "Save");
+    addButton("Undo", "↶");
+    addButton("Redo", "↷");
+    bar.addSeparator();
+    addButton("Run", "▶ Run");
+    addButton("Step", "Step");
+    addButton("Stop", "■ Stop");
+    bar.addSeparator();
+    addButton("Add an op", "Add op");
+    addButton("Fit", "Fit");
+    auto* spacer = new QWidget;
+    spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    bar.addWidget(spacer);
+    bar.addWidget(&m_search);
+}
+
+} // namespace graft

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QAction>
+
+class QMainWindow;
+class QMenu;
+
+namespace graft {
+
+class Canvas;
+class ModelTabs;
+class SearchBox;
+class Workbench;
+class Workspace;
+
+/// The window's menus and toolbar. Each action is defined once, with when it is enabled.
+class Actions : public QObject {
+    Q_OBJECT
+
+public:
+    Actions(QMainWindow& window, Workbench& workbench, ModelTabs& tabs, SearchBox& search);
+
+    /// Gives a new canvas its keys and context menu, and the user's view settings.
+    void equip(Canvas& canvas);
+    void updateStates();
+    static void applySavedTheme();
+
+Q_SIGNALS:
+    void themeChanged();
+
+private:
+    using Condition = std::function<bool(Workspace&)>;
+    struct Spec {
+        /// Also its object name, without the mnemonic and the dots.
+        const char* text;
+        QList<QKeySequence> keys;
+        const char* help;
+    };
+
+    QAction* add(QMenu& menu, const Spec& spec, const std::function<void()>& effect);
+    /// Enabled only while a model is in front and `condition` holds.
+    QAction* addOnModel(QMenu& menu, const Spec& spec, const std::function<void(Canvas&)>& effect,
+                        Condition condition = {});
+    /// Its keys work only while the canvas has the focus, so that they stay free for typing.
+    QAction* onCanvas(QAction* action, bool inContextMenu);
+    Canvas* canvas() const;
+
+    void addFileMenu();
+    void addEditMenu();
+    void addViewMenu();
+    void addThemeMenu(QMenu& view);
+    void addRunMenu();
+    void addHelpMenu();
+    void addToolbar();
+    QAction* named(const char* name) const;
+
+    QMainWindow& m_window;
+    Workbench& m_workbench;
+    ModelTabs& m_tabs;
+    SearchBox& m_search;
+    QList<QAction*> m_all;
+    QList<QAction*> m_canvasActions;
+    QList<std::pair<QAction*, Condition>> m_conditions;
+};
+
+} // namespace graft

@@ -1,0 +1,135 @@
+#include "ui/window/main_window.h"
+
+#include "core/io/state_folder.h"
+#include "ui/window/actions.h"
+#include "ui/window/model_tabs.h"
+#include "ui/window/search_box.h"
+#include "ui/window/settings.h"
+#include "ui/window/start_page.h"
+#include "ui/window/status_line.h"
+#include "ui/window/workbench.h"
+
+#include <QCloseEvent>
+#include <QMimeData>
+#include <QScreen>
+#include <QStatusBar>
+
+namespace graft {
+namespace {
+
+QStringList localFiles(const QMimeData& data) {
+    QStringList files;
+    for (const QUrl& url : data.urls())
+        if (url.isLocalFile())
+            files.append(url.toLocalFile());
+    return files;
+}
+
+/// The theme goes first, since styling widgets that exist already takes several times as long.
+QStackedWidget* themedPages() {
+    Actions::applySavedTheme();
+    return new QStackedWidget;
+}
+
+} // namespace
+
+MainWindow::MainWindow()
+    : m_pages(themedPages()),
+      m_tabs(new ModelTabs),
+      m_workbench(new Workbench(*m_tabs)),
+      m_search(new SearchBox(*this)),
+      m_status(new StatusLine),
+      m_actions(new Actions(*this, *m_workbench, *m_tabs, *m_search)) {
+    setWindowIcon(QIcon(":/icons/graft.svg"));
+    setAcceptDrops(true);
+    auto* start = new StartPage;
+    m_pages->addWidget(start);
+    m_pages->addWidget(m_workbench);
+    setCentralWidget(m_pages);
+    statusBar()->setSizeGripEnabled(false);
+    statusBar()->addPermanentWidget(m_status, 1);
+
+    connect(start, &StartPage::openRequested, m_tabs, &ModelTabs::chooseAndOpen);
+    connect(start, &StartPage::sampleRequested, m_tabs, &ModelTabs::openSample);
+    connect(start, &StartPage::fileChosen, this, [this](const QString& path) { open(toPath(path)); });
+    connect(m_tabs, &ModelTabs::frontChanged, this, &MainWindow::showFront);
+    connect(m_tabs, &ModelTabs::titlesChanged, this, &MainWindow::updateTitle);
+    connect(m_tabs, &ModelTabs::canvasAdded, this, [this](Canvas* added) {
+        m_actions->equip(*added);
+        connect(added, &Canvas::drawn, this, &MainWindow::graphDrawn);
+    });
+    connect(m_actions, &Actions::themeChanged, this, &MainWindow::showFront);
+    connect(m_search, &SearchBox::finished, this, [this] {
+        if (canvas())
+            canvas()->setFocus();
+    });
+
+    const Settings settings;
+    if (!restoreGeometry(settings.value("geometry").toByteArray()))
+        resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
+    m_workbench->restoreLayout(settings.value("panels").toByteArray());
+    showFront();
+}
+
+MainWindow::~MainWindow() {
+    // Tabs that go with the window must not call back into it.
+    m_tabs->disconnect(this);
+    m_workbench->setWorkspace(nullptr);
+    m_status->setCanvas(nullptr);
+    delete m_actions;
+}
+
+void MainWindow::open(const std::filesystem::path& path) {
+    m_tabs->open(path);
+}
+
+void MainWindow::offerRecoveries() {
+    m_tabs->offerRecoveries();
+}
+
+Canvas* MainWindow::canvas() const {
+    return m_tabs->current() ? m_tabs->current()->canvas() : nullptr;
+}
+
+void MainWindow::showFront() {
+    finishTyping();
+    Workspace* workspace = canvas() ? &canvas()->workspace() : nullptr;
+    m_pages->setCurrentIndex(m_tabs->count() > 0 ? 1 : 0);
+    m_workbench->setWorkspace(workspace);
+    m_search->setWorkspace(workspace);
+    m_status->setCanvas(canvas());
+    m_actions->updateStates();
+    updateTitle();
+    if (canvas())
+        canvas()->setFocus();
+}
+
+void MainWindow::updateTitle() {
+    const ModelTab* tab = m_tabs->current();
+    // Qt takes "[*]" in a title for its own mark, unless it is doubled.
+    setWindowTitle(tab ? tab->fileName().replace("[*]", "[*][*]") + (tab->isModified() ? " •" : "") + " — Graft"
+                       : "Graft");
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    const QByteArray panels = m_workbench->saveState();
+    event->setAccepted(m_tabs->closeAll());
+    Settings settings;
+    settings.setValue("geometry", saveGeometry());
+    settings.setValue("panels", panels);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    event->setDropAction(Qt::CopyAction);
+    event->setAccepted(!localFiles(*event->mimeData()).isEmpty());
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    for (const QString& path : localFiles(*event->mimeData()))
+        open(toPath(path));
+    // Never a move, which would have the file manager delete the model.
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+} // namespace graft

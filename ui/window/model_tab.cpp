@@ -1,0 +1,64 @@
+#include "ui/window/model_tab.h"
+
+#include "core/io/state_folder.h"
+#include "ui/look/widgets.h"
+
+#include <QProgressBar>
+#include <QVBoxLayout>
+
+namespace graft {
+
+ModelTab::ModelTab(std::filesystem::path path) : m_path(std::move(path)), m_waiting(new QWidget) {
+    auto* bar = new QProgressBar;
+    bar->setFixedWidth(280);
+    bar->setRange(0, 0);
+    bar->setTextVisible(false);
+    QLabel* label = plainLabel("Opening " + fileName() + "…", "dim");
+    label->setAlignment(Qt::AlignCenter);
+    auto* cancel = new QPushButton("Cancel");
+    auto* column = new QVBoxLayout(m_waiting);
+    column->setSpacing(12);
+    column->addStretch();
+    column->addWidget(label);
+    column->addWidget(bar, 0, Qt::AlignHCenter);
+    column->addWidget(cancel, 0, Qt::AlignHCenter);
+    column->addStretch();
+    addWidget(m_waiting);
+    connect(cancel, &QPushButton::clicked, &m_loading, &Job::cancel);
+}
+
+ModelTab::~ModelTab() = default;
+
+QString ModelTab::fileName() const {
+    return pathText(path().filename());
+}
+
+void ModelTab::load(Loader loader) {
+    setCurrentWidget(m_waiting);
+    m_loading.start(
+        [loader = std::move(loader)](const Progress& progress) {
+            LoadedModel model = loader(progress);
+            Scene scene(model.editor.model(), model.editor.shapes(), model.editor.model().main(), progress);
+            return std::pair(std::move(model), std::move(scene));
+        },
+        [this](std::pair<LoadedModel, Scene> result) {
+            QStringList warnings;
+            for (const std::string& warning : result.first.warnings)
+                warnings.append(QString::fromStdString(warning));
+            // The old workspace lives until the panels have let go of it, and the old journal until the new is written.
+            const auto oldWorkspace = std::exchange(
+                m_workspace, std::make_unique<Workspace>(std::move(result.first), std::move(result.second)));
+            const auto oldCanvas = std::exchange(m_canvas, std::make_unique<Canvas>(*m_workspace));
+            addWidget(m_canvas.get());
+            setCurrentWidget(m_canvas.get());
+            setFocusProxy(m_canvas.get());
+            Q_EMIT loaded(warnings);
+        },
+        [this](const std::exception& error) {
+            if (m_canvas)
+                setCurrentWidget(m_canvas.get());
+            Q_EMIT failed(dynamic_cast<const Cancelled*>(&error) ? "" : error.what());
+        });
+}
+
+} // namespace graft

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "ui/window/model_tab.h"
+
+#include <QTabWidget>
+
+namespace graft {
+
+/// The open models, and all that the user is asked on opening, saving and closing them.
+class ModelTabs : public QTabWidget {
+    Q_OBJECT
+
+public:
+    ModelTabs();
+
+    /// Null if there is none.
+    ModelTab* current() const;
+    /// A model that is open already comes to the front.
+    void open(const std::filesystem::path& path);
+    void chooseAndOpen();
+    void openSample();
+    /// Opens the file again and replays the unsaved edits on it.
+    void reload();
+    /// Offers back the edits of each Graft that did not end in good order.
+    void offerRecoveries();
+
+    /// Starts the save. False if the user backed out.
+    bool save(ModelTab& tab, bool askForName);
+    /// Both ask about unsaved edits, and return false if the user backed out.
+    bool closeTab(ModelTab* tab);
+    bool closeAll();
+
+Q_SIGNALS:
+    /// Another model is in front, or the one in front has opened.
+    void frontChanged();
+    /// The name of a model has changed, or whether it is modified.
+    void titlesChanged();
+    void canvasAdded(graft::Canvas* canvas);
+
+private:
+    ModelTab* at(int index) const;
+    ModelTab* find(const std::filesystem::path& path) const;
+    ModelTab& add(const std::filesystem::path& path);
+    void adopt(ModelTab& tab, const QStringList& warnings);
+    void recover(const Recovery& recovery);
+    bool mayClose(ModelTab& tab);
+    void waitForSave(ModelTab& tab);
+    void remove(ModelTab* tab);
+    void updateTitles();
+    void tell(const QString& headline, const QString& detail);
+};
+
+/// Makes a field that is being typed in hand over its text, before an action that must not miss it.
+void finishTyping();
+
+} // namespace graft

@@ -1,0 +1,152 @@
+#include "ui/window/search_box.h"
+
+#include "core/model/naming.h"
+#include "core/model/text.h"
+#include "ui/look/display_text.h"
+#include "ui/look/theme.h"
+#include "ui/look/two_sided_delegate.h"
+
+#include <QAction>
+#include <QKeyEvent>
+#include <QListWidget>
+
+namespace graft {
+namespace {
+
+constexpr std::size_t mostResults = 300;
+constexpr int noMatch = 99;
+
+/// Lower is better: the whole name, its start, any part.
+int rankOf(std::string_view name, const std::string& wanted) {
+    const std::size_t at = lowerCase(name).find(wanted);
+    return at == std::string::npos ? noMatch : at > 0 ? 2 : name.size() > wanted.size() ? 1 : 0;
+}
+
+} // namespace
+
+SearchBox::SearchBox(QWidget& window) : m_results(new QListWidget(&window)) {
+    setObjectName("search");
+    setAccessibleName("Search");
+    setPlaceholderText("Find a node, value or command   Ctrl+K");
+    setFixedWidth(330);
+    m_results->setObjectName("searchResults");
+    m_results->setProperty("role", "popup");
+    m_results->setItemDelegate(new TwoSidedDelegate(m_results));
+    m_results->setUniformItemSizes(true);
+    m_results->setTextElideMode(Qt::ElideMiddle);
+    // A click on a result leaves the focus in the field, whose loss closes the list.
+    m_results->setFocusProxy(this);
+    m_results->hide();
+    connect(this, &QLineEdit::textEdited, this, &SearchBox::search);
+    connect(m_results, &QListWidget::clicked, this, [this](const QModelIndex& index) { choose(index.row()); });
+}
+
+void SearchBox::setWorkspace(Workspace* workspace) {
+    m_workspace = workspace;
+    m_results->hide();
+    setEnabled(workspace != nullptr);
+}
+
+void SearchBox::findMatches(const std::string& wanted) {
+    const Model& model = m_workspace->model();
+    for (const GraphId graph : model.graphs())
+        for (const NodeId id : model.nodes(graph))
+            if (const int rank =
+                    std::min(rankOf(model.node(id).name(), wanted), rankOf(model.node(id).opType(), wanted));
+                rank != noMatch)
+                m_matches.push_back({.rank = rank, .node = id});
+    for (const ValueId id : model.values())
+        if (const int rank = rankOf(model.value(id).name, wanted);
+            rank != noMatch && (model.isDefined(id) || model.isUsed(id)))
+            m_matches.push_back({.rank = rank, .value = id});
+    for (QAction* command : m_commands)
+        if (const int rank = rankOf(command->iconText().toStdString(), wanted); rank != noMatch && command->isEnabled())
+            m_matches.push_back({.rank = std::min(rank, 1), .command = command});
+    std::ranges::stable_sort(m_matches, {}, &Match::rank);
+}
+
+void SearchBox::addRow(const Match& match) {
+    auto* item = new QListWidgetItem(m_results);
+    if (match.command) {
+        item->setText(match.command->iconText());
+        item->setData(TwoSidedDelegate::Detail,
+                      "command  " + match.command->shortcut().toString(QKeySequence::NativeText));
+        return;
+    }
+    const Model& model = m_workspace->model();
+    const GraphId graph = match.node ? model.node(match.node).graph : model.value(match.value).graph;
+    const std::string where = graph == model.main() ? "" : " in " + graphPath(model, graph);
+    if (match.node) {
+        const Node& node = model.node(match.node);
+        item->setText(shown(node.name().empty() ? nodeReference(model, match.node) : node.name()));
+        item->setData(TwoSidedDelegate::Detail, shown(node.opType() + where));
+        item->setData(TwoSidedDelegate::Accent, Theme::current().colourOf(opKind(node.opType())));
+    } else {
+        item->setText(shown(model.value(match.value).name));
+        item->setData(TwoSidedDelegate::Detail,
+                      shown((model.value(match.value).isWeight() ? "weight" : "value") + where));
+    }
+}
+
+void SearchBox::search() {
+    m_matches.clear();
+    m_results->clear();
+    const std::string wanted = lowerCase(text().trimmed().toStdString());
+    m_results->setVisible(m_workspace && !wanted.empty());
+    if (m_results->isHidden())
+        return;
+    findMatches(wanted);
+    const std::size_t found = m_matches.size();
+    m_matches.resize(std::min(found, mostResults));
+    for (const Match& match : m_matches)
+        addRow(match);
+    if (found == 0 || found > mostResults) {
+        auto* note = new QListWidgetItem(
+            found == 0 ? "Nothing matches." : QString("%1 more. Type on to narrow them down.").arg(found - mostResults),
+            m_results);
+        note->setFlags(Qt::NoItemFlags);
+        note->setData(Qt::ForegroundRole, Theme::current().dim);
+    }
+    m_results->setCurrentRow(found == 0 ? -1 : 0);
+    const QPoint corner = mapTo(m_results->parentWidget(), rect().bottomRight());
+    const QSize size(std::min(560, corner.x()), std::min(m_results->count(), 14) * m_results->sizeHintForRow(0) + 4);
+    m_results->setGeometry({corner + QPoint(-size.width(), 5), size});
+    m_results->raise();
+}
+
+void SearchBox::choose(int row) {
+    if (row < 0 || std::cmp_greater_equal(row, m_matches.size()) || !m_workspace)
+        return;
+    const Match match = m_matches[static_cast<std::size_t>(row)];
+    m_results->hide();
+    Q_EMIT finished();
+    if (match.command)
+        match.command->trigger();
+    else if (match.node)
+        m_workspace->reveal(match.node);
+    else
+        m_workspace->reveal(match.value);
+}
+
+void SearchBox::keyPressEvent(QKeyEvent* event) {
+    const int key = event->key();
+    const bool confirms = key == Qt::Key_Return || key == Qt::Key_Enter;
+    const int step = key == Qt::Key_Down ? 1 : key == Qt::Key_Up ? -1 : 0;
+    if (key == Qt::Key_Escape)
+        Q_EMIT finished();
+    else if ((confirms || step != 0) && m_results->isHidden())
+        search();
+    else if (confirms)
+        choose(m_results->currentRow());
+    else if (step != 0 && !m_matches.empty())
+        m_results->setCurrentRow(std::clamp(m_results->currentRow() + step, 0, static_cast<int>(m_matches.size()) - 1));
+    else
+        QLineEdit::keyPressEvent(event);
+}
+
+void SearchBox::focusOutEvent(QFocusEvent* event) {
+    m_results->hide();
+    QLineEdit::focusOutEvent(event);
+}
+
+} // namespace graft

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ui/workspace/workspace.h"
+
+#include <QLineEdit>
+#include <QPointer>
+
+class QListWidget;
+
+namespace graft {
+
+/// Finds nodes and values in every graph of the model, and the window's commands.
+class SearchBox : public QLineEdit {
+    Q_OBJECT
+
+public:
+    /// The results are listed over `window`.
+    explicit SearchBox(QWidget& window);
+
+    void setWorkspace(Workspace* workspace);
+    void setCommands(QList<QAction*> commands) { m_commands = std::move(commands); }
+
+Q_SIGNALS:
+    /// The user has chosen a result or given up, and the focus should go back.
+    void finished();
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+    void focusOutEvent(QFocusEvent* event) override;
+
+private:
+    /// One of the three is set.
+    struct Match {
+        int rank = 0;
+        NodeId node;
+        ValueId value;
+        QAction* command = nullptr;
+    };
+
+    void search();
+    void findMatches(const std::string& wanted);
+    void addRow(const Match& match);
+    void choose(int row);
+
+    QPointer<Workspace> m_workspace;
+    QList<QAction*> m_commands;
+    std::vector<Match> m_matches;
+    QListWidget* m_results;
+};
+
+} // namespace graft

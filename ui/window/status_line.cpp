@@ -1,0 +1,84 @@
+#include "ui/window/status_line.h"
+
+#include "core/model/text.h"
+#include "core/model/topology.h"
+#include "ui/canvas/canvas.h"
+#include "ui/look/display_text.h"
+#include "ui/look/widgets.h"
+
+#include <QHBoxLayout>
+#include <QProgressBar>
+
+namespace graft {
+
+StatusLine::StatusLine()
+    : m_activity(new ElidedLabel({}, Qt::ElideRight)),
+      m_progress(new QProgressBar),
+      m_cancel(linkButton("Cancel",
+                          [this] {
+                              if (Job* job = longJob())
+                                  job->cancel();
+                          })),
+      m_figures(new QLabel) {
+    m_activity->setObjectName("activity");
+    m_progress->setFixedWidth(140);
+    m_progress->setTextVisible(false);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(4, 1, 4, 1);
+    row->addWidget(m_activity, 1);
+    row->addWidget(m_progress);
+    row->addWidget(m_cancel);
+    row->addWidget(m_figures);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    setFixedHeight(m_cancel->sizeHint().height());
+}
+
+void StatusLine::setCanvas(Canvas* canvas) {
+    m_canvas = canvas;
+    setWorkspace(canvas ? &canvas->workspace() : nullptr);
+}
+
+void StatusLine::attach(Workspace& workspace) {
+    const auto update = [this] { refresh(); };
+    watch(*m_canvas, &Canvas::cameraChanged, update);
+    watch(workspace.document(), &Document::analysed, update);
+    watch(workspace.run(), &RunController::changed, update);
+    for (Job* job : {&workspace.document().saveJob(), &workspace.layoutJob()}) {
+        watch(*job, &Job::busyChanged, [this] {
+            m_progress->setValue(0);
+            refresh();
+        });
+        watch(*job, &Job::progressed,
+              [this](double fraction) { m_progress->setValue(static_cast<int>(fraction * 100)); });
+    }
+}
+
+Job* StatusLine::longJob() const {
+    if (!workspace())
+        return nullptr;
+    Job& save = workspace()->document().saveJob();
+    return save.busy() ? &save : workspace()->layoutJob().busy() ? &workspace()->layoutJob() : nullptr;
+}
+
+void StatusLine::refresh() {
+    const Job* job = longJob();
+    m_progress->setVisible(job != nullptr);
+    m_cancel->setVisible(job != nullptr);
+    if (!workspace() || !m_canvas) {
+        m_activity->clear();
+        m_figures->clear();
+        return;
+    }
+    const QString& run = workspace()->run().status();
+    m_activity->setText(job == &workspace()->layoutJob() ? "Laying out…"
+                        : job                            ? "Saving…"
+                        : !run.isEmpty()
+                            ? run
+                            : "Drag to pan · Ctrl+wheel to zoom · Shift+drag to select · double-click to add an op");
+    const Model& model = workspace()->model();
+    m_figures->setText(shown(formatted("{} · {} parameters · opset {} · {:.3g} %", counted(model.nodeCount(), "node"),
+                                       roundedCount(workspace()->document().summary().parameters),
+                                       opsetOf(model, workspace()->graph(), ""), m_canvas->camera().zoom * 100)));
+}
+
+} // namespace graft

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ui/workspace/panel.h"
+
+class QLabel;
+class QProgressBar;
+class QPushButton;
+
+namespace graft {
+
+class Canvas;
+
+/// What is going on in the background, and the model's figures.
+class StatusLine : public Panel {
+public:
+    StatusLine();
+    /// Null if no model is in front.
+    void setCanvas(Canvas* canvas);
+
+protected:
+    void attach(Workspace& workspace) override;
+    void refresh() override;
+
+private:
+    /// The save or the layout that is under way.
+    Job* longJob() const;
+
+    QPointer<Canvas> m_canvas;
+    QLabel* m_activity;
+    QProgressBar* m_progress;
+    QPushButton* m_cancel;
+    QLabel* m_figures;
+};
+
+} // namespace graft

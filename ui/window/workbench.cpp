@@ -1,0 +1,150 @@
+#include "ui/window/workbench.h"
+
+#include "ui/inspector/inspector.h"
+#include "ui/inspector/op_reference.h"
+#include "ui/panels/history_panel.h"
+#include "ui/panels/inputs_panel.h"
+#include "ui/panels/ops_panel.h"
+#include "ui/panels/outline_panel.h"
+#include "ui/panels/problems_panel.h"
+#include "ui/tensor/values_panel.h"
+#include "ui/window/model_tabs.h"
+#include "ui/workspace/graph_edits.h"
+
+#include <QDockWidget>
+#include <QTabBar>
+#include <QVBoxLayout>
+
+namespace graft {
+namespace {
+
+/// Gives a dock its first size, which it otherwise takes from whatever the panel holds at the time.
+class SizedFrame : public QWidget {
+public:
+    SizedFrame(Panel* panel, QSize size) : m_size(size) {
+        auto* column = new QVBoxLayout(this);
+        column->setContentsMargins(0, 0, 0, 0);
+        if (panel)
+            column->addWidget(panel);
+    }
+
+    QSize sizeHint() const override { return m_size; }
+
+private:
+    QSize m_size;
+};
+
+QSize firstSize(Qt::DockWidgetArea area) {
+    return area == Qt::LeftDockWidgetArea    ? QSize(250, 400)
+           : area == Qt::RightDockWidgetArea ? QSize(360, 400)
+                                             : QSize(400, 170);
+}
+
+} // namespace
+
+Workbench::Workbench(ModelTabs& tabs) {
+    setWindowFlags(Qt::Widget);
+    setCentralWidget(&tabs);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    setDockOptions(AllowTabbedDocks | AllowNestedDocks);
+    setDocumentMode(true);
+    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+
+    auto* ops = new OpsPanel;
+    auto* problems = new ProblemsPanel;
+    auto* values = new ValuesPanel;
+    addPanel("Outline", new OutlinePanel, Qt::LeftDockWidgetArea);
+    addPanel("Ops", ops, Qt::LeftDockWidgetArea);
+    addPanel("History", new HistoryPanel, Qt::LeftDockWidgetArea);
+    addPanel("Inspector", new Inspector, Qt::RightDockWidgetArea);
+    addPanel("Op reference", new OpReference, Qt::RightDockWidgetArea);
+    QDockWidget* problemsDock = addPanel("Problems", problems, Qt::BottomDockWidgetArea);
+    addPanel("Run inputs", new InputsPanel, Qt::BottomDockWidgetArea);
+    QDockWidget* valuesDock = addPanel("Values", values, Qt::BottomDockWidgetArea);
+    resetLayout();
+
+    connect(problems, &ProblemsPanel::countChanged, problemsDock, [problemsDock](int count) {
+        problemsDock->setWindowTitle(count == 0 ? "Problems" : QString("Problems %1").arg(count));
+    });
+    connect(values, &ValuesPanel::wantsToBeSeen, valuesDock, [valuesDock] {
+        valuesDock->show();
+        valuesDock->raise();
+    });
+    connect(ops, &OpsPanel::chosen, this, [&tabs](const std::string& op) {
+        Canvas& canvas = *tabs.current()->canvas();
+        edits::addOpAtSelection(canvas.workspace(), op, canvas.visibleArea().center());
+        canvas.setFocus();
+    });
+}
+
+QDockWidget* Workbench::addPanel(const QString& title, Panel* panel, Qt::DockWidgetArea area) {
+    auto* dock = new QDockWidget(title, this);
+    dock->setObjectName(title);
+    dock->setWidget(new SizedFrame(panel, firstSize(area)));
+    m_docks.append(dock);
+    m_panels.append(panel);
+    m_homes[dock] = area;
+    connect(dock, &QDockWidget::visibilityChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
+    connect(dock, &QDockWidget::topLevelChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
+    return dock;
+}
+
+void Workbench::setWorkspace(Workspace* workspace) {
+    for (Panel* panel : m_panels)
+        panel->setWorkspace(workspace);
+}
+
+void Workbench::setUnlocked(bool unlocked) {
+    m_unlocked = unlocked;
+    updateTitleBars();
+}
+
+/// A panel among others is named by its tab, and needs no title as well.
+void Workbench::updateTitleBars() {
+    for (QDockWidget* dock : m_docks) {
+        const bool hasTab =
+            !dock->isFloating() &&
+            std::ranges::any_of(tabifiedDockWidgets(dock), [](const QDockWidget* other) { return !other->isHidden(); });
+        const bool hidesTitle = hasTab && !m_unlocked;
+        if (QWidget* old = dock->titleBarWidget(); hidesTitle != (old != nullptr)) {
+            dock->setTitleBarWidget(hidesTitle ? new SizedFrame(nullptr, {0, 0}) : nullptr);
+            delete old;
+        }
+    }
+    for (QTabBar* bar : findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {
+        bar->setExpanding(false);
+        bar->setDrawBase(false);
+        bar->setElideMode(Qt::ElideNone);
+    }
+}
+
+void Workbench::resetLayout() {
+    QHash<Qt::DockWidgetArea, QDockWidget*> firsts;
+    for (QDockWidget* dock : m_docks)
+        removeDockWidget(dock);
+    for (QDockWidget* dock : m_docks) {
+        dock->setFloating(false);
+        addDockWidget(m_homes[dock], dock);
+        if (QDockWidget* first = firsts.value(m_homes[dock]))
+            tabifyDockWidget(first, dock);
+        else
+            firsts[m_homes[dock]] = dock;
+        dock->show();
+    }
+    for (QDockWidget* first : firsts) {
+        first->raise();
+        const bool isBelow = m_homes[first] == Qt::BottomDockWidgetArea;
+        const QSize size = firstSize(m_homes[first]);
+        resizeDocks({first}, {isBelow ? size.height() : size.width()}, isBelow ? Qt::Vertical : Qt::Horizontal);
+    }
+    updateTitleBars();
+}
+
+void Workbench::restoreLayout(const QByteArray& state) {
+    restoreState(state);
+    updateTitleBars();
+}
+
+} // namespace graft

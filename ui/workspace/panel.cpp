@@ -1,0 +1,13 @@
+#include "ui/workspace/panel.h"
+
+namespace graft {
+
+void Panel::setWorkspace(Workspace* workspace) {
+    m_workspace = workspace;
+    m_watcher = std::make_unique<QObject>();
+    if (workspace)
+        attach(*workspace);
+    refresh();
+}
+
+} // namespace graft
