@@ -1,0 +1,153 @@
+#include "app/cli/command_line.h"
+
+#include "app/cli/subcommands.h"
+#include "app/window_app.h"
+#include "core/edit/command.h"
+
+#include <CLI/CLI.hpp>
+#include <QGuiApplication>
+
+#include <clocale>
+
+namespace graft::cli {
+namespace {
+
+using Handler = ExitCode (*)(const Arguments&);
+
+class Parser {
+public:
+    Parser() {
+        app.set_version_flag("--version", "Graft " GRAFT_VERSION);
+        app.add_option("MODEL", models, "Models to open in the window");
+        app.require_subcommand(0, 1);
+        app.get_formatter()->enable_footer_formatting(false);
+        app.footer("Examples:\n  graft model.onnx\n  graft info model.onnx\n  graft edit --help\n\n"
+                   "Exit codes: 0 fine, 1 something was found, 2 the job could not be done.");
+
+        addJson(add("info", info, "Print a model's versions, inputs, outputs, weights and ops",
+                    "  graft info model.onnx\n  graft info model.onnx --json"));
+        addJson(add("check", check, "List a model's problems; exit 1 if any is an error",
+                    "  graft check model.onnx\n  graft check model.onnx --json"));
+        CLI::App& shapesCommand = add("shapes", shapes, "Print the inferred type and shape of every value",
+                                      "  graft shapes model.onnx\n  graft shapes model.onnx --dim batch=4 --json");
+        addDims(shapesCommand);
+        addJson(shapesCommand);
+        addEdit();
+        addRun();
+        addRender();
+    }
+
+    CLI::App app{"Graft: look at, edit and run ONNX models. With no subcommand it opens the window.", "graft"};
+    Arguments arguments;
+    std::vector<std::string> models;
+    Handler handler = nullptr;
+
+private:
+    CLI::App& add(const std::string& name, Handler run, const std::string& summary, const std::string& examples) {
+        CLI::App& command = *app.add_subcommand(name, summary);
+        command.add_option("MODEL", arguments.model, "The .onnx file")->required();
+        command.footer("Examples:\n" + examples);
+        command.callback([this, run] { handler = run; });
+        return command;
+    }
+
+    static void addList(CLI::App& command, const std::string& name, std::vector<std::string>& list,
+                        const std::string& value, const std::string& help) {
+        command.add_option(name, list, help + "; repeatable")->type_name(value)->allow_extra_args(false);
+    }
+
+    void addJson(CLI::App& command) { command.add_flag("--json", arguments.json, "Print JSON"); }
+    void addDims(CLI::App& command) {
+        addList(command, "--dim", arguments.dims, "NAME=N", "A size for a dimension of the inputs");
+    }
+
+    void addEdit() {
+        CLI::App& command =
+            add("edit", edit, "Apply edit commands and save the result",
+                "  graft edit in.onnx -o out.onnx -e 'rename input.1 image' -e 'set-shape image batch,3,640,640'\n"
+                "  graft edit in.onnx -o out.onnx --recipe fix.graft\n\n"
+                "Commands. NODE is a node's name, or @VALUE for the node that makes that value. Add --in GRAPH\n"
+                "to work in a body or function.\n\n" +
+                    commandHelp());
+        command.add_option("-o,--output", arguments.output, "The file to write; it may be MODEL itself")
+            ->type_name("OUT")
+            ->required();
+        command.add_option("--recipe", arguments.recipe, "A file of commands, one a line, applied first")
+            ->type_name("FILE");
+        addList(command, "-e", arguments.commands, "'COMMAND'", "One command");
+    }
+
+    void addRun() {
+        CLI::App& command = add("run", run, "Run a model in ONNX Runtime; inputs that are not given are generated",
+                                "  graft run model.onnx --dim batch=4\n"
+                                "  graft run model.onnx --input image=cat.npy --value pooled -o result.npz\n"
+                                "  graft run model.onnx --inputs test_data_set_0 --break nan");
+        command
+            .add_option("--inputs", arguments.inputSet,
+                        "A folder of input_K.pb files, a folder of such folders, or a .npz file")
+            ->type_name("DIR|FILE.npz");
+        addList(command, "--input", arguments.inputFiles, "NAME=FILE", "A .npy or .pb file for one input");
+        addDims(command);
+        command.add_option("--seed", arguments.seed, "For generated inputs")->type_name("N");
+        addList(command, "--value", arguments.values, "NAME", "An inner value to fetch too");
+        command.add_flag("--all", arguments.all, "Fetch every value of the main graph");
+        command.add_flag("--step", arguments.step, "Run node by node, as the window's Step does");
+        command.add_option("--break", arguments.breakOn, "Stop at the first node that gives a NaN, and exit 1")
+            ->type_name("")
+            ->transform(CLI::IsMember({"nan"}, CLI::ignore_case));
+        command.add_option("-o,--output", arguments.output, "A folder for output_K.pb files, or a .npz file")
+            ->type_name("DIR|FILE.npz");
+    }
+
+    void addRender() {
+        CLI::App& command = add("render", render, "Draw a model's graph into a file",
+                                "  graft render model.onnx -o graph.svg\n  graft render model.onnx -o branch.png --in "
+                                "If_0/then_branch --theme dark");
+        command.add_option("-o,--output", arguments.output, "A .svg, .png or .pdf file")->type_name("FILE")->required();
+        command.add_flag("--expand", "Draw every node, with no group folded");
+        command.add_option("--in", arguments.graph, "Draw this body or function")->type_name("GRAPH");
+        command.add_option("--theme", arguments.theme, "The colours")
+            ->type_name("")
+            ->transform(CLI::IsMember({"light", "dark"}, CLI::ignore_case));
+    }
+};
+
+int runHeadless(const Parser& parser, char** argv) {
+    // Qt is shown only the program's name, so that it takes none of our arguments for its own.
+    int count = 1;
+    std::unique_ptr<QCoreApplication> application;
+    if (parser.handler == render) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        application = std::make_unique<QGuiApplication>(count, argv);
+    } else {
+        application = std::make_unique<QCoreApplication>(count, argv);
+    }
+    useStandardNumbers();
+    const ExitCode code = parser.handler(parser.arguments);
+    if (std::fflush(stdout) != 0)
+        fail("Cannot write to standard output.");
+    return code;
+}
+
+} // namespace
+
+int dispatch(int argc, char** argv) {
+    try {
+        Parser parser;
+        try {
+            parser.app.parse(argc, argv);
+        } catch (const CLI::ParseError& error) {
+            return parser.app.exit(error) == 0 ? Fine : Failed;
+        }
+        if (parser.handler && !parser.models.empty())
+            fail("\"{}\" stands before the subcommand. Write the subcommand first.", parser.models.front());
+        return parser.handler ? runHeadless(parser, argv) : runWindow(argv, parser.models);
+    } catch (const std::bad_alloc&) {
+        printMessage("There is not enough memory.");
+    } catch (const std::exception& error) {
+        printMessage(error.what());
+    }
+    return Failed;
+}
+
+} // namespace graft::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+class QJsonObject;
+
+namespace graft::cli {
+
+enum ExitCode : std::uint8_t { Fine = 0, Found = 1, Failed = 2 };
+
+/// The options of all subcommands.
+struct Arguments {
+    std::string model;
+    std::string output;
+    bool json = false;
+    std::vector<std::string> dims;
+
+    std::string recipe;
+    std::vector<std::string> commands;
+
+    std::string inputSet;
+    std::vector<std::string> inputFiles;
+    std::uint64_t seed = 0;
+    std::vector<std::string> values;
+    bool all = false;
+    bool step = false;
+    std::string breakOn;
+
+    std::string graph;
+    std::string theme = "light";
+};
+
+// Each throws Error if it cannot do its job.
+ExitCode info(const Arguments& arguments);
+ExitCode check(const Arguments& arguments);
+ExitCode shapes(const Arguments& arguments);
+ExitCode edit(const Arguments& arguments);
+ExitCode run(const Arguments& arguments);
+ExitCode render(const Arguments& arguments);
+
+/// One line to standard output. Control characters in it, which may come from a model, are escaped.
+void printLine(const std::string& line);
+void printJson(const QJsonObject& object);
+/// To standard error, after "graft: ".
+void printMessage(const std::string& message);
+
+} // namespace graft::cli

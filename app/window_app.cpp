@@ -1,0 +1,50 @@
+#include "app/window_app.h"
+
+#include "core/io/state_folder.h"
+#include "core/model/error.h"
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QTimer>
+
+#include <clocale>
+#include <cstdio>
+
+namespace graft {
+
+void useStandardNumbers() {
+    std::setlocale(LC_NUMERIC, "C");
+}
+
+int runWindow(char** argv, const std::vector<std::string>& models) {
+#ifdef Q_OS_LINUX
+    // Qt would abort.
+    if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+        qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
+        fail("There is no display to open the window on. The subcommands need none: see \"graft --help\".");
+#endif
+    int count = 1;
+    const QApplication application(count, argv);
+    useStandardNumbers();
+    QApplication::setApplicationName("Graft");
+    QApplication::setApplicationVersion(GRAFT_VERSION);
+
+    MainWindow window;
+    // Lets a benchmark time the launch from outside.
+    if (qEnvironmentVariableIsSet("GRAFT_REPORT_DRAWN")) {
+        QObject::connect(
+            &window, &MainWindow::graphDrawn, &window,
+            [] {
+                std::puts("drawn");
+                std::fflush(stdout);
+            },
+            Qt::QueuedConnection);
+    }
+    for (const std::string& model : models)
+        window.open(model);
+    window.show();
+    QTimer::singleShot(0, &window, &MainWindow::offerRecoveries);
+    return QApplication::exec();
+}
+
+} // namespace graft
