@@ -168,6 +168,8 @@ void add(Invocation& call) {
     const Shared<OpDef> op = chooseOp(call, graph, proto);
     proto.set_name(call.has("--name") ? call.option("--name") : unusedNodeName(model, proto.op_type()));
     requireFreeNodeName(model, proto.name(), graph);
+    while (op && std::cmp_less(proto.input_size(), op->minInputs))
+        proto.add_input();
     for (const std::string& name : call.all("--output")) {
         if (const ValueId taken = findVisible(model, graph, name); taken && model.isDefined(taken))
             fail("There is already a value called \"{}\".", name);

@@ -24,6 +24,12 @@ void disconnect(Invocation& call) {
     if (!call.model.node(id).input(slot))
         fail("The input {} of {} is not connected.", call.arguments[1], describe(call.model, id));
     call.transaction.setInput(id, slot, {});
+    Node node = call.model.node(id);
+    // Some ops count their optional slots: a Loop has two, however empty.
+    const Shared<OpDef> op = findOp(call.model, node);
+    while (node.inputs.size() > (op ? op->minInputs : 0) && !node.inputs.back())
+        node.inputs.pop_back();
+    call.transaction.put(id, std::move(node));
 }
 
 void reconnect(Invocation& call) {

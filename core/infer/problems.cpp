@@ -89,7 +89,7 @@ private:
 
     std::string inputTypes(NodeId id, bool cyclic) const {
         const Node& node = m_model.node(id);
-        const bool aboutSignature = m_shapes.fault(id).starts_with("It");
+        const bool aboutSignature = m_shapes.fault(id).starts_with("It") || m_shapes.fault(id).starts_with("Node");
         if (cyclic || aboutSignature || node.inputs.empty() || node.inputs.size() > 4)
             return {};
         return formatted(" It is given {}.", joined(node.inputs, " and ", [this](ValueId input) {

@@ -12,7 +12,9 @@ std::int64_t worthOfStraight(const Layers& layers, const Segment& segment) {
         return std::int64_t{1} << 40;
     const int trunkEnds =
         (layers.vertices[segment.from].isTrunk() ? 1 : 0) + (layers.vertices[segment.to].isTrunk() ? 1 : 0);
-    const std::int64_t weight = layers.graph.nets[segment.net].isData ? 3 : 1;
+    const LayoutNet& net = layers.graph.nets[segment.net];
+    const auto isData = [&layers](const PortRef& end) { return layers.graph.boxes[end.box].isData; };
+    const std::int64_t weight = isData(net.source) && (segment.sink < 0 || isData(net.sinks[segment.sink])) ? 3 : 1;
     return trunkEnds == 2 ? 50 : weight * (2 - trunkEnds);
 }
 

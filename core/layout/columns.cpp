@@ -37,7 +37,8 @@ public:
             std::ranges::reverse(m_order);
         }
         for (std::size_t vertex = 0; vertex < m_columnOf.size(); ++vertex)
-            m_layers.vertices[vertex].x = m_columns[m_columnOf[vertex]].x;
+            if (m_columnOf[vertex] >= 0)
+                m_layers.vertices[vertex].x = m_columns[m_columnOf[vertex]].x;
     }
 
 private:

@@ -37,6 +37,8 @@ struct Layers {
     /// Those of one net lie together, from the top down.
     std::vector<Segment> segments;
     std::vector<std::vector<int>> ranks;
+    /// Boxes with no wire, such as unused weights. They are in no rank.
+    std::vector<int> loose;
     Layout layout;
 
     /// From the x of the vertex to where the segment meets it.
@@ -50,5 +52,6 @@ void orderRanks(Layers& layers, const Progress& progress);
 void alignSegments(Layers& layers);
 void placeColumns(Layers& layers);
 void routeChannels(Layers& layers);
+void stackLooseBoxes(Layers& layers);
 
 } // namespace graft::layered

@@ -1,5 +1,7 @@
 #include "core/layout/layers.h"
 
+#include <cmath>
+
 namespace graft {
 
 double layered::Layers::fromOffset(const Segment& segment) const {
@@ -12,6 +14,28 @@ double layered::Layers::toOffset(const Segment& segment) const {
         return 0;
     const PortRef& sink = graph.nets[segment.net].sinks[segment.sink];
     return layout.boxes[sink.box].inputX[sink.port];
+}
+
+/// In a column to the left of all else, where a row of them would make the graph wide.
+void layered::stackLooseBoxes(Layers& layers) {
+    constexpr double gap = 40;
+    double edge = INFINITY;
+    for (const std::vector<int>& rank : layers.ranks) {
+        if (rank.empty())
+            continue;
+        const Vertex& first = layers.vertices[rank.front()];
+        edge = std::min(edge, first.isTrunk() ? first.x : layers.layout.boxes[first.box].rect.left());
+    }
+    double reach = 0;
+    for (const int index : layers.loose)
+        reach = std::max(reach, layers.graph.boxes[index].width / 2 + layers.graph.boxes[index].labelWidth);
+    const double x = std::isinf(edge) ? 0 : std::floor(edge - gap - reach);
+    double top = 0;
+    for (const int index : layers.loose) {
+        const LayoutBox& box = layers.graph.boxes[index];
+        layers.layout.boxes[index].rect = {x - box.width / 2, top, box.width, box.height};
+        top += box.height + box.labelHeight + gap / 2;
+    }
 }
 
 std::vector<double> spreadPorts(int count, int centred, double boxWidth) {
@@ -35,6 +59,7 @@ Layout layOut(const LayoutGraph& graph, const Progress& progress) {
     progress.check();
     placeColumns(layers);
     routeChannels(layers);
+    stackLooseBoxes(layers);
     return std::move(layers.layout);
 }
 

@@ -13,6 +13,9 @@ struct LayoutBox {
     /// Room to keep free under the box, to the right of its outputs.
     double labelWidth = 0;
     double labelHeight = 0;
+    /// It gives activations, as against shapes and indices. The longest path through these is drawn as one straight
+    /// line.
+    bool isData = true;
 };
 
 struct PortRef {
@@ -24,8 +27,6 @@ struct PortRef {
 struct LayoutNet {
     PortRef source;
     std::vector<PortRef> sinks;
-    /// Activations, as against shapes and indices. The longest path of these is drawn as one straight line.
-    bool isData = true;
 };
 
 struct LayoutGraph {

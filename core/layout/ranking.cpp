@@ -115,7 +115,8 @@ private:
         std::vector<Link> via(m_rank.size(), {-1, -1});
         for (const int box : m_order) {
             for (const Link& link : m_before[box]) {
-                const std::int64_t through = length[link.box] + (m_graph.nets[link.net].isData ? 100 : 1);
+                const std::int64_t through =
+                    length[link.box] + (m_graph.boxes[link.box].isData && m_graph.boxes[box].isData ? 100 : 1);
                 if (through > length[box])
                     std::tie(length[box], via[box]) = std::pair(through, link);
             }
@@ -158,6 +159,10 @@ private:
                 addTrunk(net);
         }
         for (int vertex = 0; vertex < std::ssize(m_layers.vertices); ++vertex) {
+            if (m_layers.vertices[vertex].up.empty() && m_layers.vertices[vertex].down.empty()) {
+                m_layers.loose.push_back(vertex);
+                continue;
+            }
             const auto rank = static_cast<std::size_t>(m_layers.vertices[vertex].rank);
             m_layers.ranks.resize(std::max(m_layers.ranks.size(), rank + 1));
             m_layers.ranks[rank].push_back(vertex);

@@ -95,8 +95,7 @@ void Transaction::setInput(NodeId id, std::size_t slot, ValueId value) {
     }
     node.inputs.resize(std::max(node.inputs.size(), slot + 1));
     node.inputs[slot] = value;
-    while (!node.inputs.empty() && !node.inputs.back())
-        node.inputs.pop_back();
+
     node.edited = true;
     put(id, std::move(node));
 }

@@ -42,7 +42,7 @@ public:
 
     // Edits by id. They refuse a cycle, and move nodes as needed to keep the graph sorted.
 
-    /// Slots past the end are added; absent slots at the end are dropped.
+    /// Slots past the end are added.
     void setInput(NodeId id, std::size_t slot, ValueId value);
     /// The old value of the slot is left with no producer; `value` must have none.
     void setOutput(NodeId id, std::size_t slot, ValueId value);

@@ -47,12 +47,12 @@ Description describeGraph(const BoxMaker& maker, const Shapes& shapes, const Pro
         const auto labels = static_cast<double>(box.labelledValues(shapes).size());
         description.graph.boxes.push_back({box.rect.width(), box.rect.height(), static_cast<int>(box.inputs.size()),
                                            static_cast<int>(box.outputs.size()), maker.labelWidth(box, shapes),
-                                           labels * Box::labelHeight + 3});
+                                           labels * Box::labelHeight + 3,
+                                           box.outputs.empty() || isData(shapes.type(box.outputs.front().value))});
         for (int port = 0; port < std::ssize(box.outputs); ++port) {
             const ValueId id = description.values.emplace_back(box.outputs[port].value);
             netOf[id] = description.graph.nets.size();
-            description.graph.nets.push_back(
-                {{static_cast<int>(description.boxes.size()) - 1, port}, {}, isData(shapes.type(id))});
+            description.graph.nets.push_back({{static_cast<int>(description.boxes.size()) - 1, port}, {}});
         }
     }
     for (int box = 0; box < std::ssize(description.boxes); ++box)
@@ -91,7 +91,8 @@ Scene::Scene(const Model& model, const Shapes& shapes, GraphId graph, const Prog
             box.inputs[port].x = layout.boxes[i].inputX[port];
         for (std::size_t port = 0; port < box.outputs.size(); ++port)
             box.outputs[port].x = layout.boxes[i].outputX[port];
-        if (!m_first || box.rect.top() < m_boxes.at(m_first).rect.top())
+        const bool isWired = !box.outputs.empty() && m_wires.contains(box.outputs.front().value);
+        if (isWired && (!m_first || box.rect.top() < m_boxes.at(m_first).rect.top()))
             m_first = box.key;
         entries.push_back({box.rect, {box.key}});
         m_boxes.emplace(box.key, std::move(box));

@@ -26,6 +26,16 @@ QPainterPath rounded(const Polyline& line) {
     return path;
 }
 
+/// As many whole scopes from the end of a name as there is room for, and at least one.
+QString fittingTail(const QString& name, const QFont& font, double room) {
+    const QFontMetricsF metrics(font);
+    QString tail = name.section('/', -1);
+    for (int scopes = 2; scopes <= name.count('/') + 1 && metrics.horizontalAdvance(name.section('/', -scopes)) <= room;
+         ++scopes)
+        tail = name.section('/', -scopes);
+    return tail;
+}
+
 } // namespace
 
 ScenePainter::ScenePainter(QPainter& painter, const Scene& scene, const Shapes& shapes, const Marks& marks,
@@ -179,7 +189,8 @@ void ScenePainter::paintOpText(const Box& box) {
     QRectF header(box.rect.left() + 18, box.rect.top(), box.rect.width() - 28, Box::headerHeight);
     header.setLeft(header.left() + paintText(header, box.title, m_fonts.title, m_theme.text) + 10);
     if (header.width() > 28)
-        paintText(header, box.subtitle, m_fonts.label, m_theme.dim, Qt::AlignRight, Qt::ElideLeft);
+        paintText(header, fittingTail(box.subtitle, m_fonts.label, header.width()), m_fonts.label, m_theme.dim,
+                  Qt::AlignRight, Qt::ElideLeft);
     for (std::size_t index = 0; index < box.rows.size(); ++index) {
         const BoxRow& row = box.rows[index];
         QRectF area = box.rowRect(index).adjusted(18, 0, -10, 0);

@@ -66,8 +66,8 @@ MainWindow::MainWindow()
 
     const Settings settings;
     if (!restoreGeometry(settings.value("geometry").toByteArray()))
-        resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
-    m_workbench->restoreLayout(settings.value("panels").toByteArray());
+        resize(QSize(1600, 960).boundedTo(screen()->availableSize() - QSize(8, 40)));
+    m_workbench->setFirstLayout(settings.value("panels").toByteArray());
     showFront();
 }
 
@@ -112,7 +112,7 @@ void MainWindow::updateTitle() {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    const QByteArray panels = m_workbench->saveState();
+    const QByteArray panels = m_workbench->layoutState();
     event->setAccepted(m_tabs->closeAll());
     Settings settings;
     settings.setValue("geometry", saveGeometry());

@@ -37,7 +37,7 @@ private:
 QSize firstSize(Qt::DockWidgetArea area) {
     return area == Qt::LeftDockWidgetArea    ? QSize(250, 400)
            : area == Qt::RightDockWidgetArea ? QSize(360, 400)
-                                             : QSize(400, 170);
+                                             : QSize(400, 200);
 }
 
 } // namespace
@@ -142,8 +142,9 @@ void Workbench::resetLayout() {
     updateTitleBars();
 }
 
-void Workbench::restoreLayout(const QByteArray& state) {
-    restoreState(state);
+void Workbench::showEvent(QShowEvent*) {
+    if (const std::optional<QByteArray> state = std::exchange(m_firstLayout, {}); state && !restoreState(*state))
+        resetLayout();
     updateTitleBars();
 }
 

@@ -18,7 +18,12 @@ public:
     /// Unlocked panels have title bars, by which they can be dragged elsewhere.
     void setUnlocked(bool unlocked);
     void resetLayout();
-    void restoreLayout(const QByteArray& state);
+    /// Takes effect when the workbench is first shown, since docks shrink to fit the size that it has until then.
+    void setFirstLayout(QByteArray state) { m_firstLayout = std::move(state); }
+    QByteArray layoutState() const { return m_firstLayout ? *m_firstLayout : saveState(); }
+
+protected:
+    void showEvent(QShowEvent* event) override;
 
 private:
     QDockWidget* addPanel(const QString& title, Panel* panel, Qt::DockWidgetArea area);
@@ -28,6 +33,7 @@ private:
     QList<Panel*> m_panels;
     QHash<QDockWidget*, Qt::DockWidgetArea> m_homes;
     bool m_unlocked = false;
+    std::optional<QByteArray> m_firstLayout;
 };
 
 } // namespace graft
