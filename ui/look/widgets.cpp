@@ -83,6 +83,16 @@ Field::Field(const QString& name, const QString& text, std::function<bool(const 
     });
 }
 
+bool Field::event(QEvent* event) {
+    // With no typing to take back, undo and redo are the model's.
+    if (event->type() == QEvent::ShortcutOverride && text() == m_accepted) {
+        const auto* key = static_cast<QKeyEvent*>(event);
+        if (key->modifiers().testFlag(Qt::ControlModifier) && (key->key() == Qt::Key_Z || key->key() == Qt::Key_Y))
+            return false;
+    }
+    return QLineEdit::event(event);
+}
+
 void Field::keyPressEvent(QKeyEvent* event) {
     if (event->key() != Qt::Key_Escape) {
         QLineEdit::keyPressEvent(event);

@@ -40,6 +40,7 @@ public:
     Field(const QString& name, const QString& text, std::function<bool(const std::string&)> commit);
 
 protected:
+    bool event(QEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
