@@ -1,0 +1,29 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+find_program(PYTEST pytest REQUIRED)
+
+# Optimising test code would double its build time and gain nothing.
+add_compile_options(-O0)
+
+graft_sources(core_tests core/*.cpp properties/*.cpp support/*.cpp)
+add_executable(core_tests ${core_tests})
+target_link_libraries(core_tests PRIVATE graft_core GTest::gmock rapidcheck)
+target_precompile_headers(core_tests PRIVATE support/pch.h)
+add_dependencies(core_tests graft-worker)
+
+graft_sources(window_tests ui/*.cpp ui/*.h)
+add_executable(window_tests ${window_tests} support/models.cpp support/random_edits.cpp)
+set_target_properties(window_tests PROPERTIES AUTOMOC ON)
+target_link_libraries(window_tests PRIVATE graft_ui Qt6::Test)
+target_precompile_headers(window_tests PRIVATE support/window_pch.h)
+target_compile_definitions(window_tests PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GRAFT_PYTHON="${GRAFT_ENV}/bin/python")
+add_dependencies(window_tests graft-worker)
+
+add_test(NAME core COMMAND core_tests --gtest_filter=-*Property*)
+add_test(NAME properties COMMAND core_tests --gtest_filter=*Property*)
+add_test(NAME window COMMAND window_tests)
+add_test(NAME cli COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set_tests_properties(core properties window cli PROPERTIES TIMEOUT 1200)
+set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAFT_BINARY=$<TARGET_FILE:graft>;PYTHONDONTWRITEBYTECODE=1")
+# A shape rule that crashes is left by a jump, and what it had allocated stays behind.
+set_property(TEST core properties window cli APPEND PROPERTY ENVIRONMENT "ASAN_OPTIONS=detect_leaks=0")

@@ -1,0 +1,87 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import numpy_helper, parser
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED_MODELS = ROOT.parent / "shared" / "models"
+BINARY = os.environ.get("GRAFT_BINARY", ROOT / "build/release/bin/graft")
+# With no shared folder, one placeholder keeps each test visible as skipped.
+MODEL_NAMES = sorted(path.stem for path in SHARED_MODELS.glob("*.onnx")) or ["absent"]
+RUNNABLE_NAMES = sorted(path.name for path in SHARED_MODELS.glob("expected/*")) or ["absent"]
+
+
+class Graft:
+    """Runs the command line with no display and a home folder of its own."""
+
+    def __init__(self, home):
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "DISPLAY", "WAYLAND", "QT_"))}
+        self.env["HOME"] = str(home)
+
+    def start(self, *arguments, **options):
+        command = [str(BINARY), *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, env=self.env, timeout=300, **options)
+
+    def exit_code(self, *arguments):
+        return self.start(*arguments).returncode
+
+    def __call__(self, *arguments, code=0, **options):
+        result = self.start(*arguments, **options)
+        assert result.returncode == code, result.stderr + result.stdout
+        return result
+
+    def json(self, *arguments, code=0):
+        return json.loads(self(*arguments, "--json", code=code).stdout)
+
+    def refuses(self, *arguments, **options):
+        result = self(*arguments, code=2, **options)
+        assert result.stdout == ""
+        return result.stderr
+
+    def edit(self, source, *commands):
+        """Returns the edited file, which has passed ONNX's checker."""
+        target = source.with_name("edited.onnx") if SHARED_MODELS not in source.parents else Path(self.env["HOME"]) / "edited.onnx"
+        self("edit", source, "-o", target, *(word for command in commands for word in ("-e", command)))
+        onnx.checker.check_model(target, full_check=True)
+        return target
+
+    def shapes(self, model, *arguments):
+        return {value["name"]: value["shape"] for value in self.json("shapes", model, *arguments)["values"]}
+
+
+def write_model(folder, text, header='ir_version: 10, opset_import: ["" : 18, "local" : 1]', **weights):
+    model = parser.parse_model(f"<{header}>\n{text}")
+    model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in weights.items())
+    path = folder / "model.onnx"
+    onnx.save(model, path)
+    return path
+
+
+def session(path):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(path if isinstance(path, bytes) else str(path), options)
+
+
+def run_reference(path, **feeds):
+    runner = session(path)
+    return dict(zip((output.name for output in runner.get_outputs()), runner.run(None, feeds)))
+
+
+def read_tensor(path):
+    proto = onnx.load_tensor(path)
+    return proto.name, numpy_helper.to_array(proto)
+
+
+def reference_inputs(name):
+    return dict(map(read_tensor, (SHARED_MODELS / "expected" / name).glob("input_*.pb")))
+
+
+def floats(*shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)

@@ -1,0 +1,78 @@
+#include "core/edit/editor.h"
+#include "core/infer/crash_guard.h"
+#include "core/model/naming.h"
+#include "core/model/type_text.h"
+#include "tests/support/matchers.h"
+#include "tests/support/models.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <csignal>
+
+namespace graft::testing {
+namespace {
+
+std::string typeOf(const Model& model, const Shapes& shapes, const char* value) {
+    return typeText(shapes.type(findValue(model, {}, value)));
+}
+
+TEST(Shapes, AnEditIsFollowedOnlyAsFarAsTypesChange) {
+    Editor editor(parseModel(R"(g (float[2, 3] x) => (float y) {
+        a = Relu (x)
+        [turn] b = Transpose <perm = [0, 1]> (a)
+        c = Neg (b)
+        d = ReduceSum <keepdims = 0> (c)
+        e = Abs (d)
+        y = Neg (e) })"));
+    Shapes shapes(editor.model());
+    EXPECT_EQ(shapes.update(editor.model(), editor.apply({"set-attr", "turn", "perm", "1,0"}).changes), 3);
+    EXPECT_EQ(typeOf(editor.model(), shapes, "c"), "float32 3×2");
+}
+
+TEST(Shapes, AStaleDeclarationNeverWins) {
+    const Model model = parseModel("g (float[N] x) => (float[3] y) { y = Relu (x) }");
+    EXPECT_EQ(typeOf(model, Shapes(model), "y"), "float32 N");
+}
+
+TEST(Shapes, AnUnknownOpKeepsItsDeclaredShapeUntilItsInputChanges) {
+    Editor editor(parseModel("g (float[2] x) => (float[4] y) <float[4] t> { t = local.Mystery (x)\n y = Relu (t) }"));
+    EXPECT_EQ(typeOf(editor.model(), editor.shapes(), "y"), "float32 4");
+    editor.apply({"set-shape", "x", "5"});
+    EXPECT_EQ(typeOf(editor.model(), editor.shapes(), "y"), "float32");
+}
+
+TEST(Shapes, AFunctionShowsWhatItsCallsAgreeOn) {
+    const Model model = parseModel(R"(g (float[2, 3] p, float[2, 5] q) => () { a = local.F (p)
+                                                                               b = local.F (q) }
+        <domain: "local", opset_import: ["" : 18]> F (x) => (y) { y = Relu (x) })");
+    const Shapes shapes(model);
+    EXPECT_EQ(typeOf(model, shapes, "b"), "float32 2×5");
+    EXPECT_EQ(typeOf(model, shapes, "y"), "float32 2×?");
+}
+
+TEST(Shapes, AnOpWithNoRuleGoesThroughItsDefinition) {
+    const Model model = parseModel("g (float[N, 3, 4, 4] x) => () { y = MeanVarianceNormalization (x) }");
+    EXPECT_EQ(typeOf(model, Shapes(model), "y"), "float32 N×3×4×4");
+}
+
+TEST(Shapes, RulesThatCrashLibonnxBecomeProblems) {
+    for (const char* node :
+         {"y = SplitToSequence (x, zero)", "y = OneHot (x, empty, x)", "y = ConstantOfShape (huge)"}) {
+        const Model model = parseModel(formatted("g (float[4] x, int64[9000000000] huge) => () <int64 zero = {{0}}, "
+                                                 "int64[0] empty = {{}}> {{ [bad] {}\n z = Relu (x) }}",
+                                                 node));
+        const Shapes shapes(model);
+        EXPECT_NE(shapes.fault(findNode(model, {}, "bad")), "") << node;
+        EXPECT_EQ(typeOf(model, shapes, "z"), "float32 4");
+    }
+}
+
+TEST(CrashGuard, CatchesOnlyFaultsOfItsOwnWork) {
+    EXPECT_TRUE(runGuarded([] { EXPECT_FALSE(runGuarded([] { std::raise(SIGFPE); })); }));
+    EXPECT_FALSE(runGuarded([] { std::raise(SIGSEGV); }));
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_DEATH(std::raise(SIGSEGV), "");
+}
+
+} // namespace
+} // namespace graft::testing

@@ -1,0 +1,140 @@
+#include "core/edit/editor.h"
+#include "core/io/open.h"
+#include "core/io/pending_file.h"
+#include "core/io/save.h"
+#include "core/model/naming.h"
+#include "core/model/tensor_proto.h"
+#include "core/run/inputs.h"
+#include "core/run/run_session.h"
+#include "tests/support/matchers.h"
+#include "tests/support/models.h"
+
+#include <onnx/checker.h>
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+namespace graft::testing {
+namespace {
+
+std::string weightBytes(const Model& model, const char* name) {
+    return std::string(loadTensor(model, *model.value(findValue(model, {}, name)).initializer).bytes.view());
+}
+
+std::string outputBytes(const Model& model, WorkerClient& worker) {
+    RunSession session(model, Shapes(model), worker, makeInputs(model, {}).data, modelOutputs(model));
+    session.runAll();
+    return std::string(session.values().at(modelOutputs(model).front()).tensor.bytes.view());
+}
+
+class Weights : public ::testing::Test {
+protected:
+    void SetUp() override { saveModel(original, path); }
+
+    const Folder folder;
+    const std::filesystem::path path = folder / "model.onnx";
+    const Model original = twoLayers();
+    WorkerClient worker;
+};
+
+TEST_F(Weights, StayInTheirFileWhenAModelOpens) {
+    const Model model = openModel(path).model;
+    EXPECT_LT(bytesOf(model).size(), 500);
+    EXPECT_EQ(weightBytes(model, "w"), weightBytes(original, "w"));
+    EXPECT_EQ(outputBytes(model, worker), outputBytes(original, worker));
+}
+
+TEST_F(Weights, GoToAnAlignedDataFileWhenTheModelWouldBeTooLarge) {
+    saveModel(openModel(path).model, folder / "big.onnx", {.largestModelFile = 20'000});
+    EXPECT_LT(std::filesystem::file_size(folder / "big.onnx"), 500);
+    EXPECT_NO_THROW(onnx::checker::check_model((folder / "big.onnx").string(), true));
+    const Model model = openModel(folder / "big.onnx").model;
+    const Blob& blob = *model.blobOf(*model.value(findValue(model, {}, "w")).initializer);
+    EXPECT_EQ(blob.location, "big.onnx.data");
+    EXPECT_EQ(blob.offset % 4096, 0);
+    EXPECT_EQ(outputBytes(model, worker), outputBytes(original, worker));
+}
+
+TEST_F(Weights, ThatASaveDroppedComeBackWithUndo) {
+    const std::string first = readFile(path);
+    Editor editor(openModel(path).model);
+    editor.apply({"remove", "first", "--bypass"});
+    editor.moveBlobs(saveModel(editor.model(), path, {.origin = path}).moved);
+    ASSERT_LT(std::filesystem::file_size(path), first.size() * 3 / 4);
+    editor.undo();
+    EXPECT_EQ(outputBytes(editor.model(), worker), outputBytes(original, worker));
+    saveModel(editor.model(), path, {.origin = path});
+    EXPECT_EQ(readFile(path), first);
+}
+
+TEST_F(Weights, CountAsLostOnceAnotherProgramRewritesTheFile) {
+    const Model model = openModel(path).model;
+    std::ofstream(path) << "something else";
+    EXPECT_THAT([&] { saveModel(model, folder / "copy.onnx"); }, failsWith("rewritten"));
+    EXPECT_THAT([&] { outputBytes(model, worker); }, failsWith("rewritten"));
+    EXPECT_FALSE(std::filesystem::exists(folder / "copy.onnx"));
+}
+
+TEST_F(Weights, AreSharedWithTheModelThatAGraphIsCopiedInto) {
+    const Model source = openModel(path).model;
+    Model model = parseModel("g () => () {}");
+    Transaction transaction(model);
+    transaction.CopyFrom(model.main(), source, source.main());
+    transaction.commit();
+    EXPECT_LT(bytesOf(model).size(), 500);
+    EXPECT_EQ(weightBytes(model, "v"), weightBytes(original, "v"));
+}
+
+TEST_F(Weights, ACancelledSaveLeavesNothingBehind) {
+    const std::stop_source stop;
+    const Progress cancelling{stop.get_token(), [&stop](double fraction) {
+                                  if (fraction > 0.9)
+                                      stop.request_stop();
+                              }};
+    EXPECT_THROW(
+        saveModel(openModel(path).model, folder / "copy.onnx", {.largestModelFile = 0, .progress = cancelling}),
+        Cancelled);
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / ""), {}), 1);
+}
+
+class Worker : public ::testing::Test {
+protected:
+    /// Starts a run that never ends, and calls `interrupt` once the worker is up.
+    void runForever(const std::function<void(qint64)>& interrupt, const Progress& progress = {}) {
+        const Model endless = parseModel(R"(g (bool go) => (bool y) {
+            [spin] y = Loop ("", go, go) <body = b (int64 i, bool c, bool v) => (bool d, bool w) { d = Identity (c)
+                                                                                                 w = Identity (v) }> })");
+        outputBytes(quick, worker);
+        const std::jthread other([&interrupt, id = worker.processId()] {
+            std::this_thread::sleep_for(std::chrono::milliseconds(200));
+            interrupt(id);
+        });
+        RunSession(endless, Shapes(endless), worker, makeInputs(endless, {}).data, modelOutputs(endless))
+            .step(progress);
+    }
+
+    const Model quick = twoLayers();
+    WorkerClient worker;
+};
+
+TEST_F(Worker, StartsOnlyWhenNeeded) {
+    EXPECT_EQ(worker.processId(), 0);
+    outputBytes(quick, worker);
+    EXPECT_NE(worker.processId(), 0);
+}
+
+TEST_F(Worker, ADeathNamesTheNodeAndTheNextRunWorks) {
+    EXPECT_THAT([&] { runForever([](qint64 id) { ::kill(static_cast<pid_t>(id), SIGKILL); }); },
+                failsWith("Loop \"spin\". The runtime's process was killed"));
+    EXPECT_EQ(outputBytes(quick, worker).size(), 64 * sizeof(float));
+}
+
+TEST_F(Worker, StopEndsARunThatWouldNeverEnd) {
+    const std::stop_source stop;
+    EXPECT_THROW(runForever([&stop](qint64) { stop.request_stop(); }, {stop.get_token()}), Cancelled);
+    EXPECT_EQ(outputBytes(quick, worker).size(), 64 * sizeof(float));
+}
+
+} // namespace
+} // namespace graft::testing

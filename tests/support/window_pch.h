@@ -1,0 +1,8 @@
+#pragma once
+
+#include <QMainWindow>
+#include <QTest>
+
+#include <filesystem>
+#include <format>
+#include <ranges>

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "tests/support/models.h"
+
+#include <QObject>
+
+namespace graft::testing {
+
+class WindowTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void init();
+
+    // main_job_test.cpp
+    void editsStepsAndSavesAResNet();
+
+    // canvas_test.cpp
+    void wiresPortToPortAndRefusesACycle();
+    void insertsANodeThatIsDroppedOnAnEdge();
+    void insertsAnOpThatIsDroppedFromThePalette();
+    void deletesMendsAndBypasses();
+    void selectsByBoxAndWalksByArrowKeys();
+    void zoomsToTheCursor();
+    void entersBodiesAndFunctions();
+    void sceneFollowsRandomEditsAndUndoes();
+
+    // shell_test.cpp
+    void opensTheSampleAndDroppedFilesInTabs();
+    void tellsWhyAFileDoesNotOpen();
+    void asksBeforeClosingWithUnsavedEdits();
+    void offersEditsBackAfterAKill();
+    void editsEachKindOfAttribute();
+    void remembersItsPanelsAndTheme();
+
+private:
+    /// Saves ONNX text as a model in the test's folder.
+    std::filesystem::path write(const std::string& text) const;
+
+    std::unique_ptr<Folder> m_folder;
+};
+
+/// The role of the test program when it is started to be killed: edits `model` in a window, says so, and waits.
+int editAndWait(const std::filesystem::path& model);
+
+} // namespace graft::testing
