@@ -47,7 +47,7 @@ void PendingFile::refuse(const std::string& cause) const {
 }
 
 void PendingFile::write(std::string_view bytes) {
-    if (m_file.write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes))
+    if (m_file.write(bytes.data(), static_cast<qint64>(bytes.size())) != std::ssize(bytes))
         refuse(m_file.errorString().toStdString());
     m_size += bytes.size();
 }

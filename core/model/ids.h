@@ -24,6 +24,6 @@ using BlobId = Id<struct BlobTag>;
 } // namespace graft
 
 template <class Tag>
-struct std::hash<graft::Id<Tag>> {
+struct std::hash<graft::Id<Tag>> { // NOLINT(bugprone-std-namespace-modification): for our own type
     std::size_t operator()(graft::Id<Tag> id) const noexcept { return id.index; }
 };

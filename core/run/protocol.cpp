@@ -14,7 +14,7 @@ using namespace Qt::StringLiterals;
 namespace {
 
 QByteArray bytesOf(std::string_view text) {
-    return {text.data(), std::ssize(text)};
+    return QByteArrayView(text).toByteArray();
 }
 
 std::string textOf(const QCborValue& value) {
@@ -103,7 +103,8 @@ private:
             written.emplace_back(m_codec.m_scratch / formatted("{}-{}", m_codec.m_prefix, m_codec.m_nextFile++));
         QFile file(path);
         if (!file.open(QIODevice::WriteOnly) ||
-            file.write(bytes.view().data(), std::ssize(bytes.view())) != std::ssize(bytes.view()) || !file.flush())
+            file.write(bytes.view().data(), static_cast<qint64>(bytes.view().size())) != std::ssize(bytes.view()) ||
+            !file.flush())
             fail("Cannot write {}: {}.", path.string(), file.errorString().toStdString());
         return path;
     }

@@ -17,7 +17,7 @@ namespace graft {
 namespace {
 
 constexpr double clickReach = 6;
-constexpr double dropReach = 18;
+constexpr double dropReach = 60;
 
 } // namespace
 

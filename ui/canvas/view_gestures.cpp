@@ -126,7 +126,7 @@ private:
 
     /// Under the mouse, else under the middle of the box.
     EdgeRef targetEdge(QPointF mouse) const {
-        constexpr double reach = 18;
+        constexpr double reach = 30;
         const EdgeRef edge = scene().edgeNear(mouse, reach, m_box);
         return edge ? edge : scene().edgeNear(scene().box(m_box)->rect.center(), reach, m_box);
     }

@@ -99,7 +99,7 @@ private:
             values.emplace_back(current);
         for (const std::string_view value : values)
             box->addItem(shown(value) + (!own() && value == current ? " (default)" : ""),
-                         QByteArray(value.data(), std::ssize(value)));
+                         QByteArrayView(value).toByteArray());
         box->setPlaceholderText(m_spec.required ? "required" : "not set");
         box->setCurrentIndex(box->findData(QByteArray::fromStdString(current)));
         box->setProperty("isDefault", own() == nullptr);

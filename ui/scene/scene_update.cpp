@@ -154,7 +154,13 @@ void Scene::placeNew(Box fresh, const BoxMaker& maker, std::optional<QPointF> ce
         standIn(fresh, former->second.back());
     else
         fresh.rect.moveCenter((centre ? *centre : naturalCentre(fresh, maker)).toPoint());
-    fresh.rect = freePlace(fresh.rect, [this](const QRectF& area) { return obstaclesIn(area, {}); });
+    fresh.rect = freePlace(fresh.rect, [this, &centre](const QRectF& area) {
+        std::vector<QRectF> obstacles = obstaclesIn(area, {});
+        // A node that the user puts down keeps off wires too, as on one it would look inserted.
+        for (QRectF& obstacle : obstacles)
+            obstacle.setWidth(std::max(obstacle.width(), centre ? 1.0 : 0.0));
+        return obstacles;
+    });
     putBox(std::move(fresh));
 }
 
