@@ -141,6 +141,9 @@ int dispatch(int argc, char** argv) {
         }
         if (parser.handler && !parser.models.empty())
             fail("\"{}\" stands before the subcommand. Write the subcommand first.", parser.models.front());
+        if (const std::string first = parser.models.empty() ? "." : parser.models.front();
+            first.find_first_of("./") == std::string::npos && !std::filesystem::exists(first))
+            fail("\"{}\" is neither a subcommand nor a file. See \"graft --help\".", first);
         return parser.handler ? runHeadless(parser, argv) : runWindow(argv, parser.models);
     } catch (const std::bad_alloc&) {
         printMessage("There is not enough memory.");

@@ -15,12 +15,15 @@ namespace {
 void warnOfErrors(const Model& model, const Shapes& shapes) {
     constexpr std::size_t mostTold = 5;
     std::vector<Problem> errors = findProblems(model, shapes);
-    std::erase_if(errors, [](const Problem& problem) { return !problem.isError(); });
+    // Warnings about outputs are of what ONNX's checker refuses.
+    std::erase_if(errors, [&model](const Problem& problem) {
+        return !problem.isError() && model.returnedBy(problem.value).empty();
+    });
     for (const Problem& problem : errors | std::views::take(mostTold))
         printMessage(
-            formatted("warning: the saved model has an error. {}: {}", subjectOf(model, problem), problem.message));
+            formatted("warning: the saved model has a problem. {}: {}", subjectOf(model, problem), problem.message));
     if (errors.size() > mostTold)
-        printMessage(formatted("warning: \"graft check\" lists all {}.", counted(errors.size(), "error")));
+        printMessage("warning: there are more, which \"graft check\" lists.");
 }
 
 } // namespace

@@ -79,7 +79,7 @@ private:
                 return Found;
             session.runAll();
         } catch (const RunError& error) {
-            if (inputs.generated.empty())
+            if (inputs.generated.empty() || !error.inKernel())
                 throw;
             fail("{} Some inputs were generated; if the model needs real sizes or values, use --dim or --input.",
                  error.what());
@@ -130,6 +130,8 @@ private:
         for (std::size_t k = 0; k < m_wanted.size(); ++k)
             writeFile(folder / formatted("output_{}.pb", k),
                       serializeDatum({nameOf(m_wanted[k]), values.at(m_wanted[k])}, m_shapes.type(m_wanted[k])));
+        if (const fs::path next = folder / formatted("output_{}.pb", m_wanted.size()); fs::exists(next))
+            printMessage(formatted("warning: {} and any later ones are left from another run.", next.string()));
     }
 
     const Arguments& m_arguments;

@@ -163,6 +163,7 @@ void Document::save(const std::filesystem::path& target) {
             m_differsFromFile = false;
             m_journal.close();
             syncJournal();
+            analyse();
             Q_EMIT historyChanged();
             Q_EMIT saved(QString::fromStdString(result.missingWeights));
         },

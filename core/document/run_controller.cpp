@@ -125,7 +125,8 @@ void RunController::advance(Stride stride) {
             } catch (const RunError& error) {
                 const char* hint =
                     " Some inputs were generated; if the model needs real sizes or values, set them under Run inputs.";
-                throw RunError(error.what() + std::string(engine->generated ? hint : ""), error.node());
+                throw RunError(error.what() + std::string(engine->generated && error.inKernel() ? hint : ""),
+                               error.node());
             }
         },
         [this](Update update) { take(std::move(update)); },

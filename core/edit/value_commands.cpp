@@ -1,4 +1,5 @@
 #include "core/edit/command.h"
+#include "core/edit/rewiring.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
@@ -91,6 +92,43 @@ GraphId outputGraph(const Invocation& call, ValueId id) {
     return call.graph ? call.graph : graph;
 }
 
+/// The nodes whose outputs are those of a function or body.
+std::vector<NodeId> nodesReturning(const Model& model, GraphId graph) {
+    if (const NodeId owner = model.graph(graph).owner)
+        return {owner};
+    std::vector<NodeId> callers;
+    for (const GraphId other : model.graph(graph).function ? model.graphs() : std::vector<GraphId>())
+        for (const NodeId id : model.nodes(other))
+            if (calledFunction(model, model.node(id)) == graph)
+                callers.push_back(id);
+    return callers;
+}
+
+/// ONNX Runtime crashes on a call with fewer outputs than its function has.
+void widenNodesReturning(Transaction& transaction, GraphId graph) {
+    const Model& model = transaction.model();
+    for (const NodeId id : nodesReturning(model, graph)) {
+        // The first output of a Loop's body is its condition.
+        const std::size_t count = model.graph(graph).outputs.size() - (model.node(id).is("Loop") ? 1 : 0);
+        for (std::size_t slot = model.node(id).outputs.size(); slot < count; ++slot)
+            transaction.setOutput(id, slot, addOutputValue(transaction, id, slot));
+    }
+}
+
+void narrowCalls(Transaction& transaction, GraphId function, std::size_t slot) {
+    const Model& model = transaction.model();
+    for (const NodeId id : nodesReturning(model, function)) {
+        Node node = model.node(id);
+        if (slot >= node.outputs.size())
+            continue;
+        if (model.isUsed(node.outputs[slot]))
+            fail("That output is in use: {} gives it as \"{}\".", describe(model, id),
+                 model.value(node.outputs[slot]).name);
+        node.outputs.erase(node.outputs.begin() + static_cast<std::ptrdiff_t>(slot));
+        transaction.put(id, std::move(node));
+    }
+}
+
 void addOutput(Invocation& call) {
     for (const std::string& reference : call.arguments) {
         const ValueId id = call.value(reference);
@@ -107,6 +145,7 @@ void addOutput(Invocation& call) {
         Graph record = call.model.graph(graph);
         record.outputs.push_back({id, share(onnx::ValueInfoProto()), true});
         call.transaction.put(graph, std::move(record));
+        widenNodesReturning(call.transaction, graph);
     }
 }
 
@@ -115,6 +154,9 @@ void removeOutput(Invocation& call) {
         const ValueId id = call.value(reference);
         const GraphId graph = outputGraph(call, id);
         Graph record = call.model.graph(graph);
+        for (std::size_t slot = record.outputs.size(); record.function && slot-- > 0;)
+            if (record.outputs[slot].value == id)
+                narrowCalls(call.transaction, graph, slot);
         if (std::erase_if(record.outputs, [id](const Port& port) { return port.value == id; }) == 0)
             fail("\"{}\" is not an output of {}.", reference, graphPath(call.model, graph));
         call.transaction.put(graph, std::move(record));

@@ -18,9 +18,24 @@ void connect(Invocation& call) {
                               call.value(call.arguments[0], call.model.node(id).graph));
 }
 
+void closeGap(Invocation& call, NodeId id, std::size_t slot) {
+    Node node = call.model.node(id);
+    const Shared<OpDef> op = findOp(call.model, node);
+    if (slot >= node.inputs.size() || (op && op->input(slot) && op->input(slot)->arity != OpParameter::Arity::Variadic))
+        fail("The input {} of {} is not one of a list, so later ones cannot move up.", call.arguments[1],
+             describe(call.model, id));
+    node.inputs.erase(node.inputs.begin() + static_cast<std::ptrdiff_t>(slot));
+    node.edited = true;
+    call.transaction.put(id, std::move(node));
+}
+
 void disconnect(Invocation& call) {
     const NodeId id = call.node(call.arguments[0]);
     const std::size_t slot = call.inputSlot(id, call.arguments[1]);
+    if (call.has("--close-gap")) {
+        closeGap(call, id, slot);
+        return;
+    }
     if (!call.model.node(id).input(slot))
         fail("The input {} of {} is not connected.", call.arguments[1], describe(call.model, id));
     call.transaction.setInput(id, slot, {});
@@ -150,7 +165,7 @@ std::vector<Command> wireCommands() {
          {"NODE", "SLOT"},
          "Leave an input of a node empty. Later inputs keep their places.",
          "disconnect conv1 B",
-         {},
+         {{"--close-gap", "", "in a list of inputs, as of Concat: move the later ones up"}},
          disconnect},
         {"reconnect",
          {"OLD", "NEW"},

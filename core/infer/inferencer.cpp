@@ -1,6 +1,6 @@
 #include "core/infer/inferencer.h"
 
-#include "core/model/naming.h"
+#include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
@@ -269,6 +269,17 @@ onnx::NodeProto Inferencer::boundNode(const Node& node) const {
         if (given != m_call->attribute().end())
             (*bound.add_attribute() = *given).set_name(attribute.name());
     }
+    // Some rules look at the ports of a body themselves.
+    auto body = node.bodies.begin();
+    forEachBody(bound, [&](const std::string& attribute, onnx::GraphProto& proto) {
+        if (body == node.bodies.end() || m_model.graph(*body).attribute != attribute)
+            return;
+        const Graph& graph = m_model.graph(*body++);
+        for (const Port& input : graph.inputs)
+            *proto.add_input() = *input.info;
+        for (const Port& output : graph.outputs)
+            *proto.add_output() = *output.info;
+    });
     return bound;
 }
 

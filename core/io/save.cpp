@@ -38,6 +38,9 @@ public:
           m_proto(toProto(model)) {}
 
     SaveResult save() {
+        for (BlobId id{0}; id.index < m_model.blobCount(); ++id.index)
+            if (blob(id).location && blob(id).file && blob(id).file->isAt(m_target))
+                fail("Cannot write {}: it is a data file that holds the model's weights.", m_target.string());
         PendingFile modelFile(m_target);
         DataLedger ledger(m_target);
         auto cleanUp = qScopeGuard([this] {

@@ -78,7 +78,9 @@ void RunSession::compute(std::span<const NodeId> nodes, std::vector<ValueId> fet
             node = nodes.front();
         const std::string where =
             node ? formatted("The run failed at {}.", describe(m_model, node)) : "The run failed.";
-        throw RunError(where + " " + m_copier.translate(error.what()), node);
+        const std::string cause = m_copier.translate(error.what());
+        throw RunError(where + " " + cause + (cause.ends_with('.') ? "" : "."), node,
+                       std::string_view(error.what()).contains("while running"));
     }
 }
 

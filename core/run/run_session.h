@@ -8,11 +8,15 @@ namespace graft {
 /// A run failed, at `node` if that is known.
 class RunError : public Error {
 public:
-    RunError(const std::string& message, NodeId node) : Error(message), m_node(node) {}
+    RunError(const std::string& message, NodeId node, bool inKernel = false)
+        : Error(message), m_node(node), m_inKernel(inKernel) {}
     NodeId node() const { return m_node; }
+    /// The model loaded and a kernel refused its inputs, so other inputs might do.
+    bool inKernel() const { return m_inKernel; }
 
 private:
     NodeId m_node;
+    bool m_inKernel;
 };
 
 /// One model on one set of inputs, run at once or node by node. Only what the wanted values need is run.

@@ -154,3 +154,19 @@ def test_a_rename_follows_quantisation_annotations(graft, chain):
     onnx.save(model, chain)
     annotation = onnx.load(graft.edit(chain, "rename a a2", "rename w w2")).graph.quantization_annotation[0]
     assert (annotation.tensor_name, annotation.quant_parameter_tensor_names[0].value) == ("a2", "w2")
+
+
+def test_calls_and_owners_follow_the_outputs_of_their_graphs(graft, nested):
+    widen = ["add Neg --input x --output extra --in Twice", "add-output extra --in Twice"]
+    for branch in ("yes", "no"):
+        widen += [f"add Identity --input outer_output_1 --output from_{branch} --in {branch}", f"add-output from_{branch} --in {branch}"]
+    edited = graft.edit(nested, *widen, "add-output choose_output_1")
+    np.testing.assert_allclose(run_reference(edited, x=X, c=np.array(True))["choose_output_1"], -X)
+    assert "in use" in graft.refuses("edit", edited, "-o", edited, "-e", "remove-output extra --in Twice")
+    edited = graft.edit(nested, *widen[:2], "reconnect a outer_output_1", "remove-output y --in Twice")
+    np.testing.assert_allclose(run_reference(edited, x=X, c=np.array(True))["y"], relu(-X))
+
+
+def test_a_gap_in_a_list_of_inputs_can_be_closed(graft, chain):
+    edited = graft.edit(chain, "add Concat --after y --input a --input x --attr axis=1", "disconnect Concat 1 --close-gap")
+    np.testing.assert_allclose(run_reference(edited, x=X)["y"], np.hstack([relu(X * W) + X, X]))

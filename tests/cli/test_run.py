@@ -1,9 +1,13 @@
+import subprocess
+import time
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
 
-from support import floats, read_tensor, write_model
+from support import BINARY, floats, read_tensor, write_model
 
 SUM = "g (float[N, 3] a, float[N, 3] b) => (float[N, 3] y) { [minus] d = Sub (a, b)\n [root] r = Sqrt (d)\n [end] y = Neg (r) }"
 A, B = abs(floats(2, 3)) + 5, floats(2, 3, seed=1)
@@ -112,3 +116,22 @@ def test_the_runtimes_traps_are_avoided(graft, tmp_path, how):
     np.save(tmp_path / "x.npy", np.float32([1, -2]))
     graft("run", path, "--input", f"x={tmp_path / 'x.npy'}", "-o", tmp_path / "out.npz", *how)
     assert {name: array.tolist() for name, array in np.load(tmp_path / "out.npz").items()} == {"a": [-1, 2], "b": [1, 2], "size": [2], "length": 1}
+
+
+def test_the_worker_ends_and_cleans_up_when_graft_is_killed(graft, tmp_path):
+    path = write_model(tmp_path, """g (bool go) => (bool y) { y = Loop ("", go, go) <
+        body = b (int64 i, bool c, bool v) => (bool d, bool w) { d = Identity (c)\n w = Identity (v) }> }""")
+
+    def wait_until(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    with subprocess.Popen([BINARY, "run", path], env=graft.env) as process:
+        wait_until(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text)
+        runs = Path(graft.env["HOME"]) / ".cache/graft/runs"
+        assert any(runs.iterdir())
+        time.sleep(0.5)
+        process.kill()
+    wait_until(lambda: not any(runs.iterdir()))

@@ -153,3 +153,8 @@ def test_folders_with_spaces_and_chinese_names_work(graft, external, tmp_path):
     folder.mkdir()
     graft("edit", external, "-o", folder / "副本 1.onnx")
     assert "float32 1×64" in graft("run", folder / "副本 1.onnx").stdout
+
+
+def test_a_model_is_not_saved_over_its_own_data_file(graft, external, tmp_path):
+    assert "holds the model's weights" in graft.refuses("edit", external, "-o", tmp_path / "weights.bin")
+    assert_computes(external)

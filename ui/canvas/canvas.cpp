@@ -27,7 +27,7 @@ Canvas::Canvas(Workspace& workspace, QWidget* parent)
       m_workspace(workspace),
       m_breadcrumb(new Breadcrumb(workspace, this)),
       m_minimap(new Minimap(*this)),
-      m_notice(plainLabel({})) {
+      m_notice(plainLabel({}, "notice")) {
     setObjectName("canvas");
     setAccessibleName("Graph");
     setAttribute(Qt::WA_OpaquePaintEvent);
@@ -165,9 +165,10 @@ void Canvas::placeOverlays() {
         QRect(width() - margin - 96, height() - margin - std::min(210, height() / 2), 96, std::min(210, height() / 2)));
     if (m_notice->isHidden())
         return;
-    const int noticeWidth =
-        std::min({width() - 2 * margin, 620, m_notice->fontMetrics().horizontalAdvance(m_notice->text()) + 44});
-    m_notice->setGeometry((width() - noticeWidth) / 2, 42, noticeWidth, m_notice->heightForWidth(noticeWidth));
+    const int noticeWidth = std::min({std::max(220, width() - 2 * (m_minimap->width() + 2 * margin)), 620,
+                                      m_notice->fontMetrics().horizontalAdvance(m_notice->text()) + 44});
+    const int noticeHeight = m_notice->heightForWidth(noticeWidth);
+    m_notice->setGeometry((width() - noticeWidth) / 2, height() - margin - noticeHeight, noticeWidth, noticeHeight);
 }
 
 void Canvas::resizeEvent(QResizeEvent*) {

@@ -30,7 +30,8 @@ EdgeRef Canvas::edgeAt(QPointF pixel, double reachInPixels) const {
 
 void Canvas::dropGesture() {
     m_borderScroll.stop();
-    m_gesture.reset();
+    if (const std::unique_ptr<Gesture> unfinished = std::move(m_gesture))
+        unfinished->cancel();
     unsetCursor();
     update();
 }
@@ -141,7 +142,6 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     const Scene* scene = m_workspace.scene();
     const int key = event->key();
     if (key == Qt::Key_Escape && m_gesture) {
-        m_gesture->cancel();
         dropGesture();
     } else if (key == Qt::Key_Escape) {
         m_notice->hide();

@@ -74,6 +74,7 @@ public:
     Move(Canvas& canvas, BoxKey box, QPointF pixel, bool toggles)
         : Gesture(canvas, pixel),
           m_workspace(canvas.workspace()),
+          m_scene(*m_workspace.scene()),
           m_box(box),
           m_toggles(toggles),
           m_grip(canvas.camera().toScene(pixel)) {
@@ -84,7 +85,7 @@ public:
             boxes = {box};
         m_workspace.select({.boxes = boxes});
         for (const BoxKey key : boxes)
-            m_before.emplace_back(key, scene().box(key)->rect.center());
+            m_before.emplace_back(key, m_scene.box(key)->rect.center());
     }
 
     void move(QPointF pixel) override {
@@ -94,7 +95,7 @@ public:
         Scene::Places places = m_before;
         for (auto& [key, centre] : places)
             centre += (point - m_grip).toPoint();
-        scene().move(places);
+        m_scene.move(places);
         if (m_before.size() == 1 && edits::canInsert(m_workspace.model(), m_box.node()))
             m_workspace.hover(targetEdge(point));
     }
@@ -117,37 +118,37 @@ public:
 
     void cancel() override {
         if (m_dragging)
-            scene().move(m_before);
+            m_scene.move(m_before);
         m_workspace.hover({});
     }
 
 private:
-    Scene& scene() const { return *m_workspace.scene(); }
-
     /// Under the mouse, else under the middle of the box.
     EdgeRef targetEdge(QPointF mouse) const {
         constexpr double reach = 30;
-        const EdgeRef edge = scene().edgeNear(mouse, reach, m_box);
-        return edge ? edge : scene().edgeNear(scene().box(m_box)->rect.center(), reach, m_box);
+        const EdgeRef edge = m_scene.edgeNear(mouse, reach, m_box);
+        return edge ? edge : m_scene.edgeNear(m_scene.box(m_box)->rect.center(), reach, m_box);
     }
 
     /// Lines the box up with an edge that it is dropped on, and takes it off other boxes.
     void settle(const EdgeRef& edge) const {
         const BoxKey key = m_before.front().first;
-        QPointF centre = scene().box(key)->rect.center();
-        if (const Wire* wire = scene().wire(edge.value); wire && !wire->trunk.empty()) {
+        QPointF centre = m_scene.box(key)->rect.center();
+        if (const Wire* wire = m_scene.wire(edge.value); wire && !wire->trunk.empty()) {
             const QPointF start = wire->trunk.front();
             if (std::abs(centre.x() - start.x()) < 100)
                 centre.setX(start.x());
             if (centre.x() == start.x() && std::abs(centre.y() - start.y()) < metrics::rankGap)
                 centre.setY(start.y() + metrics::rankGap / 2);
-            scene().move({{key, centre}});
+            m_scene.move({{key, centre}});
         }
-        if (const QPointF free = scene().freeCentre(key); free != centre)
-            scene().move({{key, free}});
+        if (const QPointF free = m_scene.freeCentre(key); free != centre)
+            m_scene.move({{key, free}});
     }
 
     Workspace& m_workspace;
+    /// The one that the drag began in, which a key may take out of view.
+    Scene& m_scene;
     BoxKey m_box;
     bool m_toggles;
     QPointF m_grip;

@@ -56,6 +56,15 @@ QPushButton* dataLink(Workspace& workspace, ValueId id) {
     return link;
 }
 
+QPushButton* gapCloser(Workspace& workspace, NodeId id, std::size_t slot) {
+    QPushButton* button = linkButton("×", [&workspace, id, slot] {
+        workspace.performOn(id, "disconnect", {std::to_string(slot)}, {"--close-gap"});
+    });
+    button->setToolTip("Close the gap: move the later inputs up");
+    button->setAccessibleName(button->toolTip());
+    return button;
+}
+
 void addInputRows(Page& page, NodeId id, const OpDef* op) {
     Workspace& workspace = page.workspace();
     const Model& model = workspace.model();
@@ -77,7 +86,12 @@ void addInputRows(Page& page, NodeId id, const OpDef* op) {
                                                                                         : "none: a value or numbers");
         const QString help =
             op && op->input(slot) ? QString::fromStdString(op->input(slot)->description).simplified() : QString();
-        page.addRow(label, field, help, input ? dataLink(workspace, input) : nullptr);
+        const bool isGap = !input && slot < node.inputs.size() && op && op->input(slot) &&
+                           op->input(slot)->arity == OpParameter::Arity::Variadic;
+        page.addRow(label, field, help,
+                    input   ? dataLink(workspace, input)
+                    : isGap ? gapCloser(workspace, id, slot)
+                            : nullptr);
         if (input && !constant)
             page.addValueFacts(input);
     }

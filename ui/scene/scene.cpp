@@ -141,8 +141,14 @@ EdgeRef Scene::edgeNear(QPointF point, double reach, BoxKey ignored) const {
             continue;
         reach = distance;
         edge = {item.wire};
-        if (item.branch != SceneItem::trunk || found->branches.size() == 1) {
-            const Wire::Branch& branch = found->branches[static_cast<std::size_t>(std::max(item.branch, 0))];
+        // Below its last fork a trunk feeds one sink only.
+        auto fed = found->branches | std::views::filter([&](const Wire::Branch& branch) {
+                       return item.branch == SceneItem::trunk
+                                  ? branch.line.front().y() >= std::min(point.y(), found->trunk.back().y())
+                                  : &branch.line == &found->line(item.branch);
+                   });
+        if (std::ranges::distance(fed) == 1) {
+            const Wire::Branch& branch = fed.front();
             edge = {item.wire, branch.sink, m_boxes.at(branch.sink).inputs[branch.port].slot};
         }
     }

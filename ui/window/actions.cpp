@@ -311,6 +311,8 @@ void Actions::addToolbar() {
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar.addWidget(spacer);
     bar.addWidget(&m_search);
+    // Nothing may go into the overflow, where Ctrl+K could not reach it.
+    m_window.setMinimumWidth(bar.sizeHint().width() + 16);
 }
 
 } // namespace graft

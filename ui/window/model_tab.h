@@ -21,9 +21,10 @@ public:
     const std::filesystem::path& path() const { return m_workspace ? m_workspace->document().path() : m_path; }
     QString fileName() const;
     bool isModified() const { return m_workspace && m_workspace->document().isModified(); }
-    /// Both are null until the model is open.
+    /// Null until the model is open.
     Workspace* workspace() const { return m_workspace.get(); }
-    Canvas* canvas() const { return m_canvas.get(); }
+    /// Also null during a reload, which would miss further edits.
+    Canvas* canvas() const { return m_loading.busy() ? nullptr : m_canvas.get(); }
 
 Q_SIGNALS:
     void loaded(const QStringList& warnings);

@@ -68,7 +68,9 @@ ModelTab& ModelTabs::add(const fs::path& path) {
     connect(tab, &ModelTab::failed, this, [this, tab](const QString& message) {
         if (!message.isEmpty())
             tell(tab->fileName() + " cannot be opened.", message);
-        if (!tab->workspace())
+        if (tab->workspace())
+            Q_EMIT frontChanged();
+        else
             remove(tab);
     });
     setCurrentIndex(addTab(tab, {}));
@@ -141,6 +143,7 @@ void ModelTabs::reload() {
         return;
     tab.load([base = JournalBase{document.path(), document.base().stamp}, lines = document.unsavedCommands()](
                  const Progress& progress) { return loadAndReplay(base, lines, progress); });
+    Q_EMIT frontChanged();
 }
 
 void ModelTabs::offerRecoveries() {

@@ -28,7 +28,8 @@ SearchBox::SearchBox(QWidget& window) : m_results(new QListWidget(&window)) {
     setObjectName("search");
     setAccessibleName("Search");
     setPlaceholderText("Find a node, value or command   Ctrl+K");
-    setFixedWidth(330);
+    setMinimumWidth(110);
+    setMaximumWidth(330);
     m_results->setObjectName("searchResults");
     m_results->setProperty("role", "popup");
     m_results->setItemDelegate(new TwoSidedDelegate(m_results));

@@ -17,6 +17,7 @@ public:
     /// The results are listed over `window`.
     explicit SearchBox(QWidget& window);
 
+    QSize sizeHint() const override { return {minimumWidth(), QLineEdit::sizeHint().height()}; }
     void setWorkspace(Workspace* workspace);
     void setCommands(QList<QAction*> commands) { m_commands = std::move(commands); }
 

@@ -8,13 +8,13 @@
 namespace graft {
 namespace {
 
-// The runtime has no FLOAT8E8M0, so after it the two numberings differ.
+// The runtime has no FLOAT8E8M0. After it, the runtime reports types by its own numbers but takes them by ONNX's.
 constexpr int lastSharedType = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT4E2M1;
 
 ONNXTensorElementDataType toRuntimeType(int type) {
     if (type == lastSharedType + 1)
         fail("ONNX Runtime has no type {}.", elementType(type).name);
-    return static_cast<ONNXTensorElementDataType>(type > lastSharedType ? type - 1 : type);
+    return static_cast<ONNXTensorElementDataType>(type);
 }
 
 int fromRuntimeType(int type) {
@@ -83,17 +83,29 @@ Ort::Env& environment() {
     return env;
 }
 
+std::shared_ptr<Ort::Session> load(const std::string& model, Ort::SessionOptions& options) {
+    try {
+        return std::make_shared<Ort::Session>(environment(), model.data(), model.size(), options);
+    } catch (const Ort::Exception& error) {
+        // Unoptimised, the runtime trips over casts that it put into some float16 models itself.
+        if (!std::string_view(error.what()).contains("InsertedPrecisionFreeCast"))
+            throw;
+        options.SetGraphOptimizationLevel(ORT_ENABLE_BASIC);
+        return std::make_shared<Ort::Session>(environment(), model.data(), model.size(), options);
+    }
+}
+
 } // namespace
 
 std::vector<Datum> runInRuntime(const RunRequest& request) {
-    Ort::Env& env = environment();
+
     Ort::SessionOptions options;
     options.DisablePerSessionThreads().DisableCpuMemArena().SetGraphOptimizationLevel(ORT_DISABLE_ALL);
     options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
     options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, "/");
     options.AddConfigEntry(kOrtSessionOptionsConfigDisablePrepacking, request.prepack ? "0" : "1");
     // An output may be a weight that the session has mapped, so each result keeps the session alive.
-    const auto session = std::make_shared<Ort::Session>(env, request.model.data(), request.model.size(), options);
+    const std::shared_ptr<Ort::Session> session = load(request.model, options);
 
     std::vector<const char*> inputNames;
     std::vector<Ort::Value> inputs;

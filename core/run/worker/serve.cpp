@@ -2,7 +2,10 @@
 
 #include <QDir>
 
+#include <csignal>
 #include <cstdio>
+#include <poll.h>
+#include <thread>
 #include <unistd.h>
 
 namespace graft {
@@ -15,6 +18,17 @@ QByteArray readExactly(qint64 size) {
                                                                                                     : QByteArray();
 }
 
+/// Graft kills a worker that it has done with, so a closed input means that Graft itself is gone.
+[[noreturn]] void endWithGraft(const std::filesystem::path& scratch) {
+    for (pollfd input{.fd = STDIN_FILENO}; ::poll(&input, 1, -1) <= 0;) {
+    }
+    QDir folder(scratch);
+    for (const QString& name : folder.entryList({"graft-*"}, QDir::Files))
+        folder.remove(name);
+    QDir().rmdir(folder.path());
+    std::_Exit(0);
+}
+
 } // namespace
 
 void serve(const std::filesystem::path& scratch) {
@@ -23,6 +37,11 @@ void serve(const std::filesystem::path& scratch) {
     if (!replies.open(::dup(STDOUT_FILENO), QIODevice::WriteOnly))
         return;
     ::dup2(STDERR_FILENO, STDOUT_FILENO);
+
+    // On a thread, since a kernel may run for ever. Signals that end Graft from its terminal leave it time to clean up.
+    for (const int signal : {SIGINT, SIGHUP, SIGPIPE})
+        std::signal(signal, SIG_IGN);
+    const std::jthread watcher(endWithGraft, scratch);
 
     Codec codec(scratch, "graft-out-" + std::to_string(::getpid()));
     for (QByteArray header; !(header = readExactly(Codec::headerSize)).isEmpty();) {
@@ -36,11 +55,6 @@ void serve(const std::filesystem::path& scratch) {
         replies.write(reply);
         replies.flush();
     }
-    // Graft kills a worker that it has done with, so an ended input means that Graft itself is gone.
-    QDir folder(scratch);
-    for (const QString& name : folder.entryList({"graft-*"}, QDir::Files))
-        folder.remove(name);
-    QDir().rmdir(folder.path());
 }
 
 } // namespace graft
