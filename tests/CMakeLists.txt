@@ -9,6 +9,8 @@ graft_sources(core_tests core/*.cpp properties/*.cpp support/*.cpp)
 add_executable(core_tests ${core_tests})
 target_link_libraries(core_tests PRIVATE graft_core GTest::gmock rapidcheck)
 target_precompile_headers(core_tests PRIVATE support/pch.h)
+file(GLOB node_tests "${GRAFT_ENV}/lib/python3.??/site-packages/onnx/backend/test/data/node")
+set_source_files_properties(core/backend_test.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_NODE_TESTS="${node_tests}")
 add_dependencies(core_tests graft-worker)
 
 graft_sources(window_tests ui/*.cpp ui/*.h)

@@ -1,6 +1,7 @@
 #include "core/infer/declarations.h"
 
 #include "core/infer/fact.h"
+#include "core/infer/formula.h"
 #include "core/model/topology.h"
 #include "core/model/transaction.h"
 #include "core/model/type_text.h"
@@ -106,6 +107,16 @@ public:
     }
 
 private:
+    bool usesMadeUpName(const std::string& formula) const {
+        bool uses = false;
+        Formula::parse(formula, [&](const std::string& name) {
+            const auto symbol = std::ranges::find(m_symbols, name, &Symbol::name);
+            uses = uses || (symbol != m_symbols.end() && symbol->madeUp);
+            return Formula::symbol(name);
+        });
+        return uses;
+    }
+
     void refresh(Port& port, bool needsRank) const {
         const onnx::TypeProto* inferred = m_shapes.type(port.value);
         if (!m_stale[port.value] && !port.added)
@@ -135,8 +146,7 @@ private:
             shape.add_dim();
         for (int axis = 0; axis < shape.dim_size(); ++axis) {
             onnx::TensorShapeProto::Dimension& dim = *shape.mutable_dim(axis);
-            const auto symbol = std::ranges::find(m_symbols, dim.dim_param(), &Symbol::name);
-            if (symbol != m_symbols.end() && symbol->madeUp)
+            if (usesMadeUpName(dim.dim_param()))
                 dim.clear_dim_param();
             // A name says no more than "any size", and programs look for it.
             const bool hadName =

@@ -14,7 +14,7 @@ struct Fact {
     onnx::TypeProto type;
     /// The data of a constant, which may still be in its file.
     Shared<onnx::TensorProto> constant;
-    /// The elements of a short integer tensor that was computed from shapes, as far as they are known.
+    /// The elements of a small integer or boolean tensor of fixed shape, in row-major order, as far as they are known.
     std::optional<onnx::TensorShapeProto> elements;
 };
 
@@ -26,6 +26,8 @@ struct NodeResult {
     bool cyclic = false;
     /// For a call of a local function: what holds inside this call.
     Shared<Frame> call;
+    /// For an If whose condition is known: the branch that never runs.
+    GraphId untaken;
 };
 
 /// The facts of the main graph, or of one call of a function, with their bodies.

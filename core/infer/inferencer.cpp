@@ -1,5 +1,6 @@
 #include "core/infer/inferencer.h"
 
+#include "core/infer/symbolic_node.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"
@@ -182,7 +183,7 @@ void Inferencer::inferNode(NodeId id, bool cyclic) {
             setFact(node.outputs[slot], std::move(outputs[slot]));
     const Shared<NodeResult>& before = m_frame.results[id];
     m_touchedCall = m_touchedCall || result.call || (before && before->call);
-    if (const bool tells = !result.fault.empty() || result.call; tells || before)
+    if (const bool tells = !result.fault.empty() || result.call || result.untaken; tells || before)
         m_frame.results.edit(id) = tells ? share(std::move(result)) : nullptr;
 }
 
@@ -220,18 +221,33 @@ Facts Inferencer::inferOutputs(const Node& node, NodeResult& result, std::vector
                             std::erase(unvisitedBodies, *body);
                             return inferBody(*body, bodyInputs);
                         }};
-    if (!op->schema->has_type_and_shape_inference_function()) {
-        std::optional<onnx::FunctionProto> function = definingFunction(call);
-        if (function)
-            return inferDefinition(call, std::move(*function));
-    }
-    Facts outputs = applyLibraryRule(call);
+    std::optional<onnx::FunctionProto> function =
+        op->schema->has_type_and_shape_inference_function() ? std::nullopt : definingFunction(call);
+    Facts outputs = function ? inferDefinition(call, std::move(*function)) : applyLibraryRule(call);
+    refineOutputs(call, outputs);
+    if (node.is("If"))
+        followKnownCondition(node, call, result, outputs);
+    if (function)
+        return outputs;
     const bool claims = !op->schema->has_type_and_shape_inference_function() && claimsHold(node);
     for (std::size_t slot = 0; slot < outputs.size(); ++slot)
         if (!outputs[slot] || claims)
             if (Shared<Fact> declared = declaredOutputs(node, claims)[slot])
                 outputs[slot] = std::move(declared);
     return outputs;
+}
+
+void Inferencer::followKnownCondition(const Node& node, const RuleCall& call, NodeResult& result,
+                                      Facts& outputs) const {
+    const Dims condition = numbersOf(SymbolicNode(call).elements(0)).value_or(Dims());
+    for (const GraphId body : condition.size() == 1 ? node.bodies : std::vector<GraphId>()) {
+        const Graph& branch = m_model.graph(body);
+        if ((branch.attribute == "then_branch") != (condition.front() != 0))
+            result.untaken = body;
+        else if (branch.outputs.size() == outputs.size())
+            std::ranges::transform(branch.outputs, outputs.begin(),
+                                   [this](const Port& port) { return m_frame.facts[port.value]; });
+    }
 }
 
 /// A body's declared shapes may be stale, so only its element types and scalars fill in for what is not given.

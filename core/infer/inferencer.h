@@ -41,6 +41,7 @@ private:
     void inferNodes(GraphId graph);
     void inferNode(NodeId id, bool cyclic);
     Facts inferOutputs(const Node& node, NodeResult& result, std::vector<GraphId>& unvisitedBodies);
+    void followKnownCondition(const Node& node, const RuleCall& call, NodeResult& result, Facts& outputs) const;
     Facts inferBody(GraphId body, Facts inputs);
     Facts inferCall(const OpDef& op, const onnx::NodeProto& call, const Facts& inputs, NodeResult& result);
     Facts inferDefinition(const RuleCall& call, onnx::FunctionProto function);

@@ -38,7 +38,8 @@ NodeId firstFault(const Model& model, GraphId graph, const Frame& frame) {
         if (frame.results[id] && !frame.results[id]->fault.empty())
             return id;
         for (const GraphId body : model.node(id).bodies)
-            if (const NodeId inner = firstFault(model, body, frame))
+            if (const NodeId inner =
+                    frame.results[id] && frame.results[id]->untaken == body ? NodeId{} : firstFault(model, body, frame))
                 return inner;
     }
     return {};

@@ -33,6 +33,18 @@ std::optional<std::int64_t> vectorLength(const Fact& fact) {
     return shape->dim(0).dim_value();
 }
 
+/// A value whose elements all came out as numbers is as good as a constant.
+std::optional<onnx::TensorProto> computedTensor(const Fact& fact) {
+    using Dimension = onnx::TensorShapeProto::Dimension;
+    if (!fact.elements || !std::ranges::all_of(fact.elements->dim(), &Dimension::has_dim_value))
+        return std::nullopt;
+    TensorBuilder builder(elementTypeOf(&fact.type));
+    for (const Dimension& element : fact.elements->dim())
+        builder.addBits(static_cast<std::uint64_t>(element.dim_value()));
+    return toProto(builder.finish(shapeOf(&fact.type)->dim() | std::views::transform(&Dimension::dim_value) |
+                                  std::ranges::to<Dims>()));
+}
+
 /// Hands the node to a rule by slot, where libonnx's own contexts go by name and need maps built for each node.
 class Context final : public onnx::InferenceContext {
 public:
@@ -56,11 +68,15 @@ public:
 
     const onnx::TensorShapeProto* getSymbolicInput(std::size_t slot) const override {
         const Fact* fact = input(slot);
-        return fact && fact->elements ? &*fact->elements : nullptr;
+        return fact && fact->elements && vectorLength(*fact) ? &*fact->elements : nullptr;
     }
 
     const onnx::TensorProto* getInputData(std::size_t slot) const override {
         constexpr std::uint64_t largestRead = 1 << 16;
+        // Given data, Range's rule refuses vectors of one element, which runtimes take and ONNX's own functions pass.
+        const bool takesComputed = input(slot) && m_call.op.name != "Range";
+        if (std::optional<onnx::TensorProto> computed = takesComputed ? computedTensor(*input(slot)) : std::nullopt)
+            return &m_loaded.emplace_back(std::move(*computed));
         const onnx::TensorProto* tensor = input(slot) ? input(slot)->constant.get() : nullptr;
         if (!tensor || !dataProblem(m_call.model, *tensor).empty())
             return nullptr;
@@ -116,56 +132,6 @@ private:
     std::list<Body> m_bodies;
 };
 
-/// For libonnx's rules that carry the elements of short integer tensors from Shape to Reshape.
-class Propagation final : public onnx::DataPropagationContext {
-public:
-    explicit Propagation(Context& context) : m_context(context) {}
-
-    const onnx::AttributeProto* getAttribute(const std::string& name) const override {
-        return m_context.getAttribute(name);
-    }
-    std::size_t getNumInputs() const override { return m_context.getNumInputs(); }
-    std::size_t getNumOutputs() const override { return m_context.getNumOutputs(); }
-    const onnx::TypeProto* getInputType(std::size_t slot) const override { return m_context.getInputType(slot); }
-    const onnx::TypeProto* getOutputType(std::size_t slot) const override { return m_context.getOutputType(slot); }
-    void addOutputData(std::size_t, onnx::TensorShapeProto&& elements) override { m_result = std::move(elements); }
-
-    const onnx::TensorShapeProto* getInputData(std::size_t slot) override {
-        const Fact* fact = m_context.input(slot);
-        if (!fact || fact->elements)
-            return m_context.getSymbolicInput(slot);
-        const std::optional<std::int64_t> length = isScalar(*fact) ? 1 : vectorLength(*fact);
-        if (!isIndexType(fact->type) || !length || *length > limits::rank)
-            return nullptr;
-        onnx::TensorShapeProto& elements = m_inputs.emplace_back();
-        const onnx::TensorProto* data = m_context.getInputData(slot);
-        const Tensor tensor = data ? toTensor(*data) : Tensor();
-        for (std::size_t i = 0; std::cmp_less(i, *length); ++i) {
-            onnx::TensorShapeProto::Dimension& element = *elements.add_dim();
-            if (data)
-                element.set_dim_value(signExtended(tensor.bitsAt(i), elementType(tensor.type).bits));
-        }
-        return &elements;
-    }
-
-    /// The rules do not check that their result is still a short vector of integers.
-    std::optional<onnx::TensorShapeProto> result(const Fact& output) const {
-        const bool fits = m_result && isIndexType(output.type) && m_result->dim_size() <= limits::rank &&
-                          (isScalar(output) ? 1 : vectorLength(output).value_or(-1)) == m_result->dim_size();
-        return fits ? m_result : std::nullopt;
-    }
-
-private:
-    static bool isScalar(const Fact& fact) { return shapeOf(&fact.type) && shapeOf(&fact.type)->dim().empty(); }
-    static bool isIndexType(const onnx::TypeProto& type) {
-        return elementTypeOf(&type) == dtype::int64 || elementTypeOf(&type) == dtype::int32;
-    }
-
-    Context& m_context;
-    std::list<onnx::TensorShapeProto> m_inputs;
-    std::optional<onnx::TensorShapeProto> m_result;
-};
-
 /// These rules add a dimension for each element of a vector, however long it claims to be.
 void requireBoundedRank(const RuleCall& call) {
     constexpr auto rankInputs = std::to_array<std::pair<std::string_view, std::size_t>>(
@@ -190,17 +156,6 @@ bool runRule(const std::function<void()>& rule) {
     } catch (const std::exception& error) {
         throw Error(plainMessage(error.what()));
     }
-}
-
-void propagateElements(const RuleCall& call, Context& context, Shared<Fact>& output) {
-    Propagation propagation(context);
-    try {
-        runRule([&] { call.op.schema->GetDataPropagationFunction()(propagation); });
-    } catch (const Error&) {
-        return; // The types stand; only the elements stay unknown.
-    }
-    if (auto elements = propagation.result(*output))
-        output = share(Fact{output->type, nullptr, std::move(elements)});
 }
 
 } // namespace
@@ -243,8 +198,7 @@ Facts applyLibraryRule(const RuleCall& call) {
             fail("Its output would have a negative size: the input is too small for it.");
         outputs[slot] = factOfType(context.outputs()[slot]);
     }
-    if (schema.has_data_propagation_function() && outputs.size() == 1 && outputs[0])
-        propagateElements(call, context, outputs[0]);
+
     return outputs;
 }
 

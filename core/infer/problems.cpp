@@ -70,7 +70,9 @@ private:
         bool toldUnsorted = m_model.graph(graph).sorted;
         for (const NodeId id : m_model.nodes(graph)) {
             const Node& node = m_model.node(id);
-            if (!m_shapes.fault(id).empty())
+            if (!m_shapes.fault(id).empty() && !cyclic.contains(id) && m_shapes.neverRuns(m_model, graph))
+                report(Warning, id, std::string(m_shapes.fault(id)) + " With these inputs its branch never runs.");
+            else if (!m_shapes.fault(id).empty())
                 report(Error, id, std::string(m_shapes.fault(id)) + inputTypes(id, cyclic.contains(id)));
             else if (!findOp(m_model, node))
                 reportUnknownOp(id);

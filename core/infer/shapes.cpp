@@ -91,6 +91,14 @@ const onnx::TypeProto* Shapes::type(ValueId id) const {
     return fact ? &fact->type : nullptr;
 }
 
+bool Shapes::neverRuns(const Model& model, GraphId graph) const {
+    for (; graph; graph = outerGraph(model, graph))
+        if (const Shared<NodeResult>& result = m_main->results[model.graph(graph).owner];
+            result && result->untaken == graph)
+            return true;
+    return false;
+}
+
 std::string_view Shapes::fault(NodeId id) const {
     const Shared<NodeResult>& result = m_main->results[id] ? m_main->results[id] : m_functions->results[id];
     return result ? std::string_view(result->fault) : std::string_view();

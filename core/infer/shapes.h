@@ -22,6 +22,9 @@ public:
     /// Why the node cannot be right; empty if nothing speaks against it. Inside a function: if all its calls agree.
     std::string_view fault(NodeId id) const;
 
+    /// Whether the graph is, or lies in, a branch of an If whose condition is known to choose the other.
+    bool neverRuns(const Model& model, GraphId graph) const;
+
 private:
     std::size_t inferAll(const Model& model, const Progress& progress);
 

@@ -1,5 +1,6 @@
 #include "core/infer/symbols.h"
 
+#include "core/infer/dim_formulas.h"
 #include "core/model/error.h"
 #include "core/model/text.h"
 #include "core/model/type_text.h"
@@ -19,6 +20,16 @@ bool isDeclaredName(const Model& model, const std::string& name) {
     return std::ranges::any_of(model.graph(model.main()).inputs, [&name](const Port& port) {
         return std::ranges::contains(port.info->type().tensor_type().shape().dim(), name,
                                      &onnx::TensorShapeProto::Dimension::dim_param);
+    });
+}
+
+/// The meaning of a declared name that is a formula over other declared names. Unknown for any other.
+Formula declaredFormula(const Model& model, const std::string& text, const DimValues& values) {
+    if (isIdentifier(text) || parseNumber<std::int64_t>(text))
+        return {};
+    return Formula::parse(text, [&](const std::string& name) {
+        const auto value = values.find(name);
+        return !isDeclaredName(model, name) ? Formula() : value == values.end() ? Formula::symbol(name) : value->second;
     });
 }
 
@@ -63,6 +74,8 @@ onnx::TypeProto inputType(const Model& model, ValueId input, const DimValues& va
     for (onnx::TensorShapeProto::Dimension& dim : *type.mutable_tensor_type()->mutable_shape()->mutable_dim()) {
         if (!isNamed(dim) && (!dim.has_dim_value() || dim.dim_value() < 0))
             dim.set_dim_param(madeUpName(model, input, axis));
+        if (const Formula formula = declaredFormula(model, dim.dim_param(), values); formula.number().value_or(0) >= 0)
+            writeDim(formula, dim);
         if (const auto value = values.find(dim.dim_param()); value != values.end())
             dim.set_dim_value(value->second);
         ++axis;
@@ -77,7 +90,7 @@ std::vector<Symbol> inputSymbols(const Model& model) {
         const onnx::TypeProto type = inputType(model, input, {});
         for (int axis = 0; axis < type.tensor_type().shape().dim_size(); ++axis) {
             const std::string& name = type.tensor_type().shape().dim(axis).dim_param();
-            if (!name.empty() && seen.insert(name).second)
+            if (!name.empty() && seen.insert(name).second && !declaredFormula(model, name, {}).isKnown())
                 symbols.push_back(
                     {name, input, axis, !isNamed(shapeOf(&model.value(input).declared->type())->dim(axis))});
         }

@@ -6,7 +6,7 @@
 
 namespace graft {
 
-/// A size that the caller of the model chooses.
+/// A size that the caller of the model chooses. A declared name that is a formula over others is none.
 struct Symbol {
     std::string name;
     /// Where it first occurs.

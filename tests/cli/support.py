@@ -85,3 +85,10 @@ def reference_inputs(name):
 
 def floats(*shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
+
+
+def evaluate(dim, sizes):
+    """A dimension of `graft shapes --json`: a number, a symbol, or a formula in Python's syntax."""
+    if isinstance(dim, int) or dim in sizes:
+        return sizes.get(dim, dim)
+    return eval(dim, {"__builtins__": {"min": min, "max": max}}, sizes)

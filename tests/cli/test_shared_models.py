@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 
-from support import MODEL_NAMES, RUNNABLE_NAMES, read_tensor, reference_inputs, run_reference
+from support import MODEL_NAMES, RUNNABLE_NAMES, evaluate, read_tensor, reference_inputs, run_reference
 
 
 @pytest.mark.parametrize("name", MODEL_NAMES)
@@ -45,10 +45,21 @@ def test_a_run_gives_the_reference_outputs(graft, shared, tmp_path, name, how):
         np.testing.assert_allclose(got, wanted, rtol=0, atol=share * max(np.abs(wanted).max(initial=0), 1e-3))
 
 
+def grown(feeds, report):
+    """The inputs, repeated to twice the length along each dynamic axis."""
+    shapes = {value["name"]: value["shape"] for value in report["values"] if "graph" not in value}
+    # Silero takes only one length of audio.
+    fixed = {"input_1"}
+    return {name: np.tile(array, [2 if isinstance(dim, str) and dim not in fixed else 1 for dim in shapes[name]]) for name, array in feeds.items()}
+
+
+@pytest.mark.parametrize("other_sizes", [False, True], ids=["reference", "other"])
 @pytest.mark.parametrize("name", RUNNABLE_NAMES)
-def test_no_inferred_shape_contradicts_the_runtime(graft, shared, name):
+def test_no_inferred_shape_contradicts_the_runtime(graft, shared, name, other_sizes):
     source, feeds = shared / f"{name}.onnx", reference_inputs(name)
     report = graft.json("shapes", source)
+    if other_sizes:
+        feeds = grown(feeds, report)
     sizes = {symbol: feeds[place["input"]].shape[place["axis"]] for symbol, place in report["symbols"].items()}
     inferred = {value["name"]: value for value in report["values"] if "graph" not in value}
 
@@ -65,7 +76,7 @@ def test_no_inferred_shape_contradicts_the_runtime(graft, shared, name):
         if claim["shape"] is not None:
             assert len(claim["shape"]) == real.ndim, value
             for dim, size in zip(claim["shape"], real.shape):
-                assert dim is None or sizes.get(dim, dim) == size, (value, claim["shape"], real.shape)
+                assert dim is None or evaluate(dim, sizes) == size, (value, claim["shape"], real.shape)
     assert compared > 0
 
 

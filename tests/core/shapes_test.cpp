@@ -29,6 +29,29 @@ TEST(Shapes, AnEditIsFollowedOnlyAsFarAsTypesChange) {
     EXPECT_EQ(typeOf(editor.model(), shapes, "c"), "float32 3×2");
 }
 
+TEST(Shapes, SizesFlowAsFormulasThroughShapeArithmeticAndWindows) {
+    const Model model = parseModel(R"(g (float[N, 3, H, 8] x, float[N, P, 4] past, float[N, "H+P"] mask) => ()
+                                        <int64[1] first = {0}, int64[2] rest = {-1, 4}> {
+        pooled = MaxPool <kernel_shape = [3, 1], strides = [2, 2], pads = [1, 0, 1, 0]> (x)
+        shape = Shape (pooled)
+        batch = Gather (shape, first)
+        target = Concat <axis = 0> (batch, rest)
+        rows = Reshape (pooled, target)
+        all = Concat <axis = 1> (past, rows) })");
+    EXPECT_EQ(typeOf(model, Shapes(model), "all"), "float32 N×(3*((H + 1)//2) + P)×4");
+    EXPECT_EQ(typeOf(model, Shapes(model, {{"H", 5}, {"P", 2}}), "mask"), "float32 N×7");
+    EXPECT_EQ(inputSymbols(model).size(), 3);
+}
+
+TEST(Shapes, MismatchesThatLibonnxLetsPassAreFaults) {
+    const Model model = parseModel(R"(g (float[1, 5, 8, 8] x, float[4, 3, 1, 1] w) => () <int64[1] flat = {300}> {
+        [conv] y = Conv (x, w)
+        [reshape] z = Reshape (x, flat) })");
+    const Shapes shapes(model);
+    EXPECT_EQ(shapes.fault(findNode(model, {}, "conv")), "The input has 5 channels, but the weight is for 3.");
+    EXPECT_EQ(shapes.fault(findNode(model, {}, "reshape")), "The target shape does not fit the input's 320 elements.");
+}
+
 TEST(Shapes, AStaleDeclarationNeverWins) {
     const Model model = parseModel("g (float[N] x) => (float[3] y) { y = Relu (x) }");
     EXPECT_EQ(typeOf(model, Shapes(model), "y"), "float32 N");

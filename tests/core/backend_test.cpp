@@ -1,0 +1,85 @@
+// ONNX's own node tests, whose real outputs judge the inferred shapes.
+
+#include "core/infer/formula.h"
+#include "core/infer/problems.h"
+#include "core/io/open.h"
+#include "core/io/pending_file.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/type_text.h"
+
+#include <gtest/gtest.h>
+#include <onnx/onnx_pb.h>
+
+namespace graft::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Proto>
+Proto readProto(const fs::path& path) {
+    Proto proto;
+    EXPECT_TRUE(proto.ParseFromString(readFile(path))) << path;
+    return proto;
+}
+
+/// Names the sizes of the inputs, and makes constants of those that steer shapes, so that formulas arise.
+DimValues makeSymbolic(onnx::GraphProto& graph, const fs::path& data) {
+    DimValues sizes;
+    for (int k = graph.input_size(); k-- > 0;) {
+        onnx::ValueInfoProto& input = *graph.mutable_input(k);
+        if (elementTypeOf(&input.type()) == dtype::int64 || input.name() == "scales" || input.name() == "roi") {
+            (*graph.add_initializer() = readProto<onnx::TensorProto>(data / formatted("input_{}.pb", k)))
+                .set_name(input.name());
+            graph.mutable_input()->DeleteSubrange(k, 1);
+            continue;
+        }
+        for (int axis = 0; axis < input.type().tensor_type().shape().dim_size(); ++axis) {
+            auto& dim = *input.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(axis);
+            if (dim.dim_value() > 1)
+                dim.set_dim_param(sizes.emplace(formatted("d{}_{}", k, axis), dim.dim_value()).first->first);
+        }
+    }
+    return sizes;
+}
+
+/// Returns how many dimensions were formulas.
+int expectTrueShapes(const onnx::ModelProto& proto, const DimValues& sizes, const fs::path& data) {
+    const Model model = modelFromProto(proto);
+    const Shapes shapes(model);
+    for (const Problem& problem : findProblems(model, shapes))
+        EXPECT_FALSE(problem.isError()) << data << subjectOf(model, problem) << ": " << problem.message;
+    int formulas = 0;
+    for (int k = 0; k < proto.graph().output_size(); ++k) {
+        const onnx::TypeProto* type = shapes.type(model.graph(model.main()).outputs[k].value);
+        if (!shapeOf(type) || !proto.graph().output(k).type().has_tensor_type())
+            continue;
+        const Dims real = dimsOf(readProto<onnx::TensorProto>(data / formatted("output_{}.pb", k)));
+        const auto agrees = [&](const onnx::TensorShapeProto::Dimension& dim, std::int64_t size) {
+            const Formula value = dim.has_dim_value()
+                                      ? dim.dim_value()
+                                      : Formula::parse(dim.dim_param(), [&sizes](const std::string& name) {
+                                            return sizes.contains(name) ? Formula(sizes.at(name)) : Formula();
+                                        });
+            formulas += dim.has_dim_param() && value.isKnown() ? 1 : 0;
+            return !value.isKnown() || value.is(size);
+        };
+        EXPECT_TRUE(std::ranges::equal(shapeOf(type)->dim(), real, agrees))
+            << data << typeText(type) << " is " << dimsText(real);
+    }
+    return formulas;
+}
+
+TEST(BackendNodeTests, GetNoErrorAndNoWrongShapeWithSizesOrWithNames) {
+    int formulas = 0;
+    for (const fs::directory_entry& test : fs::directory_iterator(GRAFT_NODE_TESTS)) {
+        const fs::path data = test.path() / "test_data_set_0";
+        auto proto = readProto<onnx::ModelProto>(test.path() / "model.onnx");
+        expectTrueShapes(proto, {}, data);
+        const DimValues sizes = makeSymbolic(*proto.mutable_graph(), data);
+        formulas += expectTrueShapes(proto, sizes, data);
+    }
+    EXPECT_GT(formulas, 3000);
+}
+
+} // namespace
+} // namespace graft::testing
