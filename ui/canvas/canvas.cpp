@@ -77,11 +77,18 @@ void Canvas::goToStart() {
     const Scene& scene = *m_workspace.scene();
     const QRectF bounds = scene.bounds();
     const double fitting = zoomToFit(bounds, size());
-    Camera camera{.zoom = fitting >= smallestReadable ? std::min(fitting, 1.0) : 1};
+    // The first ranks, which in a wide graph may lie anywhere across it.
+    QRectF start;
+    for (const SceneItem& item : scene.itemsWithin({bounds.topLeft(), QSizeF(bounds.width(), 400)}))
+        if (const Box* box = scene.box(item.box);
+            box && (box->role != Box::Role::Weight || scene.wire(box->key.value())))
+            start |= box->rect;
+    Camera camera{.zoom = std::clamp(
+                      fitting >= smallestReadable ? fitting : (width() - 80) / std::max(start.width(), 1.0), 0.6, 1.0)};
+    const auto fitsAcross = [&](const QRectF& area) { return area.width() * camera.zoom < width() - 79; };
     const Box* first = scene.box(scene.firstBox());
-    const bool fitsAcross = bounds.width() * camera.zoom < width() - 80;
-    camera.pin({fitsAcross || !first ? bounds.center().x() : first->rect.center().x(), bounds.top()},
-               {width() / 2.0, 48});
+    const QRectF& centred = fitsAcross(bounds) || !first ? bounds : fitsAcross(start) ? start : first->rect;
+    camera.pin({centred.center().x(), bounds.top()}, {width() / 2.0, 48});
     moveCamera(camera);
     m_atStart = true;
 }

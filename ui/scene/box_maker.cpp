@@ -166,10 +166,10 @@ void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
     constexpr std::size_t mostRows = 8;
     for (std::size_t slot = 0; slot < std::max(node.inputs.size(), op ? op->minInputs : 0); ++slot) {
         const ValueId input = node.input(slot);
-        const bool isVariadic = op && op->input(slot) && op->input(slot)->arity == OpParameter::Arity::Variadic;
-        const QString label = isVariadic ? QString::number(slot) : shown(inputLabel(op, slot));
+        const bool goesByNumber = !op || !op->input(slot) || op->input(slot)->arity == OpParameter::Arity::Variadic;
+        const QString label = goesByNumber ? QString::number(slot) : shown(inputLabel(op, slot));
         if (input && isInlined(input))
-            box.rows.push_back({isVariadic ? "[" + label + "]" : label, constantText(input), static_cast<int>(slot)});
+            box.rows.push_back({goesByNumber ? "[" + label + "]" : label, constantText(input), static_cast<int>(slot)});
         else if (input || (op && op->requiresInput(slot)))
             box.inputs.push_back({input, static_cast<int>(slot), 0, label});
     }

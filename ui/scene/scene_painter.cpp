@@ -243,7 +243,12 @@ void ScenePainter::paintLabels(const Box& box) {
     QRectF area(box.rect.center().x() + rightmost + metrics::labelIndent, box.rect.bottom() + 2, Box::widestLabel,
                 Box::labelHeight);
     for (const ValueId id : box.labelledValues(m_shapes)) {
-        drawPieces(m_painter, area, shapePieces(m_shapes.type(id)), m_fonts.label, m_theme);
+        const std::vector<TypePiece> pieces = shapePieces(m_shapes.type(id));
+        // After an edit a wire may have nowhere to run but here, and then passes behind the text.
+        m_painter.fillRect(
+            QRectF(area.topLeft(), QSizeF(std::min(area.width(), widthOfPieces(pieces, m_fonts.label)), area.height())),
+            m_theme.canvas);
+        drawPieces(m_painter, area, pieces, m_fonts.label, m_theme);
         area.translate(0, Box::labelHeight);
     }
     if (m_marks.rangeOf && box.outputs.size() == 1) {
