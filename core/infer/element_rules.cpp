@@ -46,8 +46,11 @@ Formulas tabulate(const Dims& dims, const std::function<Formula(Dims)>& elementA
     Dims index(dims.size(), 0);
     for (Formula& element : elements) {
         element = elementAt(index);
-        for (std::size_t axis = dims.size(); axis-- > 0 && ++index[axis] == dims[axis];)
+        for (std::size_t axis = dims.size(); axis-- > 0;) {
+            if (++index[axis] < dims[axis])
+                break;
             index[axis] = 0;
+        }
     }
     return elements;
 }

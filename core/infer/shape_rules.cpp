@@ -228,7 +228,7 @@ std::vector<Formulas> windowed(const SymbolicNode& node, const Formulas& input) 
 Formula scaled(const Formula& size, double scale) {
     constexpr double denominator = 64;
     const double numerator = scale * denominator;
-    if (!(numerator > 0 && numerator < 1e6) || numerator != std::floor(numerator))
+    if (numerator <= 0 || numerator >= 1e6 || numerator != std::floor(numerator))
         return {};
     return floorDiv(size * static_cast<std::int64_t>(numerator), static_cast<std::int64_t>(denominator));
 }
