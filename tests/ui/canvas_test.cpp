@@ -107,6 +107,13 @@ void WindowTest::deletesMendsAndBypasses() {
     user.click(user.outputPort("first") + QPoint(0, 30));
     user.press(Qt::Key_Delete);
     QCOMPARE(user.inputOf("second", 0), "");
+
+    // Below its last fork, a trunk is the edge to its last user.
+    const Wire& wire = *user.workspace().scene()->wire(findValue(user.model(), {}, "x"));
+    user.click(user.pixel(wire.trunk.back() - QPointF(0, 40)));
+    user.press(Qt::Key_Delete);
+    QCOMPARE(user.inputOf("sum", 1), "");
+    QCOMPARE(user.inputOf("first", 0), "x");
 }
 
 void WindowTest::selectsByBoxAndWalksByArrowKeys() {
