@@ -3,9 +3,9 @@
 #include "core/io/model_stream.h"
 #include "core/io/scanner.h"
 #include "core/model/export.h"
+#include "core/model/importer.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/transaction.h"
 
 #include <QCborArray>
 #include <QCborMap>
@@ -90,10 +90,7 @@ Model readCheckpoint(const QByteArray& bytes) {
         if (const QCborValue entry = blobs.at(next++); entry.isMap())
             setBlobMarker(tensor, model.addBlob(restoreBlob(entry, files)));
     });
-    Transaction transaction(model);
-    transaction.CopyFrom(std::move(proto));
-    transaction.commit();
-    return model;
+    return modelFromProto(std::move(proto), std::move(model));
 }
 
 } // namespace graft

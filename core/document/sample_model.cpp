@@ -1,8 +1,8 @@
 #include "core/document/sample_model.h"
 
-#include "core/io/open.h"
 #include "core/io/save.h"
 #include "core/io/state_folder.h"
+#include "core/model/importer.h"
 #include "core/model/tensor_proto.h"
 
 #include <onnx/defs/parser.h>

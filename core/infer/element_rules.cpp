@@ -236,27 +236,20 @@ Result reduce(const SymbolicNode& node, const Dims& dims) {
 } // namespace
 
 std::optional<Formulas> symbolicElements(const SymbolicNode& node, const Dims& dims) {
-    static const auto rules = [] {
-        const std::initializer_list<std::pair<std::string_view, Rule>> families{
-            {"Identity Reshape Squeeze Unsqueeze Flatten",
-             [](const SymbolicNode& same, const Dims&) { return same.elements(0); }},
-            {"Add Sub Mul Div Mod Min Max And Or Equal Less Greater LessOrEqual GreaterOrEqual Where", elementwise},
-            {"ReduceProd ReduceSum ReduceMin ReduceMax", reduce},
-            {"Cast Not Neg Abs", unary},
-            {"Shape Size", shape},
-            {"Gather", gather},
-            {"Slice", slice},
-            {"Concat", concat},
-            {"Transpose", transpose},
-            {"Expand", expand},
-            {"ConstantOfShape", constantOfShape},
-            {"Range", range}};
-        std::unordered_map<std::string_view, Rule> all;
-        for (const auto& [ops, rule] : families)
-            for (const std::string_view op : splitList(ops, ' '))
-                all.emplace(op, rule);
-        return all;
-    }();
+    static const auto rules = rulesByOp<Rule>(
+        {{"Identity Reshape Squeeze Unsqueeze Flatten",
+          [](const SymbolicNode& same, const Dims&) { return same.elements(0); }},
+         {"Add Sub Mul Div Mod Min Max And Or Equal Less Greater LessOrEqual GreaterOrEqual Where", elementwise},
+         {"ReduceProd ReduceSum ReduceMin ReduceMax", reduce},
+         {"Cast Not Neg Abs", unary},
+         {"Shape Size", shape},
+         {"Gather", gather},
+         {"Slice", slice},
+         {"Concat", concat},
+         {"Transpose", transpose},
+         {"Expand", expand},
+         {"ConstantOfShape", constantOfShape},
+         {"Range", range}});
     const auto rule = rules.find(node.op());
     return rule == rules.end() ? std::nullopt : rule->second(node, dims);
 }

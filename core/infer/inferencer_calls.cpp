@@ -1,9 +1,9 @@
 // The part of Inferencer that follows a node into a function.
 
 #include "core/infer/inferencer.h"
+#include "core/model/importer.h"
 #include "core/model/limits.h"
 #include "core/model/topology.h"
-#include "core/model/transaction.h"
 
 #include <QScopeGuard>
 
@@ -95,10 +95,7 @@ Facts Inferencer::inferDefinition(const RuleCall& call, onnx::FunctionProto func
     onnx::ModelProto proto;
     proto.set_ir_version(onnx::IR_VERSION);
     *proto.add_functions() = std::move(function);
-    Model scratch;
-    Transaction transaction(scratch);
-    transaction.CopyFrom(std::move(proto));
-    transaction.commit();
+    const Model scratch = modelFromProto(std::move(proto));
 
     // A constant that is still in a file points into the other model.
     Facts inputs = call.inputs;

@@ -5,7 +5,6 @@
 #include "core/model/text.h"
 
 #include <cmath>
-#include <unordered_map>
 
 namespace graft {
 namespace {
@@ -325,32 +324,25 @@ std::optional<std::vector<SliceRun>> sliceRuns(const SymbolicNode& node, const F
 }
 
 std::vector<Formulas> symbolicShapes(const SymbolicNode& node) {
-    static const auto rules = [] {
-        const std::initializer_list<std::pair<std::string_view, Rule>> families{
-            {"Add Sub Mul Div Mod Pow Min Max Sum Mean And Or Xor Equal Greater GreaterOrEqual Less LessOrEqual Where "
-             "BitShift BitwiseAnd BitwiseOr BitwiseXor",
-             elementwise},
-            {"Conv ConvInteger ConvTranspose MaxPool AveragePool LpPool", windowed},
-            {"MatMul MatMulInteger", matMul},
-            {"Resize Upsample", resize},
-            {"DepthToSpace SpaceToDepth", blockShuffle},
-            {"Expand", expand},
-            {"ConstantOfShape", constantOfShape},
-            {"Flatten", flatten},
-            {"Concat", concat},
-            {"Split", split},
-            {"Slice", slice},
-            {"Tile", tile},
-            {"Pad", pad},
-            {"Range", range},
-            {"TopK", topK},
-            {"Attention", attention}};
-        std::unordered_map<std::string_view, Rule> all;
-        for (const auto& [ops, rule] : families)
-            for (const std::string_view op : splitList(ops, ' '))
-                all.emplace(op, rule);
-        return all;
-    }();
+    static const auto rules = rulesByOp<Rule>(
+        {{"Add Sub Mul Div Mod Pow Min Max Sum Mean And Or Xor Equal Greater GreaterOrEqual Less LessOrEqual Where "
+          "BitShift BitwiseAnd BitwiseOr BitwiseXor",
+          elementwise},
+         {"Conv ConvInteger ConvTranspose MaxPool AveragePool LpPool", windowed},
+         {"MatMul MatMulInteger", matMul},
+         {"Resize Upsample", resize},
+         {"DepthToSpace SpaceToDepth", blockShuffle},
+         {"Expand", expand},
+         {"ConstantOfShape", constantOfShape},
+         {"Flatten", flatten},
+         {"Concat", concat},
+         {"Split", split},
+         {"Slice", slice},
+         {"Tile", tile},
+         {"Pad", pad},
+         {"Range", range},
+         {"TopK", topK},
+         {"Attention", attention}});
     if (node.op() == "Reshape")
         return reshape(node);
     const auto rule = rules.find(node.op());

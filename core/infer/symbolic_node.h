@@ -3,6 +3,9 @@
 #include "core/infer/dim_formulas.h"
 #include "core/infer/library_rule.h"
 #include "core/model/tensor.h"
+#include "core/model/text.h"
+
+#include <unordered_map>
 
 namespace graft {
 
@@ -50,6 +53,17 @@ Formula productOf(std::span<const Formula> factors);
 /// From 0, for an axis that may count from the end. None if it is out of range.
 std::optional<std::size_t> axisIndex(std::int64_t axis, std::size_t rank);
 bool holdsIntegers(int elementType);
+
+/// From rows of op names, separated by spaces, with the rule that they share.
+template <class Rule>
+std::unordered_map<std::string_view, Rule>
+rulesByOp(std::initializer_list<std::pair<std::string_view, Rule>> families) {
+    std::unordered_map<std::string_view, Rule> rules;
+    for (const auto& [ops, rule] : families)
+        for (const std::string_view op : splitList(ops, ' '))
+            rules.emplace(op, rule);
+    return rules;
+}
 
 /// What a Slice takes along one axis: `count` elements from `start` on, `step` apart.
 struct SliceRun {

@@ -2,8 +2,8 @@
 
 #include "core/io/external_data.h"
 #include "core/io/scanner.h"
+#include "core/model/importer.h"
 #include "core/model/text.h"
-#include "core/model/transaction.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -42,12 +42,6 @@ namespace {
     fail("{} is not an ONNX model: its bytes are not a ModelProto.", name);
 }
 
-void takeIn(Model& model, onnx::ModelProto proto) {
-    Transaction transaction(model);
-    transaction.CopyFrom(std::move(proto));
-    transaction.commit();
-}
-
 } // namespace
 
 OpenedModel openModel(const std::filesystem::path& path, const Progress& progress) {
@@ -65,17 +59,11 @@ OpenedModel openModel(const std::filesystem::path& path, const Progress& progres
     attachExternalData(proto, path, opened.model);
     progress.check();
     try {
-        takeIn(opened.model, std::move(proto));
+        opened.model = modelFromProto(std::move(proto), std::move(opened.model));
     } catch (const Error& error) {
         fail("Cannot open {}. {}", path.string(), error.what());
     }
     return opened;
-}
-
-Model modelFromProto(onnx::ModelProto proto) {
-    Model model;
-    takeIn(model, std::move(proto));
-    return model;
 }
 
 } // namespace graft

@@ -14,6 +14,4 @@ struct OpenedModel {
 /// is past a limit; a broken model opens.
 OpenedModel openModel(const std::filesystem::path& path, const Progress& progress = {});
 
-Model modelFromProto(onnx::ModelProto proto);
-
 } // namespace graft

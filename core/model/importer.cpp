@@ -21,6 +21,14 @@ google::protobuf::RepeatedPtrField<T> take(google::protobuf::RepeatedPtrField<T>
 
 } // namespace
 
+Model modelFromProto(onnx::ModelProto proto, Model blobs) {
+    Model model = std::move(blobs);
+    Transaction transaction(model);
+    transaction.CopyFrom(std::move(proto));
+    transaction.commit();
+    return model;
+}
+
 Importer::Importer(Transaction& transaction, Origin origin)
     : m_transaction(transaction), m_model(transaction.model()), m_edited(origin == Origin::Edit) {}
 

@@ -6,6 +6,9 @@
 
 namespace graft {
 
+/// `blobs` is an empty model that holds the blobs which the proto's tensors point to, if they point to any.
+Model modelFromProto(onnx::ModelProto proto, Model blobs = {});
+
 /// Splits protos into records and turns their names into ids. It accepts any graph, however broken.
 class Importer {
 public:

@@ -2,8 +2,8 @@
 
 #include "core/infer/formula.h"
 #include "core/infer/problems.h"
-#include "core/io/open.h"
 #include "core/io/pending_file.h"
+#include "core/model/importer.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"
 

@@ -1,5 +1,5 @@
 #include "core/infer/shapes.h"
-#include "core/io/open.h"
+#include "core/model/importer.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"

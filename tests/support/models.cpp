@@ -1,7 +1,7 @@
 #include "tests/support/models.h"
 
-#include "core/io/open.h"
 #include "core/model/export.h"
+#include "core/model/importer.h"
 #include "core/model/tensor_proto.h"
 
 #include <onnx/defs/parser.h>
