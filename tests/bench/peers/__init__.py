@@ -1,0 +1,1 @@
+"""Measurements of the tools that the benchmark compares Graft with."""
