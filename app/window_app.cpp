@@ -2,6 +2,9 @@
 
 #include "core/io/state_folder.h"
 #include "core/model/error.h"
+#include "core/ops/declared_ops.h"
+#include "ui/inspector/declaration_dialog.h"
+#include "ui/look/widgets.h"
 #include "ui/window/main_window.h"
 
 #include <QApplication>
@@ -16,7 +19,7 @@ void useStandardNumbers() {
     std::setlocale(LC_NUMERIC, "C");
 }
 
-int runWindow(char** argv, const std::vector<std::string>& models) {
+int runWindow(char** argv, const std::vector<std::string>& models, const std::vector<std::string>& opFiles) {
 #ifdef Q_OS_LINUX
     // Qt would abort.
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
@@ -30,6 +33,8 @@ int runWindow(char** argv, const std::vector<std::string>& models) {
     QApplication::setApplicationVersion(GRAFT_VERSION);
 
     MainWindow window;
+    const QString unread = readKeptDeclarations();
+    std::ranges::for_each(opFiles, declareOpsFrom);
     // Lets a benchmark time the launch from outside.
     if (qEnvironmentVariableIsSet("GRAFT_REPORT_DRAWN")) {
         QObject::connect(
@@ -43,6 +48,8 @@ int runWindow(char** argv, const std::vector<std::string>& models) {
     for (const std::string& model : models)
         window.open(model);
     window.show();
+    if (!unread.isEmpty())
+        ask(&window, QMessageBox::Warning, "Some op declarations could not be read", unread, {"OK"});
     QTimer::singleShot(0, &window, &MainWindow::offerRecoveries);
     return QApplication::exec();
 }

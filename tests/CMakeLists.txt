@@ -2,6 +2,10 @@ find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 find_program(PYTEST pytest REQUIRED)
 
+graft_sources(probes bench/*.cpp)
+add_executable(graft-probe EXCLUDE_FROM_ALL ${probes})
+target_link_libraries(graft-probe PRIVATE graft_ui Qt6::Test)
+
 # Optimising test code would double its build time and gain nothing.
 add_compile_options(-O0)
 

@@ -6,4 +6,5 @@ target_link_libraries(graft_ui PUBLIC graft_core Qt6::Widgets Qt6::Svg)
 target_precompile_headers(graft_ui PRIVATE pch.h)
 
 graft_sources(resources ${PROJECT_SOURCE_DIR}/resources/*)
+list(FILTER resources EXCLUDE REGEX "/resources/ops/")
 qt_add_resources(graft_ui graft_resources BASE ${PROJECT_SOURCE_DIR}/resources FILES ${resources})

@@ -3,6 +3,9 @@
 #include "app/cli/subcommands.h"
 #include "app/window_app.h"
 #include "core/edit/command.h"
+#include "core/io/text_lines.h"
+#include "core/model/text.h"
+#include "core/ops/declared_ops.h"
 
 #include <CLI/CLI.hpp>
 #include <QGuiApplication>
@@ -19,15 +22,14 @@ public:
     Parser() {
         app.set_version_flag("--version", "Graft " GRAFT_VERSION);
         app.add_option("MODEL", models, "Models to open in the window");
+        addOps(app);
         app.require_subcommand(0, 1);
         app.get_formatter()->enable_footer_formatting(false);
         app.footer("Examples:\n  graft model.onnx\n  graft info model.onnx\n  graft edit --help\n\n"
                    "Exit codes: 0 fine, 1 something was found, 2 the job could not be done.");
 
-        addJson(add("info", info, "Print a model's versions, inputs, outputs, weights and ops",
-                    "  graft info model.onnx\n  graft info model.onnx --json"));
-        addJson(add("check", check, "List a model's problems; exit 1 if any is an error",
-                    "  graft check model.onnx\n  graft check model.onnx --json"));
+        addInfo();
+        addCheck();
         CLI::App& shapesCommand = add("shapes", shapes, "Print the inferred type and shape of every value",
                                       "  graft shapes model.onnx\n  graft shapes model.onnx --dim batch=4 --json");
         addDims(shapesCommand);
@@ -40,12 +42,14 @@ public:
     CLI::App app{"Graft: look at, edit and run ONNX models. With no subcommand it opens the window.", "graft"};
     Arguments arguments;
     std::vector<std::string> models;
+    std::vector<std::string> opFiles;
     Handler handler = nullptr;
 
 private:
     CLI::App& add(const std::string& name, Handler run, const std::string& summary, const std::string& examples) {
         CLI::App& command = *app.add_subcommand(name, summary);
         command.add_option("MODEL", arguments.model, "The .onnx file")->required();
+        addOps(command);
         command.footer("Examples:\n" + examples);
         command.callback([this, run] { handler = run; });
         return command;
@@ -56,9 +60,28 @@ private:
         command.add_option(name, list, help + "; repeatable")->type_name(value)->allow_extra_args(false);
     }
 
+    void addOps(CLI::App& command) { addList(command, "--ops", opFiles, "DECLARATIONS", "A file that declares ops"); }
     void addJson(CLI::App& command) { command.add_flag("--json", arguments.json, "Print JSON"); }
     void addDims(CLI::App& command) {
         addList(command, "--dim", arguments.dims, "NAME=N", "A size for a dimension of the inputs");
+    }
+
+    void addInfo() {
+        CLI::App& command = add("info", info, "Print a model's versions, inputs, outputs, ops, costs and requirements",
+                                "  graft info model.onnx\n  graft info model.onnx --dim batch=1 --nodes --json");
+        addDims(command);
+        command.add_flag("--nodes", arguments.nodes, "The costs of each node too");
+        addJson(command);
+    }
+
+    void addCheck() {
+        CLI::App& command = add("check", check, "List a model's problems; exit 1 if any is an error",
+                                "  graft check model.onnx --json\n  graft check model.onnx --target npu.target");
+        command.add_option("--target", arguments.target, "A file that says what a target takes")->type_name("FILE");
+        addDims(command);
+        command.add_flag("--verdicts,!--no-verdicts", arguments.verdicts,
+                         "Whether to ask ONNX's checker and the runtime; by default, unless the model is large");
+        addJson(command);
     }
 
     void addEdit() {
@@ -123,6 +146,7 @@ int runHeadless(const Parser& parser, char** argv) {
         application = std::make_unique<QCoreApplication>(count, argv);
     }
     useStandardNumbers();
+    std::ranges::for_each(parser.opFiles, declareOpsFrom);
     const ExitCode code = parser.handler(parser.arguments);
     if (std::fflush(stdout) != 0)
         fail("Cannot write to standard output.");
@@ -144,7 +168,10 @@ int dispatch(int argc, char** argv) {
         if (const std::string first = parser.models.empty() ? "." : parser.models.front();
             first.find_first_of("./") == std::string::npos && !std::filesystem::exists(first))
             fail("\"{}\" is neither a subcommand nor a file. See \"graft --help\".", first);
-        return parser.handler ? runHeadless(parser, argv) : runWindow(argv, parser.models);
+        return parser.handler ? runHeadless(parser, argv) : runWindow(argv, parser.models, parser.opFiles);
+    } catch (const LineErrors& errors) {
+        for (const std::string_view line : splitList(errors.what(), '\n'))
+            printMessage(std::string(line));
     } catch (const std::bad_alloc&) {
         printMessage("There is not enough memory.");
     } catch (const std::exception& error) {

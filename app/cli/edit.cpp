@@ -1,7 +1,7 @@
 #include "app/cli/subcommands.h"
+#include "core/check/problems.h"
 #include "core/edit/recipe.h"
 #include "core/infer/declarations.h"
-#include "core/infer/problems.h"
 #include "core/io/open.h"
 #include "core/io/save.h"
 #include "core/model/text.h"

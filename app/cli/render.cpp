@@ -1,5 +1,5 @@
 #include "app/cli/subcommands.h"
-#include "core/infer/problems.h"
+#include "core/check/problems.h"
 #include "core/io/open.h"
 #include "core/model/naming.h"
 #include "ui/scene/picture_export.h"

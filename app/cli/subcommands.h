@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,10 @@ struct Arguments {
     std::string output;
     bool json = false;
     std::vector<std::string> dims;
+
+    bool nodes = false;
+    std::string target;
+    std::optional<bool> verdicts;
 
     std::string recipe;
     std::vector<std::string> commands;

@@ -87,32 +87,79 @@ void Document::redo() {
 
 void Document::afterChange(const ChangeSet& changes) {
     syncJournal();
+    m_unfollowed.add(changes);
+    m_verdicts.reset();
+    m_judging.abandon();
     analyse();
     Q_EMIT changed(changes);
     Q_EMIT historyChanged();
 }
 
+void Document::trySizes(DimValues dims) {
+    m_triedSizes = std::move(dims);
+    analyse();
+}
+
+void Document::setTarget(Shared<Target> target) {
+    m_target = std::move(target);
+    analyse();
+}
+
+/// In two steps, since the shapes are ready far sooner than all that is said of the whole model.
 void Document::analyse() {
-    struct Analysis {
-        Shapes shapes;
-        std::vector<Problem> problems;
-        Summary summary;
-    };
     m_analysis.start(
-        [work = m_editor.shapeWork()](const Progress& progress) {
-            const Shapes shapes = work.run(progress);
-            return Analysis{shapes, findProblems(work.model, shapes), summarise(work.model)};
+        [work = m_editor.shapeWork(), dims = m_triedSizes, tried = m_shapes,
+         changes = m_unfollowed](const Progress& progress) {
+            const Shapes named = work.run(progress);
+            if (dims.empty() || dims != tried.dims())
+                return std::pair(named, dims.empty() ? named : Shapes(work.model, dims, progress));
+            Shapes updated = tried;
+            updated.update(work.model, changes, progress);
+            return std::pair(named, updated);
         },
-        [this, revision = m_editor.revision()](Analysis analysis) {
-            m_editor.adoptShapes(analysis.shapes, revision);
-            m_shapes = std::move(analysis.shapes);
-            m_problems = std::move(analysis.problems);
-            m_summary = std::move(analysis.summary);
-            Q_EMIT analysed();
+        [this](const std::pair<Shapes, Shapes>& shapes) {
+            m_editor.adoptShapes(shapes.first, m_editor.revision());
+            m_shapes = shapes.second;
+            m_unfollowed = {};
+            analyseWith(shapes.first);
+            Q_EMIT inferred();
         },
         [this](const std::exception& error) {
             Q_EMIT troubled(QString("The shapes could not be updated. ") + error.what());
         });
+}
+
+void Document::analyseWith(const Shapes& named) {
+    m_analysis.start(
+        [model = model(), named, tried = m_shapes, target = m_target](const Progress& progress) {
+            return graft::analyse(model, named, tried, target.get(), progress);
+        },
+        [this](Analysis analysis) {
+            m_analysed = std::move(analysis);
+            if (m_verdicts)
+                addRefusals(*m_verdicts, m_analysed.problems);
+            Q_EMIT analysed();
+        },
+        [this](const std::exception& error) {
+            Q_EMIT troubled(QString("The model could not be checked. ") + error.what());
+        });
+}
+
+void Document::askForVerdicts() {
+    if (m_verdicts || m_judging.busy())
+        return;
+    const auto take = [this](Verdicts verdicts) {
+        const Verdicts& taken = m_verdicts.emplace(std::move(verdicts));
+        if (isAnalysing())
+            return;
+        addRefusals(taken, m_analysed.problems);
+        Q_EMIT analysed();
+    };
+    m_judging.start(
+        [work = m_editor.shapeWork()](const Progress& progress) {
+            return askVerdicts(work.model, work.run(progress), progress);
+        },
+        take, [take](const std::exception& error) { take({{.reason = error.what()}, {.reason = error.what()}}); });
 }
 
 void Document::syncJournal() {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/check/analysis.h"
+#include "core/check/verdicts.h"
 #include "core/document/job.h"
 #include "core/document/loading.h"
-#include "core/infer/problems.h"
-#include "core/infer/summary.h"
 
 namespace graft {
 
@@ -27,11 +27,27 @@ public:
     std::vector<std::string> unsavedCommands() const;
     const JournalBase& base() const { return m_base; }
 
-    /// These three lag behind an edit until analysed() is emitted. A problem's node may be gone by then.
+    /// With the tried sizes in place of their names. They lag behind an edit until inferred() is emitted.
     const Shapes& shapes() const { return m_shapes; }
-    const std::vector<Problem>& problems() const { return m_problems; }
-    const Summary& summary() const { return m_summary; }
+    /// These lag until analysed(). A problem's node may be gone by then.
+    const Analysis& analysis() const { return m_analysed; }
+    const Problems& problems() const { return m_analysed.problems; }
+    const Summary& summary() const { return m_analysed.summary; }
     bool isAnalysing() const { return m_analysis.busy(); }
+
+    /// Changes what is shown, and not the model.
+    void trySizes(DimValues dims);
+    const DimValues& triedSizes() const { return m_triedSizes; }
+    /// Null for none.
+    void setTarget(Shared<Target> target);
+    const Shared<Target>& target() const { return m_target; }
+    /// For when ops have been declared.
+    void analyse();
+
+    /// None after each edit, until askForVerdicts() has ended in analysed().
+    const std::optional<Verdicts>& verdicts() const { return m_verdicts; }
+    void askForVerdicts();
+    bool isAskingForVerdicts() const { return m_judging.busy(); }
 
     /// Throws, and changes nothing, if the command does not fit.
     CommandReport apply(const Words& words);
@@ -48,6 +64,7 @@ public:
 Q_SIGNALS:
     void changed(const graft::ChangeSet& changes);
     void historyChanged();
+    void inferred();
     void analysed();
     void saved(const QString& warning);
     void saveFailed(const QString& message);
@@ -61,7 +78,7 @@ private:
     Serials appliedSerials() const;
     std::vector<std::string> commandsAfter(std::size_t count) const;
     void afterChange(const ChangeSet& changes);
-    void analyse();
+    void analyseWith(const Shapes& named);
     void syncJournal();
 
     Editor m_editor;
@@ -75,9 +92,14 @@ private:
     Journal m_journal;
 
     Shapes m_shapes;
-    std::vector<Problem> m_problems;
-    Summary m_summary;
+    DimValues m_triedSizes;
+    /// What m_shapes have yet to follow.
+    ChangeSet m_unfollowed;
+    Shared<Target> m_target;
+    Analysis m_analysed;
+    std::optional<Verdicts> m_verdicts;
     Job m_analysis;
+    Job m_judging;
     Job m_saving;
 };
 

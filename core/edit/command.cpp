@@ -95,7 +95,7 @@ std::string Command::usage() const {
 const std::vector<Command>& commandTable() {
     static const auto table = [] {
         std::vector<Command> all;
-        for (const auto part : {nodeCommands, wireCommands, valueCommands, modelCommands})
+        for (const auto part : {nodeCommands, wireCommands, valueCommands, modelCommands, cleanUpCommands})
             all.append_range(part());
         return all;
     }();

@@ -78,5 +78,6 @@ std::vector<Command> nodeCommands();
 std::vector<Command> wireCommands();
 std::vector<Command> valueCommands();
 std::vector<Command> modelCommands();
+std::vector<Command> cleanUpCommands();
 
 } // namespace graft

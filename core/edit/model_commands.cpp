@@ -1,5 +1,5 @@
 #include "core/edit/command.h"
-#include "core/model/naming.h"
+#include "core/edit/rewiring.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
 
@@ -55,15 +55,15 @@ void setMetadata(Invocation& call) {
     replaceHeader(call, std::move(proto));
 }
 
-void sort(Invocation& call) {
-    for (const GraphId graph : call.graph ? std::vector{call.graph} : call.model.graphs()) {
-        if (call.model.graph(graph).sorted)
-            continue;
-        const TopologicalOrder order = topologicalOrder(call.model, graph);
-        if (!order.cyclic.empty())
-            fail("The nodes cannot be sorted while {} lies on a cycle.", describe(call.model, order.cyclic.front()));
-        call.transaction.reorder(graph, order.nodes);
-    }
+void addImport(Invocation& call) {
+    const std::string domain(canonicalDomain(call.arguments[0]));
+    const GraphId graph = call.graph ? call.graph : call.model.main();
+    const int version = parseNumber<int>(call.arguments[1]).value_or(0);
+    if (version <= 0)
+        fail("\"{}\" is not a version number.", call.arguments[1]);
+    if (const int imported = opsetOf(call.model, graph, domain))
+        fail("{} is imported already, at version {}.", call.arguments[0], imported);
+    importDomain(call.transaction, graph, domain, version);
 }
 
 } // namespace
@@ -82,7 +82,12 @@ std::vector<Command> modelCommands() {
          "set-metadata licence Apache-2.0",
          {},
          setMetadata},
-        {"sort", {}, "Put every node after those that feed it.", "sort", {}, sort},
+        {"import-domain",
+         {"DOMAIN", "VERSION"},
+         "Import a domain of ops that the model does not import yet.",
+         "import-domain com.microsoft 1",
+         {},
+         addImport},
     };
 }
 

@@ -44,14 +44,14 @@ AttributeType attributeType(const Model& model, NodeId id, const std::string& na
 }
 
 /// The spelling that the op knows, for a string attribute with a fixed set of values.
-std::string chosenValue(const Node& node, const std::string& name, const std::string& text) {
-    const std::vector<std::string_view> choices = attributeChoices(node.opType(), name);
-    if (choices.empty() || !node.domain().empty())
+std::string chosenValue(const Model& model, const Node& node, const std::string& name, const std::string& text) {
+    const std::vector<std::string> choices = attributeChoices(findOp(model, node).get(), name);
+    if (choices.empty())
         return text;
     const auto found = std::ranges::find(choices, lowerCase(trimmed(text)), lowerCase);
     if (found == choices.end())
         fail("\"{}\" is not one of {}.", text, joined(choices, ", "));
-    return std::string(*found);
+    return *found;
 }
 
 void setAttribute(Invocation& call, NodeId id, const std::string& name, const std::string& text) {
@@ -62,8 +62,9 @@ void setAttribute(Invocation& call, NodeId id, const std::string& name, const st
     const onnx::AttributeProto* old = node.attribute(name);
     onnx::AttributeProto attribute;
     try {
-        attribute = parseAttribute(name, type, type == AttributeType::String ? chosenValue(node, name, text) : text,
-                                   old ? old->t().data_type() : dtype::undefined);
+        attribute =
+            parseAttribute(name, type, type == AttributeType::String ? chosenValue(call.model, node, name, text) : text,
+                           old ? old->t().data_type() : dtype::undefined);
     } catch (const Error& error) {
         fail("Cannot set {} of {}. {}", name, describe(call.model, id), error.what());
     }
@@ -88,28 +89,13 @@ void unsetAttribute(Invocation& call) {
     attributes.erase(found);
 }
 
-void importDomain(Invocation& call, GraphId graph, const std::string& domain) {
+void importFor(Invocation& call, GraphId graph, const std::string& domain, int version) {
     if (opsetOf(call.model, graph, domain) != 0)
         return;
     if (domain.empty())
         fail("The model imports no ONNX opset, so there is no telling which version of the op is meant.");
-    const auto addTo = [&domain](auto proto) {
-        onnx::OperatorSetIdProto& opset = *proto.add_opset_import();
-        opset.set_domain(domain);
-        opset.set_version(1);
-        return share(std::move(proto));
-    };
-    if (const GraphId outermost = outermostGraph(call.model, graph); outermost != call.model.main()) {
-        Graph function = call.model.graph(outermost);
-        function.function = addTo(*function.function);
-        call.transaction.put(outermost, std::move(function));
-    }
-    if (opsetOf(call.model, call.model.main(), domain) == 0) {
-        Root root = call.model.root();
-        root.proto = addTo(*root.proto);
-        call.transaction.put(std::move(root));
-    }
-    call.report.notes.push_back(formatted("Imported the domain {} at version 1.", domain));
+    importDomain(call.transaction, graph, domain, version);
+    call.report.notes.push_back(formatted("Imported the domain {} at version {}.", domain, version));
 }
 
 /// From `NAME` or `DOMAIN::NAME`. Only an op of a domain that ONNX does not define may be unknown.
@@ -119,13 +105,14 @@ Shared<OpDef> chooseOp(Invocation& call, GraphId graph, onnx::NodeProto& proto) 
     const bool hasDomain = split != std::string::npos;
     const std::string domain(hasDomain ? canonicalDomain(std::string_view(text).substr(0, split)) : "");
     const std::string name = hasDomain ? text.substr(split + 2) : text;
-    if (hasDomain)
-        importDomain(call, graph, domain);
+    if (hasDomain && newestKnownOpset(domain) != 0)
+        importFor(call, graph, domain, 1);
     Shared<OpDef> chosen;
     Suggestions nearest(name);
     for (const Shared<OpDef>& op : availableOps(call.model, graph)) {
         nearest.consider(op->name);
-        if (op->name == name && (op->domain == domain || (!hasDomain && !chosen)))
+        if (op->name == name && (op->domain == domain || (!hasDomain && !chosen &&
+                                                          (op->schema || op->function || firstOpsetOf("", name) == 0))))
             chosen = op;
     }
     if (!chosen && (newestKnownOpset(domain) != 0 || name.empty())) {
@@ -137,7 +124,7 @@ Shared<OpDef> chooseOp(Invocation& call, GraphId graph, onnx::NodeProto& proto) 
     proto.set_op_type(name);
     if (const std::string& actual = chosen ? chosen->domain : domain; !actual.empty()) {
         proto.set_domain(actual);
-        importDomain(call, graph, actual);
+        importFor(call, graph, actual, chosen && !chosen->function ? chosen->sinceVersion : 1);
     }
     if (chosen && chosen->function && call.model.graph(chosen->function).function->has_overload())
         proto.set_overload(call.model.graph(chosen->function).function->overload());

@@ -114,6 +114,27 @@ void splice(Transaction& transaction, NodeId node, ValueId value, SpliceTarget t
         transaction.setInput(use.node, use.slot, after);
 }
 
+void importDomain(Transaction& transaction, GraphId graph, const std::string& domain, int version) {
+    const Model& model = transaction.model();
+    const auto addTo = [&](auto proto) {
+        onnx::OperatorSetIdProto& opset = *proto.add_opset_import();
+        opset.set_domain(domain);
+        opset.set_version(version);
+        return share(std::move(proto));
+    };
+    if (const GraphId outermost = outermostGraph(model, graph);
+        outermost != model.main() && opsetOf(model, outermost, domain) == 0) {
+        Graph function = model.graph(outermost);
+        function.function = addTo(*function.function);
+        transaction.put(outermost, std::move(function));
+    }
+    if (opsetOf(model, model.main(), domain) == 0) {
+        Root root = model.root();
+        root.proto = addTo(*root.proto);
+        transaction.put(std::move(root));
+    }
+}
+
 void dropUnusedConstants(Transaction& transaction, std::span<const ValueId> values) {
     const Model& model = transaction.model();
     for (const ValueId id : values) {

@@ -29,6 +29,9 @@ struct SpliceTarget {
 /// Puts `node`, through its first input and output, between `value` and its users.
 void splice(Transaction& transaction, NodeId node, ValueId value, SpliceTarget target);
 
+/// Into the model, and into the function that holds `graph`, wherever it is missing.
+void importDomain(Transaction& transaction, GraphId graph, const std::string& domain, int version);
+
 /// Erases those of `values` that are constants which nothing uses any more.
 void dropUnusedConstants(Transaction& transaction, std::span<const ValueId> values);
 

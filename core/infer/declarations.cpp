@@ -1,7 +1,7 @@
 #include "core/infer/declarations.h"
 
+#include "core/formula/formula.h"
 #include "core/infer/fact.h"
-#include "core/infer/formula.h"
 #include "core/model/topology.h"
 #include "core/model/transaction.h"
 #include "core/model/type_text.h"
@@ -138,6 +138,10 @@ private:
         const onnx::TensorShapeProto* claimed = shapeOf(&claim);
         if (!isInferred)
             clearShapes(type);
+        if (onnx::TensorShapeProto* inner = type.has_tensor_type() ? nullptr : innerShape(type))
+            for (onnx::TensorShapeProto::Dimension& dim : *inner->mutable_dim())
+                if (isOpaque(dim.dim_param()) || usesMadeUpName(dim.dim_param()))
+                    dim.Clear();
         if (!type.has_tensor_type() || (!isInferred && !(needsRank && claimed)))
             return type;
         // The checker wants a rank on the model's outputs, so one that cannot be inferred keeps the old.
@@ -146,7 +150,7 @@ private:
             shape.add_dim();
         for (int axis = 0; axis < shape.dim_size(); ++axis) {
             onnx::TensorShapeProto::Dimension& dim = *shape.mutable_dim(axis);
-            if (usesMadeUpName(dim.dim_param()))
+            if (isOpaque(dim.dim_param()) || usesMadeUpName(dim.dim_param()))
                 dim.clear_dim_param();
             // A name says no more than "any size", and programs look for it.
             const bool hadName =

@@ -1,11 +1,6 @@
 #include "core/infer/inferencer.h"
 
-#include "core/infer/symbolic_node.h"
-#include "core/model/proto_walk.h"
-#include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
-#include "core/model/type_text.h"
 
 #include <onnx/defs/schema.h>
 
@@ -57,6 +52,9 @@ bool Inferencer::update(const ChangeSet& changes) {
             }
         }
     }
+    for (const NodeId id : std::exchange(m_frame.lookingAhead, {}))
+        if (m_model.has(id))
+            markDirty(id, m_model.main());
     // A made-up name for a dimension avoids the names of the other inputs.
     if (std::ranges::any_of(changes.values, [this](ValueId id) { return m_model.isInput(id); }))
         for (const ValueId input : requiredInputs(m_model))
@@ -87,11 +85,15 @@ bool Inferencer::markCallsDirty(const ChangeSet& changes) {
 
 Shared<Fact> Inferencer::sourceFact(ValueId id) const {
     const Value& value = m_model.value(id);
-    if (value.initializer)
-        return factOfConstant(value.initializer);
+    if (value.initializer) {
+        const auto [known, isNew] = m_pass.constants.try_emplace(constantKey(*value.initializer));
+        if (isNew)
+            known->second = factOfConstant(m_model, value.initializer);
+        return known->second;
+    }
     if (value.sparseInitializer)
         return factOfSparse(*value.sparseInitializer);
-    return m_model.isInput(id) ? factOfType(inputType(m_model, id, m_pass.dims)) : nullptr;
+    return m_model.isInput(id) ? factOfType(inputType(m_model, id, m_pass.dims), true) : nullptr;
 }
 
 void Inferencer::setFact(ValueId id, Shared<Fact> fact) {
@@ -127,7 +129,7 @@ Facts Inferencer::inferGraph(GraphId graph, const Facts& inputs) {
     for (std::size_t slot = 0; slot < record.inputs.size(); ++slot) {
         const ValueId input = record.inputs[slot].value;
         const Shared<Fact> given = slot < inputs.size() ? inputs[slot] : nullptr;
-        setFact(input, given || !m_model.value(input).isWeight() ? given : sourceFact(input));
+        setFact(input, given || !m_model.value(input).isWeight() ? named(given, input) : sourceFact(input));
     }
     inferNodes(graph);
     Facts outputs;
@@ -160,180 +162,41 @@ void Inferencer::inferNodes(GraphId graph) {
 
 void Inferencer::inferNode(NodeId id, bool cyclic) {
     m_pass.progress.check();
+    if (m_pass.lookAhead) {
+        if (*m_pass.lookAhead == 0)
+            throw LookedFarEnough();
+        --*m_pass.lookAhead;
+    }
     ++m_pass.nodesInferred;
     const Node& node = m_model.node(id);
-    NodeResult result{.cyclic = cyclic};
-    std::vector<GraphId> unvisitedBodies = node.bodies;
-    Facts outputs;
-    try {
-        if (cyclic)
-            fail("It lies on a cycle: it depends on its own output.");
-        outputs = inferOutputs(node, result, unvisitedBodies);
-    } catch (const Cancelled&) {
-        throw;
-    } catch (const Error& error) {
-        result.fault = error.what();
-    }
-    for (const GraphId body : unvisitedBodies)
-        inferBody(body, {});
-
-    outputs.resize(node.outputs.size());
-    for (std::size_t slot = 0; slot < outputs.size(); ++slot)
-        if (node.outputs[slot])
-            setFact(node.outputs[slot], std::move(outputs[slot]));
-    const Shared<NodeResult>& before = m_frame.results[id];
-    m_touchedCall = m_touchedCall || result.call || (before && before->call);
-    if (const bool tells = !result.fault.empty() || result.call || result.untaken; tells || before)
-        m_frame.results.edit(id) = tells ? share(std::move(result)) : nullptr;
-}
-
-Facts Inferencer::inferOutputs(const Node& node, NodeResult& result, std::vector<GraphId>& unvisitedBodies) {
-    const Shared<OpDef> op = findOp(m_model, node);
-    if (!op)
-        return declaredOutputs(node, claimsHold(node));
-    const onnx::NodeProto bound = boundNode(node);
-    if (const std::string fault = signatureFault(*op, bound); !fault.empty())
-        throw Error(fault);
-    if (node.is("Constant"))
-        return constantOutputs(node, bound);
-
+    const Shared<OpDef> op = cyclic ? nullptr : findOp(m_model, node);
     Facts inputs;
-    bool typed = true;
-    for (int slot = 0; slot < bound.input_size(); ++slot) {
-        const bool present = !bound.input(slot).empty();
-        inputs.push_back(present ? m_frame.facts[node.input(static_cast<std::size_t>(slot))] : nullptr);
-        typed = typed && (!present || inputs.back());
-    }
-    if (op->function)
-        return inferCall(*op, bound, inputs, result);
-    // To a rule an untyped input looks absent, which gives a wrong shape or a crash.
-    if (!typed)
-        return declaredOutputs(node, false);
-
-    const RuleCall call{m_model, *op, bound, inputs, [&](const std::string& attribute, const Facts& bodyInputs) {
-                            const auto body = std::ranges::find(
-                                node.bodies, attribute, [this](GraphId id) { return m_model.graph(id).attribute; });
-                            if (body == node.bodies.end())
-                                return Facts{nullptr};
-                            if (m_model.graph(*body).inputs.size() < bodyInputs.size())
-                                fail("Its {} has {}, but is given {}.", attribute,
-                                     counted(m_model.graph(*body).inputs.size(), "input"), bodyInputs.size());
-                            std::erase(unvisitedBodies, *body);
-                            return inferBody(*body, bodyInputs);
-                        }};
-    std::optional<onnx::FunctionProto> function =
-        op->schema->has_type_and_shape_inference_function() ? std::nullopt : definingFunction(call);
-    Facts outputs = function ? inferDefinition(call, std::move(*function)) : applyLibraryRule(call);
-    refineOutputs(call, outputs);
-    if (node.is("If"))
-        followKnownCondition(node, call, result, outputs);
-    if (function)
-        return outputs;
-    const bool claims = !op->schema->has_type_and_shape_inference_function() && claimsHold(node);
-    for (std::size_t slot = 0; slot < outputs.size(); ++slot)
-        if (!outputs[slot] || claims)
-            if (Shared<Fact> declared = declaredOutputs(node, claims)[slot])
-                outputs[slot] = std::move(declared);
-    return outputs;
-}
-
-void Inferencer::followKnownCondition(const Node& node, const RuleCall& call, NodeResult& result,
-                                      Facts& outputs) const {
-    const Dims condition = numbersOf(SymbolicNode(call).elements(0)).value_or(Dims());
-    for (const GraphId body : condition.size() == 1 ? node.bodies : std::vector<GraphId>()) {
-        const Graph& branch = m_model.graph(body);
-        if ((branch.attribute == "then_branch") != (condition.front() != 0))
-            result.untaken = body;
-        else if (branch.outputs.size() == outputs.size())
-            std::ranges::transform(branch.outputs, outputs.begin(),
-                                   [this](const Port& port) { return m_frame.facts[port.value]; });
-    }
-}
-
-/// A body's declared shapes may be stale, so only its element types and scalars fill in for what is not given.
-Facts Inferencer::inferBody(GraphId body, Facts inputs) {
-    const std::vector<Port>& ports = m_model.graph(body).inputs;
-    inputs.resize(ports.size());
-    for (std::size_t slot = 0; slot < ports.size(); ++slot) {
-        onnx::TypeProto declared = ports[slot].info->type();
-        const bool isScalar = shapeOf(&declared) && shapeOf(&declared)->dim().empty();
-        if (!isScalar)
-            clearShapes(declared);
-        const bool refines =
-            isScalar && inputs[slot] && !shapeOf(&inputs[slot]->type) && !conflict(declared, inputs[slot]->type);
-        if (refines || (!inputs[slot] && !m_model.value(ports[slot].value).isWeight()))
-            inputs[slot] = factOfType(std::move(declared));
-    }
-    return inferGraph(body, inputs);
-}
-
-onnx::NodeProto Inferencer::boundNode(const Node& node) const {
-    onnx::NodeProto bound;
-    bound.set_op_type(node.opType());
-    bound.set_domain(node.domain());
+    inputs.reserve(node.inputs.size());
     for (const ValueId input : node.inputs)
-        bound.add_input(input && !std::ranges::contains(m_omitted, input) ? "x" : "");
-    for (const ValueId output : node.outputs)
-        bound.add_output(output ? "y" : "");
-    for (const onnx::AttributeProto& attribute : node.proto->attribute()) {
-        if (attribute.ref_attr_name().empty() || !m_call) {
-            *bound.add_attribute() = attribute;
-            continue;
-        }
-        const auto given =
-            std::ranges::find(m_call->attribute(), attribute.ref_attr_name(), &onnx::AttributeProto::name);
-        if (given != m_call->attribute().end())
-            (*bound.add_attribute() = *given).set_name(attribute.name());
+        inputs.push_back(isPresent(input) ? m_frame.facts[input] : nullptr);
+
+    Outcome outcome;
+    if (op) {
+        outcome = rememberedOutcome(id, *op, inputs);
+    } else {
+        for (const GraphId body : node.bodies)
+            inferBody(body, {});
+        if (cyclic)
+            outcome.result =
+                share(NodeResult{.fault = "It lies on a cycle: it depends on its own output.", .cyclic = true});
     }
-    // Some rules look at the ports of a body themselves.
-    auto body = node.bodies.begin();
-    forEachBody(bound, [&](const std::string& attribute, onnx::GraphProto& proto) {
-        if (body == node.bodies.end() || m_model.graph(*body).attribute != attribute)
-            return;
-        const Graph& graph = m_model.graph(*body++);
-        for (const Port& input : graph.inputs)
-            *proto.add_input() = *input.info;
-        for (const Port& output : graph.outputs)
-            *proto.add_output() = *output.info;
-    });
-    return bound;
-}
-
-Facts Inferencer::constantOutputs(const Node& node, const onnx::NodeProto& bound) const {
-    if (bound.attribute_size() != 1)
-        fail("A Constant needs exactly one of its value attributes, and this has {}.", bound.attribute_size());
-    if (bound.attribute(0).has_sparse_tensor())
-        return {factOfSparse(bound.attribute(0).sparse_tensor())};
-    if (const onnx::AttributeProto* own = node.attribute("value"); own && own->has_t())
-        return {factOfConstant({node.proto, &own->t()})};
-    std::optional<onnx::TensorProto> tensor = constantFromAttribute(bound.attribute(0));
-    return {tensor ? factOfConstant(share(std::move(*tensor))) : nullptr};
-}
-
-Facts Inferencer::declaredOutputs(const Node& node, bool withShapes) const {
-    Facts outputs;
-    for (const ValueId output : node.outputs) {
-        const bool isDeclared = output && m_model.value(output).declared;
-        onnx::TypeProto type = isDeclared ? m_model.value(output).declared->type() : onnx::TypeProto();
-        if (!withShapes)
-            clearShapes(type);
-        outputs.push_back(factOfType(std::move(type)));
-    }
-    return outputs;
-}
-
-/// Whether the node still gets what it got when its outputs were declared.
-bool Inferencer::claimsHold(const Node& node) const {
-    return !node.edited && std::ranges::all_of(node.inputs, [this](ValueId id) {
-        if (!id)
-            return true;
-        const Value& value = m_model.value(id);
-        const Shared<Fact>& fact = m_frame.facts[id];
-        if (value.edited || !value.declared)
-            return !value.edited;
-        return fact && !conflict(fact->type, value.declared->type()) &&
-               (shapeOf(&fact->type) || !shapeOf(&value.declared->type()));
-    });
+    outcome.outputs.resize(node.outputs.size());
+    if (!outcome.result || outcome.result->fault.empty())
+        fillFromDeclarations(
+            node,
+            !op || (op->schema ? !op->schema->has_type_and_shape_inference_function() : !op->function && !op->shapeFn),
+            outcome.outputs);
+    for (const auto& [output, fact] : std::views::zip(node.outputs, outcome.outputs))
+        if (output)
+            setFact(output, named(fact, output));
+    const Shared<NodeResult>& before = m_frame.results[id];
+    m_touchedCall = m_touchedCall || (outcome.result && outcome.result->call) || (before && before->call);
+    m_frame.results.edit(id) = std::move(outcome.result);
 }
 
 } // namespace graft

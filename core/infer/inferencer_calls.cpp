@@ -15,24 +15,19 @@ std::string callKey(GraphId function, const onnx::NodeProto& call, const Facts& 
     std::string key = formatted("{} ", function.index);
     const auto add = [&key](const std::string& part) { (key += formatted("{}:", part.size())) += part; };
     add(call.SerializeAsString());
-    for (const Shared<Fact>& input : inputs) {
-        add(input ? input->type.SerializeAsString() : "");
-        add(input && input->elements ? "e" + input->elements->SerializeAsString() : "");
-        onnx::TensorProto data = input && input->constant ? *input->constant : onnx::TensorProto();
-        data.clear_name();
-        add(data.SerializeAsString());
-    }
+    for (const Shared<Fact>& input : inputs)
+        add(input ? input->key : "");
     return key;
 }
 
-Facts outputsOf(const Model& model, GraphId function, const Frame& frame) {
+Facts outputsOf(const Model& model, GraphId function, const Frame& frame, const Facts& inputs) {
     Facts outputs;
     for (const Port& output : model.graph(function).outputs)
-        outputs.push_back(frame.facts[output.value]);
+        outputs.push_back(withoutInnerNames(frame.facts[output.value], inputs));
     return outputs;
 }
 
-/// The first node of the graph, or of a body in it, that is wrong in this call.
+} // namespace
 NodeId firstFault(const Model& model, GraphId graph, const Frame& frame) {
     for (const NodeId id : model.nodes(graph)) {
         if (frame.results[id] && !frame.results[id]->fault.empty())
@@ -44,8 +39,6 @@ NodeId firstFault(const Model& model, GraphId graph, const Frame& frame) {
     }
     return {};
 }
-
-} // namespace
 
 Shared<Frame> Inferencer::callFrame(GraphId function, const onnx::NodeProto& call, const Facts& inputs) {
     const std::string key = callKey(function, call, inputs);
@@ -74,6 +67,7 @@ Facts Inferencer::inferCall(const OpDef& op, const onnx::NodeProto& call, const 
         fail("The function {} calls itself, which ONNX forbids.", op.name);
     if (std::ssize(m_pass.callStack) >= limits::nesting)
         fail("Function calls are nested more than {} deep, which is Graft's limit.", limits::nesting);
+    result.flops = 0;
     result.call = callFrame(op.function, call, inputs);
     if (std::cmp_greater(call.output_size(), op.outputs.size()))
         fail("It has {} outputs, but the function gives {}.", call.output_size(), op.outputs.size());
@@ -84,7 +78,7 @@ Facts Inferencer::inferCall(const OpDef& op, const onnx::NodeProto& call, const 
                                   : formatted("A {} inside {} fails in this call. {}", m_model.node(inner).opType(),
                                               op.name, cause.fault);
     }
-    return outputsOf(m_model, op.function, *result.call);
+    return outputsOf(m_model, op.function, *result.call, inputs);
 }
 
 /// Infers an op's defining body as the local function of a model of its own.
@@ -97,18 +91,13 @@ Facts Inferencer::inferDefinition(const RuleCall& call, onnx::FunctionProto func
     *proto.add_functions() = std::move(function);
     const Model scratch = modelFromProto(std::move(proto));
 
-    // A constant that is still in a file points into the other model.
-    Facts inputs = call.inputs;
-    for (Shared<Fact>& input : inputs)
-        if (input && input->constant && m_model.blobOf(*input->constant))
-            input = factOfType(input->type);
-    InferencePass pass{scratch, m_pass.dims, m_pass.progress};
+    InferencePass pass{scratch, m_pass.dims, m_pass.symbols, m_pass.progress};
     Frame unused;
     const GraphId body = scratch.root().functions.front();
-    const Shared<Frame> frame = Inferencer(pass, unused).callFrame(body, call.node, inputs);
+    const Shared<Frame> frame = Inferencer(pass, unused).callFrame(body, call.node, call.inputs);
     if (const NodeId inner = firstFault(scratch, body, *frame))
         throw Error(frame->results[inner]->fault);
-    return outputsOf(scratch, body, *frame);
+    return outputsOf(scratch, body, *frame, call.inputs);
 }
 
 } // namespace graft

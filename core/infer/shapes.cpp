@@ -2,6 +2,7 @@
 
 #include "core/infer/inferencer.h"
 #include "core/model/topology.h"
+#include "core/ops/declared_ops.h"
 
 #include <unordered_set>
 
@@ -37,7 +38,10 @@ private:
     void fold(GraphId graph, const Frame& call, bool isFirst) {
         const auto foldValue = [&](ValueId id) {
             if (id)
-                m_summary.facts.edit(id) = isFirst ? call.facts[id] : commonFact(m_summary.facts[id], call.facts[id]);
+                m_summary.facts.edit(id) = isFirst
+                                               ? call.facts[id]
+                                               : joinFacts(m_summary.facts[id], call.facts[id],
+                                                           [](const Formula&, const Formula&) { return Formula(); });
         };
         for (const Port& input : m_model.graph(graph).inputs)
             foldValue(input.value);
@@ -57,6 +61,10 @@ private:
     std::unordered_set<GraphId> m_seenFunctions;
 };
 
+std::vector<std::string> symbolNames(const Model& model) {
+    return inputSymbols(model) | std::views::transform(&Symbol::name) | std::ranges::to<std::vector>();
+}
+
 } // namespace
 
 Shapes::Shapes() : m_main(share(Frame())), m_functions(m_main) {}
@@ -66,7 +74,9 @@ Shapes::Shapes(const Model& model, DimValues dims, const Progress& progress) : m
 }
 
 std::size_t Shapes::inferAll(const Model& model, const Progress& progress) {
-    InferencePass pass{model, m_dims, progress};
+    m_symbols = symbolNames(model);
+    m_declarations = declarationsRevision();
+    InferencePass pass{model, m_dims, m_symbols, progress};
     Frame frame;
     Inferencer(pass, frame).inferAll();
     m_functions = share(CallSummary(model).summarise(frame));
@@ -76,9 +86,12 @@ std::size_t Shapes::inferAll(const Model& model, const Progress& progress) {
 
 std::size_t Shapes::update(const Model& model, const ChangeSet& changes, const Progress& progress) {
     // The root holds the opsets, which decide the rule of every node.
-    if (changes.root)
+    const auto isInput = [&model](ValueId id) { return !model.has(id) || model.isInput(id); };
+    const bool mayRename =
+        std::ranges::any_of(changes.values, isInput) || std::ranges::contains(changes.graphs, model.main());
+    if (changes.root || m_declarations != declarationsRevision() || (mayRename && m_symbols != symbolNames(model)))
         return inferAll(model, progress);
-    InferencePass pass{model, m_dims, progress};
+    InferencePass pass{model, m_dims, m_symbols, progress};
     Frame frame = *m_main;
     if (Inferencer(pass, frame).update(changes))
         m_functions = share(CallSummary(model).summarise(frame));
@@ -86,9 +99,16 @@ std::size_t Shapes::update(const Model& model, const ChangeSet& changes, const P
     return pass.nodesInferred;
 }
 
+const Shared<Fact>& Shapes::fact(ValueId id) const {
+    return m_main->facts[id] ? m_main->facts[id] : m_functions->facts[id];
+}
+
 const onnx::TypeProto* Shapes::type(ValueId id) const {
-    const Shared<Fact>& fact = m_main->facts[id] ? m_main->facts[id] : m_functions->facts[id];
-    return fact ? &fact->type : nullptr;
+    return fact(id) ? &fact(id)->type : nullptr;
+}
+
+const NodeResult* Shapes::result(NodeId id) const {
+    return (m_main->results[id] ? m_main->results[id] : m_functions->results[id]).get();
 }
 
 bool Shapes::neverRuns(const Model& model, GraphId graph) const {
@@ -100,8 +120,7 @@ bool Shapes::neverRuns(const Model& model, GraphId graph) const {
 }
 
 std::string_view Shapes::fault(NodeId id) const {
-    const Shared<NodeResult>& result = m_main->results[id] ? m_main->results[id] : m_functions->results[id];
-    return result ? std::string_view(result->fault) : std::string_view();
+    return result(id) ? std::string_view(result(id)->fault) : std::string_view();
 }
 
 } // namespace graft

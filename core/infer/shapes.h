@@ -5,7 +5,9 @@
 
 namespace graft {
 
+struct Fact;
 struct Frame;
+struct NodeResult;
 
 /// The inferred type of every value of a model. It is derived from the model and never stored in it. A copy is cheap.
 class Shapes {
@@ -22,7 +24,14 @@ public:
     /// Why the node cannot be right; empty if nothing speaks against it. Inside a function: if all its calls agree.
     std::string_view fault(NodeId id) const;
 
-    /// Whether the graph is, or lies in, a branch of an If whose condition is known to choose the other.
+    /// The sizes that stand in for names.
+    const DimValues& dims() const { return m_dims; }
+    /// All that is known, in the terms of fact.h. Either may be null.
+    const Shared<Fact>& fact(ValueId id) const;
+    const NodeResult* result(NodeId id) const;
+    const Frame& mainFrame() const { return *m_main; }
+
+    /// Whether the graph is, or lies in, a branch of an If that is known to choose the other.
     bool neverRuns(const Model& model, GraphId graph) const;
 
 private:
@@ -31,6 +40,8 @@ private:
     Shared<Frame> m_main;
     Shared<Frame> m_functions;
     DimValues m_dims;
+    std::vector<std::string> m_symbols;
+    std::uint64_t m_declarations = 0;
 };
 
 } // namespace graft

@@ -1,7 +1,7 @@
 #include "core/infer/summary.h"
 
-#include "core/model/format.h"
 #include "core/model/tensor_proto.h"
+#include "core/ops/catalogue.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -19,8 +19,7 @@ Summary summarise(const Model& model) {
             ++ops[{model.node(id).domain(), model.node(id).opType()}];
     }
     for (const auto& [op, count] : ops)
-        summary.ops.emplace_back(op.first.empty() ? std::string(op.second) : formatted("{}::{}", op.first, op.second),
-                                 count);
+        summary.ops.emplace_back(qualifiedName(op.first, op.second), count);
     std::ranges::stable_sort(summary.ops, std::greater(), [](const auto& entry) { return entry.second; });
 
     std::set<std::string> dataFiles;

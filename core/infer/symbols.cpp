@@ -13,7 +13,7 @@ namespace graft {
 namespace {
 
 bool isNamed(const onnx::TensorShapeProto::Dimension& dim) {
-    return !dim.dim_param().empty() && dim.dim_param() != "?";
+    return !dim.dim_param().empty() && dim.dim_param() != "?" && !isOpaque(dim.dim_param());
 }
 
 bool isDeclaredName(const Model& model, const std::string& name) {

@@ -97,8 +97,11 @@ const ElementType* findElementType(std::string_view name) {
         return lower;
     };
     const std::string wanted = plain(name);
-    constexpr auto onnxNames = std::to_array<std::pair<std::string_view, int>>(
-        {{"float", dtype::float32}, {"double", dtype::float64}, {"float4e2m1", 23}, {"float8e8m0", 24}});
+    constexpr auto onnxNames = std::to_array<std::pair<std::string_view, int>>({{"float", dtype::float32},
+                                                                                {"half", dtype::float16},
+                                                                                {"double", dtype::float64},
+                                                                                {"float4e2m1", 23},
+                                                                                {"float8e8m0", 24}});
     for (const auto& [spelling, number] : onnxNames)
         if (spelling == wanted)
             return &elementType(number);

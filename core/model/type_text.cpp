@@ -57,17 +57,25 @@ std::vector<TypePiece> shapePieces(const onnx::TypeProto* type) {
             pieces.emplace_back();
         pieces.back().text += text;
     };
-    for (const onnx::TensorShapeProto::Dimension& dim : shape->dim()) {
-        if (!pieces.empty())
+    for (int axis = 0; axis < shape->dim_size(); ++axis) {
+        if (axis > 0)
             addPlain("×");
-        if (dim.dim_param().empty()) {
-            addPlain(dim.has_dim_value() && dim.dim_value() >= 0 ? std::to_string(dim.dim_value()) : "?");
-            continue;
-        }
-        const bool isFormula = dim.dim_param().find_first_of(" +-*/") != std::string::npos && shape->dim_size() > 1;
-        pieces.push_back({isFormula ? "(" + dim.dim_param() + ")" : dim.dim_param(), true});
+        if (TypePiece piece = dimPiece(*shape, axis); piece.isSymbol)
+            pieces.push_back(std::move(piece));
+        else
+            addPlain(piece.text);
     }
     return pieces;
+}
+
+TypePiece dimPiece(const onnx::TensorShapeProto& shape, int axis) {
+    const onnx::TensorShapeProto::Dimension& dim = shape.dim(axis);
+    if (dim.dim_param().contains(dataMark))
+        return {std::string(dataSizeText), true};
+    if (dim.dim_param().empty() || isOpaque(dim.dim_param()))
+        return {dim.has_dim_value() && dim.dim_value() >= 0 ? std::to_string(dim.dim_value()) : "?"};
+    const bool isFormula = dim.dim_param().find_first_of(" +-*/") != std::string::npos && shape.dim_size() > 1;
+    return {isFormula ? "(" + dim.dim_param() + ")" : dim.dim_param(), true};
 }
 
 std::string shapeText(const onnx::TypeProto* type) {

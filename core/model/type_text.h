@@ -7,6 +7,17 @@
 
 namespace graft {
 
+// An inferred size that has no formula still gets a name, so that its uses are known to be equal. Such a name starts
+// with one of these marks, and is neither shown nor saved.
+constexpr char dataMark = '\x01';
+constexpr char opaqueMark = '\x02';
+/// Whether the text of a dimension holds such a name.
+inline bool isOpaque(std::string_view dim) {
+    return dim.contains(dataMark) || dim.contains(opaqueMark);
+}
+/// How a size that depends on data is shown.
+constexpr std::string_view dataSizeText = "‹data›";
+
 /// A run of a type's text. Symbols are drawn differently from numbers, so that "1" the name is not taken for 1.
 struct TypePiece {
     std::string text;
@@ -22,6 +33,8 @@ const onnx::TensorShapeProto* shapeOf(const onnx::TypeProto* type);
 int elementTypeOf(const onnx::TypeProto* type);
 /// The shape as "batch×3×?×?", "scalar", or nothing if the rank is unknown. Other types than tensors give their name.
 std::vector<TypePiece> shapePieces(const onnx::TypeProto* type);
+/// One dimension, as it stands among those.
+TypePiece dimPiece(const onnx::TensorShapeProto& shape, int axis);
 std::string shapeText(const onnx::TypeProto* type);
 /// Both: "float32 batch×3".
 std::string typeText(const onnx::TypeProto* type);

@@ -7,7 +7,9 @@
 
 namespace graft {
 
-std::vector<std::string_view> attributeChoices(std::string_view opType, std::string_view attribute) {
+namespace {
+
+std::vector<std::string_view> standardChoices(std::string_view opType, std::string_view attribute) {
     struct Choices {
         /// Empty for every op.
         std::string_view ops;
@@ -39,6 +41,14 @@ std::vector<std::string_view> attributeChoices(std::string_view opType, std::str
         if (row.attribute == attribute && (row.ops.empty() || std::ranges::contains(splitList(row.ops, ' '), opType)))
             return splitList(row.values, ' ');
     return {};
+}
+
+} // namespace
+
+std::vector<std::string> attributeChoices(const OpDef* op, std::string_view attribute) {
+    if (op && op->schema && op->domain.empty())
+        return standardChoices(op->name, attribute) | std::ranges::to<std::vector<std::string>>();
+    return op && op->attribute(attribute) ? op->attribute(attribute)->choices : std::vector<std::string>();
 }
 
 bool isSwitchAttribute(std::string_view attribute) {

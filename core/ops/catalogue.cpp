@@ -1,7 +1,8 @@
 #include "core/ops/catalogue.h"
 
-#include "core/model/format.h"
+#include "core/model/text.h"
 #include "core/model/topology.h"
+#include "core/ops/declared_ops.h"
 
 #include <onnx/defs/schema.h>
 
@@ -38,6 +39,7 @@ std::vector<OpParameter> toParameters(const std::vector<onnx::OpSchema::FormalPa
         for (const onnx::DataType type : formal.GetTypes())
             parameter.types.push_back(*type);
         std::ranges::sort(parameter.types);
+        parameter.homogeneous = formal.GetIsHomogeneous();
     }
     return parameters;
 }
@@ -51,27 +53,16 @@ OpDef describeSchema(const onnx::OpSchema& schema) {
              .outputs = toParameters(schema.outputs()),
              .minInputs = static_cast<std::size_t>(schema.min_input()),
              .minOutputs = static_cast<std::size_t>(schema.min_output()),
-             .deprecated = schema.deprecated(),
-             .schema = &schema};
+             .deprecatedSince = schema.deprecated() ? schema.since_version() : 0,
+             .schema = &schema,
+             .isStateful =
+                 schema.Name().starts_with("Random") || schema.Name() == "Bernoulli" || schema.Name() == "Multinomial"};
     for (const auto& [name, attribute] : schema.attributes()) {
         const bool hasDefault = attribute.default_value.type() != onnx::AttributeProto::UNDEFINED;
         op.attributes.push_back({name, attribute.description, static_cast<AttributeType>(attribute.type),
                                  attribute.required, hasDefault ? share(attribute.default_value) : nullptr});
     }
     std::ranges::sort(op.attributes, {}, &OpAttribute::name);
-    return op;
-}
-
-Shared<OpDef> standardOp(const std::string& domain, const std::string& name, int opset) {
-    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(name, opset, domain);
-    if (!schema)
-        return nullptr;
-    static std::mutex mutex;
-    static std::unordered_map<const onnx::OpSchema*, Shared<OpDef>> described;
-    const std::scoped_lock lock(mutex);
-    Shared<OpDef>& op = described[schema];
-    if (!op)
-        op = share(describeSchema(*schema));
     return op;
 }
 
@@ -110,6 +101,17 @@ const std::set<std::pair<std::string, std::string>>& standardNames() {
 
 } // namespace
 
+std::string OpAttribute::faultOf(const onnx::AttributeProto& value) const {
+    if (!choices.empty() && !std::ranges::contains(choices, value.s()))
+        return formatted("is \"{}\", and should be one of {}", value.s(), joined(choices, ", "));
+    const std::int64_t size =
+        type == AttributeType::Int ? value.i() : value.ints_size() + value.floats_size() + value.strings_size();
+    if (minimum && size < *minimum)
+        return formatted("{} {}, and should {} or more", type == AttributeType::Int ? "is" : "has the length", size,
+                         formatted("{} {}", type == AttributeType::Int ? "be" : "have", *minimum));
+    return {};
+}
+
 const OpParameter* OpDef::input(std::size_t slot) const {
     return parameterAt(inputs, slot);
 }
@@ -129,18 +131,26 @@ const OpAttribute* OpDef::attribute(std::string_view name) const {
 }
 
 Shared<OpDef> findOp(const Model& model, const Node& node) {
-    if (Shared<OpDef> op =
-            standardOp(std::string(node.domain()), node.opType(), opsetOf(model, node.graph, node.domain())))
+    const int opset = opsetOf(model, node.graph, node.domain());
+    if (Shared<OpDef> op = standardOp(std::string(node.domain()), node.opType(), opset))
         return op;
     const GraphId function = calledFunction(model, node);
-    return function ? functionOp(model, function) : nullptr;
+    return function ? functionOp(model, function) : findDeclaredOp(node.domain(), node.opType(), opset);
 }
 
 std::vector<Shared<OpDef>> availableOps(const Model& model, GraphId graph) {
     std::vector<Shared<OpDef>> ops;
     for (const auto& [domain, name] : standardNames())
-        if (Shared<OpDef> op = standardOp(domain, name, opsetOf(model, graph, domain)); op && !op->deprecated)
+        if (Shared<OpDef> op = standardOp(domain, name, opsetOf(model, graph, domain)); op && op->deprecatedSince == 0)
             ops.push_back(std::move(op));
+    for (const auto& [domain, name] : declaredOpNames()) {
+        // Adding an op imports its domain, at the op's version.
+        const int imported = opsetOf(model, graph, domain);
+        const int opset = imported == 0 && !domain.empty() ? INT_MAX : imported;
+        const Shared<OpDef> op = findDeclaredOp(domain, name, opset);
+        if (op && !op->isDeprecatedAt(opset) && !standardOp(domain, name, opset))
+            ops.push_back(op);
+    }
     for (const GraphId function : model.root().functions)
         if (function != outermostGraph(model, graph))
             ops.push_back(functionOp(model, function));
@@ -161,13 +171,21 @@ int firstOpsetOf(std::string_view domain, const std::string& opType) {
     return 0;
 }
 
-bool isRuntimeExtra(std::string_view opType) {
-    constexpr auto extras = std::to_array<std::string_view>(
-        {"Affine", "Crop", "DisentangledAttention_TRT", "DynamicSlice", "EfficientNMS_TRT", "GRUUnit",
-         "GivenTensorFill", "ImageScaler", "LayerNormalization", "MemcpyFromHost", "MemcpyToHost",
-         "MultilevelCropAndResize_TRT", "ParametricSoftplus", "PyramidROIAlign_TRT", "Scale", "ScaledTanh",
-         "SimplifiedLayerNormalization"});
-    return std::ranges::contains(extras, opType);
+Shared<OpDef> standardOp(const std::string& domain, const std::string& name, int opset) {
+    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(name, opset, domain);
+    if (!schema)
+        return nullptr;
+    static std::mutex mutex;
+    static std::unordered_map<const onnx::OpSchema*, Shared<OpDef>> described;
+    const std::scoped_lock lock(mutex);
+    Shared<OpDef>& op = described[schema];
+    if (!op)
+        op = share(describeSchema(*schema));
+    return op;
+}
+
+std::string qualifiedName(std::string_view domain, std::string_view name) {
+    return domain.empty() ? std::string(name) : formatted("{}::{}", domain, name);
 }
 
 std::string inputLabel(const OpDef* op, std::size_t slot) {

@@ -123,7 +123,8 @@ QByteArray Codec::encode(const RunRequest& request) {
     for (const std::string& name : request.fetch)
         fetch.append(bytesOf(name));
     m_lent = std::move(writer.written);
-    return framed({{"model"_L1, bytesOf(request.model)},
+    return framed({{"task"_L1, std::to_underlying(request.task)},
+                   {"model"_L1, bytesOf(request.model)},
                    {"feeds"_L1, feeds},
                    {"fetch"_L1, fetch},
                    {"prepack"_L1, request.prepack}});
@@ -139,7 +140,9 @@ QByteArray Codec::encode(const RunReply& reply) {
 
 RunRequest Codec::decodeRequest(const QByteArray& message) const {
     const QCborValue map = QCborValue::fromCbor(message);
-    RunRequest request{.model = textOf(map["model"_L1]), .prepack = map["prepack"_L1].toBool()};
+    RunRequest request{.task = static_cast<RunRequest::Task>(map["task"_L1].toInteger()),
+                       .model = textOf(map["model"_L1]),
+                       .prepack = map["prepack"_L1].toBool()};
     for (const QCborValue feed : map["feeds"_L1].toArray())
         request.feeds.emplace_back(textOf(feed[0]), readDatum(feed[1], m_scratch, false));
     for (const QCborValue name : map["fetch"_L1].toArray())

@@ -10,6 +10,10 @@ namespace graft {
 // file in a scratch folder, which both sides map.
 
 struct RunRequest {
+    /// Check asks ONNX's checker. It and Load give no values, and fail with the reason.
+    enum class Task : std::uint8_t { Run, Load, Check };
+
+    Task task = Task::Run;
     /// A serialised ModelProto whose external data is named relative to the root folder.
     std::string model;
     std::vector<std::pair<std::string, Datum>> feeds;

@@ -111,6 +111,14 @@ RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& kn
     return request;
 }
 
+RunRequest RunCopier::wholeModel(RunRequest::Task task) {
+    onnx::ModelProto proto = toProto(m_model);
+    forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
+        referToBytes(tensor, role == TensorRole::Weight);
+    });
+    return {.task = task, .model = serialized(proto)};
+}
+
 void RunCopier::supply(ValueId id, const ValueData& known, onnx::GraphProto& graph, RunRequest& request) const {
     const Value& value = m_model.value(id);
     const auto fed = known.find(id);

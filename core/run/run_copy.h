@@ -20,6 +20,9 @@ public:
     /// Runs `nodes` on what they need of `known`. Weights and Constant nodes that they need come along.
     RunRequest request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch);
 
+    /// The whole model as it would be saved, but for where its weights lie.
+    RunRequest wholeModel(RunRequest::Task task);
+
     /// Throws if a file that a request referred to is no longer the one that the model was read from.
     void requireWeightsUnchanged() const;
 

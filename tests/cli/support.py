@@ -92,3 +92,38 @@ def evaluate(dim, sizes):
     if isinstance(dim, int) or dim in sizes:
         return sizes.get(dim, dim)
     return eval(dim, {"__builtins__": {"min": min, "max": max}}, sizes)
+
+
+def run_exposed(path, feeds):
+    """Every value of the main graph, by ONNX Runtime."""
+    model = onnx.load(path)
+    outputs = {output.name for output in model.graph.output}
+    model.graph.output.extend(onnx.ValueInfoProto(name=value) for node in model.graph.node for value in node.output if value and value not in outputs)
+    return run_reference(model.SerializeToString(), **feeds)
+
+
+def sizes_of(report, feeds):
+    return {symbol: feeds[place["input"]].shape[place["axis"]] for symbol, place in report["symbols"].items()}
+
+
+def dim_options(sizes):
+    return [word for name, size in sizes.items() for word in ("--dim", f"{name}={size}")]
+
+
+def judge_shapes(report, real, sizes, excused=()):
+    """Asserts that nothing in a report of `graft shapes` is wrong. Counts the known dimensions, and all, but for `excused`."""
+    inferred = {value["name"]: value for value in report["values"] if "graph" not in value}
+    known = total = 0
+    for value, array in real.items():
+        claim = inferred[value]
+        if not isinstance(array, np.ndarray) or str(claim["type"]).startswith("optional"):
+            continue
+        assert claim["type"] in (None, "string" if array.dtype == object else array.dtype.name), value
+        shape = [None] * array.ndim if claim["shape"] is None else claim["shape"]
+        assert len(shape) == array.ndim, value
+        for dim, size in zip(shape, array.shape):
+            assert dim is None or evaluate(dim, sizes) == size, (value, shape, array.shape, sizes)
+        if value not in excused:
+            known += sum(dim is not None for dim in shape)
+            total += array.ndim
+    return known, total

@@ -96,7 +96,7 @@ def test_a_model_with_unreachable_weights_opens_and_says_why(graft, tmp_path, lo
         ("[a] t = Relu (x)\n [a] y = Neg (t)", "warning", "a", "also called"),
         ("[a] y = Add (x)", "error", "a", "input B is not connected"),
         ("[a] y = Cast (x)", "error", "a", 'attribute "to"'),
-        ("[a] t = Shape (x)\n [b] y = Add (x, t)", "error", "b", "float32 2 and int64 1"),
+        ("[a] t = Shape (x)\n [b] y = Add (x, t)", "error", "b", "A is float32 and B is int64"),
     ],
 )
 def test_a_broken_model_opens_with_its_problem_marked(graft, tmp_path, nodes, severity, node, cause):
@@ -136,7 +136,7 @@ def nested_ifs(depth):
 def test_bodies_nest_up_to_the_limit_and_no_further(graft, tmp_path):
     path = tmp_path / "deep.onnx"
     path.write_bytes(nested_ifs(64))
-    assert graft.json("check", path)["problems"] == []
+    assert graft.json("check", path, "--no-verdicts")["problems"] == []
     for depth in (65, 2000):
         path.write_bytes(nested_ifs(depth))
         assert "nested more than 64 deep" in graft.refuses("info", path)

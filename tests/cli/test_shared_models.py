@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 
-from support import MODEL_NAMES, RUNNABLE_NAMES, evaluate, read_tensor, reference_inputs, run_reference
+from support import MODEL_NAMES, RUNNABLE_NAMES, dim_options, judge_shapes, read_tensor, reference_inputs, run_exposed, run_reference, sizes_of
 
 
 @pytest.mark.parametrize("name", MODEL_NAMES)
@@ -53,31 +53,47 @@ def grown(feeds, report):
     return {name: np.tile(array, [2 if isinstance(dim, str) and dim not in fixed else 1 for dim in shapes[name]]) for name, array in feeds.items()}
 
 
+def sized_by_data(graph):
+    """The values that follow from an op whose output size depends on what is in a tensor."""
+    values = set()
+    for node in graph.node:
+        inner = [inner for attribute in node.attribute for inner in attribute.g.node]
+        if any(each.op_type in ("NonZero", "NonMaxSuppression", "Unique", "Compress") or values.intersection(each.input) for each in [node, *inner]):
+            values.update(node.output)
+    return values
+
+
 @pytest.mark.parametrize("other_sizes", [False, True], ids=["reference", "other"])
 @pytest.mark.parametrize("name", RUNNABLE_NAMES)
-def test_no_inferred_shape_contradicts_the_runtime(graft, shared, name, other_sizes):
+def test_inferred_shapes_are_known_and_are_the_runtimes(graft, shared, name, other_sizes):
     source, feeds = shared / f"{name}.onnx", reference_inputs(name)
     report = graft.json("shapes", source)
     if other_sizes:
         feeds = grown(feeds, report)
-    sizes = {symbol: feeds[place["input"]].shape[place["axis"]] for symbol, place in report["symbols"].items()}
-    inferred = {value["name"]: value for value in report["values"] if "graph" not in value}
+    real = run_exposed(source, feeds)
+    excused = sized_by_data(onnx.load(source).graph)
+    sizes = sizes_of(report, feeds)
+    known, total = judge_shapes(report, real, sizes, excused)
+    if name == "mask-rcnn-nms-loop":
+        # It scales its image in float32, whose rounding no formula over whole numbers follows. With sizes it is exact.
+        known, total = judge_shapes(graft.json("shapes", source, *dim_options(sizes)), real, sizes, excused)
+    assert known >= 0.99 * total > 0
+    assert graft("shapes", source, *dim_options(sizes)).stderr == ""
 
-    model = onnx.load(source)
-    outputs = {output.name for output in model.graph.output}
-    model.graph.output.extend(onnx.ValueInfoProto(name=value) for node in model.graph.node for value in node.output if value and value not in outputs)
-    compared = 0
-    for value, real in run_reference(model.SerializeToString(), **feeds).items():
-        claim = inferred[value]
-        if not isinstance(real, np.ndarray) or claim["type"] is None:
-            continue
-        compared += 1
-        assert claim["type"] == ("string" if real.dtype == object else real.dtype.name), value
-        if claim["shape"] is not None:
-            assert len(claim["shape"]) == real.ndim, value
-            for dim, size in zip(claim["shape"], real.shape):
-                assert dim is None or evaluate(dim, sizes) == size, (value, claim["shape"], real.shape)
-    assert compared > 0
+
+@pytest.mark.parametrize(
+    "name, required, assumed",
+    [
+        ("yunet-dynamic", ["height is a multiple of 32", "width is a multiple of 32"], []),
+        ("bert-dynamic", ["sequence_length ≤ 128"], []),
+        ("llama-32-layers-kv-cache", [], ["total_sequence_length = past_sequence_length + sequence_length"]),
+    ],
+)
+def test_what_a_graph_requires_is_learnt(graft, shared, name, required, assumed):
+    found = graft.json("info", shared / f"{name}.onnx")["requirements"]
+    for texts, is_assumed in ((required, False), (assumed, True)):
+        for text in texts:
+            assert any(one["text"].startswith(text) and one["assumed"] == is_assumed for one in found), found
 
 
 def test_an_op_that_the_runtime_lacks_is_named(graft, shared):

@@ -1,7 +1,7 @@
 // ONNX's own node tests, whose real outputs judge the inferred shapes.
 
-#include "core/infer/formula.h"
-#include "core/infer/problems.h"
+#include "core/check/problems.h"
+#include "core/formula/formula.h"
 #include "core/io/pending_file.h"
 #include "core/model/importer.h"
 #include "core/model/tensor_proto.h"

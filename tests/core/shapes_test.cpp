@@ -1,5 +1,5 @@
 #include "core/edit/editor.h"
-#include "core/infer/crash_guard.h"
+#include "core/infer/rules/crash_guard.h"
 #include "core/model/naming.h"
 #include "core/model/type_text.h"
 #include "tests/support/matchers.h"

@@ -1,6 +1,6 @@
+#include "core/check/problems.h"
 #include "core/edit/editor.h"
 #include "core/infer/declarations.h"
-#include "core/infer/problems.h"
 #include "core/model/export.h"
 #include "core/model/importer.h"
 #include "core/model/topology.h"

@@ -1,4 +1,4 @@
-#include "core/infer/formula.h"
+#include "core/formula/formula.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

@@ -1,4 +1,4 @@
-#include "core/infer/shapes.h"
+#include "core/check/analysis.h"
 #include "core/model/importer.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
@@ -19,6 +19,7 @@ namespace {
 /// A node of `op` with inputs that are absent, untyped, constant or of any rank, and any attributes.
 void addWildNode(onnx::GraphProto& graph, const OpDef& op, std::mt19937& random) {
     const auto small = [&random] { return static_cast<int>(random() % 7) - 2; };
+    const auto favourite = random();
     onnx::NodeProto& node = *graph.add_node();
     node.set_op_type(op.name);
     node.set_domain(op.domain);
@@ -26,7 +27,10 @@ void addWildNode(onnx::GraphProto& graph, const OpDef& op, std::mt19937& random)
         const std::string name = formatted("i{}_{}", graph.node_size(), slot);
         const auto form = random() % 16;
         node.add_input(form == 0 || (form < 5 && !op.requiresInput(slot)) ? "" : name);
-        const std::string& allowed = op.inputs[slot].types[random() % op.inputs[slot].types.size()];
+        const std::vector<std::string>& types = op.inputs[slot].types;
+        // Mostly the same one, so that a node gets past the check of its types.
+        const std::string allowed =
+            types.empty() ? "tensor(float)" : types[(random() % 8 == 0 ? random() : favourite) % types.size()];
         const ElementType* element = findElementType(allowed.substr(7, allowed.size() - 8));
         TensorBuilder builder(element && element->isReal() ? element->number : dtype::int64);
         Dims dims(random() % 5);
@@ -40,6 +44,9 @@ void addWildNode(onnx::GraphProto& graph, const OpDef& op, std::mt19937& random)
             onnx::ValueInfoProto& input = *graph.add_input();
             input.set_name(name);
             *input.mutable_type() = tensorType(tensor);
+            for (auto& dim : *input.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim())
+                if (random() % 3 == 0)
+                    dim.set_dim_param(random() % 2 == 0 ? "m" : "n");
         }
     }
     for (std::size_t slot = 0; slot < std::max<std::size_t>(op.minOutputs, 1 + random() % op.outputs.size()); ++slot)
@@ -61,13 +68,17 @@ RC_GTEST_PROP(RuleProperty, NoHalfWiredNodeOfAnyOpStopsInference, ()) {
     proto.mutable_opset_import(0)->set_version(7 + static_cast<int>(random() % 21));
     proto.mutable_opset_import(1)->set_domain("ai.onnx.ml");
     proto.mutable_opset_import(1)->set_version(1 + static_cast<int>(random() % 5));
+    proto.add_opset_import()->set_domain("com.microsoft");
+    proto.mutable_opset_import(2)->set_version(1);
     const Model empty = modelFromProto(proto);
     for (const Shared<OpDef>& op : availableOps(empty, empty.main()))
         addWildNode(*proto.mutable_graph(), *op, random);
     *proto.mutable_graph()->add_node() = parseProto("g () => () { last = Relu (x) }").graph().node(0);
 
     const Model model = modelFromProto(std::move(proto));
-    RC_ASSERT(typeText(Shapes(model).type(findValue(model, {}, "last"))) == "float32 3");
+    const Shapes shapes(model);
+    RC_ASSERT(typeText(shapes.type(findValue(model, {}, "last"))) == "float32 3");
+    RC_ASSERT(!analyse(model, shapes, shapes, nullptr).problems.empty());
 }
 
 RC_GTEST_PROP(LiteralProperty, AnAttributesTextReadsBackAsTheSameAttribute,

@@ -1,6 +1,6 @@
 #include "core/io/save.h"
 #include "tests/ui/window_test.h"
-#include "ui/window/settings.h"
+#include "ui/look/settings.h"
 
 #include <QApplication>
 #include <QTest>

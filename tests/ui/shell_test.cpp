@@ -4,8 +4,8 @@
 #include "core/model/naming.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
+#include "ui/look/settings.h"
 #include "ui/look/theme.h"
-#include "ui/window/settings.h"
 
 #include <QApplication>
 #include <QCheckBox>

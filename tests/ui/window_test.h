@@ -25,6 +25,11 @@ private Q_SLOTS:
     void entersBodiesAndFunctions();
     void sceneFollowsRandomEditsAndUndoes();
 
+    // analysis_test.cpp
+    void triesSizesAndTracesADimension();
+    void fixesAProblemWithOneClick();
+    void declaresAnUnknownOp();
+
     // shell_test.cpp
     void opensTheSampleAndDroppedFilesInTabs();
     void tellsWhyAFileDoesNotOpen();

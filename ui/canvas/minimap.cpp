@@ -55,9 +55,12 @@ void Minimap::drawPicture() {
         painter.fillRect(QRectF(block.topLeft(), block.size().expandedTo({1, 1})),
                          theme.isDark ? colour.darker(135) : colour);
     }
-    for (const auto& [key, badge] : m_canvas.workspace().marks().badges)
-        if (const Box* box = scene.box(key); box && badge.isError)
-            painter.fillRect(QRectF(width() - 8, transform.map(box->rect.center()).y() - 1.5, 6, 3), theme.error);
+    for (const bool errors : {false, true})
+        for (const auto& [key, badge] : m_canvas.workspace().marks().badges)
+            if (const Box* box = scene.box(key); box && badge.isError == errors)
+                painter.fillRect(
+                    QRectF(width() - (errors ? 9 : 6), transform.map(box->rect.center()).y() - 1.5, errors ? 7 : 4, 3),
+                    errors ? theme.error : theme.symbol);
 }
 
 void Minimap::paintEvent(QPaintEvent*) {

@@ -59,8 +59,7 @@ void OpList::showOpsOf(const Workspace* workspace) {
         m_entries.push_back(
             {shown(op->name), op->function ? "function" : shown(op->domain),
              shown(opKindName(kind)) + ". " + doc.left(doc.indexOf(". ") + 1 > 0 ? doc.indexOf(". ") + 1 : 300),
-             Theme::current().colourOf(kind),
-             QByteArray::fromStdString(op->domain.empty() ? op->name : op->domain + "::" + op->name)});
+             Theme::current().colourOf(kind), QByteArray::fromStdString(qualifiedName(op->domain, op->name))});
     }
     filter();
 }

@@ -57,7 +57,7 @@ private:
         if (type() == AttributeType::Int && isSwitchAttribute(m_spec.name) && effective() &&
             (effective()->i() & ~1) == 0)
             return checkBox();
-        if (const auto choices = attributeChoices(node.opType(), m_spec.name);
+        if (const auto choices = attributeChoices(findOp(model(), node).get(), m_spec.name);
             type() == AttributeType::String && !choices.empty())
             return choice(choices, effective() ? effective()->s() : "");
         if (!own())
@@ -93,7 +93,7 @@ private:
         return box;
     }
 
-    QWidget* choice(std::vector<std::string_view> values, const std::string& current) const {
+    QWidget* choice(std::vector<std::string> values, const std::string& current) const {
         auto* box = new Choice;
         if (!current.empty() && !std::ranges::contains(values, current))
             values.emplace_back(current);
@@ -111,7 +111,8 @@ private:
     QWidget* elementTypeChoice() const {
         const int number = effective() ? static_cast<int>(effective()->i()) : dtype::undefined;
         const bool known = elementType(number).number != dtype::undefined;
-        return choice(elementTypes() | std::views::transform(&ElementType::name) | std::ranges::to<std::vector>(),
+        return choice(elementTypes() | std::views::transform(&ElementType::name) |
+                          std::ranges::to<std::vector<std::string>>(),
                       known         ? std::string(elementType(number).name)
                       : effective() ? std::to_string(effective()->i())
                                     : "");

@@ -24,6 +24,7 @@ void Inspector::attach(Workspace& workspace) {
     const auto outdated = [this] { m_rebuild.start(); };
     watch(workspace, &Workspace::selectionChanged, outdated);
     watch(workspace, &Workspace::graphChanged, outdated);
+    watch(workspace, &Workspace::opsDeclared, outdated);
     watch(workspace.document(), &Document::changed, outdated);
 }
 
@@ -50,6 +51,12 @@ void Inspector::refresh() {
         page->addTitle(QString("%1 selected").arg(selection.boxes.size()), {});
         page->addWide(plainLabel(
             "Drag to move them. Delete removes them; Shift+Delete also joins what they stood between.", "dim"));
+        std::vector<NodeId> nodes;
+        for (const BoxKey key : selection.boxes)
+            if (key.node())
+                nodes.push_back(key.node());
+        if (!nodes.empty())
+            addCosts(*page, nodes);
     } else {
         describeModel(*page);
     }

@@ -34,6 +34,8 @@ void describeInnerGraph(Page& page, GraphId id) {
                   shown(graph.function ? graph.function->name() : graph.proto->name()));
     page.addText("Path", shown(graphPath(model, id)));
     page.addText("Nodes", QString::number(model.nodes(id).size()));
+    if (!model.nodes(id).empty())
+        addCosts(page, model.nodes(id) | std::ranges::to<std::vector>());
     if (!graph.function)
         return;
     page.addWide(plainLabel("An edit here changes every call. The shapes are those that all calls agree on.", "dim"));
@@ -63,6 +65,8 @@ void describeModel(Page& page) {
                                       roundedCount(summary.parameters), byteSize(summary.weightBytes), files)));
     });
     page.addProblems([](const Problem& problem) { return !problem.node && !problem.value; });
+    addRequirements(page, [&workspace] { return workspace.document().analysis().requirements; });
+    addCosts(page, {});
     page.addSection("Properties");
     addProperty(page, "Producer", "set-property", "producer_name", proto.producer_name());
     addProperty(page, "Its version", "set-property", "producer_version", proto.producer_version());

@@ -4,6 +4,7 @@
 #include "core/model/topology.h"
 #include "core/ops/literals.h"
 #include "ui/inspector/attribute_editors.h"
+#include "ui/inspector/declaration_dialog.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 
@@ -141,9 +142,17 @@ void describeNode(Page& page, NodeId id) {
     if (op && op->function)
         page.addWide(
             linkButton("Open the function ›", [&workspace, function = op->function] { workspace.enter(function); }));
+    if (canDeclare(model, id))
+        page.addWide(linkButton(op ? "Change its declaration…" : "Declare this op…",
+                                [&workspace, id, &page] { declareOpOf(workspace, id, page.window()); }));
     addAttributeRows(page, id);
     addInputRows(page, id, op.get());
     addOutputRows(page, id, op.get());
+    addRequirements(page, [&workspace, id] {
+        return workspace.model().has(id) ? requirementsOf(workspace.model(), workspace.shapes(), id)
+                                         : std::vector<Requirement>();
+    });
+    addCosts(page, {id});
     if (!node.proto->metadata_props().empty() || !node.proto->doc_string().empty())
         page.addSection("Metadata");
     if (!node.proto->doc_string().empty())

@@ -67,7 +67,7 @@ QString signatureHtml(const Model& model, const OpDef& op) {
 
 /// ONNX's texts are Markdown, but indented at random, which would read as code.
 QTextDocumentFragment documentation(const OpDef& op) {
-    if (op.function)
+    if (!op.schema)
         return QTextDocumentFragment::fromPlainText(QString::fromStdString(op.doc));
     static const QRegularExpression indentation("^[ \\t]+", QRegularExpression::MultilineOption);
     return QTextDocumentFragment::fromMarkdown(
@@ -88,6 +88,7 @@ OpReference::OpReference() : m_text(new QTextBrowser) {
 
 void OpReference::attach(Workspace& workspace) {
     watch(workspace, &Workspace::selectionChanged, [this] { refresh(); });
+    watch(workspace, &Workspace::opsDeclared, [this] { refresh(); });
 }
 
 void OpReference::showEvent(QShowEvent*) {
@@ -106,15 +107,14 @@ void OpReference::refresh() {
     const Shared<OpDef> op = findOp(workspace()->model(), node);
     const QString title = "<b style='font-size:17px'>" + shown(node.opType()).toHtmlEscaped() + "</b> ";
     if (!op) {
-        m_text->setHtml(title + "<p>" +
-                        dim("This op is not one of ONNX's at the model's opset, so there is no documentation for it.") +
+        m_text->setHtml(title + "<p>" + dim("This op is not one of ONNX's at the model's opset, and is not declared.") +
                         "</p>");
         return;
     }
-    m_text->setHtml(
-        title + dim(op->function
-                        ? "local function"
-                        : QString("since opset %1%2").arg(op->sinceVersion).arg(op->deprecated ? ", deprecated" : "")));
+    m_text->setHtml(title + dim(op->function ? "local function"
+                                             : QString("since opset %1%2")
+                                                   .arg(op->sinceVersion)
+                                                   .arg(op->deprecatedSince != 0 ? ", deprecated" : "")));
     QTextCursor cursor(m_text->document());
     for (const QTextDocumentFragment& part :
          {documentation(*op), QTextDocumentFragment::fromHtml(signatureHtml(workspace()->model(), *op))}) {

@@ -58,6 +58,7 @@ void Page::addText(const QString& name, const QString& text) {
 
 void Page::keepUpdated(const std::function<void()>& update) {
     update();
+    connect(&m_workspace.document(), &Document::inferred, this, update);
     connect(&m_workspace.document(), &Document::analysed, this, update);
     connect(&m_workspace.run(), &RunController::changed, this, update);
 }
@@ -67,9 +68,14 @@ void Page::addValueFacts(ValueId id) {
     label->setTextFormat(Qt::RichText);
     label->setAlignment(Qt::AlignRight);
     label->setObjectName("facts " + shown(m_workspace.model().value(id).name));
+    label->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
+    label->setFocusPolicy(Qt::ClickFocus);
+    label->setToolTip("Click a dimension to see which node gave it. ‹data› is a size that depends on the data.");
+    connect(label, &QLabel::linkActivated, this,
+            [this, id](const QString& axis) { m_workspace.revealOrigin(id, axis.toUInt()); });
     addWide(label);
     keepUpdated([this, id, label] {
-        QString html = typeHtml(m_workspace.shapes().type(id));
+        QString html = typeHtml(m_workspace.shapes().type(id), true);
         if (const RunController::Result* result = m_workspace.run().result(id); result && result->statistics.hasRange())
             html += "<br><span style='color:" + Theme::current().value.name() + "'>" +
                     shown(statisticsText(result->statistics)).replace("  ", " &nbsp;") + "</span>";

@@ -31,6 +31,11 @@ private:
     QGridLayout* m_grid;
 };
 
+/// Sections that hide while they have nothing to show.
+void addRequirements(Page& page, const std::function<std::vector<Requirement>()>& requirements);
+/// Of nodes of one graph; with none, of the model.
+void addCosts(Page& page, const std::vector<NodeId>& nodes);
+
 void describeModel(Page& page);
 void describeNode(Page& page, NodeId id);
 void describeValue(Page& page, ValueId id);

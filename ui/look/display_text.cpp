@@ -3,6 +3,8 @@
 #include "core/model/text.h"
 #include "ui/look/theme.h"
 
+#include <onnx/onnx_pb.h>
+
 namespace graft {
 
 QString shown(std::string_view bytes) {
@@ -19,13 +21,19 @@ QString asLabel(QString text) {
     return text.replace('&', "&&");
 }
 
-QString typeHtml(const onnx::TypeProto* type) {
+QString typeHtml(const onnx::TypeProto* type, bool links) {
     const Theme& theme = Theme::current();
     QString html = shown(typeName(type, true)).toHtmlEscaped() + " ";
-    for (const TypePiece& piece : shapeOf(type) ? shapePieces(type) : std::vector<TypePiece>()) {
+    const onnx::TensorShapeProto* shape = shapeOf(type);
+    if (shape && shape->dim().empty())
+        html += "scalar";
+    for (int axis = 0; shape && axis < shape->dim_size(); ++axis) {
+        const TypePiece piece = dimPiece(*shape, axis);
         // A zero-width space after each "×" lets a long shape wrap.
-        const QString text = shown(piece.text).toHtmlEscaped().replace("×", "×&#8203;");
-        html += piece.isSymbol ? "<i style='color:" + theme.symbol.name() + "'>" + text + "</i>" : text;
+        html += QString("%1<a %2 style='text-decoration:none; color:%3; font-style:%4'>%5</a>")
+                    .arg(axis > 0 ? "×&#8203;" : "", links ? QString("href='%1'").arg(axis) : QString(),
+                         (piece.isSymbol ? theme.symbol : theme.dim).name(), piece.isSymbol ? "italic" : "normal",
+                         shown(piece.text).toHtmlEscaped());
     }
     return "<span style='color:" + theme.dim.name() + "'>" + html + "</span>";
 }

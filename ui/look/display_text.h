@@ -15,6 +15,7 @@ QString asHtml(const QString& text);
 /// For menus, tabs and buttons, where "&" marks a shortcut.
 QString asLabel(QString text);
 /// "f32 batch×3", dim, with symbols in their colour.
-QString typeHtml(const onnx::TypeProto* type);
+/// With `links`, each dimension is one, to the number of its axis.
+QString typeHtml(const onnx::TypeProto* type, bool links = false);
 
 } // namespace graft

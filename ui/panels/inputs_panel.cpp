@@ -5,6 +5,7 @@
 #include "core/run/generated_inputs.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
+#include "ui/panels/sizes_field.h"
 
 #include <QFileDialog>
 #include <QMenu>
@@ -13,13 +14,6 @@
 #include <QVBoxLayout>
 
 namespace graft {
-namespace {
-
-QString sizesText(const DimValues& dims) {
-    return shown(joined(dims, ", ", [](const auto& entry) { return formatted("{}={}", entry.first, entry.second); }));
-}
-
-} // namespace
 
 InputsPanel::InputsPanel() : m_table(new QTreeWidget), m_sizes(new QLineEdit), m_seed(new QLineEdit) {
     m_table->setObjectName("inputs");
@@ -106,9 +100,7 @@ void InputsPanel::takeSizes() {
     if (!m_sizes->isModified() || !workspace())
         return;
     try {
-        const std::string text = m_sizes->text().toStdString();
-        const DimValues dims =
-            parseDimValues(workspace()->model(), splitList(text) | std::ranges::to<std::vector<std::string>>());
+        const DimValues dims = parseSizes(workspace()->model(), m_sizes->text());
         change([&dims](RunController::Choices& choices) { choices.dims = dims; });
     } catch (const Error& error) {
         restyle(*m_sizes, "refused", true);

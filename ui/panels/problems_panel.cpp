@@ -5,30 +5,69 @@
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
 
+#include "ui/panels/verdict_bar.h"
+
 #include <QHeaderView>
+#include <QStyledItemDelegate>
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
 namespace graft {
+namespace {
 
-ProblemsPanel::ProblemsPanel() : m_table(new QTreeWidget), m_empty(plainLabel("No problems.", "dim")) {
+constexpr int fixColumn = 3;
+
+/// Gives a row the height of its wrapped text, which a tree does not do by itself.
+class WrappingDelegate : public QStyledItemDelegate {
+public:
+    explicit WrappingDelegate(QTreeWidget* table) : QStyledItemDelegate(table), m_table(table) {}
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        const int width = m_table->columnWidth(index.column());
+        const int height =
+            option.fontMetrics.boundingRect(QRect(0, 0, width - 20, 0), Qt::TextWordWrap, index.data().toString())
+                .height();
+        return {width, std::min(height, 5 * option.fontMetrics.lineSpacing()) + 8};
+    }
+
+private:
+    QTreeWidget* m_table;
+};
+
+} // namespace
+
+ProblemsPanel::ProblemsPanel()
+    : m_table(new QTreeWidget), m_empty(plainLabel("No problems.", "dim")), m_verdicts(new VerdictBar) {
     m_table->setObjectName("problems");
     m_table->setAccessibleName("Problems");
-    m_table->setHeaderLabels({"", "Node", "Problem"});
+    m_table->setHeaderLabels({"", "Node", "Problem", "Fix"});
+    m_table->header()->setStretchLastSection(false);
+    m_table->header()->setSectionResizeMode(2, QHeaderView::Stretch);
+    m_table->setColumnWidth(fixColumn, 180);
+    m_table->setWordWrap(true);
+    m_table->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
+    connect(m_table->header(), &QHeaderView::sectionResized, m_table, &QTreeWidget::doItemsLayout);
     m_table->setRootIsDecorated(false);
-    m_table->setUniformRowHeights(true);
+    m_table->setSelectionBehavior(QAbstractItemView::SelectItems);
+    m_table->setItemDelegateForColumn(2, new WrappingDelegate(m_table));
     m_table->setColumnWidth(0, 92);
-    m_table->setColumnWidth(1, 190);
+    m_table->setColumnWidth(1, 160);
     m_empty->setAlignment(Qt::AlignCenter);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
-    column->addWidget(m_table);
-    column->addWidget(m_empty);
+    column->setSpacing(0);
+    column->addWidget(m_verdicts);
+    column->addWidget(m_table, 1);
+    column->addWidget(m_empty, 1);
     const auto goTo = [this](const QModelIndex& index) {
         if (std::cmp_greater_equal(index.row(), m_shown.size()))
             return;
         const Problem problem = m_shown[static_cast<std::size_t>(index.row())];
-        problem.node ? workspace()->reveal(problem.node) : workspace()->reveal(problem.value);
+        // A fix is for the model that its problem was found in.
+        if (index.column() == fixColumn && problem.fix.command && !workspace()->document().isAnalysing())
+            workspace()->perform(problem.fix.command(workspace()->model()));
+        else
+            problem.node ? workspace()->reveal(problem.node) : workspace()->reveal(problem.value);
     };
     connect(m_table, &QTreeWidget::clicked, this, goTo);
     connect(m_table, &QTreeWidget::activated, this, goTo);
@@ -40,6 +79,7 @@ void ProblemsPanel::attach(Workspace& workspace) {
 
 void ProblemsPanel::refresh() {
     constexpr std::size_t mostShown = 1000;
+
     m_table->clear();
     m_shown.clear();
     const std::span<const Problem> problems =
@@ -52,8 +92,10 @@ void ProblemsPanel::refresh() {
         const GraphId graph = graphOf(model, problem);
         const QString subject =
             shown(subjectOf(model, problem) + (graph == model.main() ? "" : " in " + graphPath(model, graph)));
-        auto* item = new QTreeWidgetItem(
-            m_table, {problem.isError() ? "● Error" : "▲ Warning", subject, shown(problem.message)});
+        auto* item = new QTreeWidgetItem(m_table, {problem.isError() ? "● Error" : "▲ Warning", subject,
+                                                   shown(problem.message), shown(problem.fix.label)});
+        item->setForeground(fixColumn, Theme::current().accent);
+        item->setToolTip(fixColumn, problem.fix.command ? asHtml(item->text(fixColumn)) : QString());
         item->setForeground(0, problem.isError() ? Theme::current().error : Theme::current().symbol);
         item->setToolTip(1, asHtml(subject));
         item->setToolTip(2, asHtml(item->text(2)));

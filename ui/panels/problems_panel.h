@@ -7,7 +7,9 @@ class QTreeWidget;
 
 namespace graft {
 
-/// What is wrong with the model. Choosing a problem goes to it.
+class VerdictBar;
+
+/// What is wrong with the model. Choosing a problem goes to it, and choosing its fix applies that.
 class ProblemsPanel : public Panel {
     Q_OBJECT
 
@@ -24,6 +26,7 @@ protected:
 private:
     QTreeWidget* m_table;
     QLabel* m_empty;
+    VerdictBar* m_verdicts;
     std::vector<Problem> m_shown;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/infer/problems.h"
+#include "core/check/problems.h"
 #include "ui/scene/scene.h"
 
 namespace graft {

@@ -1,15 +1,17 @@
 #include "ui/window/actions.h"
 
 #include "core/io/state_folder.h"
+#include "ui/inspector/declaration_dialog.h"
 #include "ui/look/display_text.h"
+#include "ui/look/settings.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
 #include "ui/window/keys_dialog.h"
 #include "ui/window/model_tabs.h"
 #include "ui/window/search_box.h"
-#include "ui/window/settings.h"
 #include "ui/window/workbench.h"
 #include "ui/workspace/graph_edits.h"
+#include "ui/workspace/panel.h"
 
 #include <QActionGroup>
 #include <QDockWidget>
@@ -168,6 +170,13 @@ void Actions::addEditMenu() {
         menu, {"&Sort nodes", {}, "Put every node after those that feed it, in the file"},
         [](Canvas& canvas) { canvas.workspace().perform(canvas.workspace().graph(), "sort", {}); },
         [](Workspace& workspace) { return !workspace.model().graph(workspace.graph()).sorted; });
+    onCanvas(addOnModel(
+                 menu, {"De&clare this op…", {}, "Tell Graft the signature and shapes of the selected node's op"},
+                 [](Canvas& canvas) {
+                     declareOpOf(canvas.workspace(), canvas.workspace().selection().node(), canvas.window());
+                 },
+                 [](Workspace& workspace) { return canDeclare(workspace.model(), workspace.selection().node()); }),
+             true);
     menu.addSeparator();
     onCanvas(addOnModel(
                  menu, {"Select a&ll", {QKeySequence::SelectAll}, "Select every node of this graph"},
@@ -211,6 +220,9 @@ void Actions::addViewMenu() {
     addOnModel(
         menu, {"&Lay out afresh", {{"Ctrl+L"}}, "Arrange this graph anew"},
         [](Canvas& canvas) { canvas.workspace().tidy(); }, hasScene);
+    addOnModel(menu,
+               {"Tr&y sizes…", {{"Ctrl+T"}}, "See numbers in place of the names of sizes, without editing the model"},
+               [this](Canvas&) { m_workbench.sizesField()->setFocus(Qt::ShortcutFocusReason); });
     QAction* minimap = add(menu, {"&Minimap", {}, "Show the whole graph in a corner"},
                            [this] { Settings().setValue("minimap", named("Minimap")->isChecked()); });
     minimap->setCheckable(true);
@@ -310,6 +322,7 @@ void Actions::addToolbar() {
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar.addWidget(spacer);
+    bar.addWidget(m_workbench.sizesField());
     bar.addWidget(&m_search);
     // Nothing may go into the overflow, where Ctrl+K could not reach it.
     m_window.setMinimumWidth(bar.sizeHint().width() + 16);

@@ -1,10 +1,10 @@
 #include "ui/window/main_window.h"
 
 #include "core/io/state_folder.h"
+#include "ui/look/settings.h"
 #include "ui/window/actions.h"
 #include "ui/window/model_tabs.h"
 #include "ui/window/search_box.h"
-#include "ui/window/settings.h"
 #include "ui/window/start_page.h"
 #include "ui/window/status_line.h"
 #include "ui/window/workbench.h"
@@ -94,6 +94,8 @@ Canvas* MainWindow::canvas() const {
 void MainWindow::showFront() {
     finishTyping();
     Workspace* workspace = canvas() ? &canvas()->workspace() : nullptr;
+    if (workspace)
+        workspace->followDeclarations();
     m_pages->setCurrentIndex(m_tabs->count() > 0 ? 1 : 0);
     m_workbench->setWorkspace(workspace);
     m_search->setWorkspace(workspace);

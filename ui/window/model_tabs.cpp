@@ -4,8 +4,8 @@
 #include "core/io/state_folder.h"
 #include "core/model/text.h"
 #include "ui/look/display_text.h"
+#include "ui/look/settings.h"
 #include "ui/look/widgets.h"
-#include "ui/window/settings.h"
 
 #include <QApplication>
 #include <QFileDialog>

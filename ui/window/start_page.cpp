@@ -1,7 +1,7 @@
 #include "ui/window/start_page.h"
 
+#include "ui/look/settings.h"
 #include "ui/look/widgets.h"
-#include "ui/window/settings.h"
 
 #include <QFileInfo>
 #include <QGridLayout>

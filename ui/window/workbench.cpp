@@ -7,6 +7,7 @@
 #include "ui/panels/ops_panel.h"
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/panels/sizes_field.h"
 #include "ui/tensor/values_panel.h"
 #include "ui/window/model_tabs.h"
 #include "ui/workspace/graph_edits.h"
@@ -42,7 +43,8 @@ QSize firstSize(Qt::DockWidgetArea area) {
 
 } // namespace
 
-Workbench::Workbench(ModelTabs& tabs) {
+Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
+    m_panels.append(m_sizes);
     setWindowFlags(Qt::Widget);
     setCentralWidget(&tabs);
     setContextMenuPolicy(Qt::NoContextMenu);

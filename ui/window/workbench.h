@@ -13,6 +13,8 @@ class Workbench : public QMainWindow {
 public:
     explicit Workbench(ModelTabs& tabs);
 
+    /// For the toolbar.
+    Panel* sizesField() const { return m_sizes; }
     void setWorkspace(Workspace* workspace);
     const QList<QDockWidget*>& docks() const { return m_docks; }
     /// Unlocked panels have title bars, by which they can be dragged elsewhere.
@@ -29,6 +31,7 @@ private:
     QDockWidget* addPanel(const QString& title, Panel* panel, Qt::DockWidgetArea area);
     void updateTitleBars();
 
+    Panel* m_sizes;
     QList<QDockWidget*> m_docks;
     QList<Panel*> m_panels;
     QHash<QDockWidget*, Qt::DockWidgetArea> m_homes;

@@ -5,6 +5,8 @@ namespace graft {
 void Panel::setWorkspace(Workspace* workspace) {
     m_workspace = workspace;
     m_watcher = std::make_unique<QObject>();
+    for (Panel* part : findChildren<Panel*>(Qt::FindDirectChildrenOnly))
+        part->setWorkspace(workspace);
     if (workspace)
         attach(*workspace);
     refresh();

@@ -1,5 +1,6 @@
 #include "ui/workspace/workspace.h"
 
+#include "core/infer/origins.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
@@ -20,6 +21,7 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, QObject* parent)
         return QString("%1 … %2").arg(result->statistics.lowest, 0, 'g', 3).arg(result->statistics.highest, 0, 'g', 3);
     };
     connect(&m_document, &Document::changed, this, &Workspace::follow);
+    connect(&m_document, &Document::inferred, this, &Workspace::marksChanged);
     connect(&m_document, &Document::analysed, this, [this] {
         m_marks.badges = Marks::ofProblems(model(), m_document.problems()).badges;
         Q_EMIT marksChanged();
@@ -35,9 +37,13 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, QObject* parent)
 
 std::optional<CommandReport> Workspace::perform(GraphId graph, std::string_view command, const Words& arguments,
                                                 const Words& options, std::optional<QPointF> centre) {
+    return perform(commandWords(model(), graph, command, arguments, options), centre);
+}
+
+std::optional<CommandReport> Workspace::perform(const Words& words, std::optional<QPointF> centre) {
     const QScopedValueRollback placing(m_newNodeCentre, centre);
     try {
-        CommandReport report = m_document.apply(commandWords(model(), graph, command, arguments, options));
+        CommandReport report = m_document.apply(words);
         Q_EMIT notice(shown(joined(report.notes, " ")), false);
         if (report.created)
             reveal(report.created);
@@ -83,6 +89,21 @@ void Workspace::follow(const ChangeSet& changes) {
     m_marks.hoveredEdge = {};
     select(std::move(kept));
     Q_EMIT sceneChanged();
+}
+
+void Workspace::followDeclarations() {
+    if (std::exchange(m_declarations, declarationsRevision()) == declarationsRevision())
+        return;
+    m_document.analyse();
+    // Boxes name their inputs after the signature.
+    ChangeSet changes;
+    for (const GraphId graph : model().graphs())
+        for (const NodeId id : model().nodes(graph))
+            if (const Shared<OpDef> op = findOp(model(), model().node(id));
+                op && !op->schema && !op->function && !op->isRuntimes)
+                changes.nodes.push_back(id);
+    follow(changes);
+    Q_EMIT opsDeclared();
 }
 
 void Workspace::followRun() {
@@ -220,6 +241,15 @@ void Workspace::reveal(ValueId id) {
         revealBox(model().node(model().uses(id).front().node).graph, BoxKey::of(model().uses(id).front().node));
     else
         revealBox(home, maker.exists(BoxKey::sink(id)) ? BoxKey::sink(id) : maker.sourceOf(id));
+}
+
+void Workspace::revealOrigin(ValueId id, std::size_t axis) {
+    if (!model().has(id))
+        return;
+    const Place place{id, Side::Part::Dimension, axis};
+    const Origin origin = findOrigin(model(), shapes(), place);
+    origin.node ? reveal(origin.node) : reveal(origin.place.value);
+    Q_EMIT notice(shown(formatted("{} comes from {}.", textAt(shapes(), place), describe(model(), origin))), false);
 }
 
 void Workspace::revealBox(GraphId graph, BoxKey key) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/document/run_controller.h"
+#include "core/ops/declared_ops.h"
 #include "ui/scene/marks.h"
 
 namespace graft {
@@ -23,9 +24,13 @@ public:
     /// `graph` is where the command's names are looked up, and `centre` where a new node goes.
     std::optional<CommandReport> perform(GraphId graph, std::string_view command, const Words& arguments,
                                          const Words& options = {}, std::optional<QPointF> centre = {});
+    std::optional<CommandReport> perform(const Words& words, std::optional<QPointF> centre = {});
     /// With the node as the first argument.
     bool performOn(NodeId node, std::string_view command, Words arguments, const Words& options = {});
     bool performOn(ValueId value, std::string_view command, Words arguments, const Words& options = {});
+
+    /// Catches up with ops that were declared since the last call.
+    void followDeclarations();
 
     /// From the main graph to the one in view.
     const std::vector<GraphId>& trail() const { return m_trail; }
@@ -46,6 +51,8 @@ public:
     /// Goes to the graph that holds it, selects it and brings it into view.
     void reveal(NodeId id);
     void reveal(ValueId id);
+    /// The same for the node or input that gave a value one of its dimensions, which a notice names.
+    void revealOrigin(ValueId id, std::size_t axis);
 
 Q_SIGNALS:
     /// Another graph is in view, or its scene has arrived.
@@ -54,6 +61,7 @@ Q_SIGNALS:
     void sceneChanged();
     void marksChanged();
     void selectionChanged();
+    void opsDeclared();
     void revealed(graft::BoxKey key);
     /// The user asked to see the data of a weight, or of a value of the run.
     void valueRequested(graft::ValueId id);
@@ -73,6 +81,7 @@ private:
     Marks m_marks;
     std::optional<QPointF> m_newNodeCentre;
     BoxKey m_awaitedBox;
+    std::uint64_t m_declarations = declarationsRevision();
     Job m_layout;
 };
 

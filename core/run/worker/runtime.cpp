@@ -107,6 +107,9 @@ std::vector<Datum> runInRuntime(const RunRequest& request) {
     // An output may be a weight that the session has mapped, so each result keeps the session alive.
     const std::shared_ptr<Ort::Session> session = load(request.model, options);
 
+    if (request.task == RunRequest::Task::Load)
+        return {};
+
     std::vector<const char*> inputNames;
     std::vector<Ort::Value> inputs;
     for (const auto& [name, datum] : request.feeds) {

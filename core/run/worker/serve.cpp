@@ -48,7 +48,12 @@ void serve(const std::filesystem::path& scratch) {
         QByteArray reply;
         try {
             const RunRequest request = codec.decodeRequest(readExactly(Codec::messageSize(header)));
-            reply = codec.encode(RunReply{.values = runInRuntime(request)});
+            RunReply result;
+            if (request.task == RunRequest::Task::Check)
+                runChecker(request.model);
+            else
+                result.values = runInRuntime(request);
+            reply = codec.encode(result);
         } catch (const std::exception& error) {
             reply = codec.encode(RunReply{.error = error.what()});
         }

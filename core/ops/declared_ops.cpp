@@ -1,0 +1,76 @@
+#include "core/ops/declared_ops.h"
+
+#include "core/io/pending_file.h"
+#include "core/ops/declaration_text.h"
+
+#include <QDir>
+#include <QFile>
+
+#include <mutex>
+
+namespace graft {
+namespace {
+
+using Name = std::pair<std::string, std::string>;
+
+struct Registry {
+    Registry() {
+        for (const QFileInfo& entry : QDir(":/ops").entryInfoList({"*.ops"})) {
+            QFile file(entry.filePath());
+            for (OpDef& op : parseDeclarations(file.open(QFile::ReadOnly) ? file.readAll().toStdString() : "",
+                                               entry.fileName().toStdString())) {
+                op.isRuntimes = true;
+                add(std::move(op));
+            }
+        }
+    }
+
+    void add(OpDef op) {
+        Shared<OpDef>& slot = versions[{op.domain, op.name}][op.sinceVersion];
+        op.isRuntimes = op.isRuntimes || (slot && slot->isRuntimes);
+        slot = share(std::move(op));
+    }
+
+    std::mutex mutex;
+    std::map<Name, std::map<int, Shared<OpDef>, std::greater<>>> versions;
+};
+
+Registry& registry() {
+    static Registry instance;
+    return instance;
+}
+
+std::atomic<std::uint64_t> revision = 0;
+
+} // namespace
+
+void declareOps(std::vector<OpDef> ops) {
+    const std::scoped_lock lock(registry().mutex);
+    for (OpDef& op : ops)
+        registry().add(std::move(op));
+    ++revision;
+}
+
+void declareOpsFrom(const std::filesystem::path& path) {
+    declareOps(parseDeclarations(readFile(path), path.string()));
+}
+
+std::uint64_t declarationsRevision() {
+    return revision;
+}
+
+Shared<OpDef> findDeclaredOp(std::string_view domain, std::string_view name, int opset) {
+    const std::scoped_lock lock(registry().mutex);
+    const auto known = registry().versions.find(Name(domain, name));
+    if (known == registry().versions.end())
+        return nullptr;
+    const auto version = known->second.lower_bound(opset);
+    return version == known->second.end() ? nullptr : version->second;
+}
+
+std::vector<Name> declaredOpNames() {
+    const std::scoped_lock lock(registry().mutex);
+    return registry().versions | std::views::keys | std::ranges::to<std::vector<Name>>();
+}
+
+} // namespace graft

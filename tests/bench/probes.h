@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QJsonObject>
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+
+namespace graft::bench {
+
+// What bench.py cannot time from outside. Each gives its figures by name.
+
+QJsonObject inference(const std::filesystem::path& model);
+
+inline double secondsOf(const auto& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline double quantile(std::vector<double> samples, double share) {
+    std::ranges::sort(samples);
+    return samples.at(static_cast<std::size_t>(share * static_cast<double>(samples.size() - 1)));
+}
+
+} // namespace graft::bench

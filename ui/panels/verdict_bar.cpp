@@ -1,0 +1,119 @@
+#include "ui/panels/verdict_bar.h"
+
+#include "core/check/target.h"
+#include "core/io/state_folder.h"
+#include "ui/look/display_text.h"
+#include "ui/look/settings.h"
+#include "ui/look/widgets.h"
+
+#include <QFileDialog>
+#include <QHBoxLayout>
+
+namespace graft {
+namespace {
+
+void showVerdict(QLabel& label, const QString& judge, const Verdict* verdict, const QString& yes, const QString& no,
+                 const std::string& text) {
+    const bool isIn = verdict && verdict->accepts;
+    label.setText(!isIn                      ? judge + (verdict ? ": not asked" : ": …")
+                  : verdict->accepts == true ? "✓ " + judge + " " + yes
+                                             : "✕ " + judge + " " + no);
+    label.setToolTip(verdict ? asHtml(shown(text)) : QString());
+    restyle(label, "role", isIn && verdict->accepts == false ? "warning" : "dim");
+}
+
+} // namespace
+
+VerdictBar::VerdictBar()
+    : m_checker(new ElidedLabel({}, Qt::ElideRight)),
+      m_runtime(new ElidedLabel({}, Qt::ElideRight)),
+      m_ask(linkButton("Ask both", [this] { ask(); })),
+      m_target(new Choice) {
+    m_checker->setObjectName("checkerVerdict");
+    m_runtime->setObjectName("runtimeVerdict");
+    m_ask->setToolTip("On a model this large that takes a while, so it is not done after each edit");
+    m_target->setObjectName("target");
+    m_target->setAccessibleName("Target");
+    m_target->setToolTip("Will my target take it? Choose a file that lists the ops, types and shapes that it takes");
+    m_target->setMinimumWidth(150);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(12, 4, 12, 4);
+    row->setSpacing(16);
+    row->addWidget(m_checker);
+    row->addWidget(m_runtime);
+    row->addWidget(m_ask);
+    row->addStretch();
+    row->addWidget(m_target);
+    m_pause.setSingleShot(true);
+    m_pause.setInterval(1000);
+    connect(&m_pause, &QTimer::timeout, this, &VerdictBar::ask);
+    connect(m_target, &QComboBox::activated, this, &VerdictBar::chooseTarget);
+}
+
+void VerdictBar::attach(Workspace& workspace) {
+    watch(workspace.document(), &Document::analysed, [this] { refresh(); });
+    listTargets();
+}
+
+void VerdictBar::showEvent(QShowEvent*) {
+    refresh();
+}
+
+void VerdictBar::ask() {
+    if (!workspace())
+        return;
+    workspace()->document().askForVerdicts();
+    refresh();
+}
+
+void VerdictBar::refresh() {
+    m_pause.stop();
+    setEnabled(workspace() != nullptr);
+    if (!workspace())
+        return;
+    const Document& document = workspace()->document();
+    const Verdicts verdicts = document.verdicts().value_or(Verdicts());
+    constexpr std::uint64_t mostBytesUnasked = 256 << 20;
+    const bool isLarge =
+        document.model().nodeCount() > mostNodesJudgedUnasked || document.summary().weightBytes > mostBytesUnasked;
+    const bool isOpen = !document.verdicts() && !document.isAskingForVerdicts();
+    const bool isComing = !document.verdicts() && !(isOpen && isLarge);
+    showVerdict(*m_checker, "ONNX's checker", isComing ? nullptr : &verdicts.checker, "accepts this", "refuses this",
+                verdicts.checkerText());
+    showVerdict(*m_runtime, "The runtime", isComing ? nullptr : &verdicts.runtime, "loads this", "cannot load this",
+                verdicts.runtimeText());
+    m_ask->setVisible(isOpen && isLarge);
+    if (isOpen && !isLarge && isVisible() && !document.isAnalysing())
+        m_pause.start();
+}
+
+void VerdictBar::listTargets() {
+    m_target->clear();
+    m_target->addItem("No target");
+    const Shared<Target>& chosen = workspace()->document().target();
+    for (const QString& path : Settings().recent("recentTargets")) {
+        m_target->addItem("Target: " + shown(toPath(path).stem().string()), path);
+        if (chosen && chosen->file == toPath(path))
+            m_target->setCurrentIndex(m_target->count() - 1);
+    }
+    m_target->addItem("Target from a file…");
+}
+
+void VerdictBar::chooseTarget(int index) {
+    const QString path = index < m_target->count() - 1
+                             ? m_target->itemData(index).toString()
+                             : QFileDialog::getOpenFileName(this, "Choose a target",
+                                                            pathText(workspace()->document().path().parent_path()),
+                                                            "Targets (*.target *.txt);;All files (*)");
+    try {
+        if (index == 0 || !path.isEmpty())
+            workspace()->document().setTarget(index == 0 ? nullptr : share(readTarget(toPath(path))));
+        if (!path.isEmpty())
+            Settings().addRecent("recentTargets", path);
+    } catch (const Error& error) {
+        graft::ask(this, QMessageBox::Warning, "The target could not be read", error.what(), {"OK"});
+    }
+    listTargets();
+}
+
+} // namespace graft
