@@ -71,6 +71,7 @@ private:
                                 "  graft info model.onnx\n  graft info model.onnx --dim batch=1 --nodes --json");
         addDims(command);
         command.add_flag("--nodes", arguments.nodes, "The costs of each node too");
+        command.add_flag("--groups", arguments.groups, "The costs of each group too");
         addJson(command);
     }
 
@@ -127,7 +128,9 @@ private:
                                 "  graft render model.onnx -o graph.svg\n  graft render model.onnx -o branch.png --in "
                                 "If_0/then_branch --theme dark");
         command.add_option("-o,--output", arguments.output, "A .svg, .png or .pdf file")->type_name("FILE")->required();
-        command.add_flag("--expand", "Draw every node, with no group folded");
+        command.add_flag("--expand", arguments.expand, "Draw every node, with no group folded");
+        command.add_flag("--hide-shape-arithmetic", arguments.hideShapeArithmetic,
+                         "Write the sizes that it gives into the nodes that use them");
         command.add_option("--in", arguments.graph, "Draw this body or function")->type_name("GRAPH");
         command.add_option("--theme", arguments.theme, "The colours")
             ->type_name("")

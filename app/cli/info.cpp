@@ -1,5 +1,6 @@
 #include "app/cli/reports.h"
 #include "app/cli/subcommands.h"
+#include "core/groups/grouping.h"
 #include "core/infer/costs.h"
 #include "core/infer/summary.h"
 #include "core/io/open.h"
@@ -126,6 +127,14 @@ Parts nodeParts(const Model& model) {
     return parts;
 }
 
+Parts groupParts(const Model& model) {
+    const Grouping grouping(model, model.main());
+    Parts parts;
+    for (const GroupId id : grouping.inOrder())
+        parts.emplace_back(grouping.group(id).key, grouping.nodesIn(id));
+    return parts;
+}
+
 /// As a section of the text, or as the JSON that is returned.
 QJsonArray reportParts(const Model& model, const Shapes& shapes, const Parts& parts, const std::string& title,
                        bool asJson) {
@@ -159,6 +168,8 @@ ExitCode info(const Arguments& arguments) {
         printInfoText(model, summary, costs);
         printRequirements(model, inferred.requirements);
     }
+    if (arguments.groups)
+        report["group_costs"] = reportParts(model, inferred.tried, groupParts(model), "Groups", arguments.json);
     if (arguments.nodes)
         report["node_costs"] = reportParts(model, inferred.tried, nodeParts(model), "Nodes", arguments.json);
     if (arguments.json) {

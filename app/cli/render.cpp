@@ -9,8 +9,10 @@ namespace graft::cli {
 ExitCode render(const Arguments& arguments) {
     const Model model = openModel(arguments.model).model;
     const Shapes shapes(model);
-    const Scene scene(model, shapes, arguments.graph.empty() ? model.main() : findGraph(model, arguments.graph));
-    const Marks marks = Marks::ofProblems(model, findProblems(model, shapes));
+    const Scene scene(model, shapes, arguments.graph.empty() ? model.main() : findGraph(model, arguments.graph),
+                      {.allFolded = arguments.expand ? std::optional(false) : std::nullopt,
+                       .hidesShapeArithmetic = arguments.hideShapeArithmetic});
+    const Marks marks = Marks::ofProblems(model, findProblems(model, shapes), scene.lens());
     const double scale = exportPicture(scene, shapes, marks, arguments.theme == "dark" ? Theme::dark() : Theme::light(),
                                        arguments.output);
     if (scale < 0.5)

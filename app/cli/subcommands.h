@@ -19,6 +19,7 @@ struct Arguments {
     std::vector<std::string> dims;
 
     bool nodes = false;
+    bool groups = false;
     std::string target;
     std::optional<bool> verdicts;
 
@@ -34,6 +35,8 @@ struct Arguments {
     std::string breakOn;
 
     std::string graph;
+    bool expand = false;
+    bool hideShapeArithmetic = false;
     std::string theme = "light";
 };
 

@@ -39,13 +39,17 @@ std::string inputTypes(const Model& model, const Shapes& shapes, NodeId id) {
                      }));
 }
 
-/// A constant gives way to data, and otherwise the later input to the earlier.
+/// A whole number gives way to a float, then a constant to data, then the later input to the earlier.
 Fix castFix(const Model& model, const Shapes& shapes, NodeId id, std::span<const Side> sides) {
     if (sides.size() != 2 || sides[0].part != Side::Part::Type)
         return {};
     ValueId kept = model.node(id).input(sides[0].slot);
     ValueId cast = model.node(id).input(sides[1].slot);
-    if (isConstant(model, kept) && !isConstant(model, cast))
+    const auto standing = [&](ValueId value) {
+        return std::pair(elementType(elementTypeOf(shapes.type(value))).kind == ElementType::Kind::Float,
+                         !isConstant(model, value));
+    };
+    if (standing(kept) < standing(cast))
         std::swap(kept, cast);
     const std::string type = typeName(shapes.type(kept));
     return {formatted("Cast \"{}\" to {}", model.value(cast).name, type), [id, cast, type](const Model& now) {
@@ -71,6 +75,9 @@ void explainFaults(const Model& model, const Shapes& shapes, Problems& problems,
                 if (inner && !shapes.fault(inner).empty())
                     continue;
             }
+            // What a branch is given when it does not run is not meant for it.
+            if (!result->cyclic && !result->breaksSignature && shapes.neverRuns(model, graph))
+                continue;
             Problem& problem = problems.emplace_back(Problem::Severity::Error, id, ValueId{}, result->fault,
                                                      castFix(model, shapes, id, result->sides));
             if (!result->cyclic && shapes.neverRuns(model, graph)) {

@@ -50,6 +50,8 @@ void readSetting(Target& target, const std::string& line) {
         const std::size_t dash = value.find('-');
         target.lowestOpset = dash == std::string::npos ? 0 : wholeNumber(value.substr(0, dash));
         target.highestOpset = wholeNumber(value.substr(dash + 1));
+        if (target.lowestOpset > target.highestOpset)
+            fail("The lower opset goes first.");
     } else if (key == "max-rank") {
         target.highestRank = wholeNumber(value);
     } else if (key == "static-shapes") {

@@ -48,7 +48,7 @@ OpenedModel openModel(const std::filesystem::path& path, const Progress& progres
     OpenedModel opened{.file = std::make_shared<const SourceFile>(path)};
     onnx::ModelProto proto;
     try {
-        proto = scanModel(opened.file, opened.model, progress);
+        proto = scanModel(opened.file, opened.model, progress.part(0, 0.3));
     } catch (const WireError& error) {
         explain(*opened.file, path.string(), error.fault());
     }
@@ -59,7 +59,9 @@ OpenedModel openModel(const std::filesystem::path& path, const Progress& progres
     attachExternalData(proto, path, opened.model);
     progress.check();
     try {
-        opened.model = modelFromProto(std::move(proto), std::move(opened.model));
+        opened.model = modelFromProto(std::move(proto), std::move(opened.model), progress.part(0.3, 1));
+    } catch (const Cancelled&) {
+        throw;
     } catch (const Error& error) {
         fail("Cannot open {}. {}", path.string(), error.what());
     }

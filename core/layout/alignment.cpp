@@ -15,7 +15,10 @@ std::int64_t worthOfStraight(const Layers& layers, const Segment& segment) {
     const LayoutNet& net = layers.graph.nets[segment.net];
     const auto isData = [&layers](const PortRef& end) { return layers.graph.boxes[end.box].isData; };
     const std::int64_t weight = isData(net.source) && (segment.sink < 0 || isData(net.sinks[segment.sink])) ? 3 : 1;
-    return trunkEnds == 2 ? 50 : weight * (2 - trunkEnds);
+    const auto isThin = [&layers](int vertex) {
+        return layers.vertices[vertex].isTrunk() || layers.graph.boxes[vertex].isPin();
+    };
+    return isThin(segment.from) && isThin(segment.to) ? 50 : weight * (2 - trunkEnds);
 }
 
 /// The heaviest set of segments below a rank that neither cross nor share a vertex: a longest increasing subsequence.
@@ -50,6 +53,8 @@ void alignBelow(Layers& layers, std::size_t rank) {
 
 std::vector<double> placePorts(const Layers& layers, int box, bool inputs) {
     const LayoutBox& shape = layers.graph.boxes[box];
+    if (shape.role == LayoutBox::Role::Frame)
+        return inputs ? shape.inputX : shape.outputX;
     const int count = inputs ? shape.inputs : shape.outputs;
     // Unwired ports go to the right.
     std::vector<int> farEnd(static_cast<std::size_t>(count), INT32_MAX);

@@ -100,14 +100,6 @@ int assignTracks(std::vector<Fork>& forks) {
     return tracks;
 }
 
-void extend(Polyline& line, QPointF point) {
-    const bool goesOn = line.size() > 1 && line[line.size() - 2].x() == point.x() && line.back().x() == point.x();
-    if (goesOn)
-        line.back() = point;
-    else
-        line.push_back(point);
-}
-
 void draw(Layers& layers, const Fork& fork, double y, double nextTop) {
     Route& route = layers.layout.routes[fork.net];
     if (route.trunk.empty())
@@ -131,9 +123,21 @@ void draw(Layers& layers, const Fork& fork, double y, double nextTop) {
 
 } // namespace
 
+void extend(Polyline& line, QPointF point) {
+    const bool goesOn = line.size() > 1 && line[line.size() - 2].x() == point.x() && line.back().x() == point.x();
+    if (goesOn)
+        line.back() = point;
+    else
+        line.push_back(point);
+}
+
 void routeChannels(Layers& layers) {
     constexpr double belowLabels = 10;
     constexpr double aboveBoxes = 24;
+    const auto hasRole = [&layers](const std::vector<int>& rank, LayoutBox::Role role) {
+        return !rank.empty() && !layers.vertices[rank.front()].isTrunk() &&
+               layers.graph.boxes[layers.vertices[rank.front()].box].role == role;
+    };
     double top = 0;
     for (const std::vector<int>& rank : layers.ranks) {
         double boxesEnd = top;
@@ -149,9 +153,16 @@ void routeChannels(Layers& layers) {
         }
         std::vector<Fork> forks = forksBelow(layers, rank);
         const double tracksHeight = std::max(0, assignTracks(forks) - 1) * trackPitch;
-        const double nextTop =
-            std::max(boxesEnd + metrics::rankGap, labelsEnd + belowLabels + tracksHeight + aboveBoxes);
-        const double firstTrack = std::round((labelsEnd + belowLabels + nextTop - aboveBoxes - tracksHeight) / 2);
+        const bool isTop = hasRole(rank, LayoutBox::Role::TopPin);
+        const bool isLast = &rank != &layers.ranks.back() && hasRole(*std::next(&rank), LayoutBox::Role::BottomPin);
+        const bool isStraight = std::ranges::all_of(forks, &Fork::isStraight);
+        // A frame's border needs no room for a node to be inserted, and its title none for wires that do not bend.
+        if (isTop)
+            labelsEnd += isStraight ? 6 : metrics::frameHeader - 6;
+        const double clearance = isLast ? (isStraight ? 0 : 12) : aboveBoxes;
+        const double nextTop = std::max(isTop || isLast ? 0 : boxesEnd + metrics::rankGap,
+                                        labelsEnd + belowLabels + tracksHeight + clearance);
+        const double firstTrack = std::round((labelsEnd + belowLabels + nextTop - clearance - tracksHeight) / 2);
         for (const Fork& fork : forks)
             draw(layers, fork, firstTrack + fork.track * trackPitch, nextTop);
         top = nextTop;

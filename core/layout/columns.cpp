@@ -24,7 +24,8 @@ struct Column {
 
 class ColumnPlacer {
 public:
-    explicit ColumnPlacer(Layers& layers) : m_layers(layers), m_columnOf(layers.vertices.size(), -1) {}
+    explicit ColumnPlacer(Layers& layers)
+        : m_layers(layers), m_columnOf(layers.vertices.size(), -1), m_shifts(layers.vertices.size()) {}
 
     void run() {
         formColumns();
@@ -38,7 +39,7 @@ public:
         }
         for (std::size_t vertex = 0; vertex < m_columnOf.size(); ++vertex)
             if (m_columnOf[vertex] >= 0)
-                m_layers.vertices[vertex].x = m_columns[m_columnOf[vertex]].x;
+                m_layers.vertices[vertex].x = m_columns[m_columnOf[vertex]].x + m_shifts[vertex];
     }
 
 private:
@@ -51,8 +52,11 @@ private:
                 }
                 for (const int index : m_layers.vertices[vertex].down) {
                     const Segment& segment = m_layers.segments[index];
-                    if (segment.aligned)
+                    if (segment.aligned) {
                         m_columnOf[segment.to] = m_columnOf[vertex];
+                        m_shifts[segment.to] =
+                            m_shifts[vertex] + m_layers.fromOffset(segment) - m_layers.toOffset(segment);
+                    }
                     if (segment.onSpine)
                         m_spine = m_columnOf[vertex];
                 }
@@ -61,13 +65,16 @@ private:
     }
 
     double separation(const Vertex& left, const Vertex& right) const {
-        double distance = left.isTrunk() && right.isTrunk() ? 12 : left.isTrunk() || right.isTrunk() ? 18 : 24;
-        if (!left.isTrunk()) {
+        const auto isThin = [this](const Vertex& vertex) {
+            return vertex.isTrunk() || m_layers.graph.boxes[vertex.box].isPin();
+        };
+        double distance = isThin(left) && isThin(right) ? 12 : isThin(left) || isThin(right) ? 18 : 24;
+        if (!isThin(left)) {
             const LayoutBox& box = m_layers.graph.boxes[left.box];
             const std::vector<double>& ports = m_layers.layout.boxes[left.box].outputX;
             const double labelEnd =
                 (ports.empty() ? 0 : std::ranges::max(ports)) + metrics::labelIndent + box.labelWidth;
-            distance += std::max(box.width / 2, labelEnd - 10);
+            distance += std::max(box.width / 2, labelEnd - 6);
         }
         return std::ceil(distance + (right.isTrunk() ? 0 : m_layers.graph.boxes[right.box].width / 2));
     }
@@ -81,7 +88,8 @@ private:
         };
         for (const std::vector<int>& rank : m_layers.ranks) {
             for (std::size_t i = 1; i < rank.size(); ++i) {
-                const double distance = separation(m_layers.vertices[rank[i - 1]], m_layers.vertices[rank[i]]);
+                const double distance = separation(m_layers.vertices[rank[i - 1]], m_layers.vertices[rank[i]]) +
+                                        m_shifts[rank[i - 1]] - m_shifts[rank[i]];
                 tie(m_columns[m_columnOf[rank[i - 1]]].right, m_columnOf[rank[i]], distance);
             }
         }
@@ -91,7 +99,8 @@ private:
         for (const Segment& segment : m_layers.segments) {
             const int from = m_columnOf[segment.from];
             const int to = m_columnOf[segment.to];
-            const double distance = m_layers.toOffset(segment) - m_layers.fromOffset(segment);
+            const double distance = m_layers.toOffset(segment) + m_shifts[segment.to] - m_layers.fromOffset(segment) -
+                                    m_shifts[segment.from];
             if (from != to) {
                 m_columns[from].wishes.push_back({to, distance});
                 m_columns[to].wishes.push_back({from, -distance});
@@ -156,6 +165,8 @@ private:
 
     Layers& m_layers;
     std::vector<int> m_columnOf;
+    /// From its column's x, as the ports of a frame are not in its middle.
+    std::vector<double> m_shifts;
     std::vector<Column> m_columns;
     std::vector<int> m_order;
     int m_spine = -1;

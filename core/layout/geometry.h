@@ -13,6 +13,7 @@ using Polyline = std::vector<QPointF>;
 namespace metrics {
 /// From a box to the next one down. A plain node fits into it, so that one can be inserted with nothing else moving.
 constexpr double rankGap = 62;
+constexpr double frameHeader = 26;
 constexpr double cornerRadius = 7;
 constexpr double portPitch = 26;
 /// From an output port to the text of its shape.

@@ -28,6 +28,9 @@ struct Segment {
     bool onSpine = false;
     /// Drawn straight: its two ends share an x.
     bool aligned = false;
+    /// At a frame: which of its ports, from the left.
+    int fromSlot = 0;
+    int toSlot = 0;
 };
 
 /// The state that the phases of the layout hand on. Vertex i is box i for as many as there are boxes.
@@ -45,6 +48,11 @@ struct Layers {
     double fromOffset(const Segment& segment) const;
     double toOffset(const Segment& segment) const;
 };
+
+/// Of a graph with no frames.
+Layout layOutFlat(const LayoutGraph& graph, const Progress& progress);
+/// Adds a point, and keeps a vertical run in one piece.
+void extend(Polyline& line, QPointF point);
 
 // The phases, in order.
 void buildRanks(Layers& layers);

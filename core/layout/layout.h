@@ -16,6 +16,25 @@ struct LayoutBox {
     /// It gives activations, as against shapes and indices. The longest path through these is drawn as one straight
     /// line.
     bool isData = true;
+    /// The innermost frame that holds it, or -1.
+    int frame = -1;
+
+    // For the layout's own use: a frame as one box, and the points at which nets cross its border.
+    enum class Role : std::uint8_t { Box, Frame, TopPin, BottomPin };
+    Role role = Role::Box;
+    /// A frame's ports cannot move.
+    std::vector<double> inputX;
+    std::vector<double> outputX;
+
+    bool isPin() const { return role == Role::TopPin || role == Role::BottomPin; }
+};
+
+/// A rectangle around some boxes, which no other box enters.
+struct LayoutFrame {
+    /// An earlier frame, or -1.
+    int parent = -1;
+    /// Room to keep free in its top left corner.
+    double titleWidth = 0;
 };
 
 struct PortRef {
@@ -32,6 +51,7 @@ struct LayoutNet {
 struct LayoutGraph {
     std::vector<LayoutBox> boxes;
     std::vector<LayoutNet> nets;
+    std::vector<LayoutFrame> frames;
 };
 
 struct PlacedBox {
@@ -53,6 +73,10 @@ struct Route {
 struct Layout {
     std::vector<PlacedBox> boxes;
     std::vector<Route> routes;
+    /// Null for a frame that holds no box.
+    std::vector<QRectF> frames;
+    /// With labels and wires.
+    QRectF bounds;
 };
 
 /// Layers from top to bottom, with orthogonal edges that pass through no box. The same graph gives the same picture.

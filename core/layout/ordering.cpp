@@ -36,8 +36,18 @@ private:
             m_vertices[rank[position]].position = position;
     }
 
-    int farEnd(int segment, bool above) const {
-        return m_vertices[above ? m_layers.segments[segment].from : m_layers.segments[segment].to].position;
+    /// The ports of a frame share its position, in their order.
+    double farEnd(int index, bool above) const {
+        const Segment& segment = m_layers.segments[index];
+        const Vertex& vertex = m_vertices[above ? segment.from : segment.to];
+        return vertex.position + ((above ? segment.fromSlot : segment.toSlot) + 0.5) / slotCount(vertex, above);
+    }
+
+    int slotCount(const Vertex& vertex, bool outputs) const {
+        if (vertex.isTrunk())
+            return 1;
+        const LayoutBox& box = m_layers.graph.boxes[vertex.box];
+        return std::max(1, static_cast<int>((outputs ? box.outputX : box.inputX).size()));
     }
 
     void sweep(bool downwards, bool flipTies) {
@@ -104,16 +114,26 @@ private:
     std::int64_t crossings() const {
         std::int64_t count = 0;
         std::vector<int> tree;
+        std::vector<int> firstSlots;
+        std::vector<std::pair<double, int>> ends;
         for (std::size_t rank = 0; rank + 1 < m_layers.ranks.size(); ++rank) {
-            const auto width = static_cast<int>(m_layers.ranks[rank + 1].size());
-            tree.assign(m_layers.ranks[rank + 1].size() + 1, 0);
-            for (const int vertex : m_layers.ranks[rank]) {
-                for (const int segment : m_vertices[vertex].down)
-                    for (int i = width - 1 - farEnd(segment, false); i > 0; i -= i & -i)
-                        count += tree[i];
-                for (const int segment : m_vertices[vertex].down)
-                    for (int i = width - farEnd(segment, false); i <= width; i += i & -i)
-                        ++tree[i];
+            int width = 0;
+            firstSlots.clear();
+            for (const int vertex : m_layers.ranks[rank + 1])
+                firstSlots.push_back(std::exchange(width, width + slotCount(m_vertices[vertex], false)));
+            ends.clear();
+            for (const int vertex : m_layers.ranks[rank])
+                for (const int index : m_vertices[vertex].down)
+                    ends.emplace_back(farEnd(index, true),
+                                      firstSlots[m_vertices[m_layers.segments[index].to].position] +
+                                          m_layers.segments[index].toSlot);
+            std::ranges::sort(ends);
+            tree.assign(static_cast<std::size_t>(width) + 1, 0);
+            for (const auto& [from, to] : ends) {
+                for (int i = width - 1 - to; i > 0; i -= i & -i)
+                    count += tree[i];
+                for (int i = width - to; i <= width; i += i & -i)
+                    ++tree[i];
             }
         }
         return count;

@@ -27,6 +27,7 @@ public:
             m_rank[box] = earliest(box);
         pullDown();
         pullUp();
+        pinBorders();
         findSpine();
         addVertices();
     }
@@ -110,13 +111,42 @@ private:
         }
     }
 
+    /// A frame's pins get the first and the last rank to themselves.
+    void pinBorders() {
+        int first = INT32_MAX;
+        int last = 0;
+        for (const int box : m_order) {
+            if (!m_graph.boxes[box].isPin() && (!m_before[box].empty() || !m_after[box].empty())) {
+                first = std::min(first, m_rank[box]);
+                last = std::max(last, m_rank[box]);
+            }
+        }
+        first = std::min(first, last);
+        const int start = std::ranges::contains(m_graph.boxes, LayoutBox::Role::TopPin, &LayoutBox::role) ? 1 : 0;
+        for (const int box : m_order) {
+            const LayoutBox::Role role = m_graph.boxes[box].role;
+            m_rank[box] = role == LayoutBox::Role::TopPin
+                              ? 0
+                              : (role == LayoutBox::Role::BottomPin ? last + 1 : m_rank[box]) - first + start;
+        }
+    }
+
+    /// What a box adds to a path. One from pin to pin goes on outside the frame.
+    std::int64_t worthOf(int box) const {
+        const LayoutBox& shape = m_graph.boxes[box];
+        return shape.isPin() ? 400
+                             : 100 + static_cast<std::int64_t>(shape.role == LayoutBox::Role::Frame ? shape.height : 0);
+    }
+
     void findSpine() {
         std::vector<std::int64_t> length(m_rank.size(), 0);
         std::vector<Link> via(m_rank.size(), {-1, -1});
         for (const int box : m_order) {
             for (const Link& link : m_before[box]) {
                 const std::int64_t through =
-                    length[link.box] + (m_graph.boxes[link.box].isData && m_graph.boxes[box].isData ? 100 : 1);
+                    length[link.box] + (m_graph.boxes[link.box].isData && m_graph.boxes[box].isData
+                                            ? worthOf(link.box) + worthOf(box)
+                                            : 1);
                 if (through > length[box])
                     std::tie(length[box], via[box]) = std::pair(through, link);
             }
@@ -169,7 +199,18 @@ private:
         }
     }
 
+    static int slotOf(const std::vector<double>& ports, int port) {
+        return ports.empty() ? 0 : static_cast<int>(std::ranges::count_if(ports, [x = ports[port]](double other) {
+            return other < x;
+        }));
+    }
+
     void addSegment(Segment segment) {
+        const LayoutNet& net = m_graph.nets[segment.net];
+        if (segment.from == net.source.box)
+            segment.fromSlot = slotOf(m_graph.boxes[segment.from].outputX, net.source.port);
+        if (segment.sink >= 0)
+            segment.toSlot = slotOf(m_graph.boxes[segment.to].inputX, net.sinks[segment.sink].port);
         const auto index = static_cast<int>(m_layers.segments.size());
         m_layers.vertices[segment.from].down.push_back(index);
         m_layers.vertices[segment.to].up.push_back(index);

@@ -21,16 +21,19 @@ google::protobuf::RepeatedPtrField<T> take(google::protobuf::RepeatedPtrField<T>
 
 } // namespace
 
-Model modelFromProto(onnx::ModelProto proto, Model blobs) {
+Model modelFromProto(onnx::ModelProto proto, Model blobs, const Progress& progress) {
     Model model = std::move(blobs);
     Transaction transaction(model);
-    transaction.CopyFrom(std::move(proto));
+    Importer(transaction, Importer::Origin::File, progress).takeModel(std::move(proto));
     transaction.commit();
     return model;
 }
 
-Importer::Importer(Transaction& transaction, Origin origin)
-    : m_transaction(transaction), m_model(transaction.model()), m_edited(origin == Origin::Edit) {}
+Importer::Importer(Transaction& transaction, Origin origin, Progress progress)
+    : m_transaction(transaction),
+      m_model(transaction.model()),
+      m_edited(origin == Origin::Edit),
+      m_progress(std::move(progress)) {}
 
 void Importer::takeModel(onnx::ModelProto source) {
     Root root{.main = m_transaction.newGraphId()};
@@ -98,6 +101,8 @@ void Importer::fill(Scope& scope, Graph& graph, onnx::GraphProto& source) {
         for (const std::string& name : nodes[i].output())
             outputs[i].push_back(name.empty() ? ValueId{} : define(scope, name));
     for (int i = 0; i < nodes.size(); ++i) {
+        if (scope.depth == 0 && i % 1024 == 0)
+            m_progress.report(static_cast<double>(i) / nodes.size());
         const NodeId id = m_transaction.newNodeId();
         m_transaction.put(id, readNode(scope, id, nodes[i], std::move(outputs[i]), nullptr));
         // Of two values with one name, later nodes mean the later.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/progress.h"
 #include "core/model/transaction.h"
 
 #include <unordered_map>
@@ -7,14 +8,14 @@
 namespace graft {
 
 /// `blobs` is an empty model that holds the blobs which the proto's tensors point to, if they point to any.
-Model modelFromProto(onnx::ModelProto proto, Model blobs = {});
+Model modelFromProto(onnx::ModelProto proto, Model blobs = {}, const Progress& progress = {});
 
 /// Splits protos into records and turns their names into ids. It accepts any graph, however broken.
 class Importer {
 public:
     enum class Origin : std::uint8_t { File, Edit };
 
-    Importer(Transaction& transaction, Origin origin);
+    Importer(Transaction& transaction, Origin origin, Progress progress = {});
 
     void takeModel(onnx::ModelProto source);
     void merge(GraphId graph, onnx::GraphProto source);
@@ -47,6 +48,7 @@ private:
     Transaction& m_transaction;
     const Model& m_model;
     bool m_edited;
+    Progress m_progress;
     /// Values that this import has given a definition, which their links do not show yet.
     Table<ValueId, bool> m_defined;
 };

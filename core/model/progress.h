@@ -17,6 +17,14 @@ struct Progress {
             throw Cancelled();
     }
 
+    /// For a step that takes the work from one fraction to another.
+    Progress part(double from, double to) const {
+        return {stop, onFraction ? std::function([whole = onFraction, from, to](double fraction) {
+                    whole(from + (to - from) * fraction);
+                })
+                                 : nullptr};
+    }
+
     void report(double fraction) const {
         check();
         if (onFraction)

@@ -21,6 +21,11 @@ void require(ShapeEvaluator& evaluator, ShapeContext& node, const ShapeExpressio
     if (isOperation && condition.text == "and") {
         for (const ShapeExpression& part : condition.operands)
             require(evaluator, node, part, text);
+    } else if (isOperation && condition.text == "==" && condition.operands[0].kind == Operation &&
+               condition.operands[0].text == "%" && evaluator.evaluate(condition.operands[1]).size.is(0)) {
+        const std::vector<ShapeExpression>& parts = condition.operands[0].operands;
+        node.require({Condition::Kind::Multiple, evaluator.evaluate(parts[0]).size, evaluator.evaluate(parts[1]).size},
+                     text);
     } else if (isOperation && (condition.text == "==" || condition.text == "<=" || condition.text == ">=")) {
         const bool turned = condition.text == ">=";
         const ShapeTerm left = evaluator.evaluate(condition.operands[turned ? 1 : 0]);
@@ -33,10 +38,8 @@ void require(ShapeEvaluator& evaluator, ShapeContext& node, const ShapeExpressio
             node.require({kind, left.size, right.size}, text);
         else if (evaluator.evaluate(condition).size.is(0))
             fail("It needs {}.", text);
-    } else if (const Formula truth = evaluator.evaluate(condition).size; truth.is(0)) {
+    } else if (evaluator.evaluate(condition).size.is(0)) {
         fail("It needs {}.", text);
-    } else {
-        node.require({Condition::Kind::AtMost, 1, truth}, text);
     }
 }
 
@@ -111,8 +114,12 @@ void ShapeScript::run(ShapeContext& node) const {
             evaluator.define(subject, value);
         if (keyword != "shape" && keyword != "type")
             continue;
-        if (keyword == "shape" && value.size.isKnown())
-            fail("Its declaration gives \"{}\" a size where a list of sizes is needed.", subject);
+        if (keyword == "shape" && (value.size.isKnown() || value.text))
+            fail("Its declaration gives \"{}\" a shape that is no list of sizes.", subject);
+        if (const auto number = value.size.number();
+            keyword == "type" &&
+            (value.items || value.text || (number && elementType(static_cast<int>(*number)).number == 0)))
+            fail("Its declaration gives \"{}\" a type that is no element type.", subject);
         const std::optional<Formulas> shape = value.sizes();
         for (std::size_t slot = 0; slot < node.outputCount(); ++slot) {
             if (!m_op.output(slot) || m_op.output(slot)->name != subject)

@@ -26,6 +26,7 @@ def test_a_conflict_names_both_sides_and_is_told_once(graft, tmp_path):
 
 FIXABLE = {
     "types": "g (float[2] x, double[2] d) => (float[2] y) { y = Add (x, d) }",
+    "whole numbers give way": "g (int64[2] i) => (float[2] y) <float h = {0.5}> { y = Mul (i, h) }",
     "order": "g (float[2] x) => (float[2] y) { y = Relu (t)\n t = Neg (x) }",
     "names": "g (float[2] x) => (float[2] y) { [n] t = Neg (x)\n [n] y = Relu (t) }",
     "dead": "g (float[2] x) => (float[2] y) <float k = {2}> { a = Mul (x, k)\n b = Neg (a)\n y = Relu (x) }",
@@ -71,6 +72,7 @@ def test_the_checker_and_the_runtime_give_separate_verdicts(graft, tmp_path, tex
         ('g (float[2] x) => (float[2] y) { y = ATen <operator = "abs"> (x) }', "warning", "experimental"),
         ("g (float[2] x) => (float[2] y) { y = LeakyRelu <alpha = 0.1, alpha = 0.2> (x) }", "error", "twice"),
         ("g (float[2] x, float[1] s) => (float[2] y) { y = Upsample (x, s) }", "error", "deprecated"),
+        ("g (float[2] x) => (float y) <int64 i = {7}> { y = Gather (x, i) }", "error", "index 7"),
         ("g (float[2] x) => (float[2] y) { y = Affine (x) }", "warning", "deprecated"),
     ],
 )

@@ -25,6 +25,8 @@ GRAPHS = {
     "scan": "y = Scan <num_scan_inputs = 1, body = b (float[] row) => (float[] twice) { twice = Concat <axis = 0> (row, row) }> (x)",
     "sequence": """t = Transpose (x)\n e = Concat <axis = 0> (x, x)\n list = SequenceConstruct (x, t)\n more = SequenceInsert (list, e)
         y = SequenceAt (more, one)\n fewer = SequenceErase (more, one)\n z = ConcatFromSequence <axis = 0> (fewer)""",
+    "einsum": """u = Unsqueeze (x, v0)\n t = Unsqueeze (x, v2)\n y = Einsum <equation = "...j,...j->..."> (u, x)\n z = Einsum <equation = "aij,ijb"> (u, t)""",
+    "backwards": "y = Slice (x, last, end, v0, last)",
     "optional": "o = Optional (x)\n y = OptionalGetElement (o)",
     "ml": "n = ai.onnx.ml.Normalizer <norm = \"L1\"> (x)\n y = ai.onnx.ml.Scaler <offset = [0.0], scale = [2.0]> (n)",
 }
@@ -51,6 +53,21 @@ def test_float_rounding_is_followed_exactly_with_sizes_and_left_unknown_without(
     assert len(set(results.values())) == 2
     for height, shape in results.items():
         assert tuple(graft.shapes(model, "--dim", f"H={height}")["y"]) == shape
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "MaxPool <kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1> (x)",
+        'ConvTranspose <strides = [2], auto_pad = "SAME_UPPER", output_padding = [1]> (x, wide)',
+        'ConvTranspose <strides = [2], auto_pad = "SAME_UPPER"> (x, narrow)',
+        'Resize (x, "", scales)',
+    ],
+)
+def test_sizes_are_the_runtimes_where_libonnx_differs(graft, tmp_path, node):
+    model = write_model(tmp_path, f"g (float[1, 1, L] x) => () <float[3] scales = {{1, 1, 0.7}}> {{ y = {node} }}", wide=floats(1, 1, 3), narrow=floats(1, 1, 1))
+    for length in (5, 10):
+        assert tuple(graft.shapes(model, "--dim", f"L={length}")["y"]) == run_exposed(model, {"x": floats(1, 1, length)})["y"].shape
 
 
 def test_a_size_that_depends_on_data_is_unknown_but_cancels(graft, tmp_path):

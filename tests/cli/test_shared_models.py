@@ -21,7 +21,7 @@ def test_an_unedited_save_is_the_same_model(graft, shared, tmp_path, name):
 def test_a_valid_model_has_no_errors_and_draws_its_ops(graft, shared, tmp_path, name):
     source = shared / f"{name}.onnx"
     assert [problem for problem in graft.json("check", source)["problems"] if problem["severity"] == "error"] == []
-    graft("render", source, "-o", tmp_path / "graph.svg")
+    graft("render", source, "-o", tmp_path / "graph.svg", "--expand")
     texts = [element.text for element in ElementTree.parse(tmp_path / "graph.svg").iter("{http://www.w3.org/2000/svg}text")]
     ops = [node.op_type for node in onnx.load(source).graph.node if node.op_type != "Constant"]
     for op in set(ops):

@@ -177,7 +177,7 @@ void WindowTest::sceneFollowsRandomEditsAndUndoes() {
             for (Scene& scene : scenes) {
                 if (!editor.model().has(scene.graph()))
                     continue;
-                scene.update(editor.model(), changes);
+                scene.update(editor.model(), editor.shapes(), changes);
                 QCOMPARE(contentOf(scene), contentOf(Scene(editor.model(), editor.shapes(), scene.graph())));
             }
         }

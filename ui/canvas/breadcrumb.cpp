@@ -29,6 +29,7 @@ Breadcrumb::Breadcrumb(Workspace& workspace, QWidget* parent) : QWidget(parent),
     row->setSpacing(2);
     row->setSizeConstraint(QLayout::SetFixedSize);
     connect(&workspace, &Workspace::graphChanged, this, &Breadcrumb::rebuild);
+    connect(&workspace, &Workspace::rearranged, this, &Breadcrumb::rebuild);
     rebuild();
 }
 
@@ -55,6 +56,8 @@ void Breadcrumb::rebuild() {
         crumb->setEnabled(depth + 1 < trail.size());
         layout()->addWidget(crumb);
     }
+    if (!m_workspace.choices().focus.empty())
+        layout()->addWidget(linkButton("› a neighbourhood  ✕", [this] { m_workspace.showWholeGraph(); }));
 }
 
 } // namespace graft

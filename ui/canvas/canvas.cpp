@@ -45,11 +45,28 @@ Canvas::Canvas(Workspace& workspace, QWidget* parent)
     connect(&m_noticeTimer, &QTimer::timeout, m_notice, &QWidget::hide);
     connect(&m_borderScroll, &QTimer::timeout, this, &Canvas::scrollAtBorder);
     connect(&workspace, &Workspace::graphChanged, this, &Canvas::showGraph);
-    connect(&workspace, &Workspace::marksChanged, this, qOverload<>(&QWidget::update));
+    connect(&workspace, &Workspace::marksChanged, this, &Canvas::outdatePicture);
+    m_viewpointKeeper.setSingleShot(true);
+    m_viewpointKeeper.setInterval(400);
+    connect(&m_viewpointKeeper, &QTimer::timeout, this, &Canvas::keepViewpoint);
+    connect(&workspace, &Workspace::leaving, this, [this] {
+        dropGesture();
+        keepViewpoint();
+        noteDeparture();
+    });
+    connect(&workspace, &Workspace::rearranging, this, [this](BoxKey kept) {
+        dropGesture();
+        m_beforeLayout = viewpoint(kept);
+    });
+    connect(&workspace, &Workspace::rearranged, this, [this] {
+        m_picture.forget();
+        if (!goTo(m_beforeLayout))
+            goToStart();
+    });
     connect(&workspace, &Workspace::sceneChanged, this, [this] {
         // An undo by key in mid-drag may have removed what was being dragged.
         dropGesture();
-        m_atStart = false;
+        outdatePicture();
         moveCamera(m_camera);
     });
     connect(&workspace, &Workspace::revealed, this, &Canvas::bringIntoView);
@@ -57,18 +74,23 @@ Canvas::Canvas(Workspace& workspace, QWidget* parent)
     showGraph();
 }
 
-Canvas::~Canvas() = default;
+Canvas::~Canvas() {
+    if (m_viewpointKeeper.isActive())
+        keepViewpoint();
+}
+
+void Canvas::outdatePicture() {
+    m_picture.outdate();
+    update();
+}
 
 void Canvas::showGraph() {
     dropGesture();
+    m_picture.forget();
     update();
-    if (!m_workspace.scene())
-        return;
-    if (m_shownGraph)
-        m_cameras[m_shownGraph] = m_camera;
-    m_shownGraph = m_workspace.graph();
-    m_atStart = !m_cameras.contains(m_shownGraph);
-    m_atStart ? goToStart() : moveCamera(m_cameras[m_shownGraph]);
+
+    if (m_workspace.scene() && !goTo(m_workspace.choices().viewpoint))
+        goToStart();
 }
 
 /// The whole graph if it can be read that way, else its beginning.
@@ -81,7 +103,7 @@ void Canvas::goToStart() {
     QRectF start;
     for (const SceneItem& item : scene.itemsWithin({bounds.topLeft(), QSizeF(bounds.width(), 400)}))
         if (const Box* box = scene.box(item.box);
-            box && (box->role != Box::Role::Weight || scene.wire(box->key.value())))
+            box && box->role != Box::Role::Frame && (box->role != Box::Role::Weight || scene.wire(box->key.value())))
             start |= box->rect;
     Camera camera{.zoom = std::clamp(
                       fitting >= smallestReadable ? fitting : (width() - 80) / std::max(start.width(), 1.0), 0.6, 1.0)};
@@ -105,6 +127,7 @@ void Canvas::moveCamera(Camera camera) {
     }
     m_camera = camera;
     m_atStart = false;
+    m_viewpointKeeper.start();
     placeOverlays();
     update();
     Q_EMIT cameraChanged();
@@ -142,10 +165,13 @@ void Canvas::bringIntoView(BoxKey key) {
     if (!box)
         return;
     const bool isReadable = m_camera.zoom >= 0.5;
-    if (isReadable && visibleArea().contains(box->rect.adjusted(-30, -30, 30, 50)))
+    const bool isFrame = box->role == Box::Role::Frame;
+    if (isReadable &&
+        visibleArea().contains(isFrame ? QRectF(box->anchor(), QSizeF(1, 120)) : box->rect.adjusted(-30, -30, 30, 50)))
         return;
+    noteDeparture();
     m_camera.zoom = isReadable ? m_camera.zoom : 1;
-    centreOn(box->rect.center());
+    centreOn(isFrame ? box->anchor() + QPointF(0, visibleArea().height() / 3) : box->rect.center());
 }
 
 void Canvas::setMinimapVisible(bool visible) {
@@ -181,26 +207,34 @@ void Canvas::placeOverlays() {
 void Canvas::resizeEvent(QResizeEvent*) {
     if (m_atStart && m_workspace.scene())
         goToStart();
+    else if (!m_hasDrawn)
+        goTo(m_workspace.choices().viewpoint);
     placeOverlays();
 }
 
 void Canvas::paintEvent(QPaintEvent*) {
     const Theme& theme = Theme::current();
     QPainter painter(this);
-    painter.fillRect(rect(), theme.canvas);
-    const Scene* scene = m_workspace.scene();
+    Scene* scene = m_workspace.scene();
     if (!scene || scene->boxes().empty()) {
+        painter.fillRect(rect(), theme.canvas);
         painter.setPen(theme.dim);
         painter.drawText(rect(), Qt::AlignCenter,
                          scene ? "This graph is empty. Double-click to add an op." : "Laying out…");
         return;
     }
-    // Whole pixels, so that text and lines stay sharp while panning.
-    const double pixels = m_camera.zoom * devicePixelRatioF();
-    const QPointF origin(std::round(m_camera.origin.x() * pixels) / pixels,
-                         std::round(m_camera.origin.y() * pixels) / pixels);
-    ScenePainter(painter, *scene, m_workspace.shapes(), m_workspace.marks(), theme)
-        .paint({origin, visibleArea().size()}, m_camera.zoom);
+    if (std::exchange(m_paintedTheme, &theme) != &theme)
+        m_picture.forget();
+    const QImage& picture =
+        m_picture.picture(m_camera, size(), devicePixelRatioF(), scene->takeDamage(), theme.canvas,
+                          [&](QPainter& part, const QRectF& area) {
+                              ScenePainter(part, *scene, m_workspace.shapes(), m_workspace.marks(), theme, m_texts)
+                                  .paint(area, m_camera.zoom);
+                          });
+    painter.drawImage(QRectF({}, QSizeF(picture.size()) / devicePixelRatioF()), picture);
+    if (!m_picture.isComplete())
+        QTimer::singleShot(0, this, qOverload<>(&QWidget::update));
+    m_isTravelling = m_isTravelling && m_workspace.layoutJob().busy();
     if (m_gesture)
         m_gesture->paint(painter);
     if (!std::exchange(m_hasDrawn, true))

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "ui/canvas/camera.h"
+#include "ui/canvas/picture_cache.h"
+#include "ui/scene/text_cache.h"
 #include "ui/workspace/workspace.h"
 
 #include <QTimer>
@@ -30,12 +31,18 @@ public:
     /// About the point under `pixel`, or the middle.
     void zoomBy(double factor, std::optional<QPointF> pixel = {});
     void fit();
+    /// Through the places that jumps have left.
+    void travel(bool backwards);
+    bool canTravel(bool backwards) const { return !(backwards ? m_behind : m_ahead).empty(); }
+    /// Whether the last frame showed everything as it is now.
+    bool isUpToDate() const { return m_picture.isComplete(); }
     void setMinimapVisible(bool visible);
     /// Asks for an op and adds it: on the selection, or if `at` is given, there and fed by `input`.
     void pickOp(std::optional<QPointF> at = {}, ValueId input = {});
 
 Q_SIGNALS:
     void cameraChanged();
+    void placesChanged();
     /// After the first frame that shows a graph.
     void drawn();
 
@@ -56,6 +63,18 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
+    struct Place {
+        GraphId graph;
+        Viewpoint viewpoint;
+    };
+
+    /// By `preferred` if that is in view.
+    Viewpoint viewpoint(BoxKey preferred = {}) const;
+    /// False if its box is not there.
+    bool goTo(const Viewpoint& viewpoint);
+    void keepViewpoint();
+    void noteDeparture();
+    void outdatePicture();
     void showGraph();
     void goToStart();
     void bringIntoView(BoxKey key);
@@ -68,9 +87,15 @@ private:
 
     Workspace& m_workspace;
     Camera m_camera;
-    /// The graph that the camera is set for, and where it stood in the others.
-    GraphId m_shownGraph;
-    std::unordered_map<GraphId, Camera> m_cameras;
+    PictureCache m_picture;
+    TextCache m_texts;
+    const Theme* m_paintedTheme = nullptr;
+    Viewpoint m_beforeLayout;
+    QTimer m_viewpointKeeper;
+    std::vector<Place> m_behind;
+    std::vector<Place> m_ahead;
+    /// From a jump until the frame that shows where it led.
+    bool m_isTravelling = false;
     /// The user has not moved the camera, so it may follow the widget's size.
     bool m_atStart = true;
     bool m_hasDrawn = false;

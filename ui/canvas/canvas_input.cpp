@@ -24,8 +24,10 @@ constexpr double dropReach = 60;
 EdgeRef Canvas::edgeAt(QPointF pixel, double reachInPixels) const {
     const Scene* scene = m_workspace.scene();
     const QPointF point = m_camera.toScene(pixel);
-    return scene && m_camera.zoom >= 0.1 && !scene->boxAt(point) ? scene->edgeNear(point, reachInPixels / m_camera.zoom)
-                                                                 : EdgeRef();
+    if (!scene || m_camera.zoom < 0.1)
+        return {};
+    const Box* box = scene->boxAt(point);
+    return !box || box->role == Box::Role::Frame ? scene->edgeNear(point, reachInPixels / m_camera.zoom) : EdgeRef();
 }
 
 void Canvas::dropGesture() {
@@ -39,13 +41,16 @@ void Canvas::dropGesture() {
 void Canvas::mousePressEvent(QMouseEvent* event) {
     if (!m_workspace.scene() || m_gesture || event->button() == Qt::RightButton)
         return;
-    if (event->button() == Qt::BackButton) {
-        m_workspace.leave();
+    if (event->button() == Qt::BackButton || event->button() == Qt::ForwardButton) {
+        travel(event->button() == Qt::BackButton);
         return;
     }
     m_mouse = event->position();
     const std::optional<PortHit> port = event->button() == Qt::LeftButton ? portAt(*this, m_mouse) : std::nullopt;
     const Box* box = m_workspace.scene()->boxAt(m_camera.toScene(m_mouse));
+    // Wires come in through a frame's header.
+    if (box && box->role == Box::Role::Frame && edgeAt(m_mouse, clickReach))
+        box = nullptr;
     const bool adds = event->modifiers().testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier);
     if (event->button() != Qt::LeftButton)
         m_gesture = panGesture(*this, m_mouse, m_workspace.selection());
@@ -100,12 +105,19 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     const BoxRow* row = box ? box->rowAt(point) : nullptr;
     if (!box)
         pickOp(m_workspace.selection().edge ? std::nullopt : std::optional(point));
+    else if (row && row->kind != BoxRow::Kind::Plain)
+        m_workspace.reveal(row->value);
+    else if (box->key.group())
+        m_workspace.setFolded(box->key.group(), box->role == Box::Role::Frame);
     else if (row && row->slot >= 0)
         Q_EMIT m_workspace.valueRequested(
             m_workspace.model().node(box->key.node()).input(static_cast<std::size_t>(row->slot)));
     else if (const GraphId inner =
                  row && row->opens ? row->opens : edits::innerGraph(m_workspace.model(), box->key.node()))
         m_workspace.enter(inner);
+    else if (box->role == Box::Role::Captured &&
+             m_workspace.model().value(box->key.value()).graph == m_workspace.graph())
+        m_workspace.showNeighbourhood();
     else if (box->role == Box::Role::Captured)
         m_workspace.reveal(box->key.value());
 }
@@ -145,6 +157,7 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
         dropGesture();
     } else if (key == Qt::Key_Escape) {
         m_notice->hide();
+        m_workspace.trace(Workspace::Trace::None);
         m_workspace.select({});
     } else if (scene && key >= Qt::Key_Left && key <= Qt::Key_Down) {
         if (const BoxKey next =
@@ -157,9 +170,7 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     } else if (scene && key == Qt::Key_Home) {
         goToStart();
     } else if (scene && key == Qt::Key_End && !scene->boxes().empty()) {
-        bringIntoView(std::ranges::max_element(scene->boxes(), {}, [](const auto& entry) {
-                          return entry.second.rect.bottom();
-                      })->first);
+        bringIntoView(scene->boxNear({scene->bounds().center().x(), scene->bounds().bottom()}));
     } else {
         QWidget::keyPressEvent(event);
     }

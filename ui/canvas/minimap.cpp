@@ -13,6 +13,7 @@ Minimap::Minimap(Canvas& canvas) : QWidget(&canvas), m_canvas(canvas) {
     setAccessibleName("Minimap");
     setCursor(Qt::PointingHandCursor);
     connect(&canvas.workspace(), &Workspace::graphChanged, this, &Minimap::forgetPicture);
+    connect(&canvas.workspace(), &Workspace::rearranged, this, &Minimap::forgetPicture);
     connect(&canvas.workspace(), &Workspace::sceneChanged, this, &Minimap::forgetPicture);
     connect(&canvas.workspace().document(), &Document::analysed, this, &Minimap::forgetPicture);
 }
@@ -49,9 +50,17 @@ void Minimap::drawPicture() {
     painter.setRenderHint(QPainter::Antialiasing, false);
     const QTransform transform = fromScene();
     const Scene& scene = *m_canvas.workspace().scene();
-    for (const auto& [key, box] : scene.boxes()) {
+    if (scene.overview().serves(0)) {
+        painter.setTransform(transform);
+        scene.overview().paint(painter, scene.bounds(), std::sqrt(transform.m11() * transform.m22()), theme);
+        painter.resetTransform();
+    }
+    for (const auto& [key, box] :
+         scene.boxes() | std::views::take(scene.overview().serves(0) ? 0 : scene.boxes().size())) {
+        if (box.role == Box::Role::Frame)
+            continue;
         const QRectF block = transform.mapRect(box.rect);
-        const QColor& colour = key.node() ? theme.colourOf(box.kind) : theme.dim;
+        const QColor& colour = !key.value() ? theme.colourOf(box.kind) : theme.dim;
         painter.fillRect(QRectF(block.topLeft(), block.size().expandedTo({1, 1})),
                          theme.isDark ? colour.darker(135) : colour);
     }

@@ -30,7 +30,9 @@ BoxKey neighbour(const Scene& scene, const Selection& selection, Qt::Key arrow, 
     }
     const Box* box = scene.box(selection.single());
     if (!box)
-        return nearest(scene, scene.boxes() | std::views::keys, centre);
+        return scene.boxNear(centre);
+    if (box->role == Box::Role::Frame)
+        return scene.boxNear(box->anchor() + QPointF(0, arrow == Qt::Key_Up ? -metrics::rankGap : metrics::rankGap));
     if (arrow == Qt::Key_Up || arrow == Qt::Key_Down) {
         for (const BoxPort& port : arrow == Qt::Key_Up ? box->inputs : box->outputs)
             addEnds(scene.wire(port.value), arrow == Qt::Key_Up, keys);
@@ -40,7 +42,7 @@ BoxKey neighbour(const Scene& scene, const Selection& selection, Qt::Key arrow, 
     const double side = arrow == Qt::Key_Left ? -1 : 1;
     for (const SceneItem& item :
          scene.itemsWithin({bounds.left(), box->rect.top() - 150, bounds.width(), box->rect.height() + 300}))
-        if (item.box &&
+        if (item.box && scene.box(item.box)->role != Box::Role::Frame &&
             (scene.box(item.box)->rect.center().x() - box->rect.center().x()) * side > box->rect.width() / 2)
             keys.push_back(item.box);
     return nearest(scene, keys, box->rect.center());

@@ -20,17 +20,26 @@ QStringList aboutValue(Workspace& workspace, ValueId id) {
 QStringList aboutBox(Workspace& workspace, const Box& box, QPointF point) {
     const NodeId node = box.key.node();
     const BoxRow* row = box.rowAt(point);
+    if (row && row->value)
+        return aboutValue(workspace, row->value)
+               << (row->kind == BoxRow::Kind::Sizes ? sizesRowText(workspace.shapes(), row->value)
+                                                    : "It has many users, so it goes by name.")
+               << "Double-click to go to where it comes from.";
     if (row && row->slot >= 0)
         return aboutValue(workspace, workspace.model().node(node).input(static_cast<std::size_t>(row->slot)))
                << "Double-click to see its data.";
     QStringList lines =
-        node ? QStringList{shown(describe(workspace.model(), node))} : aboutValue(workspace, box.key.value());
+        node ? QStringList{shown(describe(workspace.model(), node))}
+        : box.key.group()
+            ? QStringList{shown(workspace.scene()->lens().grouping().group(box.key.group()).key),
+                          box.role == Box::Role::Frame ? "Double-click to fold it." : "Double-click to unfold it."}
+            : aboutValue(workspace, box.key.value());
     if (const auto badge = workspace.marks().badges.find(box.key); badge != workspace.marks().badges.end())
         lines += badge->second.messages;
     if (std::ranges::any_of(box.rows, [](const BoxRow& other) { return static_cast<bool>(other.opens); }))
         lines.append("Double-click to go inside.");
     if (box.role == Box::Role::Captured)
-        lines.append("From an outer graph. Double-click to go to it.");
+        lines.append("Double-click to see where it comes from.");
     return lines;
 }
 

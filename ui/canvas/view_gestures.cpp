@@ -47,7 +47,7 @@ public:
         m_area.setBottomRight(m_canvas.camera().toScene(pixel));
         Selection selection{.boxes = m_kept};
         for (const SceneItem& item : m_canvas.workspace().scene()->itemsWithin(m_area.normalized()))
-            if (item.box)
+            if (const Box* box = m_canvas.workspace().scene()->box(item.box); box && box->role != Box::Role::Frame)
                 selection.boxes.insert(item.box);
         m_canvas.workspace().select(std::move(selection));
     }
@@ -84,13 +84,14 @@ public:
         else if (!toggles && !boxes.contains(box))
             boxes = {box};
         m_workspace.select({.boxes = boxes});
-        for (const BoxKey key : boxes)
-            m_before.emplace_back(key, m_scene.box(key)->rect.center());
     }
 
     void move(QPointF pixel) override {
         if (!isDrag(pixel))
             return;
+        if (m_before.empty())
+            for (const BoxKey key : m_scene.withContents(m_workspace.selection().boxes))
+                m_before.emplace_back(key, m_scene.box(key)->rect.center());
         const QPointF point = m_canvas.camera().toScene(pixel);
         Scene::Places places = m_before;
         for (auto& [key, centre] : places)
@@ -109,7 +110,7 @@ public:
         move(pixel);
         const EdgeRef edge = m_workspace.marks().hoveredEdge;
         m_workspace.hover({});
-        if (m_before.size() == 1)
+        if (m_before.size() == 1 && m_scene.box(m_before.front().first)->role != Box::Role::Frame)
             settle(edge);
         m_workspace.recordMove(m_before);
         if (edge && edits::canInsert(m_workspace.model(), m_box.node()))

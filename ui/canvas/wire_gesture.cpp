@@ -41,6 +41,8 @@ public:
         move(pixel);
         if (m_link.value && m_link.target.node())
             connectNode(pixel);
+        else if (m_link.value && m_link.target.group())
+            Q_EMIT m_workspace.notice("Double-click the group to unfold it, and connect to one of its nodes.", true);
         else if (m_link.value && m_link.target)
             edits::connectValue(m_workspace, m_link.value, m_link.target);
         else if (m_from.isOutput && !m_workspace.scene()->boxAt(m_end))
@@ -79,7 +81,7 @@ private:
     Link linkAt(QPointF pixel) const {
         const std::optional<PortHit> port = portAt(m_canvas, pixel);
         const Box* box = port ? m_workspace.scene()->box(port->box) : m_workspace.scene()->boxAt(m_end);
-        if (!box)
+        if (!box || box->role == Box::Role::Frame)
             return {};
         const bool fits = port && port->isOutput != m_from.isOutput;
         if (!fits && box->key == m_from.box)
@@ -147,7 +149,7 @@ std::optional<PortHit> portAt(const Canvas& canvas, QPointF pixel) {
             for (const BoxPort& port : !box ? std::span<const BoxPort>() : isOutput ? box->outputs : box->inputs) {
                 const QPointF centre = isOutput ? box->outputPoint(port) : box->inputPoint(port);
                 const double distance = std::hypot(centre.x() - point.x(), centre.y() - point.y());
-                if (distance < reach && port.slot >= 0)
+                if (distance < reach && (isOutput || port.slot >= 0))
                     std::tie(reach, hit) = std::pair(distance, PortHit{box->key, port, isOutput, centre});
             }
         }

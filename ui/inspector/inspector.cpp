@@ -47,15 +47,13 @@ void Inspector::refresh() {
         describeNode(*page, selection.node());
     } else if (workspace()->model().has(selection.value())) {
         describeValue(*page, selection.value());
+    } else if (selection.single().group() && workspace()->scene()) {
+        describeGroup(*page, selection.single().group());
     } else if (!selection.boxes.empty()) {
         page->addTitle(QString("%1 selected").arg(selection.boxes.size()), {});
         page->addWide(plainLabel(
             "Drag to move them. Delete removes them; Shift+Delete also joins what they stood between.", "dim"));
-        std::vector<NodeId> nodes;
-        for (const BoxKey key : selection.boxes)
-            if (key.node())
-                nodes.push_back(key.node());
-        if (!nodes.empty())
+        if (const std::vector<NodeId> nodes = workspace()->selectedNodes(); !nodes.empty())
             addCosts(*page, nodes);
     } else {
         describeModel(*page);

@@ -37,6 +37,7 @@ void addRequirements(Page& page, const std::function<std::vector<Requirement>()>
 void addCosts(Page& page, const std::vector<NodeId>& nodes);
 
 void describeModel(Page& page);
+void describeGroup(Page& page, GroupId id);
 void describeNode(Page& page, NodeId id);
 void describeValue(Page& page, ValueId id);
 

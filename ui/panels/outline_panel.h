@@ -2,13 +2,15 @@
 
 #include "ui/workspace/panel.h"
 
-class QListView;
+#include <QTimer>
+
+class QTreeView;
 
 namespace graft {
 
 class OutlineModel;
 
-/// The inputs, outputs and nodes of the graph in view, and the model's functions.
+/// The inputs, outputs, groups and nodes of the graph in view, and the model's functions.
 class OutlinePanel : public Panel {
 public:
     OutlinePanel();
@@ -18,11 +20,15 @@ protected:
     void refresh() override;
 
 private:
+    /// Keeps what is open and where it is scrolled to.
+    void refill();
     void followSelection();
     void goTo(const QModelIndex& index);
 
     OutlineModel* m_rows;
-    QListView* m_list;
+    QTreeView* m_tree;
+    std::set<GroupId> m_expanded;
+    QTimer m_refill;
     bool m_following = false;
 };
 

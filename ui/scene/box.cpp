@@ -1,6 +1,7 @@
 #include "ui/scene/box.h"
 
-#include "core/model/type_text.h"
+#include "core/infer/rules/symbolic_node.h"
+#include "ui/look/display_text.h"
 
 #include <QGuiApplication>
 
@@ -18,6 +19,8 @@ const BoxRow* Box::rowAt(QPointF point) const {
 }
 
 std::vector<ValueId> Box::labelledValues(const Shapes& shapes) const {
+    if (outputs.size() == 1)
+        return {outputs.front().value};
     std::vector<const BoxPort*> ports;
     ports.reserve(outputs.size());
     for (const BoxPort& port : outputs)
@@ -31,6 +34,17 @@ std::vector<ValueId> Box::labelledValues(const Shapes& shapes) const {
     return ports | std::views::transform(&BoxPort::value) | std::ranges::to<std::vector>();
 }
 
+QString sizesRowText(const Shapes& shapes, ValueId id) {
+    const std::optional<Elements> elements = shapes.fact(id) ? elementsOf(*shapes.fact(id)) : std::nullopt;
+    if (!elements)
+        return "= ?";
+    const std::string text = joined(*elements, ", ", [](const Element& element) {
+        const std::string size = element.real ? formatted("{:g}", *element.real) : element.whole().text();
+        return size.contains(dataMark) ? std::string(dataSizeText) : size.empty() || isOpaque(size) ? "?" : size;
+    });
+    return shown(shapeOf(shapes.type(id))->dim().empty() ? "= " + text : "= [" + text + "]");
+}
+
 CanvasFonts CanvasFonts::make() {
     const auto sized = [](int pixels, QFont::Weight weight) {
         QFont font = QGuiApplication::font();
@@ -40,7 +54,10 @@ CanvasFonts CanvasFonts::make() {
         font.setHintingPreference(QFont::PreferNoHinting);
         return font;
     };
-    return {sized(13, QFont::Bold), sized(12, QFont::Normal), sized(11, QFont::Normal), sized(9, QFont::Normal)};
+    CanvasFonts fonts{sized(13, QFont::Bold), sized(12, QFont::Normal), sized(11, QFont::Normal),
+                      sized(9, QFont::Normal), sized(11, QFont::Normal)};
+    fonts.symbol.setItalic(true);
+    return fonts;
 }
 
 } // namespace graft

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "core/groups/grouping.h"
 #include "core/infer/shapes.h"
 #include "core/layout/geometry.h"
 #include "core/ops/op_kind.h"
 
 #include <QFont>
+#include <QMarginsF>
 #include <QStringList>
 
 namespace graft {
@@ -12,33 +14,39 @@ namespace graft {
 /// Names a box of the canvas.
 struct BoxKey {
     /// A source shows a value that no box of the graph makes; a sink shows an output of the graph.
-    enum class Kind : std::uint8_t { Node, Source, Sink };
+    enum class Kind : std::uint8_t { Node, Source, Sink, Group };
 
     Kind kind = Kind::Node;
     std::uint32_t index = NodeId::none;
 
     static BoxKey of(NodeId id) { return {Kind::Node, id.index}; }
+    static BoxKey of(GroupId id) { return {Kind::Group, id.index}; }
     static BoxKey source(ValueId id) { return {Kind::Source, id.index}; }
     static BoxKey sink(ValueId id) { return {Kind::Sink, id.index}; }
     NodeId node() const { return kind == Kind::Node ? NodeId{index} : NodeId{}; }
-    ValueId value() const { return kind == Kind::Node ? ValueId{} : ValueId{index}; }
+    GroupId group() const { return kind == Kind::Group ? GroupId{index} : GroupId{}; }
+    ValueId value() const { return kind == Kind::Source || kind == Kind::Sink ? ValueId{index} : ValueId{}; }
 
     explicit operator bool() const { return index != NodeId::none; }
     auto operator<=>(const BoxKey&) const = default;
 };
 
-/// A line inside a node: a weight or constant that it uses, or a graph that it holds or calls.
+/// A line inside a box: an input that has no wire, or a graph that the node holds or calls.
 struct BoxRow {
+    /// Sizes: the result of hidden shape arithmetic, which follows the shapes. Stub: a value with many distant users.
+    enum class Kind : std::uint8_t { Plain, Sizes, Stub };
     QString label;
     QString detail;
     int slot = -1;
     GraphId opens;
+    Kind kind = Kind::Plain;
+    ValueId value;
 };
 
 struct BoxPort {
     /// None for a required input that is not connected.
     ValueId value;
-    /// Negative for a value that one of the node's bodies captures.
+    /// Negative on a group, and for a value that one of the node's bodies captures.
     int slot = 0;
     /// From the middle of the box.
     double x = 0;
@@ -46,7 +54,8 @@ struct BoxPort {
 };
 
 struct Box {
-    enum class Role : std::uint8_t { Op, Input, Output, Captured, Weight, Dangling };
+    /// Group: a folded one. Frame: an unfolded one.
+    enum class Role : std::uint8_t { Op, Group, Frame, Input, Output, Captured, Weight, Dangling };
 
     BoxKey key;
     Role role = Role::Op;
@@ -57,6 +66,10 @@ struct Box {
     std::vector<BoxPort> inputs;
     std::vector<BoxPort> outputs;
     QRectF rect;
+    /// Of a frame: from its left edge to where its nodes mostly are.
+    double flowX = 0;
+    /// How many frames lie around it.
+    int depth = 0;
 
     static constexpr double headerHeight = 28;
     static constexpr double rowHeight = 17;
@@ -64,6 +77,11 @@ struct Box {
     static constexpr double labelHeight = 14;
     static constexpr double widestLabel = 300;
     static constexpr std::size_t mostLabels = 4;
+    /// How far outside an area a box may lie whose labels and marks reach into it.
+    static constexpr QMarginsF reach{widestLabel + 20, 70, 140, 30};
+
+    /// The point that stays in place when the picture is arranged anew.
+    QPointF anchor() const { return {role == Role::Frame ? rect.left() + flowX : rect.center().x(), rect.top()}; }
 
     QPointF inputPoint(const BoxPort& port) const { return {rect.center().x() + port.x, rect.top()}; }
     QPointF outputPoint(const BoxPort& port) const { return {rect.center().x() + port.x, rect.bottom()}; }
@@ -73,11 +91,15 @@ struct Box {
     std::vector<ValueId> labelledValues(const Shapes& shapes) const;
 };
 
+/// "= [batch, seq, 64]".
+QString sizesRowText(const Shapes& shapes, ValueId id);
+
 struct CanvasFonts {
     QFont title;
     QFont text;
     QFont label;
     QFont tiny;
+    QFont symbol;
 
     static CanvasFonts make();
 };
@@ -87,6 +109,6 @@ struct CanvasFonts {
 template <>
 struct std::hash<graft::BoxKey> {
     std::size_t operator()(graft::BoxKey key) const noexcept {
-        return key.index * std::size_t{3} + static_cast<std::size_t>(key.kind);
+        return key.index * std::size_t{4} + static_cast<std::size_t>(key.kind);
     }
 };

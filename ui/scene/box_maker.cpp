@@ -15,12 +15,6 @@
 namespace graft {
 namespace {
 
-template <class Measure>
-double remembered(QHash<QString, double>& widths, const QString& text, Measure measure) {
-    const auto known = widths.constFind(text);
-    return known != widths.constEnd() ? *known : widths[text] = measure();
-}
-
 /// Exporters end a name with the op, as in "/layer1/conv1/Conv", which the box says already.
 QString shortName(const Node& node) {
     std::string_view name = node.name();
@@ -43,47 +37,56 @@ void spread(std::vector<BoxPort>& ports, double width) {
 
 } // namespace
 
-BoxMaker::BoxMaker(const Model& model, GraphId graph) : m_model(model), m_graph(graph), m_fonts(CanvasFonts::make()) {}
+BoxMaker::BoxMaker(const Model& model, const Shapes& shapes, const Lens& lens)
+    : m_model(model), m_shapes(shapes), m_lens(lens), m_graph(lens.graph()), m_fonts(CanvasFonts::make()) {}
+
+double BoxMaker::widthOf(QHash<QString, double>& widths, const QString& text, const QFont& font) {
+    const auto known = widths.constFind(text);
+    return known != widths.constEnd() ? *known : widths[text] = QFontMetricsF(font).horizontalAdvance(text);
+}
 
 bool BoxMaker::isInlined(ValueId id) const {
     const GraphId home = m_model.value(id).graph;
     const bool isBodyInput = m_model.isInput(id) && home != m_model.main();
-    return isConstant(m_model, id) && !isBodyInput && m_model.isUsed(id) &&
-           !std::ranges::contains(m_model.returnedBy(id), m_graph) &&
+    return (isConstant(m_model, id) || m_lens.isShapeArithmetic(m_model.producer(id))) && !isBodyInput &&
+           m_model.isUsed(id) && !std::ranges::contains(m_model.returnedBy(id), m_graph) &&
            !std::ranges::contains(m_model.returnedBy(id), home);
 }
 
 BoxKey BoxMaker::sourceOf(ValueId id) const {
     const NodeId producer = m_model.producer(id);
-    return producer && m_model.node(producer).graph == m_graph ? BoxKey::of(producer) : BoxKey::source(id);
+    const BoxKey box = producer && m_model.node(producer).graph == m_graph ? m_lens.boxOf(producer) : BoxKey();
+    return box ? box : BoxKey::source(id);
 }
 
 std::vector<BoxKey> BoxMaker::usersOf(ValueId id) const {
     std::set<BoxKey> users;
     for (const Use& use : m_model.uses(id))
-        users.insert(BoxKey::of(ancestorIn(m_model, use.node, m_graph)));
+        users.insert(m_lens.boxOf(ancestorIn(m_model, use.node, m_graph)));
     for (const GraphId graph : m_model.returnedBy(id))
         users.insert(graph == m_graph ? BoxKey::sink(id)
-                                      : BoxKey::of(ancestorIn(m_model, m_model.graph(graph).owner, m_graph)));
+                                      : m_lens.boxOf(ancestorIn(m_model, m_model.graph(graph).owner, m_graph)));
     users.erase(BoxKey());
     return {users.begin(), users.end()};
 }
 
 bool BoxMaker::exists(BoxKey key) const {
+    if (const GroupId id = key.group())
+        return m_lens.boxOf(id) == key && m_lens.grouping().group(id).nodeCount > 0;
     if (const NodeId id = key.node()) {
-        if (!m_model.has(id) || m_model.node(id).graph != m_graph)
+        if (!m_model.has(id) || m_model.node(id).graph != m_graph || m_lens.boxOf(id) != key)
             return false;
         const std::vector<ValueId>& outputs = m_model.node(id).outputs;
         return outputs.size() != 1 || !outputs.front() || !isInlined(outputs.front());
     }
     const ValueId id = key.value();
-    if (!m_model.has(id) || !isWithin(m_model, m_graph, m_model.value(id).graph))
+    if (!m_model.has(id) || !isWithin(m_model, m_graph, m_model.value(id).graph) || m_lens.isBundled(id))
         return false;
     if (key.kind == BoxKey::Kind::Sink)
-        return std::ranges::contains(m_model.returnedBy(id), m_graph);
+        return std::ranges::contains(m_model.returnedBy(id), m_graph) && (!m_lens.isFocused() || sourceOf(id).node());
     if (sourceOf(id) != key || isInlined(id))
         return false;
-    return (m_model.value(id).graph == m_graph && m_model.isDefined(id)) || !usersOf(id).empty();
+    return (m_model.value(id).graph == m_graph && m_model.isDefined(id) && !m_lens.isFocused()) || !usersOf(id).empty();
 }
 
 std::vector<BoxKey> BoxMaker::allKeys() const {
@@ -97,22 +100,26 @@ std::vector<BoxKey> BoxMaker::allKeys() const {
     for (const Port& input : graph.inputs)
         addSource(input.value);
     std::ranges::for_each(graph.initializers, addSource);
+    std::unordered_set<GroupId> groups;
     for (const NodeId id : m_model.nodes(m_graph)) {
+        const BoxKey key = m_lens.boxOf(id);
+        if (!key)
+            continue;
         std::ranges::for_each(dependencies(m_model, id), addSource);
-        if (exists(BoxKey::of(id)))
-            keys.push_back(BoxKey::of(id));
+        if (key.group() ? groups.insert(key.group()).second : exists(key))
+            keys.push_back(key);
     }
     std::set<ValueId> returned;
     for (const Port& output : graph.outputs) {
         addSource(output.value);
-        if (returned.insert(output.value).second)
+        if (returned.insert(output.value).second && exists(BoxKey::sink(output.value)))
             keys.push_back(BoxKey::sink(output.value));
     }
     return keys;
 }
 
-Box BoxMaker::make(BoxKey key) const {
-    Box box = key.node() ? makeNode(key.node()) : makeValue(key);
+Box BoxMaker::make(BoxKey key, const std::set<ValueId>* candidates) const {
+    Box box = key.node() ? makeNode(key.node()) : key.group() ? makeGroup(key.group(), candidates) : makeValue(key);
     fit(box);
     spread(box.inputs, box.rect.width());
     spread(box.outputs, box.rect.width());
@@ -131,8 +138,8 @@ Box BoxMaker::makeValue(BoxKey key) const {
     box.outputs.push_back({id});
     if (!m_model.isDefined(id))
         std::tie(box.role, box.subtitle) = std::pair(Box::Role::Dangling, "missing");
-    else if (value.graph != m_graph)
-        std::tie(box.role, box.subtitle) = std::pair(Box::Role::Captured, "outer");
+    else if (value.graph != m_graph || m_model.producer(id))
+        std::tie(box.role, box.subtitle) = std::pair(Box::Role::Captured, value.graph != m_graph ? "outer" : "more");
     else if (value.isWeight())
         std::tie(box.role, box.subtitle) = std::pair(Box::Role::Weight, "weight");
     else
@@ -168,8 +175,14 @@ void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
         const ValueId input = node.input(slot);
         const bool goesByNumber = !op || !op->input(slot) || op->input(slot)->arity == OpParameter::Arity::Variadic;
         const QString label = goesByNumber ? QString::number(slot) : shown(inputLabel(op, slot));
-        if (input && isInlined(input))
-            box.rows.push_back({goesByNumber ? "[" + label + "]" : label, constantText(input), static_cast<int>(slot)});
+        const auto rowLabel = [&] { return goesByNumber ? "[" + label + "]" : label; };
+        if (input && m_lens.isShapeArithmetic(m_model.producer(input)) && isInlined(input))
+            box.rows.push_back(
+                {rowLabel(), sizesRowText(m_shapes, input), static_cast<int>(slot), {}, BoxRow::Kind::Sizes, input});
+        else if (input && isInlined(input))
+            box.rows.push_back({rowLabel(), constantText(input), static_cast<int>(slot)});
+        else if (input && m_lens.isStub(input))
+            box.rows.push_back(stubRow(rowLabel(), input, static_cast<int>(slot)));
         else if (input || (op && op->requiresInput(slot)))
             box.inputs.push_back({input, static_cast<int>(slot), 0, label});
     }
@@ -182,6 +195,13 @@ void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
         for (const ValueId captured : captures(m_model, body))
             if (!isInlined(captured) && wired.insert(captured).second)
                 box.inputs.push_back({captured, -1});
+}
+
+/// The end of a name says most, once the exporter's suffix is off.
+BoxRow BoxMaker::stubRow(const QString& label, ValueId id, int slot) const {
+    QString name = shown(m_model.value(id).name);
+    name.chop(name.endsWith("_output_0") ? 9 : 0);
+    return {label, "← " + name.section('/', -2).right(28), slot, {}, BoxRow::Kind::Stub, id};
 }
 
 /// The elements if there are few, else the shape.
@@ -202,17 +222,16 @@ QString BoxMaker::constantText(ValueId id) const {
 }
 
 void BoxMaker::fit(Box& box) const {
-    const auto textWidth = [this](const QString& text) {
-        return remembered(m_textWidths, text, [&] { return QFontMetricsF(m_fonts.text).horizontalAdvance(text); });
-    };
+    const auto textWidth = [this](const QString& text) { return widthOf(m_textWidths, text, m_fonts.text); };
     double width = 0;
-    if (box.role == Box::Role::Op) {
-        width = remembered(m_titleWidths, box.title,
-                           [&] { return QFontMetricsF(m_fonts.title).horizontalAdvance(box.title); }) +
-                32;
+    if (!box.key.value()) {
+        width =
+            widthOf(m_titleWidths, box.title, m_fonts.title) + (box.key.group() ? textWidth(box.subtitle) + 42 : 32);
         for (const BoxRow& row : box.rows)
             width = std::max(width, textWidth(row.label) + textWidth(row.detail) + 38);
-        width = std::clamp(width, 184.0, 280.0);
+        width = std::clamp(
+            width, 184.0,
+            box.key.group() || std::ranges::contains(box.rows, BoxRow::Kind::Sizes, &BoxRow::kind) ? 400.0 : 280.0);
     } else {
         width = std::clamp(textWidth(box.title) + textWidth(box.subtitle) + (box.subtitle.isEmpty() ? 32 : 42), 84.0,
                            280.0);
@@ -222,11 +241,14 @@ void BoxMaker::fit(Box& box) const {
     box.rect = {0, 0, 2 * std::ceil(std::max(width, forPorts) / 2), Box::headerHeight + rowsHeight};
 }
 
-double BoxMaker::labelWidth(const Box& box, const Shapes& shapes) const {
+double BoxMaker::labelWidth(const Box& box) const {
     double width = 0;
-    for (const ValueId id : box.labelledValues(shapes))
-        width = std::max(width, remembered(m_labelWidths, QString::fromStdString(shapeText(shapes.type(id))),
-                                           [&] { return widthOfPieces(shapePieces(shapes.type(id)), m_fonts.label); }));
+    for (const ValueId id : box.labelledValues(m_shapes)) {
+        const auto [known, isNew] = m_labelWidths.try_emplace(m_shapes.type(id));
+        if (isNew)
+            known->second = widthOfPieces(shapePieces(m_shapes.type(id)), m_fonts.label);
+        width = std::max(width, known->second);
+    }
     return std::min(width, Box::widestLabel);
 }
 

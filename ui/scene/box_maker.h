@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/scene/box.h"
+#include "ui/scene/lens.h"
 
 #include <QFontMetricsF>
 #include <QHash>
@@ -12,12 +12,15 @@ struct OpDef;
 /// Decides which boxes a graph has, and what is in each. The boxes have a size and no place yet.
 class BoxMaker {
 public:
-    BoxMaker(const Model& model, GraphId graph);
+    BoxMaker(const Model& model, const Shapes& shapes, const Lens& lens);
 
-    /// Sources, nodes in file order, then sinks.
+    /// Sources, nodes and folded groups in file order, then sinks.
     std::vector<BoxKey> allKeys() const;
     bool exists(BoxKey key) const;
-    Box make(BoxKey key) const;
+    /// A group is searched whole for its ports, unless `candidates` has all values that can be one.
+    Box make(BoxKey key, const std::set<ValueId>* candidates = nullptr) const;
+    Box makeFrame(GroupId id) const;
+    double titleWidth(const Box& frame) const;
 
     /// Whether the value is drawn inside the nodes that use it.
     bool isInlined(ValueId id) const;
@@ -25,22 +28,27 @@ public:
     BoxKey sourceOf(ValueId id) const;
     /// The boxes that show the value as an input, a row or an output of the graph.
     std::vector<BoxKey> usersOf(ValueId id) const;
-    double labelWidth(const Box& box, const Shapes& shapes) const;
+    double labelWidth(const Box& box) const;
 
 private:
     Box makeNode(NodeId id) const;
     Box makeValue(BoxKey key) const;
+    Box makeGroup(GroupId id, const std::set<ValueId>* candidates) const;
+    BoxRow stubRow(const QString& label, ValueId id, int slot) const;
+    static double widthOf(QHash<QString, double>& widths, const QString& text, const QFont& font);
     void addInputs(Box& box, const Node& node, const OpDef* op) const;
     QString constantText(ValueId id) const;
     void fit(Box& box) const;
 
     const Model& m_model;
+    const Shapes& m_shapes;
+    const Lens& m_lens;
     GraphId m_graph;
     CanvasFonts m_fonts;
     /// Texts repeat from layer to layer, and measuring them is the larger part of the work.
     mutable QHash<QString, double> m_titleWidths;
     mutable QHash<QString, double> m_textWidths;
-    mutable QHash<QString, double> m_labelWidths;
+    mutable std::unordered_map<const onnx::TypeProto*, double> m_labelWidths;
 };
 
 } // namespace graft

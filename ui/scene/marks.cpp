@@ -1,15 +1,21 @@
 #include "ui/scene/marks.h"
 
 #include "core/model/tensor_proto.h"
+#include "core/model/topology.h"
 #include "ui/look/display_text.h"
 
 namespace graft {
 
-Marks Marks::ofProblems(const Model& model, const std::vector<Problem>& problems) {
+Marks Marks::ofProblems(const Model& model, const std::vector<Problem>& problems, const Lens& lens) {
     Marks marks;
     for (const Problem& problem : problems) {
         const auto mark = [&](BoxKey key, const char* prefix) {
             constexpr qsizetype mostMessages = 5;
+            if (const GroupId group = lens.grouping().groupOf(key.node());
+                key.node() && lens.boxOf(key.node()) != key) {
+                key = lens.boxOf(group);
+                prefix = "Inside: ";
+            }
             Badge& badge = marks.badges[key];
             badge.isError = badge.isError || problem.isError();
             if (badge.messages.size() < mostMessages)
@@ -28,7 +34,29 @@ Marks Marks::ofProblems(const Model& model, const std::vector<Problem>& problems
         for (NodeId owner = model.graph(node.graph).owner; owner; owner = model.graph(model.node(owner).graph).owner)
             mark(BoxKey::of(owner), "Inside: ");
     }
+    marks.badges.erase(BoxKey());
     return marks;
+}
+
+std::unordered_set<BoxKey> tracedBoxes(const Model& model, const Lens& lens, std::vector<NodeId> start, ValueId value,
+                                       bool upstream) {
+    std::unordered_set<BoxKey> boxes{BoxKey::source(value), BoxKey::sink(value), lens.boxOf(model.producer(value))};
+    Table<NodeId, bool> seen;
+    while (!start.empty()) {
+        const NodeId id = start.back();
+        start.pop_back();
+        if (!model.has(id) || model.node(id).graph != lens.graph() || std::exchange(seen.edit(id), true))
+            continue;
+        boxes.insert(lens.boxOf(id));
+        for (const ValueId next : upstream ? dependencies(model, id) : model.node(id).outputs) {
+            if (next && (upstream ? !model.producer(next) || model.value(next).graph != lens.graph()
+                                  : !model.returnedBy(next).empty()))
+                boxes.insert(upstream ? BoxKey::source(next) : BoxKey::sink(next));
+            if (next)
+                upstream ? start.push_back(model.producer(next)) : start.append_range(usersInGraph(model, next));
+        }
+    }
+    return boxes;
 }
 
 } // namespace graft

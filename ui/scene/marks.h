@@ -29,14 +29,20 @@ struct Marks {
     Selection selection;
     /// The edge under the mouse, or under a node that is being dragged.
     EdgeRef hoveredEdge;
+    /// If set, all other boxes are dimmed.
+    Shared<std::unordered_set<BoxKey>> traced;
     /// Where a run stands, or where it failed.
     NodeId currentNode;
     bool currentFailed = false;
     /// The range of a value in the run, or nothing.
     std::function<QString(ValueId)> rangeOf;
 
-    /// A problem inside a body also marks the nodes around it.
-    static Marks ofProblems(const Model& model, const std::vector<Problem>& problems);
+    /// A problem inside a body or a folded group also marks the box around it.
+    static Marks ofProblems(const Model& model, const std::vector<Problem>& problems, const Lens& lens);
 };
+
+/// The boxes of `start`, `value` and all that lies upstream or downstream of them.
+std::unordered_set<BoxKey> tracedBoxes(const Model& model, const Lens& lens, std::vector<NodeId> start, ValueId value,
+                                       bool upstream);
 
 } // namespace graft

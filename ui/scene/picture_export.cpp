@@ -15,8 +15,12 @@ namespace {
 
 class Exporter {
 public:
-    Exporter(const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme)
-        : m_scene(scene), m_shapes(shapes), m_marks(marks), m_theme(theme), m_area(areaOf(scene, shapes)) {
+    Exporter(const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme, const QRectF& area)
+        : m_scene(scene),
+          m_shapes(shapes),
+          m_marks(marks),
+          m_theme(theme),
+          m_area(area.isEmpty() ? areaOf(scene, shapes) : area) {
         m_bytes.open(QIODevice::WriteOnly);
     }
 
@@ -85,7 +89,8 @@ private:
 
     void draw(QPainter& painter, const QRectF& area, double scale) const {
         painter.fillRect(QRectF({}, area.size() * scale), m_theme.canvas);
-        ScenePainter(painter, m_scene, m_shapes, m_marks, m_theme).paint(area, scale);
+        TextCache texts;
+        ScenePainter(painter, m_scene, m_shapes, m_marks, m_theme, texts).paint(area, scale);
     }
 
     const Scene& m_scene;
@@ -99,8 +104,8 @@ private:
 } // namespace
 
 double exportPicture(const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme,
-                     const std::filesystem::path& path) {
-    Exporter exporter(scene, shapes, marks, theme);
+                     const std::filesystem::path& path, const QRectF& area) {
+    Exporter exporter(scene, shapes, marks, theme, area);
     double scale = 1;
     if (hasExtension(path, ".svg"))
         exporter.svg();

@@ -34,39 +34,86 @@ double distanceTo(const Polyline& line, QPointF point) {
 struct Description {
     LayoutGraph graph;
     std::vector<Box> boxes;
+    std::vector<Box> frames;
     /// The value of each net.
     std::vector<ValueId> values;
 };
 
-Description describeGraph(const BoxMaker& maker, const Shapes& shapes, const Progress& progress) {
+/// A model's few inputs and outputs stay outside all frames. Many, as of a cache, go beside their nodes.
+GroupId frameOfValueBox(const Model& model, const BoxMaker& maker, const Lens& lens, BoxKey key) {
+    constexpr std::size_t mostOutside = 8;
+    const Graph& graph = model.graph(lens.graph());
+    if (key.kind == BoxKey::Kind::Sink)
+        return graph.outputs.size() > mostOutside ? lens.frameOf(maker.sourceOf(key.value())) : GroupId{};
+    std::optional<GroupId> shared;
+    for (const BoxKey user : graph.inputs.size() > mostOutside ? maker.usersOf(key.value()) : std::vector<BoxKey>())
+        shared = lens.grouping().common(shared.value_or(lens.frameOf(user)), lens.frameOf(user));
+    return shared.value_or(GroupId{});
+}
+
+Description describeGraph(const Model& model, const Shapes& shapes, const Lens& lens, const Progress& progress) {
+    const BoxMaker maker(model, shapes, lens);
     Description description;
-    std::unordered_map<ValueId, std::size_t> netOf;
-    for (const BoxKey key : maker.allKeys()) {
+    std::unordered_map<GroupId, int> frameNumbers{{GroupId{}, -1}};
+    for (const GroupId id : lens.grouping().inOrder()) {
+        if (lens.boxOf(id).group() != id || lens.isFolded(id))
+            continue;
+        const int parent = frameNumbers.at(lens.grouping().group(id).parent);
+        frameNumbers[id] = static_cast<int>(description.frames.size());
+        Box& frame = description.frames.emplace_back(maker.makeFrame(id));
+        frame.depth = parent < 0 ? 0 : description.frames[parent].depth + 1;
+        description.graph.frames.push_back({parent, maker.titleWidth(frame)});
+    }
+    Table<ValueId, int> netNumbers;
+    const std::vector<BoxKey> keys = maker.allKeys();
+    description.boxes.reserve(keys.size());
+    description.graph.boxes.reserve(keys.size());
+    for (const BoxKey key : keys) {
         progress.check();
         const Box& box = description.boxes.emplace_back(maker.make(key));
         const auto labels = static_cast<double>(box.labelledValues(shapes).size());
-        description.graph.boxes.push_back({box.rect.width(), box.rect.height(), static_cast<int>(box.inputs.size()),
-                                           static_cast<int>(box.outputs.size()), maker.labelWidth(box, shapes),
-                                           labels * Box::labelHeight + 3,
-                                           box.outputs.empty() || isData(shapes.type(box.outputs.front().value))});
+        description.graph.boxes.push_back(
+            {box.rect.width(), box.rect.height(), static_cast<int>(box.inputs.size()),
+             static_cast<int>(box.outputs.size()), maker.labelWidth(box), labels * Box::labelHeight + 3,
+             box.outputs.empty() ||
+                 std::ranges::any_of(box.outputs,
+                                     [&shapes](const BoxPort& port) { return isData(shapes.type(port.value)); }),
+             frameNumbers.at(key.value() ? frameOfValueBox(model, maker, lens, key) : lens.frameOf(key))});
         for (int port = 0; port < std::ssize(box.outputs); ++port) {
-            const ValueId id = description.values.emplace_back(box.outputs[port].value);
-            netOf[id] = description.graph.nets.size();
             description.graph.nets.push_back({{static_cast<int>(description.boxes.size()) - 1, port}, {}});
+            netNumbers.edit(description.values.emplace_back(box.outputs[port].value)) =
+                static_cast<int>(description.graph.nets.size());
         }
     }
     for (int box = 0; box < std::ssize(description.boxes); ++box)
         for (int port = 0; port < std::ssize(description.boxes[box].inputs); ++port)
-            if (const auto net = netOf.find(description.boxes[box].inputs[port].value); net != netOf.end())
-                description.graph.nets[net->second].sinks.push_back({box, port});
+            if (const int number = netNumbers[description.boxes[box].inputs[port].value])
+                description.graph.nets[number - 1].sinks.push_back({box, port});
     return description;
+}
+
+/// A frame is entered where its first box of activations is.
+void findFlowOfFrames(Description& description, const Layout& layout) {
+    std::vector<double> tops(description.frames.size(), INFINITY);
+    for (const auto& [box, placed] : std::views::zip(description.graph.boxes, layout.boxes)) {
+        const double top = placed.rect.top() + (box.isData ? 0 : 1e9);
+        for (int frame = box.frame; frame >= 0 && top < tops[frame]; frame = description.graph.frames[frame].parent) {
+            tops[frame] = top;
+            description.frames[frame].flowX = placed.rect.center().x() - layout.frames[frame].left();
+        }
+    }
 }
 
 } // namespace
 
-Scene::Scene(const Model& model, const Shapes& shapes, GraphId graph, const Progress& progress) : m_graph(graph) {
-    Description description = describeGraph(BoxMaker(model, graph), shapes, progress);
+Scene::Scene(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices,
+             const Progress& progress)
+    : m_graph(graph), m_choices(choices), m_lens(model, shapes, graph, choices, progress) {
+    Description description = describeGraph(model, shapes, m_lens, progress);
     Layout layout = layOut(description.graph, progress);
+    findFlowOfFrames(description, layout);
+    m_boxes.reserve(description.boxes.size() + description.frames.size());
+    m_wires.reserve(description.values.size());
 
     std::vector<SpatialIndex::Entry> entries;
     std::vector<ValueId> unrouted;
@@ -79,7 +126,7 @@ Scene::Scene(const Model& model, const Shapes& shapes, GraphId graph, const Prog
         for (std::size_t sink = 0; sink < ends.sinks.size(); ++sink)
             wire.branches.push_back({description.boxes[ends.sinks[sink].box].key,
                                      static_cast<std::size_t>(ends.sinks[sink].port), std::move(route.branches[sink])});
-        if (std::ranges::any_of(wire.branches, &Polyline::empty, &Wire::Branch::line))
+        if (wire.isStub || std::ranges::any_of(wire.branches, &Polyline::empty, &Wire::Branch::line))
             unrouted.push_back(description.values[net]);
         entries.append_range(entriesOf(description.values[net], wire));
         m_wires.emplace(description.values[net], std::move(wire));
@@ -97,10 +144,27 @@ Scene::Scene(const Model& model, const Shapes& shapes, GraphId graph, const Prog
         entries.push_back({box.rect, {box.key}});
         m_boxes.emplace(box.key, std::move(box));
     }
+    for (auto&& [frame, rect] : std::views::zip(description.frames, layout.frames)) {
+        if (rect.isNull())
+            continue;
+        entries.push_back({frame.rect = rect, {frame.key}});
+        m_boxes.emplace(frame.key, std::move(frame));
+    }
+    progress.check();
     m_index = SpatialIndex(entries);
     for (const ValueId id : unrouted)
         if (std::optional<Wire> wire = takeWire(id))
             route(id, std::move(*wire));
+    applyOffsets();
+    if (constexpr std::size_t mostDrawnOneByOne = 2000; m_boxes.size() > mostDrawnOneByOne) {
+        m_overview = Overview(bounds());
+        for (const auto& [id, wire] : m_wires)
+            for (int branch = SceneItem::trunk; branch < std::ssize(wire.branches); ++branch)
+                m_overview.add(wire.line(branch));
+        for (const auto& [key, box] : m_boxes)
+            m_overview.add(box);
+        m_overview.finish();
+    }
 }
 
 std::vector<SpatialIndex::Entry> Scene::entriesOf(ValueId id, const Wire& wire) {
@@ -125,9 +189,40 @@ const Box* Scene::boxAt(QPointF point) const {
     // Of boxes that overlap, the one that is drawn last.
     const Box* top = nullptr;
     for (const SceneItem& item : m_index.within({point, point}))
-        if (item.box && (!top || item.box > top->key))
-            top = box(item.box);
+        if (const Box* hit = box(item.box);
+            hit && (hit->role != Box::Role::Frame || point.y() < hit->rect.top() + metrics::frameHeader))
+            if (!top || top->role == Box::Role::Frame || (hit->role != Box::Role::Frame && item.box > top->key))
+                top = hit;
     return top;
+}
+
+BoxKey Scene::boxNear(QPointF point) const {
+    for (std::int64_t reach = 100; reach < std::int64_t{1} << 34; reach *= 4) {
+        std::vector<std::pair<double, BoxKey>> near;
+        const auto half = static_cast<double>(reach);
+        for (const SceneItem& item : m_index.within(QRectF(point, point).adjusted(-half, -half, half, half)))
+            if (const Box* found = box(item.box); found && found->role != Box::Role::Frame)
+                near.emplace_back((found->rect.center() - point).manhattanLength(), item.box);
+        if (!near.empty())
+            return std::ranges::min(near).second;
+    }
+    return {};
+}
+
+BoxKey Scene::standInFor(BoxKey key) const {
+    BoxKey standIn = box(key) || key.value() ? key : key.group() ? m_lens.boxOf(key.group()) : m_lens.boxOf(key.node());
+    if (!standIn && key.node())
+        standIn = m_lens.boxOf(m_lens.grouping().groupOf(key.node()));
+    return box(standIn) ? standIn : BoxKey();
+}
+
+std::set<BoxKey> Scene::withContents(std::set<BoxKey> keys) const {
+    for (const BoxKey key : std::set(keys))
+        if (const Box* frame = box(key); frame && frame->role == Box::Role::Frame)
+            for (const SceneItem& item : m_index.within(frame->rect))
+                if (item.box && frame->rect.contains(box(item.box)->rect))
+                    keys.insert(item.box);
+    return keys;
 }
 
 EdgeRef Scene::edgeNear(QPointF point, double reach, BoxKey ignored) const {
@@ -159,7 +254,7 @@ std::vector<QRectF> Scene::obstaclesIn(const QRectF& area, BoxKey ignored) const
     std::vector<QRectF> obstacles;
     for (const SceneItem& item : m_index.within(area)) {
         if (item.box) {
-            if (item.box != ignored)
+            if (item.box != ignored && m_boxes.at(item.box).role != Box::Role::Frame)
                 obstacles.push_back(m_boxes.at(item.box).rect);
             continue;
         }

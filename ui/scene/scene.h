@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ui/scene/lens.h"
+#include "ui/scene/overview.h"
 #include "ui/scene/spatial_index.h"
 
 #include <set>
@@ -43,9 +45,14 @@ struct EdgeRef {
 /// follows edits without moving what they did not touch.
 class Scene {
 public:
-    Scene(const Model& model, const Shapes& shapes, GraphId graph, const Progress& progress = {});
+    Scene(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices = {},
+          const Progress& progress = {});
 
     GraphId graph() const { return m_graph; }
+    /// As they were when it was laid out.
+    const ViewChoices& choices() const { return m_choices; }
+    const Lens& lens() const { return m_lens; }
+    const Overview& overview() const { return m_overview; }
     QRectF bounds() const { return m_index.bounds(); }
     /// Null if there is none.
     const Box* box(BoxKey key) const;
@@ -56,15 +63,27 @@ public:
     BoxKey firstBox() const { return m_first; }
 
     std::vector<SceneItem> itemsWithin(const QRectF& area) const { return m_index.within(area); }
+    /// A frame is hit only on its header.
     const Box* boxAt(QPointF point) const;
+    /// No frame. None in an empty scene.
+    BoxKey boxNear(QPointF point) const;
+    /// The box itself, else the folded group that holds it, else none.
+    BoxKey standInFor(BoxKey key) const;
+    /// The keys, with all that lies in those of them that are frames.
+    std::set<BoxKey> withContents(std::set<BoxKey> keys) const;
     /// The nearest edge within `reach`, leaving out those of the box `ignored`.
     EdgeRef edgeNear(QPointF point, double reach, BoxKey ignored = {}) const;
 
     /// A new node goes to `newNodeCentre` if that is given, else near what it is wired to.
-    void update(const Model& model, const ChangeSet& changes, std::optional<QPointF> newNodeCentre = {});
+    void update(const Model& model, const Shapes& shapes, const ChangeSet& changes,
+                std::optional<QPointF> newNodeCentre = {});
     using Places = std::vector<std::pair<BoxKey, QPointF>>;
     /// Puts boxes' centres there; their wires follow.
     void move(const Places& places);
+    /// Each box by its own step, times `sign`.
+    void shift(const Places& steps, double sign);
+    /// The areas that moves and edits have changed since the last call.
+    std::vector<QRectF> takeDamage() { return std::exchange(m_damage, {}); }
     /// The nearest centre to the box's own at which it covers no other.
     QPointF freeCentre(BoxKey key) const;
 
@@ -74,6 +93,9 @@ private:
     void placeNew(Box fresh, const BoxMaker& maker, std::optional<QPointF> centre);
     QPointF naturalCentre(const Box& fresh, const BoxMaker& maker) const;
     void putBox(Box box);
+    void growFrameAround(const Box& box);
+    void noteDamage(const QRectF& area);
+    void applyOffsets();
     Box takeBox(BoxKey key);
     void rewire(ValueId id, const Model& model, const BoxMaker& maker);
     void route(ValueId id, Wire wire);
@@ -82,6 +104,10 @@ private:
     std::vector<QRectF> obstaclesIn(const QRectF& area, BoxKey ignored) const;
 
     GraphId m_graph;
+    ViewChoices m_choices;
+    Lens m_lens;
+    Overview m_overview;
+    std::vector<QRectF> m_damage;
     BoxKey m_first;
     std::unordered_map<BoxKey, Box> m_boxes;
     std::unordered_map<ValueId, Wire> m_wires;

@@ -1,6 +1,6 @@
 #include "ui/scene/scene_painter.h"
 
-#include "ui/look/two_sided_delegate.h"
+#include "ui/look/display_text.h"
 
 #include <QPainter>
 #include <QPainterPath>
@@ -26,50 +26,98 @@ QPainterPath rounded(const Polyline& line) {
     return path;
 }
 
-/// As many whole scopes from the end of a name as there is room for, and at least one.
-QString fittingTail(const QString& name, const QFont& font, double room) {
-    const QFontMetricsF metrics(font);
-    QString tail = name.section('/', -1);
-    for (int scopes = 2; scopes <= name.count('/') + 1 && metrics.horizontalAdvance(name.section('/', -scopes)) <= room;
-         ++scopes)
-        tail = name.section('/', -scopes);
-    return tail;
-}
-
 } // namespace
 
 ScenePainter::ScenePainter(QPainter& painter, const Scene& scene, const Shapes& shapes, const Marks& marks,
-                           const Theme& theme)
+                           const Theme& theme, TextCache& texts)
     : m_painter(painter),
       m_scene(scene),
       m_shapes(shapes),
       m_marks(marks),
       m_theme(theme),
+      m_texts(texts),
       m_fonts(CanvasFonts::make()) {}
 
 void ScenePainter::paint(const QRectF& area, double zoom) {
-    // Labels and marks stick out of their boxes.
-    m_reach = area.adjusted(-Box::widestLabel - 20, -70, 140, 30);
+    m_reach = area + Box::reach;
+    if (zoom < detailZoom) {
+        // Titles and outlines keep their size in pixels.
+        m_reach = area + (QMarginsF(300, 0, 300, 0) + 16 / zoom);
+        paintFromAfar(area, zoom);
+        return;
+    }
     std::vector<SceneItem> items = m_scene.itemsWithin(m_reach);
     m_painter.save();
     m_painter.scale(zoom, zoom);
     m_painter.translate(-area.topLeft());
-    if (zoom < detailZoom) {
-        paintBlocks(items, zoom);
-        m_painter.restore();
-        return;
-    }
+    for (const Box* frame : framesAmong(items))
+        paintFrame(*frame);
+    std::erase_if(items, [this](const SceneItem& item) {
+        return item.box.group() && m_scene.box(item.box)->role == Box::Role::Frame;
+    });
     // Wires, then highlighted wires, then boxes, and within each in an order that does not change with the view.
     std::ranges::sort(items, {}, [this](const SceneItem& item) {
         return std::tuple(item.box ? 2 : isHighlighted(item) ? 1 : 0, item.box, item.wire, item.branch);
     });
     m_painter.setRenderHint(QPainter::Antialiasing);
-    for (const SceneItem& item : items)
-        item.box ? paintLabels(*m_scene.box(item.box)) : paintLine(item);
-    for (const SceneItem& item : items)
-        if (item.box)
-            paintBox(*m_scene.box(item.box));
+    for (const bool boxes : {false, true}) {
+        for (const SceneItem& item : items) {
+            if (m_marks.traced)
+                m_painter.setOpacity(isTraced(item) ? 1 : dimmed);
+            if (item.box)
+                boxes ? paintBox(*m_scene.box(item.box)) : paintLabels(*m_scene.box(item.box));
+            else if (!boxes)
+                paintLine(item);
+        }
+    }
     m_painter.restore();
+}
+
+std::vector<const Box*> ScenePainter::framesAmong(const std::vector<SceneItem>& items) const {
+    std::vector<const Box*> frames;
+    for (const SceneItem& item : items)
+        if (const Box* box = item.box.group() ? m_scene.box(item.box) : nullptr; box && box->role == Box::Role::Frame)
+            frames.push_back(box);
+    std::ranges::sort(frames, {}, [](const Box* frame) { return std::pair(frame->depth, frame->key); });
+    return frames;
+}
+
+/// Two shades by turns, so that deep nesting never comes near the colour of a box.
+QColor ScenePainter::frameColour(const Box& frame) const {
+    if (frame.depth % 2 == 1)
+        return m_theme.canvas;
+    return m_theme.isDark ? m_theme.canvas.lighter(117) : m_theme.canvas.darker(103);
+}
+
+void ScenePainter::paintFrame(const Box& frame) {
+    const QRectF rect(clamped(frame.rect.topLeft()), clamped(frame.rect.bottomRight()));
+    const bool selected = m_marks.selection.boxes.contains(frame.key);
+    m_painter.setRenderHint(QPainter::Antialiasing, false);
+    m_painter.fillRect(rect, frameColour(frame));
+    m_painter.setPen(QPen(selected ? m_theme.accent : m_theme.outline, selected ? 2 : 0));
+    m_painter.setBrush(Qt::NoBrush);
+    m_painter.drawRect(rect);
+    if (frame.rect.top() < m_reach.top())
+        return;
+    QRectF header(frame.rect.topLeft() + QPointF(10, 0), QSizeF(600, metrics::frameHeader));
+    header.translate(paintText(header, frame.title, m_fonts.text, selected ? m_theme.accent : m_theme.dim) + 8, 0);
+    paintText(header, frame.subtitle, m_fonts.text, m_theme.symbol);
+    paintMarks(frame);
+}
+
+bool ScenePainter::isWrong(BoxKey key) const {
+    const auto badge = m_marks.badges.find(key);
+    return badge != m_marks.badges.end() && badge->second.isError;
+}
+
+bool ScenePainter::isTraced(const SceneItem& item) const {
+    if (!m_marks.traced || item.box)
+        return !m_marks.traced || m_marks.traced->contains(item.box);
+    const Wire& wire = *m_scene.wire(item.wire);
+    const auto leadsOn = [this](const Wire::Branch& branch) { return m_marks.traced->contains(branch.sink); };
+    return m_marks.traced->contains(wire.source) &&
+           (item.branch == SceneItem::trunk ? std::ranges::any_of(wire.branches, leadsOn)
+                                            : leadsOn(wire.branches[item.branch]));
 }
 
 /// Wires are orthogonal, so pulling their points in changes nothing in view, and spares the painter huge coordinates.
@@ -81,6 +129,7 @@ QPointF ScenePainter::clamped(QPointF point) const {
 const QColor& ScenePainter::colourOf(const Box& box) const {
     switch (box.role) {
     case Box::Role::Op:
+    case Box::Role::Group:
         return m_theme.colourOf(box.kind);
     case Box::Role::Input:
         return m_theme.accent;
@@ -90,40 +139,6 @@ const QColor& ScenePainter::colourOf(const Box& box) const {
         return m_theme.error;
     default:
         return m_theme.dim;
-    }
-}
-
-void ScenePainter::paintBlocks(const std::vector<SceneItem>& items, double zoom) {
-    QList<QLineF> lines;
-    for (const SceneItem& item : items) {
-        if (item.box)
-            continue;
-        const Polyline& line = m_scene.wire(item.wire)->line(item.branch);
-        for (std::size_t i = 1; i < line.size(); ++i)
-            if (const QLineF run(clamped(line[i - 1]), clamped(line[i]));
-                (run.p2() - run.p1()).manhattanLength() * zoom > 0.5)
-                lines.append(run);
-    }
-    m_painter.setPen(QPen(m_theme.wire, 0));
-    m_painter.drawLines(lines);
-    const double pixel = 1 / zoom;
-    std::vector<std::pair<QRectF, QColor>> marked;
-    for (const SceneItem& item : items) {
-        if (!item.box)
-            continue;
-        const Box& box = *m_scene.box(item.box);
-        const QRectF block(box.rect.topLeft(), box.rect.size().expandedTo({pixel, pixel}));
-        m_painter.fillRect(block, colourOf(box));
-        const auto badge = m_marks.badges.find(box.key);
-        if (m_marks.selection.boxes.contains(box.key))
-            marked.emplace_back(block, m_theme.text);
-        else if (badge != m_marks.badges.end() && badge->second.isError)
-            marked.emplace_back(block, m_theme.error);
-    }
-    m_painter.setBrush(Qt::NoBrush);
-    for (const auto& [block, colour] : marked) {
-        m_painter.setPen(QPen(colour, 0));
-        m_painter.drawRect(block.adjusted(-2 * pixel, -2 * pixel, 2 * pixel, 2 * pixel));
     }
 }
 
@@ -154,28 +169,38 @@ void ScenePainter::paintLine(const SceneItem& item) {
 
 double ScenePainter::paintText(const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
                                Qt::Alignment alignment, Qt::TextElideMode elide) {
-    const QFontMetricsF metrics(font);
-    const QString fitted = metrics.elidedText(text, elide, area.width() + 0.5);
-    const double width = metrics.horizontalAdvance(fitted);
+    if (text.isEmpty())
+        return 0;
+    const TextCache::Text& fitted = m_texts.get(text, font, area.width(), elide);
     const double slack =
-        alignment == Qt::AlignLeft ? 0 : (area.width() - width) / (alignment == Qt::AlignHCenter ? 2 : 1);
-    m_painter.setFont(font);
+        alignment == Qt::AlignLeft ? 0 : (area.width() - fitted.width) / (alignment == Qt::AlignHCenter ? 2 : 1);
+    const QPointF corner(area.left() + slack, area.center().y() - fitted.height / 2);
     m_painter.setPen(colour);
-    m_painter.drawText(QPointF(area.left() + slack, area.center().y() + (metrics.ascent() - metrics.descent()) / 2),
-                       fitted);
-    return width;
+    // In a file, text stays text.
+    if (m_painter.device()->devType() == QInternal::Image) {
+        for (const QGlyphRun& run : fitted.glyphs)
+            m_painter.drawGlyphRun(corner, run);
+    } else {
+        m_painter.setFont(font);
+        m_painter.drawText(corner + QPointF(0, fitted.baseline), fitted.fitted);
+    }
+    return fitted.width;
 }
 
 void ScenePainter::paintBox(const Box& box) {
-    const bool isOp = box.role == Box::Role::Op;
+    const bool isOp = !box.key.value();
     const bool selected = m_marks.selection.boxes.contains(box.key);
-    const auto badge = m_marks.badges.find(box.key);
-    const bool isWrong = badge != m_marks.badges.end() && badge->second.isError;
-    const QColor& border = selected ? m_theme.accent : isWrong ? m_theme.error : isOp ? m_theme.outline : colourOf(box);
+    const QColor& border = selected           ? m_theme.accent
+                           : isWrong(box.key) ? m_theme.error
+                           : isOp             ? m_theme.outline
+                                              : colourOf(box);
     const bool isAbsent = box.role == Box::Role::Captured || box.role == Box::Role::Dangling;
     const double radius = isOp ? 7 : box.rect.height() / 2;
     m_painter.setPen(QPen(border, selected ? 2.2 : 1.1, isAbsent && !selected ? Qt::DashLine : Qt::SolidLine));
     m_painter.setBrush(box.role == Box::Role::Input ? m_theme.selection : m_theme.box);
+    // A group looks like a stack of cards.
+    if (box.key.group())
+        m_painter.drawRoundedRect(box.rect.adjusted(4, 3, 3, 3), radius, radius);
     m_painter.drawRoundedRect(box.rect, radius, radius);
     isOp ? paintOpText(box) : paintValueText(box);
     paintPorts(box);
@@ -187,17 +212,29 @@ void ScenePainter::paintOpText(const Box& box) {
     m_painter.setBrush(colourOf(box));
     m_painter.drawRoundedRect(QRectF(box.rect.left() + 7, box.rect.top() + 6, 4, Box::headerHeight - 12), 2, 2);
     QRectF header(box.rect.left() + 18, box.rect.top(), box.rect.width() - 28, Box::headerHeight);
-    header.setLeft(header.left() + paintText(header, box.title, m_fonts.title, m_theme.text) + 10);
-    if (header.width() > 28)
-        paintText(header, fittingTail(box.subtitle, m_fonts.label, header.width()), m_fonts.label, m_theme.dim,
-                  Qt::AlignRight, Qt::ElideLeft);
+    if (box.key.group())
+        header.setRight(header.right() -
+                        paintText(header, box.subtitle, m_fonts.label,
+                                  box.subtitle.startsWith("×") ? m_theme.symbol : m_theme.dim, Qt::AlignRight) -
+                        8);
+    header.setLeft(header.left() +
+                   paintText(header, box.title, m_fonts.title, m_theme.text, Qt::AlignLeft,
+                             box.key.group() ? Qt::ElideMiddle : Qt::ElideRight) +
+                   10);
+    // The frames around a node say the rest of its name.
+    if (header.width() > 28 && box.key.node())
+        paintText(header, box.subtitle.section('/', -1), m_fonts.label, m_theme.dim, Qt::AlignRight, Qt::ElideLeft);
     for (std::size_t index = 0; index < box.rows.size(); ++index) {
         const BoxRow& row = box.rows[index];
         QRectF area = box.rowRect(index).adjusted(18, 0, -10, 0);
         area.setLeft(area.left() + paintText(area, row.label, m_fonts.text, row.opens ? m_theme.text : m_theme.dim) +
-                     5);
-        paintText(area, row.detail, m_fonts.text, row.opens ? m_theme.accent : m_theme.text,
-                  row.opens ? Qt::AlignRight : Qt::AlignLeft);
+                     (row.label.isEmpty() ? 0 : 5));
+        if (row.kind == BoxRow::Kind::Sizes)
+            paintText(area, sizesRowText(m_shapes, row.value), m_fonts.symbol, m_theme.symbol);
+        else
+            paintText(area, row.detail, m_fonts.text,
+                      row.opens || row.kind == BoxRow::Kind::Stub ? m_theme.accent : m_theme.text,
+                      row.opens ? Qt::AlignRight : Qt::AlignLeft);
     }
 }
 
@@ -212,12 +249,12 @@ void ScenePainter::paintPorts(const Box& box) {
     const QColor fill = m_theme.isDark ? m_theme.wire.lighter(140) : m_theme.wire;
     for (const BoxPort& port : box.inputs) {
         const QPointF point = box.inputPoint(port);
-        const bool isHollow = !port.value || port.slot < 0;
+        const bool isHollow = !port.value || (port.slot < 0 && box.key.node());
         m_painter.setPen(isHollow ? QPen(port.value ? fill : m_theme.error, 1.4) : QPen(Qt::NoPen));
         m_painter.setBrush(isHollow ? m_theme.canvas : fill);
         m_painter.drawEllipse(point, portRadius, portRadius);
         // Ports stand where they make the fewest crossings, so where there is a choice each says which it is.
-        if (box.inputs.size() < 2 && port.value)
+        if (port.label.isEmpty() || (box.inputs.size() < 2 && port.value))
             continue;
         double room = 70;
         for (const BoxPort& other : box.inputs)
@@ -243,18 +280,27 @@ void ScenePainter::paintLabels(const Box& box) {
     QRectF area(box.rect.center().x() + rightmost + metrics::labelIndent, box.rect.bottom() + 2, Box::widestLabel,
                 Box::labelHeight);
     for (const ValueId id : box.labelledValues(m_shapes)) {
-        const std::vector<TypePiece> pieces = shapePieces(m_shapes.type(id));
-        // After an edit a wire may have nowhere to run but here, and then passes behind the text.
-        m_painter.fillRect(
-            QRectF(area.topLeft(), QSizeF(std::min(area.width(), widthOfPieces(pieces, m_fonts.label)), area.height())),
-            m_theme.canvas);
-        drawPieces(m_painter, area, pieces, m_fonts.label, m_theme);
+        QRectF rest = area;
+        for (const TypePiece& piece : shapePieces(m_shapes.type(id))) {
+            const QString text = shown(piece.text);
+            const QFont& font = piece.isSymbol ? m_fonts.symbol : m_fonts.label;
+            const double width = m_texts.get(text, font, Box::widestLabel, Qt::ElideRight).width;
+            const bool fits = width <= rest.width();
+            paintText({rest.topLeft(), QSizeF(fits ? Box::widestLabel : rest.width(), rest.height())}, text, font,
+                      piece.isSymbol ? m_theme.symbol : m_theme.dim);
+            if (!fits)
+                break;
+            rest.setLeft(rest.left() + width);
+        }
         area.translate(0, Box::labelHeight);
     }
-    if (m_marks.rangeOf && box.outputs.size() == 1) {
+    if (box.outputs.size() == 1) {
         const QRectF left(box.rect.center().x() + leftmost - metrics::labelIndent - 120, box.rect.bottom() + 2, 120,
                           Box::labelHeight);
-        paintText(left, m_marks.rangeOf(box.outputs.front().value), m_fonts.label, m_theme.value, Qt::AlignRight);
+        const QString range = m_marks.rangeOf ? m_marks.rangeOf(box.outputs.front().value) : QString();
+        if (range.isEmpty() && m_scene.lens().isStub(box.outputs.front().value))
+            paintText(left, "used by name", m_fonts.label, m_theme.accent, Qt::AlignRight);
+        paintText(left, range, m_fonts.label, m_theme.value, Qt::AlignRight);
     }
 }
 

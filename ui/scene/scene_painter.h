@@ -2,6 +2,7 @@
 
 #include "ui/look/theme.h"
 #include "ui/scene/marks.h"
+#include "ui/scene/text_cache.h"
 
 class QPainter;
 
@@ -10,16 +11,27 @@ namespace graft {
 /// Draws the part of a scene that lies in an area, in as much detail as the zoom makes legible.
 class ScenePainter {
 public:
-    /// Below this zoom boxes are plain blocks of colour, with no text or ports.
-    static constexpr double detailZoom = 0.3;
+    /// Below this zoom boxes have only their titles, and further out they are blocks of colour.
+    static constexpr double detailZoom = 0.45;
 
-    ScenePainter(QPainter& painter, const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme);
+    ScenePainter(QPainter& painter, const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme,
+                 TextCache& texts);
 
     /// `area` is in scene coordinates; its corner goes to the painter's origin.
     void paint(const QRectF& area, double zoom);
 
 private:
-    void paintBlocks(const std::vector<SceneItem>& items, double zoom);
+    static constexpr double dimmed = 0.25;
+
+    void paintFromAfar(const QRectF& area, double zoom);
+    bool hasRoomForTitle(const Box& frame, double zoom) const;
+    void paintBlock(const Box& box, const QRect& rect, double zoom);
+    void outlineMarked(double zoom, const std::function<QRect(const QRectF&)>& pixelsOf);
+
+    /// Outermost first.
+    std::vector<const Box*> framesAmong(const std::vector<SceneItem>& items) const;
+    QColor frameColour(const Box& frame) const;
+    void paintFrame(const Box& frame);
     void paintLine(const SceneItem& item);
     void paintBox(const Box& box);
     void paintOpText(const Box& box);
@@ -31,6 +43,9 @@ private:
     double paintText(const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
                      Qt::Alignment alignment = Qt::AlignLeft, Qt::TextElideMode elide = Qt::ElideRight);
     bool isHighlighted(const SceneItem& item) const;
+    bool isTraced(const SceneItem& item) const;
+    bool isWrong(BoxKey key) const;
+
     const QColor& colourOf(const Box& box) const;
     QPointF clamped(QPointF point) const;
 
@@ -39,6 +54,7 @@ private:
     const Shapes& m_shapes;
     const Marks& m_marks;
     const Theme& m_theme;
+    TextCache& m_texts;
     CanvasFonts m_fonts;
     QRectF m_reach;
 };

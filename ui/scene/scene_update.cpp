@@ -73,7 +73,7 @@ void addValuesOf(const Box& box, std::set<ValueId>& values) {
 std::set<BoxKey> Scene::affectedBoxes(const Model& model, const BoxMaker& maker, const ChangeSet& changes) const {
     std::set<BoxKey> keys;
     for (const NodeId id : changes.nodes)
-        keys.insert(BoxKey::of(model.has(id) ? ancestorIn(model, id, m_graph) : id));
+        keys.insert(m_lens.boxOf(model.has(id) ? ancestorIn(model, id, m_graph) : id));
     for (const auto* values : {&changes.values, &changes.relinked}) {
         for (const ValueId id : *values) {
             keys.insert({BoxKey::source(id), BoxKey::sink(id)});
@@ -86,7 +86,9 @@ std::set<BoxKey> Scene::affectedBoxes(const Model& model, const BoxMaker& maker,
         }
     }
     // A node that was removed from a body no longer says which; these boxes show the count.
-    if (std::ranges::any_of(changes.nodes, [&](NodeId id) { return !model.has(id) && !box(BoxKey::of(id)); }))
+    if (std::ranges::any_of(changes.nodes, [&](NodeId id) {
+            return !model.has(id) && !box(BoxKey::of(id)) && !m_lens.grouping().knows(id);
+        }))
         for (const GraphId graph : model.graphs())
             if (outerGraph(model, graph) == m_graph)
                 keys.insert(BoxKey::of(model.graph(graph).owner));
@@ -94,17 +96,42 @@ std::set<BoxKey> Scene::affectedBoxes(const Model& model, const BoxMaker& maker,
     return keys;
 }
 
-void Scene::update(const Model& model, const ChangeSet& changes, std::optional<QPointF> newNodeCentre) {
-    const BoxMaker maker(model, m_graph);
-    std::set<ValueId> wires(changes.relinked.begin(), changes.relinked.end());
+void Scene::update(const Model& model, const Shapes& shapes, const ChangeSet& changes,
+                   std::optional<QPointF> newNodeCentre) {
+    const std::set<GroupId> regrouped = m_lens.follow(model, changes);
+    const BoxMaker maker(model, shapes, m_lens);
+    std::set<BoxKey> keys = affectedBoxes(model, maker, changes);
+    for (const GroupId id : regrouped)
+        if (const BoxKey key = m_lens.boxOf(id); key && m_lens.isFolded(key.group()))
+            keys.insert(key);
     std::vector<Box> present;
-    for (const BoxKey key : affectedBoxes(model, maker, changes)) {
-        if (box(key))
-            addValuesOf(*box(key), wires);
+    for (const BoxKey key : keys) {
+        std::set<ValueId> candidates;
+        if (const Box* old = box(key)) {
+            addValuesOf(*old, candidates);
+            candidates.insert_range(old->rows | std::views::transform(&BoxRow::value));
+        }
+        if (key.group())
+            candidates.insert_range(changes.relinked);
         if (maker.exists(key))
-            addValuesOf(present.emplace_back(maker.make(key)), wires);
+            present.push_back(maker.make(key, box(key) ? &candidates : nullptr));
         else if (box(key))
             takeBox(key);
+    }
+    // A box that kept its ports keeps the wires that the edit did not touch.
+    std::set<ValueId> touched(changes.relinked.begin(), changes.relinked.end());
+    for (const BoxKey key : keys)
+        if (!box(key) && m_formerBoxes.contains(key) && !m_formerBoxes[key].empty())
+            addValuesOf(m_formerBoxes[key].back(), touched);
+    for (const Box& made : present) {
+        const auto sameValues = [](const BoxPort& a, const BoxPort& b) { return a.value == b.value; };
+        if (const Box* old = box(made.key); !old || !sameShape(made, *old) ||
+                                            !std::ranges::equal(made.inputs, old->inputs, sameValues) ||
+                                            !std::ranges::equal(made.outputs, old->outputs, sameValues)) {
+            addValuesOf(made, touched);
+            if (old)
+                addValuesOf(*old, touched);
+        }
     }
     // Old boxes settle first, so that new ones find the gaps that are really there.
     const auto fresh =
@@ -115,11 +142,34 @@ void Scene::update(const Model& model, const ChangeSet& changes, std::optional<Q
         const bool isNode = static_cast<bool>(made.key.node());
         placeNew(std::move(made), maker, isNode ? std::exchange(newNodeCentre, {}) : std::nullopt);
     }
-    for (const ValueId id : wires)
+    for (const ValueId id : touched)
         rewire(id, model, maker);
 }
 
+/// Past a few areas, one around them all is as good.
+void Scene::noteDamage(const QRectF& area) {
+    constexpr std::size_t mostAreas = 256;
+    if (m_damage.size() < mostAreas)
+        m_damage.push_back(area);
+    else
+        m_damage.back() |= area.adjusted(0, 0, 1, 1);
+}
+
+void Scene::growFrameAround(const Box& box) {
+    const BoxKey key = BoxKey::of(m_lens.frameOf(box.key));
+    if (box.key.value() || !this->box(key) || this->box(key)->rect.contains(box.rect))
+        return;
+    Box frame = takeBox(key);
+    const double flow = frame.anchor().x();
+    frame.rect |= box.rect.adjusted(-10, -metrics::frameHeader - 4, 10, 10);
+    frame.flowX = flow - frame.rect.left();
+    growFrameAround(frame);
+    putBox(std::move(frame));
+}
+
 void Scene::putBox(Box box) {
+    noteDamage(box.rect);
+    m_overview.stamp(box, true);
     m_index.insert({box.rect, {box.key}});
     m_boxes.insert_or_assign(box.key, std::move(box));
 }
@@ -127,6 +177,8 @@ void Scene::putBox(Box box) {
 Box Scene::takeBox(BoxKey key) {
     Box taken = std::move(m_boxes.extract(key).mapped());
     m_index.remove({taken.rect, {key}});
+    noteDamage(taken.rect);
+    m_overview.stamp(taken, false);
     std::vector<Box>& former = m_formerBoxes[key];
     std::erase_if(former, [&taken](const Box& other) { return sameShape(other, taken); });
     former.push_back(taken);
@@ -161,6 +213,7 @@ void Scene::placeNew(Box fresh, const BoxMaker& maker, std::optional<QPointF> ce
             obstacle.setWidth(std::max(obstacle.width(), centre ? 1.0 : 0.0));
         return obstacles;
     });
+    growFrameAround(fresh);
     putBox(std::move(fresh));
 }
 
@@ -193,8 +246,10 @@ std::optional<Wire> Scene::takeWire(ValueId id) {
     auto entry = m_wires.extract(id);
     if (!entry)
         return std::nullopt;
-    for (const SpatialIndex::Entry& line : entriesOf(id, entry.mapped()))
+    for (const SpatialIndex::Entry& line : entriesOf(id, entry.mapped())) {
         m_index.remove(line);
+        noteDamage(line.first);
+    }
     m_laidOut.try_emplace(id, entry.mapped());
     return std::move(entry.mapped());
 }
@@ -247,26 +302,65 @@ void Scene::route(ValueId id, Wire wire) {
         lowestJunction = std::max(lowestJunction, branch.line.front().y());
     }
     wire.trunk = wire.isStub ? Polyline{start, start + QPointF(0, stubLength)} : downTo(trunk, lowestJunction);
-    for (const SpatialIndex::Entry& line : entriesOf(id, wire))
+    for (const SpatialIndex::Entry& line : entriesOf(id, wire)) {
         m_index.insert(line);
+        noteDamage(line.first);
+    }
     m_wires.insert_or_assign(id, std::move(wire));
 }
 
 void Scene::move(const Places& places) {
     std::set<ValueId> wires;
+    std::unordered_map<BoxKey, QPointF> steps;
     for (const auto& [key, centre] : places) {
         if (!box(key))
             continue;
         Box moved = takeBox(key);
         // Its other shapes belong to the old place.
         m_formerBoxes.erase(key);
+        steps[key] = centre - moved.rect.center();
         moved.rect.moveCenter(centre);
         addValuesOf(moved, wires);
         putBox(std::move(moved));
     }
-    for (const ValueId id : wires)
-        if (std::optional<Wire> wire = takeWire(id))
-            route(id, std::move(*wire));
+    for (const ValueId id : wires) {
+        std::optional<Wire> wire = takeWire(id);
+        if (!wire)
+            continue;
+        const auto movesAlike = [&, source = wire->source](const Wire::Branch& branch) {
+            return steps.contains(source) && steps.contains(branch.sink) && isAt(steps[source], steps[branch.sink]);
+        };
+        // A wire whose ends all move together keeps its course.
+        if (std::ranges::all_of(wire->branches, movesAlike)) {
+            Wire& course = m_laidOut[id] = *wire;
+            for (QPointF& point : course.trunk)
+                point += steps[course.source];
+            for (QPointF& point : course.branches | std::views::transform(&Wire::Branch::line) | std::views::join)
+                point += steps[course.source];
+        }
+        route(id, std::move(*wire));
+    }
+}
+
+void Scene::shift(const Places& steps, double sign) {
+    Places places;
+    for (const auto& [key, step] : steps)
+        if (box(key))
+            places.emplace_back(key, box(key)->rect.center() + step * sign);
+    move(places);
+}
+
+/// The layout may have changed since the user moved a box, and another may now stand in its place.
+void Scene::applyOffsets() {
+    if (m_lens.isFocused())
+        return;
+    shift({m_choices.offsets.begin(), m_choices.offsets.end()}, 1);
+    for (const auto& [key, offset] : m_choices.offsets) {
+        const Box* moved = box(key);
+        const auto covers = [moved](const QRectF& other) { return other.width() > 0 && other.intersects(moved->rect); };
+        if (moved && moved->role != Box::Role::Frame && std::ranges::any_of(obstaclesIn(moved->rect, key), covers))
+            move({{key, freeCentre(key)}});
+    }
 }
 
 QPointF Scene::freeCentre(BoxKey key) const {

@@ -39,6 +39,7 @@ SpatialIndex::SpatialIndex(const std::vector<Entry>& entries) : m_tree(std::make
     m_tree->leaves = decltype(Tree::leaves)(leaves);
 }
 
+SpatialIndex::SpatialIndex(const SpatialIndex& other) : m_tree(std::make_unique<Tree>(*other.m_tree)) {}
 SpatialIndex::~SpatialIndex() = default;
 SpatialIndex::SpatialIndex(SpatialIndex&&) noexcept = default;
 SpatialIndex& SpatialIndex::operator=(SpatialIndex&&) noexcept = default;

@@ -21,6 +21,8 @@ public:
 
     explicit SpatialIndex(const std::vector<Entry>& entries = {});
     ~SpatialIndex();
+    SpatialIndex(const SpatialIndex& other);
+    SpatialIndex& operator=(const SpatialIndex&) = delete;
     SpatialIndex(SpatialIndex&& other) noexcept;
     SpatialIndex& operator=(SpatialIndex&& other) noexcept;
 

@@ -41,6 +41,7 @@ Actions::Actions(QMainWindow& window, Workbench& workbench, ModelTabs& tabs, Sea
     addFileMenu();
     addEditMenu();
     addViewMenu();
+    addGraphMenu(*m_window.menuBar()->addMenu("&Graph"));
     addRunMenu();
     addHelpMenu();
     addToolbar();
@@ -93,6 +94,8 @@ void Actions::equip(Canvas& canvas) {
     Workspace& workspace = canvas.workspace();
     connect(&workspace, &Workspace::selectionChanged, this, &Actions::updateStates);
     connect(&workspace, &Workspace::graphChanged, this, &Actions::updateStates);
+    connect(&canvas, &Canvas::placesChanged, this, &Actions::updateStates);
+    connect(&workspace.layoutJob(), &Job::busyChanged, this, &Actions::updateStates, Qt::QueuedConnection);
     connect(&workspace.document(), &Document::historyChanged, this, &Actions::updateStates);
     connect(&workspace.run(), &RunController::changed, this, &Actions::updateStates);
 }
@@ -100,6 +103,7 @@ void Actions::equip(Canvas& canvas) {
 void Actions::updateStates() {
     for (const auto& [action, condition] : m_conditions)
         action->setEnabled(canvas() && (!condition || condition(canvas()->workspace())));
+    named("Hide shape arithmetic")->setChecked(canvas() && canvas()->workspace().choices().hidesShapeArithmetic);
     named("Close")->setEnabled(m_tabs.current() != nullptr);
     const bool paused = canvas() && canvas()->workspace().run().state() == RunController::State::Paused;
     named("Run")->setText(paused ? "&Continue" : "&Run");
@@ -124,6 +128,7 @@ void Actions::addFileMenu() {
                [this](Canvas&) { m_tabs.save(*m_tabs.current(), false); });
     addOnModel(menu, {"Save &as…", {{"Ctrl+Shift+S"}}, "Save the model under another name"},
                [this](Canvas&) { m_tabs.save(*m_tabs.current(), true); });
+    addExportActions(menu);
     menu.addSeparator();
     add(menu, {"&Close", {{"Ctrl+W"}}, "Close this model"}, [this] { m_tabs.closeTab(m_tabs.current()); });
     add(menu, {"&Quit", {{"Ctrl+Q"}}, "Close all models and end Graft"}, [this] { m_window.close(); });
@@ -163,7 +168,7 @@ void Actions::addEditMenu() {
                  {"Delete and &bypass", {{"Shift+Del"}}, "Remove the selected nodes and join what they stood between"},
                  [](Canvas& canvas) { edits::removeSelection(canvas.workspace(), true); },
                  [](Workspace& workspace) {
-                     return !workspace.selection().boxes.empty() && workspace.selection().boxes.begin()->node();
+                     return std::ranges::any_of(workspace.selection().boxes, [](BoxKey key) { return !key.value(); });
                  }),
              true);
     addOnModel(
@@ -195,17 +200,24 @@ void Actions::addEditMenu() {
 void Actions::addViewMenu() {
     QMenu& menu = *m_window.menuBar()->addMenu("&View");
     onCanvas(addOnModel(
-                 menu, {"&Go inside", {Qt::Key_Return, Qt::Key_Enter}, "Open the selected node's body or function"},
+                 menu,
+                 {"&Go inside",
+                  {Qt::Key_Return, Qt::Key_Enter},
+                  "Open the selected node's body or function, or fold or unfold the selected group"},
                  [](Canvas& canvas) {
-                     canvas.workspace().enter(
-                         edits::innerGraph(canvas.workspace().model(), canvas.workspace().selection().node()));
+                     Workspace& workspace = canvas.workspace();
+                     if (const GroupId group = workspace.selection().single().group())
+                         workspace.setFolded(group, !workspace.scene()->lens().isFolded(group));
+                     else
+                         workspace.enter(edits::innerGraph(workspace.model(), workspace.selection().node()));
                  },
                  [](Workspace& workspace) {
-                     return static_cast<bool>(edits::innerGraph(workspace.model(), workspace.selection().node()));
+                     return workspace.selection().single().group() ||
+                            edits::innerGraph(workspace.model(), workspace.selection().node());
                  }),
              true);
     onCanvas(addOnModel(
-                 menu, {"Go &back out", {{"Alt+Up"}, {"Alt+Left"}}, "Leave this body or function"},
+                 menu, {"Go &back out", {{"Alt+Up"}}, "Leave this body or function"},
                  [](Canvas& canvas) { canvas.workspace().leave(); },
                  [](Workspace& workspace) { return workspace.trail().size() > 1; }),
              true);

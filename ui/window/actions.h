@@ -49,6 +49,8 @@ private:
     void addEditMenu();
     void addViewMenu();
     void addThemeMenu(QMenu& view);
+    void addGraphMenu(QMenu& menu);
+    void addExportActions(QMenu& menu);
     void addRunMenu();
     void addHelpMenu();
     void addToolbar();

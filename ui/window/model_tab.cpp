@@ -24,6 +24,10 @@ ModelTab::ModelTab(std::filesystem::path path) : m_path(std::move(path)), m_wait
     column->addWidget(cancel, 0, Qt::AlignHCenter);
     column->addStretch();
     addWidget(m_waiting);
+    connect(&m_loading, &Job::progressed, bar, [bar](double fraction) {
+        bar->setRange(0, 100);
+        bar->setValue(static_cast<int>(fraction * 100));
+    });
     connect(cancel, &QPushButton::clicked, &m_loading, &Job::cancel);
 }
 
@@ -37,17 +41,23 @@ void ModelTab::load(Loader loader) {
     setCurrentWidget(m_waiting);
     m_loading.start(
         [loader = std::move(loader)](const Progress& progress) {
-            LoadedModel model = loader(progress);
-            Scene scene(model.editor.model(), model.editor.shapes(), model.editor.model().main(), progress);
-            return std::pair(std::move(model), std::move(scene));
+            LoadedModel model = loader(progress.part(0, 0.6));
+            const GraphId main = model.editor.model().main();
+            ViewState view = readViewState(model.base.model, model.editor.model());
+            // Lets a benchmark time the whole graph.
+            if (qEnvironmentVariableIsSet("GRAFT_UNFOLD_ALL"))
+                view[main] = {.allFolded = false};
+            Scene scene(model.editor.model(), model.editor.shapes(), main, view[main], progress.part(0.6, 1));
+            return std::tuple(std::move(model), std::move(scene), std::move(view));
         },
-        [this](std::pair<LoadedModel, Scene> result) {
+        [this](std::tuple<LoadedModel, Scene, ViewState> result) {
+            auto& [model, scene, view] = result;
             QStringList warnings;
-            for (const std::string& warning : result.first.warnings)
+            for (const std::string& warning : model.warnings)
                 warnings.append(QString::fromStdString(warning));
             // The old workspace lives until the panels have let go of it, and the old journal until the new is written.
             const auto oldWorkspace = std::exchange(
-                m_workspace, std::make_unique<Workspace>(std::move(result.first), std::move(result.second)));
+                m_workspace, std::make_unique<Workspace>(std::move(model), std::move(scene), std::move(view)));
             const auto oldCanvas = std::exchange(m_canvas, std::make_unique<Canvas>(*m_workspace));
             addWidget(m_canvas.get());
             setCurrentWidget(m_canvas.get());

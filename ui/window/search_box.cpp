@@ -16,10 +16,11 @@ namespace {
 constexpr std::size_t mostResults = 300;
 constexpr int noMatch = 99;
 
-/// Lower is better: the whole name, its start, any part.
+/// Lower is better: the whole name, its start, any part. `wanted` is in lower case.
 int rankOf(std::string_view name, const std::string& wanted) {
-    const std::size_t at = lowerCase(name).find(wanted);
-    return at == std::string::npos ? noMatch : at > 0 ? 2 : name.size() > wanted.size() ? 1 : 0;
+    const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
+    const auto found = std::ranges::search(name, wanted, {}, lower);
+    return found.empty() ? noMatch : found.begin() != name.begin() ? 2 : name.size() > wanted.size() ? 1 : 0;
 }
 
 } // namespace
@@ -50,12 +51,28 @@ void SearchBox::setWorkspace(Workspace* workspace) {
 
 void SearchBox::findMatches(const std::string& wanted) {
     const Model& model = m_workspace->model();
-    for (const GraphId graph : model.graphs())
-        for (const NodeId id : model.nodes(graph))
-            if (const int rank =
-                    std::min(rankOf(model.node(id).name(), wanted), rankOf(model.node(id).opType(), wanted));
-                rank != noMatch)
-                m_matches.push_back({.rank = rank, .node = id});
+    std::unordered_map<std::string_view, std::pair<int, std::size_t>> ops;
+    for (const GraphId graph : model.graphs()) {
+        for (const NodeId id : model.nodes(graph)) {
+            const Node& node = model.node(id);
+            const auto [op, isNew] = ops.try_emplace(node.opType());
+            op->second = {isNew ? rankOf(node.opType(), wanted) : op->second.first, op->second.second + 1};
+            if (const int rank = std::min(rankOf(node.name(), wanted), op->second.first); rank != noMatch)
+                m_matches.push_back({.rank = rank, .node = m_nodes.emplace_back(id)});
+        }
+    }
+    // After the first node, which Enter goes to.
+    std::vector<Match> wholes;
+    for (const auto& [op, found] : std::map(ops.begin(), ops.end()))
+        if (found.first != noMatch && found.second > 1)
+            wholes.push_back({.op = std::string(op), .count = found.second});
+    if (m_nodes.size() > 1 &&
+        std::ranges::none_of(wholes, [this](const Match& op) { return op.count == m_nodes.size(); }))
+        wholes.insert(wholes.begin(), {.count = m_nodes.size()});
+    if (const Scene* scene = m_workspace->scene())
+        for (const GroupId id : scene->lens().grouping().inOrder())
+            if (const int rank = rankOf(scene->lens().grouping().group(id).name, wanted); rank != noMatch)
+                m_matches.push_back({.rank = std::min(rank, 1), .group = id});
     for (const ValueId id : model.values())
         if (const int rank = rankOf(model.value(id).name, wanted);
             rank != noMatch && (model.isDefined(id) || model.isUsed(id)))
@@ -63,7 +80,15 @@ void SearchBox::findMatches(const std::string& wanted) {
     for (QAction* command : m_commands)
         if (const int rank = rankOf(command->iconText().toStdString(), wanted); rank != noMatch && command->isEnabled())
             m_matches.push_back({.rank = std::min(rank, 1), .command = command});
-    std::ranges::stable_sort(m_matches, {}, &Match::rank);
+    // Only so many of each rank can be listed.
+    m_found = m_matches.size();
+    std::array<std::size_t, 3> seen{};
+    std::erase_if(m_matches,
+                  [&seen](const Match& match) { return ++seen.at(match.rank) > mostResults && !match.command; });
+    std::ranges::stable_sort(
+        m_matches, {}, [](const Match& match) { return std::pair(match.rank, match.rank > 0 && !match.command); });
+    m_matches.resize(std::min(m_matches.size(), mostResults));
+    m_matches.insert_range(m_matches.begin() + (m_matches.empty() ? 0 : 1), wholes | std::views::take(6));
 }
 
 void SearchBox::addRow(const Match& match) {
@@ -72,6 +97,17 @@ void SearchBox::addRow(const Match& match) {
         item->setText(match.command->iconText());
         item->setData(TwoSidedDelegate::Detail,
                       "command  " + match.command->shortcut().toString(QKeySequence::NativeText));
+        return;
+    }
+    if (match.count > 0) {
+        item->setText(shown(
+            formatted("Select all {}", counted(match.count, match.op.empty() ? "matching node" : match.op + " node"))));
+        item->setData(TwoSidedDelegate::Detail, match.count == m_nodes.size() ? "Ctrl+Enter" : "op type");
+        return;
+    }
+    if (match.group) {
+        item->setText(shown(m_workspace->scene()->lens().grouping().group(match.group).key));
+        item->setData(TwoSidedDelegate::Detail, "group");
         return;
     }
     const Model& model = m_workspace->model();
@@ -91,14 +127,14 @@ void SearchBox::addRow(const Match& match) {
 
 void SearchBox::search() {
     m_matches.clear();
+    m_nodes.clear();
     m_results->clear();
     const std::string wanted = lowerCase(text().trimmed().toStdString());
     m_results->setVisible(m_workspace && !wanted.empty());
     if (m_results->isHidden())
         return;
     findMatches(wanted);
-    const std::size_t found = m_matches.size();
-    m_matches.resize(std::min(found, mostResults));
+    const std::size_t found = m_found;
     for (const Match& match : m_matches)
         addRow(match);
     if (found == 0 || found > mostResults) {
@@ -123,10 +159,23 @@ void SearchBox::choose(int row) {
     Q_EMIT finished();
     if (match.command)
         match.command->trigger();
+    else if (match.count > 0)
+        selectAllOf(match.op);
+    else if (match.group)
+        m_workspace->reveal(match.group);
     else if (match.node)
         m_workspace->reveal(match.node);
     else
         m_workspace->reveal(match.value);
+}
+
+void SearchBox::selectAllOf(const std::string& op) {
+    std::vector<NodeId> nodes = m_nodes;
+    std::erase_if(nodes, [&](NodeId id) {
+        return !m_workspace->model().has(id) || (!op.empty() && m_workspace->model().node(id).opType() != op);
+    });
+    Q_EMIT finished();
+    m_workspace->selectNodes(nodes);
 }
 
 void SearchBox::keyPressEvent(QKeyEvent* event) {
@@ -137,6 +186,8 @@ void SearchBox::keyPressEvent(QKeyEvent* event) {
         Q_EMIT finished();
     else if ((confirms || step != 0) && m_results->isHidden())
         search();
+    else if (confirms && event->modifiers().testFlag(Qt::ControlModifier))
+        selectAllOf({});
     else if (confirms)
         choose(m_results->currentRow());
     else if (step != 0 && !m_matches.empty())

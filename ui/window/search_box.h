@@ -30,22 +30,30 @@ protected:
     void focusOutEvent(QFocusEvent* event) override;
 
 private:
-    /// One of the three is set.
+    /// A node, a value, a group, a command, or `count` nodes: those of `op`, or all that match.
     struct Match {
         int rank = 0;
         NodeId node;
         ValueId value;
+        GroupId group;
         QAction* command = nullptr;
+        std::string op;
+        std::size_t count = 0;
     };
 
     void search();
     void findMatches(const std::string& wanted);
     void addRow(const Match& match);
     void choose(int row);
+    void selectAllOf(const std::string& op);
 
     QPointer<Workspace> m_workspace;
     QList<QAction*> m_commands;
+    /// Those that are listed.
     std::vector<Match> m_matches;
+    std::size_t m_found = 0;
+    /// All that match.
+    std::vector<NodeId> m_nodes;
     QListWidget* m_results;
 };
 

@@ -12,15 +12,36 @@ Words edgeOptions(const Model& model, const EdgeRef& edge) {
     return edge.sink ? Words{"--before-output"} : Words();
 }
 
+/// An edge into a folded group, as that to the one node there which it feeds. None if it feeds several.
+EdgeRef intoGroup(Workspace& workspace, const EdgeRef& edge) {
+    if (!edge.sink.group())
+        return edge;
+    std::vector<EdgeRef> edges;
+    for (const Use& use : workspace.model().uses(edge.value))
+        if (const NodeId user = ancestorIn(workspace.model(), use.node, workspace.graph());
+            workspace.scene()->lens().boxOf(user) == edge.sink)
+            edges.push_back({edge.value, BoxKey::of(user), user == use.node ? static_cast<int>(use.slot) : -1});
+    if (edges.size() != 1)
+        Q_EMIT workspace.notice("This edge feeds several nodes of the group. Unfold it to choose one.", true);
+    return edges.size() == 1 ? edges.front() : EdgeRef();
+}
+
 /// An edge to a graph's only user is the whole value, which keeps the recorded command simple.
 EdgeRef simplified(Workspace& workspace, const EdgeRef& edge) {
     const Wire* wire = workspace.scene()->wire(edge.value);
-    return wire && wire->branches.size() == 1 && workspace.model().value(edge.value).graph == workspace.graph()
-               ? EdgeRef{edge.value}
-               : edge;
+    // Some users may be folded away, hidden or out of focus.
+    const auto isSink = [&](const Use& use) {
+        return workspace.scene()->lens().boxOf(ancestorIn(workspace.model(), use.node, workspace.graph())) == edge.sink;
+    };
+    const bool isWhole = wire && wire->branches.size() == 1 &&
+                         workspace.model().value(edge.value).graph == workspace.graph() &&
+                         std::ranges::all_of(workspace.model().uses(edge.value), isSink);
+    return isWhole ? EdgeRef{edge.value} : intoGroup(workspace, edge);
 }
 
 void cutEdge(Workspace& workspace, EdgeRef edge) {
+    if (edge = intoGroup(workspace, edge); !edge)
+        return;
     if (!edge.sink)
         Q_EMIT workspace.notice("This trunk feeds several nodes. Select the branch to one of them to cut it.", true);
     else if (!edge.sink.node())
@@ -40,8 +61,10 @@ void addOp(Workspace& workspace, const std::string& op, QPointF centre, ValueId 
 
 void addOpOnEdge(Workspace& workspace, const std::string& op, const EdgeRef& edge) {
     Words options{"--after", valueReference(workspace.model(), edge.value)};
-    options.append_range(edgeOptions(workspace.model(), simplified(workspace, edge)));
-    workspace.perform(workspace.graph(), "add", {op}, options);
+    if (const EdgeRef chosen = simplified(workspace, edge)) {
+        options.append_range(edgeOptions(workspace.model(), chosen));
+        workspace.perform(workspace.graph(), "add", {op}, options);
+    }
 }
 
 void addOpAtSelection(Workspace& workspace, const std::string& op, QPointF centre) {
@@ -66,8 +89,9 @@ bool canInsert(const Model& model, NodeId node) {
 }
 
 bool insertOnEdge(Workspace& workspace, NodeId node, const EdgeRef& edge) {
-    return workspace.performOn(node, "insert", {valueReference(workspace.model(), edge.value)},
-                               edgeOptions(workspace.model(), simplified(workspace, edge)));
+    const EdgeRef chosen = simplified(workspace, edge);
+    return chosen && workspace.performOn(node, "insert", {valueReference(workspace.model(), edge.value)},
+                                         edgeOptions(workspace.model(), chosen));
 }
 
 void connectInput(Workspace& workspace, ValueId value, NodeId node, std::size_t slot) {
@@ -96,19 +120,21 @@ void removeSelection(Workspace& workspace, bool bypass) {
     }
     Words nodes;
     Words outputs;
-    for (const BoxKey key : workspace.selection().boxes) {
-        if (key.node())
-            nodes.push_back(nodeReference(workspace.model(), key.node()));
-        else if (key.kind == BoxKey::Kind::Sink)
+    for (const NodeId id : workspace.selectedNodes())
+        nodes.push_back(nodeReference(workspace.model(), id));
+    for (const BoxKey key : workspace.selection().boxes)
+        if (key.kind == BoxKey::Kind::Sink)
             outputs.push_back(valueReference(workspace.model(), key.value()));
-    }
     if (!nodes.empty())
         workspace.perform(workspace.graph(), "remove", nodes, bypass ? Words{"--bypass"} : Words());
     else if (!outputs.empty())
         workspace.perform(workspace.graph(), "remove-output", outputs);
 }
 
-ValueId selectedValue(const Workspace& workspace) {
+ValueId selectedValue(Workspace& workspace) {
+    const BoxKey key = workspace.selection().single();
+    if (const Box* group = key.group() && workspace.scene() ? workspace.scene()->box(key) : nullptr)
+        return group->outputs.size() == 1 ? group->outputs.front().value : ValueId{};
     const NodeId node = workspace.selection().node();
     if (!workspace.model().has(node))
         return workspace.selection().value();

@@ -23,7 +23,7 @@ bool canRemove(const Workspace& workspace);
 /// Removes the selected nodes, or cuts the selected edge, or stops the selected outputs being outputs.
 void removeSelection(Workspace& workspace, bool bypass);
 /// The selected edge's value, or the first output of the selected node.
-ValueId selectedValue(const Workspace& workspace);
+ValueId selectedValue(Workspace& workspace);
 void addSelectionAsOutput(Workspace& workspace);
 /// The first body of the node, or the function that it calls.
 GraphId innerGraph(const Model& model, NodeId node);

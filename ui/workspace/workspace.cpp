@@ -1,18 +1,24 @@
 #include "ui/workspace/workspace.h"
 
-#include "core/infer/origins.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "ui/look/display_text.h"
-#include "ui/scene/box_maker.h"
 
 #include <QScopedValueRollback>
 
 namespace graft {
 
-Workspace::Workspace(LoadedModel loaded, Scene mainScene, QObject* parent)
-    : QObject(parent), m_document(std::move(loaded)), m_run(m_document), m_trail{model().main()} {
+Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObject* parent)
+    : QObject(parent),
+      m_document(std::move(loaded)),
+      m_run(m_document),
+      m_trail{model().main()},
+      m_view(std::move(view)) {
+    m_viewSaver.setSingleShot(true);
+    m_viewSaver.setInterval(2000);
+    connect(&m_viewSaver, &QTimer::timeout, this, &Workspace::saveView);
+    connect(&m_document, &Document::saved, this, &Workspace::saveView);
     m_scenes[graph()] = std::make_shared<Scene>(std::move(mainScene));
     m_marks.rangeOf = [this](ValueId id) {
         const RunController::Result* result = m_run.result(id);
@@ -22,10 +28,7 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, QObject* parent)
     };
     connect(&m_document, &Document::changed, this, &Workspace::follow);
     connect(&m_document, &Document::inferred, this, &Workspace::marksChanged);
-    connect(&m_document, &Document::analysed, this, [this] {
-        m_marks.badges = Marks::ofProblems(model(), m_document.problems()).badges;
-        Q_EMIT marksChanged();
-    });
+    connect(&m_document, &Document::analysed, this, &Workspace::updateMarks);
     connect(&m_document, &Document::troubled, this, [this](const QString& message) { Q_EMIT notice(message, true); });
     connect(&m_run, &RunController::changed, this, [this] {
         m_marks.currentNode = m_run.currentNode();
@@ -33,6 +36,12 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, QObject* parent)
         Q_EMIT marksChanged();
     });
     connect(&m_run, &RunController::arrived, this, &Workspace::followRun);
+}
+
+Workspace::~Workspace() {
+    m_toldOfUnsavedView = true;
+    if (m_viewSaver.isActive())
+        saveView();
 }
 
 std::optional<CommandReport> Workspace::perform(GraphId graph, std::string_view command, const Words& arguments,
@@ -72,14 +81,12 @@ void Workspace::follow(const ChangeSet& changes) {
     // The scene of a removed body is kept as it is, for when an undo brings the body back.
     for (const auto& [id, scene] : m_scenes)
         if (model().has(id))
-            scene->update(model(), changes, id == graph() ? m_newNodeCentre : std::nullopt);
+            scene->update(model(), shapes(), changes, id == graph() ? m_newNodeCentre : std::nullopt);
     const auto gone = std::ranges::find_if(m_trail, [this](GraphId id) { return !model().has(id); });
     if (gone != m_trail.end())
         show({m_trail.begin(), gone});
-    else if (!scene())
-        layOut(graph(), false);
-    else
-        m_layout.abandon();
+    else if (!scene() || m_layout.busy())
+        layOut(graph());
 
     Selection kept = selection();
     std::erase_if(kept.boxes, [this](BoxKey key) { return !scene() || !scene()->box(key); });
@@ -150,63 +157,20 @@ void Workspace::leave() {
 void Workspace::show(std::vector<GraphId> trail) {
     if (trail == m_trail)
         return;
+    Q_EMIT leaving();
     select({});
+    // A scene whose successor is given up no longer shows what was chosen.
+    if (m_layout.busy())
+        m_scenes.erase(graph());
     m_trail = std::move(trail);
-    m_awaitedBox = {};
+    m_afterLayout = {};
     m_marks.hoveredEdge = {};
+    trace(Trace::None);
     if (scene())
         m_layout.abandon();
     else
-        layOut(graph(), false);
+        layOut(graph());
     Q_EMIT graphChanged();
-}
-
-void Workspace::tidy() {
-    if (scene())
-        layOut(graph(), true);
-}
-
-void Workspace::layOut(GraphId graph, bool asStep) {
-    m_layout.start(
-        [work = m_document.editor().shapeWork(), graph](const Progress& progress) {
-            return std::make_shared<Scene>(work.model, work.run(progress), graph, progress);
-        },
-        [this, graph, asStep](std::shared_ptr<Scene> other) {
-            other.swap(m_scenes[graph]);
-            if (!asStep) {
-                Q_EMIT graphChanged();
-                if (const BoxKey key = std::exchange(m_awaitedBox, {}))
-                    revealBox(graph, key);
-                return;
-            }
-            m_document.addViewStep("Lay out afresh", [this, graph, other](bool) mutable {
-                other.swap(m_scenes[graph]);
-                Q_EMIT sceneChanged();
-            });
-            Q_EMIT sceneChanged();
-            if (selection().single())
-                Q_EMIT revealed(selection().single());
-        },
-        [this](const std::exception& error) {
-            if (!scene())
-                leave();
-            Q_EMIT notice(error.what(), true);
-        });
-}
-
-void Workspace::recordMove(const Scene::Places& before) {
-    Scene::Places after;
-    for (const auto& [key, centre] : before)
-        if (const Box* box = scene()->box(key))
-            after.emplace_back(key, box->rect.center());
-    Q_EMIT sceneChanged();
-    if (after == before)
-        return;
-    m_document.addViewStep("Move " + counted(before.size(), "node"),
-                           [this, graph = graph(), before, after](bool undoing) {
-                               m_scenes.at(graph)->move(undoing ? before : after);
-                               Q_EMIT sceneChanged();
-                           });
 }
 
 void Workspace::select(Selection selection) {
@@ -220,46 +184,6 @@ void Workspace::select(Selection selection) {
 void Workspace::hover(EdgeRef edge) {
     if (std::exchange(m_marks.hoveredEdge, edge) != edge)
         Q_EMIT marksChanged();
-}
-
-void Workspace::reveal(NodeId id) {
-    if (!model().has(id))
-        return;
-    const Node& node = model().node(id);
-    if (BoxMaker(model(), node.graph).exists(BoxKey::of(id)))
-        revealBox(node.graph, BoxKey::of(id));
-    else
-        reveal(node.outputs.front());
-}
-
-void Workspace::reveal(ValueId id) {
-    if (!model().has(id))
-        return;
-    const GraphId home = model().value(id).graph;
-    const BoxMaker maker(model(), home);
-    if (maker.isInlined(id) && !model().uses(id).empty())
-        revealBox(model().node(model().uses(id).front().node).graph, BoxKey::of(model().uses(id).front().node));
-    else
-        revealBox(home, maker.exists(BoxKey::sink(id)) ? BoxKey::sink(id) : maker.sourceOf(id));
-}
-
-void Workspace::revealOrigin(ValueId id, std::size_t axis) {
-    if (!model().has(id))
-        return;
-    const Place place{id, Side::Part::Dimension, axis};
-    const Origin origin = findOrigin(model(), shapes(), place);
-    origin.node ? reveal(origin.node) : reveal(origin.place.value);
-    Q_EMIT notice(shown(formatted("{} comes from {}.", textAt(shapes(), place), describe(model(), origin))), false);
-}
-
-void Workspace::revealBox(GraphId graph, BoxKey key) {
-    enter(graph);
-    if (!scene()) {
-        m_awaitedBox = key;
-    } else if (scene()->box(key)) {
-        select({.boxes = {key}});
-        Q_EMIT revealed(key);
-    }
 }
 
 } // namespace graft

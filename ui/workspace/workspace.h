@@ -3,6 +3,9 @@
 #include "core/document/run_controller.h"
 #include "core/ops/declared_ops.h"
 #include "ui/scene/marks.h"
+#include "ui/workspace/view_store.h"
+
+#include <QTimer>
 
 namespace graft {
 
@@ -12,7 +15,10 @@ class Workspace : public QObject {
     Q_OBJECT
 
 public:
-    Workspace(LoadedModel loaded, Scene mainScene, QObject* parent = nullptr);
+    enum class Trace : std::uint8_t { None, Upstream, Downstream };
+
+    Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObject* parent = nullptr);
+    ~Workspace() override;
 
     Document& document() { return m_document; }
     RunController& run() { return m_run; }
@@ -40,21 +46,47 @@ public:
     Job& layoutJob() { return m_layout; }
     void enter(GraphId graph);
     void leave();
-    /// Lays the graph in view out afresh, as an undo step.
+    // These lay the graph in view out anew, in the background. The last four are undo steps.
+    const ViewChoices& choices() { return m_view[graph()]; }
+    void setFolded(GroupId id, bool folded);
+    void setAllFolded(bool folded);
+    void setHidesShapeArithmetic(bool hides);
+    /// Only the nodes near the selection, added to those that are in focus already.
+    void showNeighbourhood();
+    void showWholeGraph();
     void tidy();
+    void groupSelection(const std::string& name);
+    /// Of the selected group, if it is the user's.
+    void renameGroup(const std::string& name);
+    void ungroup();
+    std::optional<std::size_t> selectedUserGroup();
+
+    void setViewpoint(const Viewpoint& viewpoint);
     /// Makes an undo step of boxes that have been moved from `before` to where they are.
     void recordMove(const Scene::Places& before);
 
     const Selection& selection() const { return m_marks.selection; }
+    /// With those in selected groups.
+    std::vector<NodeId> selectedNodes();
     void select(Selection selection);
+    /// Those that lie in the graph in view, or if none does, in that of the first. Their groups unfold.
+    void selectNodes(const std::vector<NodeId>& nodes);
+    /// Dims all but what feeds the selection, or is fed by it.
+    void trace(Trace direction);
     void hover(EdgeRef edge);
     /// Goes to the graph that holds it, selects it and brings it into view.
     void reveal(NodeId id);
     void reveal(ValueId id);
+    void reveal(GroupId id);
     /// The same for the node or input that gave a value one of its dimensions, which a notice names.
     void revealOrigin(ValueId id, std::size_t axis);
 
 Q_SIGNALS:
+    /// Just before another graph comes into view.
+    void leaving();
+    /// Just before and after the graph in view gets a new scene. `kept` should not move on the screen.
+    void rearranging(graft::BoxKey kept);
+    void rearranged();
     /// Another graph is in view, or its scene has arrived.
     void graphChanged();
     /// Boxes have come, gone or moved.
@@ -70,9 +102,19 @@ Q_SIGNALS:
 private:
     void follow(const ChangeSet& changes);
     void followRun();
-    void layOut(GraphId graph, bool asStep);
-    void revealBox(GraphId graph, BoxKey key);
     void show(std::vector<GraphId> trail);
+
+    void layOut(GraphId graph, BoxKey kept = {});
+    void rearrange(const std::function<void(ViewChoices&)>& change, BoxKey kept = {});
+    void rearrangeAsStep(std::string label, const std::function<void(ViewChoices&)>& change);
+    std::vector<NodeId> nodesAtSelection(bool withProducer, bool withUsers);
+    void updateMarks();
+    void keepKeyOf(BoxKey key);
+    void saveView();
+
+    bool arriveAt(GraphId graph, std::function<void()> again);
+    bool uncover(std::span<const BoxKey> keys, std::function<void()> again);
+    void revealBox(BoxKey key);
 
     Document m_document;
     RunController m_run;
@@ -80,7 +122,13 @@ private:
     std::vector<GraphId> m_trail;
     Marks m_marks;
     std::optional<QPointF> m_newNodeCentre;
-    BoxKey m_awaitedBox;
+    ViewState m_view;
+    QTimer m_viewSaver;
+    bool m_toldOfUnsavedView = false;
+    std::function<void()> m_afterLayout;
+    Trace m_trace = Trace::None;
+    std::vector<NodeId> m_traceStart;
+    ValueId m_traceValue;
     std::uint64_t m_declarations = declarationsRevision();
     Job m_layout;
 };

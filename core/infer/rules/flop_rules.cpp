@@ -1,6 +1,6 @@
 // The work of one node. A multiply-add counts 2, any other operation on an element 1, and moving data nothing.
 
-#include "core/infer/rules/symbolic_node.h"
+#include "core/infer/rules/einsum.h"
 #include "core/model/type_text.h"
 #include "core/ops/op_kind.h"
 
@@ -31,27 +31,11 @@ Formula gemm(const SymbolicNode& node, const Formula& outputs) {
 
 /// As a plain loop over every index.
 Formula einsum(const SymbolicNode& node, const Formula&) {
-    std::string equation = node.text("equation", "");
-    std::erase(equation, ' ');
-    const std::string left = equation.substr(0, equation.find("->"));
-    std::map<char, Formula> sizes;
-    Formulas elided;
-    for (const auto& [slot, term] : std::views::enumerate(splitList(left))) {
-        const Formulas shape = node.shape(static_cast<std::size_t>(slot)).value_or(Formulas());
-        const std::size_t dots = std::min(term.find("..."), term.size());
-        const std::size_t letters = dots < term.size() ? term.size() - 3 : term.size();
-        if (shape.size() < letters)
-            return {};
-        for (std::size_t i = 0; i < letters; ++i) {
-            const Formula& size = shape[i < dots ? i : shape.size() - letters + i];
-            Formula& known = sizes.try_emplace(term[i < dots ? i : i + 3], size).first->second;
-            known = broadcastDim(known, size);
-        }
-        const auto first = shape.begin() + static_cast<std::ptrdiff_t>(dots);
-        elided = broadcast(elided, {first, first + static_cast<std::ptrdiff_t>(shape.size() - letters)});
-    }
-    elided.append_range(sizes | std::views::values);
-    return productOf(elided) * (node.inputCount() > 1 ? 2 : 1);
+    const std::optional<EinsumSizes> sizes = einsumSizes(node);
+    if (!sizes)
+        return {};
+    return productOf(sizes->elided) * productOf(sizes->letters | std::views::values | std::ranges::to<Formulas>()) *
+           (node.inputCount() > 1 ? 2 : 1);
 }
 
 Formula recurrent(const SymbolicNode& node, const Formula&) {

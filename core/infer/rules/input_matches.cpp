@@ -109,6 +109,16 @@ void recurrent(const SymbolicNode& node) {
             node.match(dim(0, batch), dim(state, batch));
 }
 
+void gather(const SymbolicNode& node) {
+    const Formulas input = node.shape(0).value_or(Formulas());
+    const std::optional<std::size_t> axis = axisIndex(node.integer("axis", 0), input.size());
+    for (const std::int64_t index : axis ? numbersOf(node.elements(1)).value_or(Dims()) : Dims())
+        if (!node.need({AtMost, index < 0 ? Formula(index) * -1 : Formula(index) + 1, input[axis.value_or(0)]},
+                       dim(0, axis.value_or(0))))
+            throw Conflict(formatted("The index {} lies outside axis {} of its data.", index, axis.value_or(0)),
+                           {dim(0, axis.value_or(0))});
+}
+
 void squeeze(const SymbolicNode& node) {
     const Formulas input = node.shape(0).value_or(Formulas());
     for (const std::int64_t axis : numbersOf(node.list("axes", 1)).value_or(Dims()))
@@ -130,6 +140,7 @@ void matchInputs(const SymbolicNode& node) {
          {"LayerNormalization RMSNormalization", normalization},
          {"LSTM GRU RNN", recurrent},
          {"Gemm", gemm},
+         {"Gather", gather},
          {"Expand", expand},
          {"Concat", concat},
          {"Squeeze", squeeze}});

@@ -10,18 +10,19 @@
 namespace graft {
 namespace {
 
-/// libonnx's numbers stand, except for 0, which its rule for Attention gives for any size that has a name.
+/// Ours win: libonnx's numbers differ from the runtime's for some pools, Resize, STFT, Einsum and Attention.
 void refineShape(onnx::TypeProto& type, const Formulas& shape) {
     if (!type.has_tensor_type() || shape.size() > limits::rank)
         return;
-    if (shapeOf(&type) && std::cmp_not_equal(shapeOf(&type)->dim_size(), shape.size()))
-        return;
     onnx::TensorShapeProto& own = *type.mutable_tensor_type()->mutable_shape();
+    if (std::cmp_not_equal(own.dim_size(), shape.size()))
+        own.Clear();
     for (int axis = 0; axis < std::ssize(shape); ++axis) {
         onnx::TensorShapeProto::Dimension& dim = axis < own.dim_size() ? *own.mutable_dim(axis) : *own.add_dim();
+        // Its rule for Attention gives 0 for any size that has a name.
         if (dim.has_dim_value() && dim.dim_value() == 0 && !shape[axis].is(0))
             dim.clear_dim_value();
-        if (!dim.has_dim_value() && shape[axis].number().value_or(0) >= 0)
+        if (shape[axis].number() ? shape[axis].number() >= 0 : !dim.has_dim_value())
             writeDim(shape[axis], dim);
     }
 }
@@ -57,9 +58,8 @@ Formula markOfUnknownSizes(const RuleCall& call) {
 bool dependsOnData(const SymbolicNode& node) {
     const RuleCall& call = node.call();
     if (call.op.schema && (node.op() == "Shape" || node.op() == "Size"))
-        return !node.shape(0) ? call.inputs[0]->fromData
-                              : std::ranges::any_of(node.shape(0).value_or(Formulas()),
-                                                    [](const Formula& size) { return size.text().contains(dataMark); });
+        return std::ranges::any_of(node.shape(0).value_or(Formulas()),
+                                   [](const Formula& size) { return size.text().contains(dataMark); });
     return call.op.isStateful ||
            std::ranges::any_of(call.op.attributes,
                                [](const OpAttribute& a) { return a.type == AttributeType::Graph; }) ||

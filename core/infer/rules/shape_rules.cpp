@@ -1,6 +1,7 @@
 // Output shapes as formulas, for the ops whose rules in libonnx know only numbers.
 
-#include "core/infer/rules/symbolic_node.h"
+#include "core/infer/rules/einsum.h"
+#include "core/infer/rules/element_arithmetic.h"
 #include "core/model/error.h"
 #include "core/model/text.h"
 #include "core/model/type_text.h"
@@ -176,8 +177,14 @@ std::vector<Formulas> topK(const SymbolicNode& node, const Formulas& input) {
 /// Conv, ConvTranspose and the pools. libonnx has the batch and the channels.
 std::vector<Formulas> windowed(const SymbolicNode& node, const Formulas& input) {
     const Formulas weight = node.shape(node.op() == "QLinearConv" ? 3 : 1).value_or(Formulas());
-    if (input.size() < 3 || node.attribute("output_shape"))
+    if (input.size() < 3)
         return {};
+    if (Formulas asked = formulasOf(node.integers("output_shape")); node.attribute("output_shape")) {
+        if (asked.size() != input.size() - 2 || weight.size() < 2)
+            return {};
+        asked.insert(asked.begin(), {input[0], weight[1] * node.integer("group", 1)});
+        return {asked};
+    }
     const std::size_t rank = input.size() - 2;
     const Formulas kernel = node.attribute("kernel_shape") || weight.size() < 2
                                 ? formulasOf(node.integers("kernel_shape"))
@@ -198,7 +205,7 @@ std::vector<Formulas> windowed(const SymbolicNode& node, const Formulas& input) 
         if (node.op() != "ConvTranspose" && !keepsSize && node.integer("ceil_mode", 0) == 0)
             node.need({Condition::Kind::AtMost, size - room, size}, {0, Side::Part::Dimension, i + 2});
         if (node.op() == "ConvTranspose")
-            shape.push_back(keepsSize ? size * strides[i]
+            shape.push_back(keepsSize ? minOf(size * strides[i], (size - 1) * strides[i] + extra[i] + reach)
                                       : (size - 1) * strides[i] + extra[i] + reach - pads[i] - pads[i + rank]);
         else if (keepsSize || node.integer("ceil_mode", 0) == 0)
             shape.push_back(keepsSize ? ceilDiv(size, strides[i]) : floorDiv(room, strides[i]) + 1);
@@ -210,6 +217,10 @@ std::vector<Formulas> windowed(const SymbolicNode& node, const Formulas& input) 
 
 /// Only by fractions that a float holds exactly, where the runtime's rounding cannot differ from ours.
 Formula scaled(const Formula& size, const Element& scale) {
+    // The runtime multiplies in float32, where 10 times 0.7 is 7.
+    if (const std::optional<std::int64_t> number = size.number(); number && scale.real && std::abs(*scale.real) < 1e9)
+        return castElement(Element::ofReal(static_cast<float>(*number) * static_cast<float>(*scale.real)), dtype::int64)
+            .whole();
     return scale.isExact() ? floorDiv(size * scale.numerator, scale.denominator) : Formula();
 }
 
@@ -217,7 +228,9 @@ std::vector<Formulas> resize(const SymbolicNode& node, const Formulas& input) {
     const auto axes =
         axesOf(node.attribute("axes") ? formulasOf(node.integers("axes")) : allAxes(input.size()), input.size());
     const Formulas sizes = node.elements(3).value_or(Formulas());
-    const Elements scales = node.contents(node.op() == "Resize" && node.version() >= 11 ? 2 : 1).value_or(Elements());
+    Elements scales = node.contents(node.op() == "Resize" && node.version() >= 11 ? 2 : 1).value_or(Elements());
+    if (const onnx::AttributeProto* old = node.attribute("scales"))
+        scales = old->floats() | std::views::transform(Element::ofReal) | std::ranges::to<Elements>();
     if (!axes || node.text("keep_aspect_ratio_policy", "stretch") != "stretch" ||
         (sizes.size() != axes->size() && scales.size() != axes->size()))
         return {};
@@ -277,7 +290,8 @@ std::vector<Formulas> stft(const SymbolicNode& node, const Formulas& signal) {
     const Formula length = window.size() == 1 ? window[0] : node.scalar(3);
     if (signal.size() != 3)
         return {};
-    return {{signal[0], floorDiv(signal[1] - length, node.scalar(1)) + 1, {}, 2}};
+    return {{signal[0], floorDiv(signal[1] - length, node.scalar(1)) + 1,
+             node.integer("onesided", 1) != 0 ? floorDiv(length, 2) + 1 : length, 2}};
 }
 
 /// The ops of ai.onnx.ml, which take a row or a table of rows.
@@ -341,7 +355,9 @@ std::optional<std::vector<SliceRun>> sliceRuns(const SymbolicNode& node, const F
         };
         const Formula start = clamped((*starts)[i], 0);
         const Formula direction = forwards ? 1 : -1;
-        const Formula length = (clamped((*ends)[i], forwards ? 0 : -1) - start) * direction;
+        // The runtime takes the largest integer for "to the very end" backwards too.
+        const bool isEndless = !forwards && ((*ends)[i].is(INT64_MAX) || (*ends)[i].is(INT32_MAX));
+        const Formula length = ((isEndless ? Formula(-1) : clamped((*ends)[i], forwards ? 0 : -1)) - start) * direction;
         runs[(*axes)[i]] = {start, ceilDiv(length.is(size) ? size : maxOf(length, 0), direction * (*steps)[i]),
                             (*steps)[i]};
     }
@@ -359,6 +375,14 @@ std::vector<Formulas> symbolicShapes(const SymbolicNode& node) {
           [](const SymbolicNode&, const Formulas& input) { return std::vector{input, input}; }},
          {"LinearRegressor SVMRegressor SVMClassifier TreeEnsembleRegressor TreeEnsembleClassifier FeatureVectorizer",
           byRow},
+         {"Einsum",
+          [](const SymbolicNode& n, const Formulas&) {
+              return einsumSizes(n)
+                  .transform([](const EinsumSizes& sizes) { return std::vector{sizes.output, {}}; })
+                  .value_or(std::vector<Formulas>());
+          }},
+         {"BlackmanWindow HammingWindow HannWindow",
+          [](const SymbolicNode& n, const Formulas&) { return std::vector<Formulas>{{n.scalar(0)}}; }},
          {"OneHot", oneHot},
          {"STFT", stft},
          {"Resize Upsample", resize},

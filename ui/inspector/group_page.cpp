@@ -1,0 +1,46 @@
+#include "core/model/text.h"
+#include "ui/inspector/page.h"
+#include "ui/look/display_text.h"
+#include "ui/look/widgets.h"
+
+namespace graft {
+
+void describeGroup(Page& page, GroupId id) {
+    constexpr std::size_t mostValues = 12;
+    Workspace& workspace = page.workspace();
+    const Lens& lens = workspace.scene()->lens();
+    const Group& group = lens.grouping().group(id);
+    page.addTitle(group.repeats > 0 ? QString("%1 blocks").arg(group.repeats) : "Group",
+                  shown(counted(group.nodeCount, "node")));
+    if (group.userGroup) {
+        page.addWide(new Field("Group name", shown(group.name), [&workspace](const std::string& name) {
+            if (!trimmed(name).empty())
+                workspace.renameGroup(name);
+            return !trimmed(name).empty();
+        }));
+    } else {
+        page.addWide(plainLabel(shown(group.key).replace("/", "/\u200b")));
+    }
+    if (group.repeats > 0)
+        page.addWide(plainLabel("They have the same layers, with weights of the same shapes.", "dim"));
+    const bool isFolded = lens.isFolded(id);
+    page.addWide(linkButton(isFolded ? "Unfold it" : "Fold it",
+                            [&workspace, id, isFolded] { workspace.setFolded(id, !isFolded); }));
+    page.addProblems([&workspace, id](const Problem& problem) {
+        const Grouping* grouping = workspace.scene() ? &workspace.scene()->lens().grouping() : nullptr;
+        return grouping && grouping->has(id) && grouping->common(grouping->groupOf(problem.node), id) == id;
+    });
+    addCosts(page, lens.grouping().nodesIn(id));
+    const Box* box = workspace.scene()->box(BoxKey::of(id));
+    for (const bool inputs : {true, false}) {
+        if (!box || (inputs ? box->inputs : box->outputs).empty())
+            continue;
+        page.addSection(inputs ? "Inputs" : "Outputs");
+        for (const BoxPort& port : (inputs ? box->inputs : box->outputs) | std::views::take(mostValues)) {
+            page.addWide(new ElidedLabel(shown(workspace.model().value(port.value).name), Qt::ElideLeft));
+            page.addValueFacts(port.value);
+        }
+    }
+}
+
+} // namespace graft

@@ -1,0 +1,94 @@
+// The part of BoxMaker that makes the boxes of groups.
+
+#include "core/model/text.h"
+#include "core/model/topology.h"
+#include "ui/look/display_text.h"
+#include "ui/scene/box_maker.h"
+
+namespace graft {
+namespace {
+
+/// The ops that say most about a group: its layers, else whatever it has most of.
+std::vector<std::string_view> tellingOps(const Model& model, std::span<const NodeId> nodes) {
+    std::map<std::string_view, int> counts;
+    for (const NodeId id : nodes)
+        ++counts[model.node(id).opType()];
+    auto ops = counts | std::views::keys | std::ranges::to<std::vector>();
+    std::ranges::stable_sort(ops, {}, [&counts](std::string_view op) {
+        const OpKind kind = opKind(op);
+        return std::pair(kind == OpKind::Layer                                ? 0
+                         : kind <= OpKind::Pooling || kind == OpKind::Control ? 1
+                         : kind != OpKind::Shape                              ? 2
+                                                                              : 3,
+                         -counts[op]);
+    });
+    ops.resize(std::min<std::size_t>(ops.size(), 3));
+    return ops;
+}
+
+} // namespace
+
+Box BoxMaker::makeFrame(GroupId id) const {
+    const Group& group = m_lens.grouping().group(id);
+    return {.key = BoxKey::of(id),
+            .role = Box::Role::Frame,
+            .title = "▾ " + shown(group.name).left(60),
+            .subtitle = group.repeats > 0 ? QString("× %1").arg(group.repeats) : QString()};
+}
+
+double BoxMaker::titleWidth(const Box& frame) const {
+    return widthOf(m_textWidths, frame.title, m_fonts.text) + widthOf(m_textWidths, frame.subtitle, m_fonts.text) + 32;
+}
+
+Box BoxMaker::makeGroup(GroupId id, const std::set<ValueId>* candidates) const {
+    constexpr std::size_t sampled = 400;
+    const Group& group = m_lens.grouping().group(id);
+    const std::vector<std::string_view> ops = tellingOps(m_model, m_lens.grouping().nodesIn(id, sampled));
+    Box box{.key = BoxKey::of(id),
+            .role = Box::Role::Group,
+            .kind = ops.empty() ? OpKind::Other : opKind(ops.front()),
+            .title = "▸ " + shown(group.name),
+            .subtitle =
+                group.repeats > 0 ? QString("× %1").arg(group.repeats) : shown(counted(group.nodeCount, "node"))};
+    box.rows.push_back({shown(joined(ops, ", "))});
+
+    const auto isInside = [&](NodeId node) { return m_lens.boxOf(ancestorIn(m_model, node, m_graph)) == box.key; };
+    Table<ValueId, bool> seen;
+    const auto consider = [&](ValueId value, bool isRead) {
+        if (!value || !m_model.has(value) || std::exchange(seen.edit(value), true) || m_lens.isBundled(value))
+            return;
+        if (sourceOf(value) == box.key) {
+            const bool leaves =
+                !m_model.returnedBy(value).empty() || std::ranges::any_of(m_model.uses(value), [&](const Use& use) {
+                    return !isInside(use.node) && !m_lens.isShapeArithmetic(use.node);
+                });
+            if (leaves && !isInlined(value))
+                box.outputs.push_back({value, -1});
+        } else if (!isInlined(value) && (isRead || std::ranges::contains(usersOf(value), box.key))) {
+            if (m_lens.isStub(value))
+                box.rows.push_back(stubRow({}, value, -1));
+            else
+                box.inputs.push_back({value, -1});
+        }
+    };
+    for (const ValueId value : candidates ? *candidates : std::set<ValueId>())
+        consider(value, false);
+    for (const NodeId node : candidates ? std::vector<NodeId>() : m_lens.grouping().nodesIn(id)) {
+        if (m_lens.isShapeArithmetic(node))
+            continue;
+        for (const ValueId value : dependencies(m_model, node))
+            consider(value, true);
+        for (const ValueId value : m_model.node(node).outputs)
+            consider(value, false);
+    }
+
+    std::map<std::pair<bool, std::string_view>, int> bundles;
+    for (const ValueId value : m_lens.bundledIn(id))
+        if (m_model.has(value))
+            ++bundles[{!m_model.isInput(value), bundleName(m_model.value(value).name)}];
+    for (const auto& [kind, count] : bundles)
+        box.rows.push_back({kind.first ? "outputs" : "inputs", shown(formatted("{}… × {}", kind.second, count))});
+    return box;
+}
+
+} // namespace graft

@@ -1,0 +1,174 @@
+#include "ui/scene/lens.h"
+
+#include "core/infer/rules/symbolic_node.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/topology.h"
+#include "core/model/type_text.h"
+
+namespace graft {
+
+std::string_view bundleName(std::string_view valueName) {
+    const std::string_view stem = valueName.substr(0, valueName.find_first_of("0123456789"));
+    return stem.substr(0, stem.find_last_not_of("._/-:") + 1);
+}
+
+Lens::Lens(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices,
+           const Progress& progress)
+    : m_graph(graph), m_grouping(model, graph, choices.userGroups, progress), m_isFocused(!choices.focus.empty()) {
+    if (choices.hidesShapeArithmetic)
+        hideShapeArithmetic(model, shapes);
+    for (const NodeId id : choices.focus)
+        m_inFocus.edit(id) = true;
+    if (m_isFocused)
+        return;
+    chooseFolded(choices);
+    chooseStubs(model);
+    bundleInterface(model);
+}
+
+void Lens::chooseFolded(const ViewChoices& choices) {
+    constexpr std::size_t largestUnfolded = 150;
+    constexpr std::size_t boxesAtFirst = 24;
+    const Group& whole = m_grouping.group({});
+    const bool foldsAll = choices.allFolded.value_or(whole.nodeCount > largestUnfolded);
+    // Folded, a model is often one box. So the largest groups open for as long as the picture stays small.
+    std::unordered_set<GroupId> opened;
+    std::multimap<std::size_t, GroupId, std::greater<>> candidates{{whole.nodeCount, GroupId{}}};
+    for (std::size_t boxes = 1; foldsAll && !candidates.empty();) {
+        const GroupId id = candidates.extract(candidates.begin()).mapped();
+        const Group& group = m_grouping.group(id);
+        const bool isMost = group.nodeCount * 2 > whole.nodeCount;
+        if (id && (group.repeats > 0 || group.userGroup || group.nodeCount * 5 < whole.nodeCount ||
+                   boxes + group.members.size() > boxesAtFirst * (isMost && boxes < 6 ? 3 : 1)))
+            continue;
+        opened.insert(id);
+        boxes += group.members.size() - 1;
+        for (const Member& member : group.members)
+            if (member.group)
+                candidates.emplace(m_grouping.group(member.group).nodeCount, member.group);
+    }
+    for (const GroupId id : m_grouping.inOrder()) {
+        const auto chosen = choices.folded.find(m_grouping.group(id).key);
+        if (chosen != choices.folded.end() ? !chosen->second : !foldsAll || opened.contains(id))
+            continue;
+        m_folded.insert(id);
+        if (boxOf(id).group() == id)
+            for (const NodeId node : m_grouping.nodesIn(id))
+                m_foldedInto.edit(node) = id;
+    }
+}
+
+void Lens::hideShapeArithmetic(const Model& model, const Shapes& shapes) {
+    for (const NodeId id : m_grouping.nodesIn({})) {
+        const Node& node = model.node(id);
+        const bool readsShape = node.is("Shape") || node.is("Size");
+        const bool readsSizes = node.bodies.empty() && std::ranges::all_of(node.inputs, [&](ValueId input) {
+                                    return !input || m_hidden[model.producer(input)] || isConstant(model, input);
+                                });
+        m_hidden.edit(id) = (readsShape || readsSizes) && std::ranges::all_of(node.outputs, [&](ValueId output) {
+                                return output && shapes.fact(output) && followedDims(*shapes.type(output)) &&
+                                       !model.uses(output).empty() && model.returnedBy(output).empty();
+                            });
+    }
+}
+
+void Lens::chooseStubs(const Model& model) {
+    constexpr std::size_t fewestFrames = 6;
+    for (const ValueId id : m_grouping.groups().size() > fewestFrames ? model.values() : std::vector<ValueId>()) {
+        if (model.uses(id).size() < fewestFrames || !model.isDefined(id) || isConstant(model, id) ||
+            m_hidden[model.producer(id)])
+            continue;
+        std::set<GroupId> frames;
+        for (const Use& use : model.uses(id))
+            if (const BoxKey user = boxOf(ancestorIn(model, use.node, m_graph)); user && frames.size() < fewestFrames)
+                frames.insert(frameOf(user));
+        m_stubs.edit(id) = frames.size() >= fewestFrames;
+    }
+}
+
+void Lens::bundleInterface(const Model& model) {
+    constexpr std::size_t smallestBundle = 4;
+    std::map<std::tuple<GroupId, bool, std::string_view>, std::vector<ValueId>> alike;
+    const Graph& graph = model.graph(m_graph);
+    for (const Port& port : std::array{std::span(graph.inputs), std::span(graph.outputs)} | std::views::join) {
+        const ValueId id = port.value;
+        const std::span<const Use> uses = model.uses(id);
+        const NodeId first = model.producer(id) ? model.producer(id) : uses.empty() ? NodeId{} : uses.front().node;
+        const GroupId group = m_foldedInto[first];
+        if (group && !model.value(id).isWeight() && model.isInput(id) == model.returnedBy(id).empty() &&
+            std::ranges::all_of(uses,
+                                [&](const Use& use) { return m_foldedInto[use.node] == group || m_hidden[use.node]; }))
+            alike[{group, model.isInput(id), bundleName(model.value(id).name)}].push_back(id);
+    }
+    for (const auto& [kind, values] : alike) {
+        if (values.size() < smallestBundle)
+            continue;
+        m_bundles[std::get<0>(kind)].append_range(values);
+        for (const ValueId id : values)
+            m_bundled.edit(id) = true;
+    }
+}
+
+std::span<const ValueId> Lens::bundledIn(GroupId id) const {
+    const auto found = m_bundles.find(id);
+    return found == m_bundles.end() ? std::span<const ValueId>() : found->second;
+}
+
+BoxKey Lens::boxOf(NodeId id) const {
+    if (m_hidden[id] || (m_isFocused && !m_inFocus[id]))
+        return {};
+    return m_foldedInto[id] ? BoxKey::of(m_foldedInto[id]) : BoxKey::of(id);
+}
+
+BoxKey Lens::boxOf(GroupId id) const {
+    if (m_isFocused || !m_grouping.has(id))
+        return {};
+    GroupId outermost = id;
+    for (; id; id = m_grouping.group(id).parent)
+        outermost = isFolded(id) ? id : outermost;
+    return BoxKey::of(outermost);
+}
+
+GroupId Lens::frameOf(BoxKey key) const {
+    return m_isFocused   ? GroupId{}
+           : key.group() ? m_grouping.group(key.group()).parent
+                         : m_grouping.groupOf(key.node());
+}
+
+void Lens::adopt(const Model& model, NodeId id) {
+    std::vector<NodeId> neighbours;
+    for (const ValueId value : dependencies(model, id))
+        neighbours.push_back(model.producer(value));
+    for (const ValueId output : model.node(id).outputs)
+        neighbours.append_range(output ? usersInGraph(model, output) : std::vector<NodeId>());
+    std::erase_if(neighbours, [this](NodeId other) { return !m_grouping.knows(other) || !boxOf(other); });
+    std::optional<GroupId> frame;
+    for (const NodeId other : neighbours)
+        frame = m_grouping.common(frame.value_or(frameOf(boxOf(other))), frameOf(boxOf(other)));
+    m_grouping.adopt(id, frame.value_or(GroupId{}), neighbours.empty() ? NodeId{} : neighbours.front());
+    m_inFocus.edit(id) = true;
+}
+
+std::set<GroupId> Lens::follow(const Model& model, const ChangeSet& changes) {
+    std::set<GroupId> changed;
+    for (const NodeId id : changes.nodes) {
+        const std::size_t before = m_grouping.group({}).nodeCount;
+        if (m_grouping.knows(id))
+            m_grouping.setPresent(id, model.has(id));
+        else if (model.has(id) && model.node(id).graph == m_graph && !model.node(id).is("Constant"))
+            adopt(model, id);
+        if (m_grouping.group({}).nodeCount != before)
+            changed.insert(m_grouping.groupOf(id));
+    }
+    for (const ValueId id : changes.relinked) {
+        if (!m_bundled[id])
+            continue;
+        m_bundled.edit(id) = false;
+        for (auto& [group, values] : m_bundles)
+            if (std::erase(values, id) > 0)
+                changed.insert(group);
+    }
+    return changed;
+}
+
+} // namespace graft

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "ui/scene/view_choices.h"
+
+#include <unordered_set>
+
+namespace graft {
+
+/// Which box shows each node of a graph, and which values go without wires, under the user's choices.
+class Lens {
+public:
+    Lens(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices,
+         const Progress& progress = {});
+
+    GraphId graph() const { return m_graph; }
+    const Grouping& grouping() const { return m_grouping; }
+    bool isFocused() const { return m_isFocused; }
+    bool isFolded(GroupId id) const { return m_folded.contains(id); }
+
+    /// Its own, or that of the folded group that it lies in. None if it is hidden or out of focus.
+    BoxKey boxOf(NodeId id) const;
+    /// Likewise.
+    BoxKey boxOf(GroupId id) const;
+    /// The innermost unfolded group around a box of a node or a group.
+    GroupId frameOf(BoxKey key) const;
+
+    bool isShapeArithmetic(NodeId id) const { return m_hidden[id]; }
+    /// It has users in so many frames that each shows its name in place of a wire.
+    bool isStub(ValueId id) const { return m_stubs[id]; }
+    /// One of many inputs or outputs of the graph that a folded group lists in a row.
+    bool isBundled(ValueId id) const { return m_bundled[id]; }
+    std::span<const ValueId> bundledIn(GroupId id) const;
+
+    /// New nodes join the unfolded group that their neighbours share. Returns the groups whose nodes came or went.
+    std::set<GroupId> follow(const Model& model, const ChangeSet& changes);
+
+private:
+    void chooseFolded(const ViewChoices& choices);
+    void hideShapeArithmetic(const Model& model, const Shapes& shapes);
+    void chooseStubs(const Model& model);
+    void bundleInterface(const Model& model);
+    void adopt(const Model& model, NodeId id);
+
+    GraphId m_graph;
+    Grouping m_grouping;
+    bool m_isFocused = false;
+    Table<NodeId, bool> m_inFocus;
+    std::unordered_set<GroupId> m_folded;
+    /// The outermost folded group around each node.
+    Table<NodeId, GroupId> m_foldedInto;
+    Table<NodeId, bool> m_hidden;
+    Table<ValueId, bool> m_stubs;
+    Table<ValueId, bool> m_bundled;
+    std::unordered_map<GroupId, std::vector<ValueId>> m_bundles;
+};
+
+/// "past_key_values" of "past_key_values.3.key".
+std::string_view bundleName(std::string_view valueName);
+
+} // namespace graft

@@ -1,0 +1,29 @@
+#include "ui/scene/text_cache.h"
+
+#include <QFontMetricsF>
+#include <QTextLayout>
+
+namespace graft {
+
+const TextCache::Text& TextCache::get(const QString& text, const QFont& font, double room, Qt::TextElideMode elide) {
+    constexpr qsizetype mostKept = 5000;
+    if (m_texts.size() > mostKept)
+        m_texts.clear();
+    const auto pixels = static_cast<quint64>(std::clamp(room + 0.5, 0.0, 1e5));
+    const quint64 style = font.pixelSize() << 4 | font.bold() << 3 | font.italic() << 2 | elide;
+    Text& entry = m_texts[{text, pixels << 16 | style}];
+    if (entry.height > 0)
+        return entry;
+    entry.fitted = QFontMetricsF(font).elidedText(text, elide, static_cast<double>(pixels) + 0.5);
+    QTextLayout layout(entry.fitted, font);
+    layout.beginLayout();
+    const QTextLine line = layout.createLine();
+    layout.endLayout();
+    entry.width = line.horizontalAdvance();
+    entry.baseline = line.ascent();
+    entry.height = std::max(1.0, line.ascent() + line.descent());
+    entry.glyphs = layout.glyphRuns();
+    return entry;
+}
+
+} // namespace graft
