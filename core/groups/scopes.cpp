@@ -68,8 +68,13 @@ private:
     int child(int parent, std::string_view name) {
         if (name.empty() || m_scopes[parent].depth >= deepest)
             return parent;
+        // "3" alone says nothing, where "features.3" does.
+        const bool isNumber = parent > 0 && parseNumber<unsigned>(name);
         const auto [known, isNew] = m_children.try_emplace({parent, std::string(name)});
-        return isNew ? known->second = add({parent, m_scopes[parent].depth + 1, std::string(name)}) : known->second;
+        return isNew ? known->second =
+                           add({parent, m_scopes[parent].depth + 1,
+                                isNumber ? m_scopes[parent].name + "." + std::string(name) : std::string(name)})
+                     : known->second;
     }
 
     /// The dynamo exporter writes "full.name: Class" for each module.

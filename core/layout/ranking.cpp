@@ -144,9 +144,9 @@ private:
         for (const int box : m_order) {
             for (const Link& link : m_before[box]) {
                 const std::int64_t through =
-                    length[link.box] + (m_graph.boxes[link.box].isData && m_graph.boxes[box].isData
-                                            ? worthOf(link.box) + worthOf(box)
-                                            : 1);
+                    (m_graph.boxes[link.box].isData ? length[link.box] : std::min<std::int64_t>(length[link.box], 50)) +
+                    (m_graph.boxes[link.box].isData && m_graph.boxes[box].isData ? worthOf(link.box) + worthOf(box)
+                                                                                 : 1);
                 if (through > length[box])
                     std::tie(length[box], via[box]) = std::pair(through, link);
             }

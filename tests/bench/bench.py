@@ -1,104 +1,144 @@
-"""Time Graft's launch, and measure its memory, beside Python's onnx package in the same run."""
+"""Measure Graft beside its peers, in one run. Exits 1 if a goal is missed."""
 
 import argparse
+import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
-SHARED = Path(__file__).resolve().parents[3] / "shared"
-DECODERS = {"1k": [], "10k": ["--layers", "200"], "100k": ["--layers", "2000"], "1g": ["--hidden", "1024"]}
-PEER = "import sys, onnx; m = onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1])); print('done', flush=True); input()"
+from measuring import SHARED, Bench, until_first_line
+from peers.crossings import Edge, count_crossings, dot_edges
+from peers.environment import peer_python
+from peers.netron_viewer import measure_netron
+from peers.shape_tools import TOOLS, known_dimensions
+
+LOAD_AND_INFER = "import sys, onnx; m = onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1])); print('done', flush=True); input()"
+GOALS = "\n| Work | Graft | Beside it | Goal | |\n|---|---|---|---|---|"
 
 
-@dataclass
-class Sample:
-    seconds: float
-    megabytes: float
+def launch(bench: Bench) -> None:
+    print(GOALS)
+    for name, factor in (("llama-32-layers-kv-cache", 50), ("gpt2-12-layers-kv-cache", 8), ("bert-dynamic", 5)):
+        ours = bench.launch(name)
+        netron = measure_netron(peer_python(bench.work), bench.model(name), 300)
+        assert netron, "Netron drew nothing within 300 s"
+        is_llama = factor == 50
+        met = netron.page_seconds >= factor * ours.seconds and (not is_llama or netron.megabytes >= 10 * ours.megabytes)
+        goal = f"{factor}× sooner" + (", 1/10 of the memory" if is_llama else "")
+        bench.row(f"Launch: `{name}`", ours, f"Netron {netron.page_seconds:.1f} s, {netron.megabytes:,.0f} MB", goal, met)
 
 
-def private_megabytes(pid: int) -> float:
-    for line in Path(f"/proc/{pid}/status").read_text().splitlines():
-        if line.startswith("RssAnon:"):
-            return int(line.split()[1]) * 1024 / 1e6
-    return 0
+def scale(bench: Bench) -> None:
+    print(GOALS)
+    flat, python = bench.launch("100k-flat"), bench.median([sys.executable, "-c", LOAD_AND_INFER, bench.model("100k-flat")])
+    bench.row("Launch: `100k --flat`", flat, f"Python {python}", "within 2×, under 1 GB", flat.seconds <= 2 * python.seconds and flat.megabytes < 1000)
+    small, large = bench.launch("10k"), bench.launch("100k")
+    bench.row("Launch: `100k`", large, f"`10k` {small}", "at most 12×", large.seconds <= 12 * small.seconds and large.megabytes <= 12 * small.megabytes)
 
 
-def until_first_line(command: list[str], env: dict[str, str]) -> Sample:
-    """The time from launch until the program prints a line, and the most private memory that it had until then."""
+def copy_and_sync(files: list[Path], folder: Path) -> float:
     start = time.perf_counter()
-    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        sizes = [0.0]
-        done = threading.Event()
-
-        def watch() -> None:
-            while not done.wait(0.01):
-                sizes.append(private_megabytes(process.pid))
-
-        watcher = threading.Thread(target=watch)
-        watcher.start()
-        assert process.stdout
-        line = process.stdout.readline()
-        seconds = time.perf_counter() - start
-        done.set()
-        watcher.join()
-        sizes.append(private_megabytes(process.pid))
-        process.kill()
-    if not line:
-        sys.exit(f"{command[0]} ended before it was done")
-    return Sample(seconds, max(sizes))
+    for file in files:
+        with Path(shutil.copy(file, folder)).open("rb") as copy:
+            os.fsync(copy.fileno())
+    return time.perf_counter() - start
 
 
-def median_of(runs: int, command: list[str], env: dict[str, str]) -> Sample:
-    until_first_line(command, env)  # Brings the files into the page cache.
-    samples = [until_first_line(command, env) for _ in range(runs)]
-    return Sample(statistics.median(s.seconds for s in samples), statistics.median(s.megabytes for s in samples))
+def weights(bench: Bench) -> None:
+    print(GOALS)
+    for name, tiny_name in (("1g", "1k"), ("6g", "6g-tiny")):
+        heavy, tiny = bench.launch(name), bench.launch(tiny_name)
+        bench.row(f"Launch: `{name}`", heavy, f"tiny weights {tiny}", "within 1.2×", heavy.seconds <= 1.2 * tiny.seconds)
+        saves, copies = [], []
+        for _ in range(bench.runs):
+            with tempfile.TemporaryDirectory(dir=bench.work) as folder:
+                copies.append(copy_and_sync(list(bench.work.glob(f"{name}.onnx*")), Path(folder)))
+            with tempfile.TemporaryDirectory(dir=bench.work) as folder:
+                command: list[str | Path] = [bench.graft, "edit", bench.model(name), "-o", Path(folder, "renamed.onnx"), "-e", "rename x hidden"]
+                saves.append(until_first_line(command, bench.fresh_environment(), must_print=False))
+        save, copy = sorted(saves, key=lambda sample: sample.seconds)[len(saves) // 2], statistics.median(copies)
+        bench.row(f"Rename and save: `{name}`", save, f"copy and sync {copy:.2f} s", "within 1.5×, under 300 MB", save.seconds <= 1.5 * copy and save.megabytes < 300)
 
 
-def models(work: Path) -> dict[str, Path]:
-    paths = {name: SHARED / "models" / f"{name}.onnx" for name in ("bert-dynamic", "gpt2-12-layers-kv-cache", "llama-32-layers-kv-cache")}
-    work.mkdir(parents=True, exist_ok=True)
-    for name, options in DECODERS.items():
-        paths[name] = work / f"{name}.onnx"
-        if not paths[name].exists():
-            subprocess.run([sys.executable, SHARED / "tools/make_decoder.py", paths[name], *options], check=True, stdout=sys.stderr)
-    return paths
+def frames(bench: Bench) -> None:
+    print(GOALS)
+    small, large = bench.probe("frames", bench.model("1k")), bench.probe("frames", bench.model("100k"))
+    for zoom in sorted(large, key=lambda text: 0 if text == "fit" else -float(text)):
+        # 1k cannot be zoomed out as far, and is then seen whole.
+        ours, peer = ([times[step] * 1000 for step in ("pan", "zoom", "drag")] for times in (large[zoom], small.get(zoom, small["fit"])))
+        met = all(own <= 16 and own <= 1.5 * other for own, other in zip(ours, peer))
+        texts = [" / ".join(f"{time:.1f}" for time in times) + " ms" for times in (ours, peer)]
+        bench.row(f"Pan / zoom / drag at zoom {zoom}", texts[0], "`1k` " + texts[1], "16 ms, 1.5×", met)
+    edits = bench.probe("edits", bench.model("100k"))
+    bench.row("An edit until the repaint with shapes", f"{edits['edit'] * 1000:.0f} ms, slowest {edits['slowest_edit'] * 1000:.0f}", "", "50 ms", edits["edit"] <= 0.05)
+    bench.row("A key in the search box, slowest", f"{edits['slowest_key'] * 1000:.0f} ms", "", "100 ms", edits["slowest_key"] <= 0.1)
+
+
+def crossings(bench: Bench) -> None:
+    print("\n| Model | Graft | dot |\n|---|---|---|")
+    ours, dots = 0, 0
+    for model in sorted(SHARED.glob("models/*.onnx")):
+        drawing = bench.probe("drawing", model)
+        if drawing["nodes"] >= 1200:
+            continue
+        own = count_crossings([Edge(*edge) for edge in drawing["edges"]])
+        dot = count_crossings(dot_edges(drawing["boxes"], [edge[:3] for edge in drawing["edges"]]))
+        ours, dots = ours + own, dots + dot
+        if own or dot:
+            print(f"| `{model.stem}` | {own} | {dot} |", flush=True)
+    print(GOALS)
+    bench.row("Crossings in all", ours, f"dot {dots}", "no more", ours <= dots)
+
+
+def inference(bench: Bench) -> None:
+    print(GOALS)
+    times = bench.probe("inference", bench.model("100k"))
+    peer = f"`InferShapes` {times['library']:.2f} s"
+    bench.row("Full inference: `100k`", f"{times['full']:.2f} s", peer, "no longer", times["full"] <= times["library"])
+    edit = f"{times['edit'] * 1000:.1f} ms, slowest {times['slowest_edit'] * 1000:.1f}"
+    bench.row("An edit until its shapes", edit, peer, "1/100", times["edit"] <= times["library"] / 100)
+
+    print("\n| Model | Graft | " + " | ".join(TOOLS) + " |\n" + "|---" * (len(TOOLS) + 2) + "|")
+    for name in ("bert-dynamic", "gpt2-12-layers-kv-cache", "llama-32-layers-kv-cache", "llama-int4-matmulnbits", "yunet-dynamic"):
+        model = bench.model(name)
+        report = json.loads(subprocess.run([bench.graft, "shapes", model, "--json"], stdout=subprocess.PIPE, check=True).stdout)
+        own = {value["name"]: value["shape"] for value in report["values"] if "graph" not in value}
+        results = [known_dimensions(peer_python(bench.work), tool, model) for tool in TOOLS]
+        outputs = next(result[1] for result in results if result)
+        total = sum(len(own[value]) for value in outputs)
+        cells = []
+        for result in [(bench.probe("inference", model)["full"], own), *results]:
+            known = sum(dim is not None for value in outputs for dim in result[1].get(value) or []) if result else 0
+            cells.append(f"{known / total:.0%}, {result[0] * 1000:,.0f} ms" if result else "fails")
+        print(f"| `{name}` | " + " | ".join(cells) + " |", flush=True)
 
 
 def main() -> int:
+    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--graft", required=True)
-    parser.add_argument("--work", type=Path, required=True, help="a folder for the generated models")
+    parser.add_argument("parts", nargs="*", metavar="PART", help="all, or some of: " + ", ".join(parts))
+    parser.add_argument("--graft", type=Path, required=True)
+    parser.add_argument("--work", type=Path, required=True, help="a folder for the generated models and the peers")
     parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
+    if unknown := set(args.parts) - set(parts):
+        parser.error("there is no part " + ", ".join(unknown))
     if not SHARED.is_dir():
         sys.exit(f"The benchmark needs the models and the generator in {SHARED}")
-
-    results: dict[str, Sample] = {}
-    with tempfile.TemporaryDirectory() as home:
-        env = {**os.environ, "GRAFT_REPORT_DRAWN": "1", "XDG_CONFIG_HOME": home, "XDG_STATE_HOME": home}
-        if not env.get("DISPLAY") and not env.get("WAYLAND_DISPLAY"):
-            print("There is no display, so Graft draws off screen.\n")
-            env["QT_QPA_PLATFORM"] = "offscreen"
-        print("| Model | Graft: drawn with shapes | Private memory | Python: loaded and inferred | Private memory |\n|---|---|---|---|---|")
-        for name, path in models(args.work).items():
-            ours = results[name] = median_of(args.runs, [args.graft, str(path)], env)
-            peer = median_of(args.runs, [sys.executable, "-c", PEER, str(path)], env)
-            print(f"| `{name}` | {ours.seconds:.2f} s | {ours.megabytes:.0f} MB | {peer.seconds:.2f} s | {peer.megabytes:.0f} MB |", flush=True)
-
-    goals = [
-        ("llama-32-layers-kv-cache drawn", results["llama-32-layers-kv-cache"].seconds, 2, "s"),
-        ("private memory of 1g over 1k", results["1g"].megabytes - results["1k"].megabytes, 50, "MB"),
-    ]
-    print()
-    for goal, measured, limit, unit in goals:
-        print(f"{goal}: {measured:.2f} {unit}, goal under {limit} {unit}: {'met' if measured < limit else 'MISSED'}")
-    return 0 if all(measured < limit for _, measured, limit, _ in goals) else 1
+    if not os.environ.get("DISPLAY") and not os.environ.get("WAYLAND_DISPLAY"):
+        print("There is no display, so Graft draws off screen and frames are not flushed.")
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    args.work.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(args.graft, args.work, Path(folder, "home"), args.runs)
+        for name in args.parts or parts:
+            parts[name](bench)
+    return 1 if bench.missed else 0
 
 
 if __name__ == "__main__":

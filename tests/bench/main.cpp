@@ -11,7 +11,10 @@ int main(int argc, char** argv) try {
     const QApplication application(argc, argv);
     std::setlocale(LC_NUMERIC, "C");
     const std::map<std::string, QJsonObject (*)(const std::filesystem::path&)> probes{
-        {"inference", graft::bench::inference}};
+        {"inference", graft::bench::inference},
+        {"frames", graft::bench::frames},
+        {"edits", graft::bench::edits},
+        {"drawing", graft::bench::drawing}};
     if (argc != 3 || !probes.contains(argv[1]))
         throw std::runtime_error("Usage: graft-probe PROBE MODEL");
     std::puts(QJsonDocument(probes.at(argv[1])(argv[2])).toJson(QJsonDocument::Compact).constData());

@@ -11,6 +11,10 @@ namespace graft::bench {
 // What bench.py cannot time from outside. Each gives its figures by name.
 
 QJsonObject inference(const std::filesystem::path& model);
+QJsonObject frames(const std::filesystem::path& model);
+QJsonObject edits(const std::filesystem::path& model);
+/// The boxes and edges of the main graph, all unfolded.
+QJsonObject drawing(const std::filesystem::path& model);
 
 inline double secondsOf(const auto& work) {
     const auto start = std::chrono::steady_clock::now();

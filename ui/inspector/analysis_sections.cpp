@@ -15,21 +15,23 @@ QLabel* richLabel(Page& page, const char* name) {
     return label;
 }
 
-QString costsHtml(const Costs& costs, bool withWeights) {
+void showCosts(QLabel& label, const Costs& costs, bool withWeights) {
     auto rows = costRows(costs);
     if (withWeights && costs.parameters > 0)
         rows.insert(rows.begin(),
                     {"Parameters", formatted("{} ({})", roundedCount(costs.parameters), byteSize(costs.weightBytes))});
     QString html;
     for (const auto& [name, text] : rows) {
-        constexpr qsizetype longest = 220;
-        const QString cell =
-            shown(text).size() > longest ? shown(text).left(longest) + "… Try sizes for a number." : shown(text);
+        constexpr qsizetype longest = 64;
+        const QString cell = shown(text).size() > longest ? shown(text).left(longest - 14) + "…" : shown(text);
         html +=
             QString("<tr><td style='white-space:nowrap; padding-right:10px'>%1</td><td style='color:%2'>%3</td></tr>")
                 .arg(shown(name), Theme::current().dim.name(), cell.toHtmlEscaped().replace("*", "*&#8203;"));
     }
-    return "<table>" + html + "</table>";
+    label.setText("<table>" + html + "</table>");
+    label.setToolTip(asHtml(QString::fromStdString(joined(
+                                rows, "\n", [](const auto& row) { return printable(row.first + ": " + row.second); })) +
+                            (costs.flops.number() ? "" : "\nTry sizes (Ctrl+T) for numbers.")));
 }
 
 } // namespace
@@ -67,8 +69,7 @@ void addCosts(Page& page, const std::vector<NodeId>& nodes) {
     QLabel* label = richLabel(page, "costs");
     Workspace& workspace = page.workspace();
     if (nodes.empty()) {
-        page.keepUpdated(
-            [&workspace, label] { label->setText(costsHtml(workspace.document().analysis().costs, false)); });
+        page.keepUpdated([&workspace, label] { showCosts(*label, workspace.document().analysis().costs, false); });
         return;
     }
     auto* job = new Job(label);
@@ -77,7 +78,7 @@ void addCosts(Page& page, const std::vector<NodeId>& nodes) {
             return;
         job->start([model = workspace.model(), shapes = workspace.shapes(),
                     nodes](const Progress& progress) { return costsOf(model, shapes, nodes, progress); },
-                   [label](const Costs& costs) { label->setText(costsHtml(costs, true)); },
+                   [label](const Costs& costs) { showCosts(*label, costs, true); },
                    [label](const std::exception& error) { label->setText(asHtml(error.what())); });
     });
 }

@@ -87,25 +87,23 @@ void Lens::chooseStubs(const Model& model) {
 }
 
 void Lens::bundleInterface(const Model& model) {
-    constexpr std::size_t smallestBundle = 4;
-    std::map<std::tuple<GroupId, bool, std::string_view>, std::vector<ValueId>> alike;
+    constexpr std::size_t fewestAlike = 8;
+    std::map<std::string_view, std::size_t> alike;
     const Graph& graph = model.graph(m_graph);
-    for (const Port& port : std::array{std::span(graph.inputs), std::span(graph.outputs)} | std::views::join) {
+    const std::array ports{std::span(graph.inputs), std::span(graph.outputs)};
+    for (const Port& port : ports | std::views::join)
+        alike[bundleName(model.value(port.value).name)] += model.value(port.value).isWeight() ? 0 : 1;
+    for (const Port& port : ports | std::views::join) {
         const ValueId id = port.value;
         const std::span<const Use> uses = model.uses(id);
-        const NodeId first = model.producer(id) ? model.producer(id) : uses.empty() ? NodeId{} : uses.front().node;
+        const NodeId first = model.producer(id) ? model.producer(id) : uses.empty() ? NodeId{} : uses.back().node;
         const GroupId group = m_foldedInto[first];
-        if (group && !model.value(id).isWeight() && model.isInput(id) == model.returnedBy(id).empty() &&
-            std::ranges::all_of(uses,
-                                [&](const Use& use) { return m_foldedInto[use.node] == group || m_hidden[use.node]; }))
-            alike[{group, model.isInput(id), bundleName(model.value(id).name)}].push_back(id);
-    }
-    for (const auto& [kind, values] : alike) {
-        if (values.size() < smallestBundle)
-            continue;
-        m_bundles[std::get<0>(kind)].append_range(values);
-        for (const ValueId id : values)
-            m_bundled.edit(id) = true;
+        if (group && alike[bundleName(model.value(id).name)] >= fewestAlike && !model.value(id).isWeight() &&
+            model.isInput(id) == model.returnedBy(id).empty() &&
+            std::ranges::all_of(
+                uses, [&](const Use& use) { return m_foldedInto[use.node] == group || m_hidden[use.node]; }) &&
+            !std::exchange(m_bundled.edit(id), true))
+            m_bundles[group].push_back(id);
     }
 }
 

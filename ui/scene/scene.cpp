@@ -10,8 +10,11 @@
 namespace graft {
 namespace {
 
-bool isData(const onnx::TypeProto* type) {
-    return elementTypeOf(type) != dtype::int64 && elementTypeOf(type) != dtype::boolean;
+/// Not sizes, indices or a mask that every layer reads.
+bool isData(const Model& model, const Shapes& shapes, ValueId id) {
+    constexpr std::size_t mostUsers = 7;
+    const int type = elementTypeOf(shapes.type(id));
+    return type != dtype::int64 && type != dtype::boolean && model.uses(id).size() <= mostUsers;
 }
 
 QRectF boundsOf(const Polyline& line) {
@@ -77,7 +80,7 @@ Description describeGraph(const Model& model, const Shapes& shapes, const Lens& 
              static_cast<int>(box.outputs.size()), maker.labelWidth(box), labels * Box::labelHeight + 3,
              box.outputs.empty() ||
                  std::ranges::any_of(box.outputs,
-                                     [&shapes](const BoxPort& port) { return isData(shapes.type(port.value)); }),
+                                     [&](const BoxPort& port) { return isData(model, shapes, port.value); }),
              frameNumbers.at(key.value() ? frameOfValueBox(model, maker, lens, key) : lens.frameOf(key))});
         for (int port = 0; port < std::ssize(box.outputs); ++port) {
             description.graph.nets.push_back({{static_cast<int>(description.boxes.size()) - 1, port}, {}});
@@ -92,13 +95,13 @@ Description describeGraph(const Model& model, const Shapes& shapes, const Lens& 
     return description;
 }
 
-/// A frame is entered where its first box of activations is.
+/// Side branches have mostly joined the flow by a frame's last node.
 void findFlowOfFrames(Description& description, const Layout& layout) {
-    std::vector<double> tops(description.frames.size(), INFINITY);
-    for (const auto& [box, placed] : std::views::zip(description.graph.boxes, layout.boxes)) {
-        const double top = placed.rect.top() + (box.isData ? 0 : 1e9);
-        for (int frame = box.frame; frame >= 0 && top < tops[frame]; frame = description.graph.frames[frame].parent) {
-            tops[frame] = top;
+    std::vector<double> lowest(description.frames.size(), -INFINITY);
+    for (const auto& [box, shape, placed] : std::views::zip(description.boxes, description.graph.boxes, layout.boxes)) {
+        const double y = placed.rect.top() - (box.key.value() ? 1e9 : 0);
+        for (int frame = shape.frame; frame >= 0 && y > lowest[frame]; frame = description.graph.frames[frame].parent) {
+            lowest[frame] = y;
             description.frames[frame].flowX = placed.rect.center().x() - layout.frames[frame].left();
         }
     }

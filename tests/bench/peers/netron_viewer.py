@@ -186,9 +186,3 @@ def measure_netron(python: Path, model: Path, limit_seconds: float, screenshot: 
             screenshot.parent.mkdir(parents=True, exist_ok=True)
             screenshot.write_bytes(base64.b64decode(tab.call("Page.captureScreenshot")["data"]))
     return NetronSample(drawn - start, drawn - navigated, max(sizes))
-
-
-def time_netron(python: Path, model: Path, limit_seconds: float, screenshot: Path | None = None) -> tuple[float, float] | None:
-    """The seconds from launch and the megabytes of measure_netron."""
-    sample = measure_netron(python, model, limit_seconds, screenshot)
-    return (sample.seconds, sample.megabytes) if sample else None

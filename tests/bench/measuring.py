@@ -1,0 +1,105 @@
+"""What the parts of the benchmark share: the models, and the timing of a process from outside."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+DECODERS = {
+    "1k": [],
+    "10k": ["--layers", "200"],
+    "100k": ["--layers", "2000"],
+    "100k-flat": ["--layers", "2000", "--flat"],
+    "1g": ["--hidden", "1024"],
+    "6g": ["--layers", "30", "--hidden", "2048", "--external"],
+    "6g-tiny": ["--layers", "30", "--external"],
+}
+
+
+@dataclass
+class Sample:
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+
+
+@dataclass
+class Bench:
+    graft: Path
+    work: Path
+    home: Path
+    runs: int
+    missed: list[str] = field(default_factory=list)
+
+    def model(self, name: str) -> Path:
+        if name not in DECODERS:
+            return SHARED / "models" / f"{name}.onnx"
+        path = self.work / f"{name}.onnx"
+        if not path.exists():
+            subprocess.run([sys.executable, SHARED / "tools/make_decoder.py", path, *DECODERS[name]], check=True, stdout=sys.stderr)
+        return path
+
+    def fresh_environment(self, **more: str) -> dict[str, str]:
+        """With no settings, view state or recovery files from the run before."""
+        shutil.rmtree(self.home, ignore_errors=True)
+        return {**os.environ, "XDG_CONFIG_HOME": str(self.home), "XDG_STATE_HOME": str(self.home), **more}
+
+    def median(self, command: list[str | Path], **more: str) -> Sample:
+        samples = [until_first_line(command, self.fresh_environment(**more)) for _ in range(self.runs + 1)]
+        # The first run brings the files into the page cache.
+        return Sample(statistics.median(s.seconds for s in samples[1:]), statistics.median(s.megabytes for s in samples[1:]))
+
+    def launch(self, name: str) -> Sample:
+        return self.median([self.graft, self.model(name)], GRAFT_REPORT_DRAWN="1", GRAFT_UNFOLD_ALL="1")
+
+    def probe(self, probe: str, model: Path) -> Any:
+        command: list[str | Path] = [self.graft.with_name("graft-probe"), probe, model]
+        return json.loads(subprocess.run(command, env=self.fresh_environment(), stdout=subprocess.PIPE, check=True).stdout)
+
+    def row(self, work: str, ours: object, peer: object, goal: str, met: bool) -> None:
+        print(f"| {work} | {ours} | {peer} | {goal} | {'met' if met else 'MISSED'} |", flush=True)
+        if not met:
+            self.missed.append(work)
+
+
+def private_megabytes(pid: int) -> float:
+    for line in Path(f"/proc/{pid}/status").read_text().splitlines():
+        if line.startswith("RssAnon:"):
+            return int(line.split()[1]) * 1024 / 1e6
+    return 0
+
+
+def until_first_line(command: list[str | Path], env: dict[str, str], must_print: bool = True) -> Sample:
+    """The time from launch until the program prints a line or ends, and the most private memory that it had until then."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        sizes = [0.0]
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.wait(0.01):
+                sizes.append(private_megabytes(process.pid))
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        assert process.stdout
+        line = process.stdout.readline()
+        seconds = time.perf_counter() - start
+        done.set()
+        watcher.join()
+        sizes.append(private_megabytes(process.pid))
+        if must_print:
+            process.kill()
+    if not line if must_print else process.returncode != 0:
+        sys.exit(f"{command[0]} ended before it was done")
+    return Sample(seconds, max(sizes))
