@@ -1,5 +1,6 @@
 #include "app/cli/command_line.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 namespace {
@@ -16,5 +17,9 @@ void raiseOpenFileLimit() {
 
 int main(int argc, char** argv) {
     raiseOpenFileLimit();
+#ifdef M_TOP_PAD
+    // A large model is millions of small blocks, for which glibc would grow a thread's heap page by page.
+    mallopt(M_TOP_PAD, 4 << 20);
+#endif
     return graft::cli::dispatch(argc, argv);
 }

@@ -107,7 +107,8 @@ void Document::setTarget(Shared<Target> target) {
 
 /// In two steps, since the shapes are ready far sooner than all that is said of the whole model.
 void Document::analyse() {
-    m_analysis.start(
+    m_analysis.abandon();
+    m_inference.start(
         [work = m_editor.shapeWork(), dims = m_triedSizes, tried = m_shapes,
          changes = m_unfollowed](const Progress& progress) {
             const Shapes named = work.run(progress);

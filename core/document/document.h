@@ -33,7 +33,7 @@ public:
     const Analysis& analysis() const { return m_analysed; }
     const Problems& problems() const { return m_analysed.problems; }
     const Summary& summary() const { return m_analysed.summary; }
-    bool isAnalysing() const { return m_analysis.busy(); }
+    bool isAnalysing() const { return m_inference.busy() || m_analysis.busy(); }
 
     /// Changes what is shown, and not the model.
     void trySizes(DimValues dims);
@@ -98,6 +98,7 @@ private:
     Shared<Target> m_target;
     Analysis m_analysed;
     std::optional<Verdicts> m_verdicts;
+    Job m_inference;
     Job m_analysis;
     Job m_judging;
     Job m_saving;

@@ -172,6 +172,11 @@ int firstOpsetOf(std::string_view domain, const std::string& opType) {
 }
 
 Shared<OpDef> standardOp(const std::string& domain, const std::string& name, int opset) {
+    // This is asked for every node, and libonnx's look-up is slow.
+    thread_local std::unordered_map<std::string, std::tuple<std::string, int, Shared<OpDef>>> recent;
+    if (const auto known = recent.find(name);
+        known != recent.end() && std::get<0>(known->second) == domain && std::get<1>(known->second) == opset)
+        return std::get<2>(known->second);
     const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(name, opset, domain);
     if (!schema)
         return nullptr;
@@ -181,6 +186,7 @@ Shared<OpDef> standardOp(const std::string& domain, const std::string& name, int
     Shared<OpDef>& op = described[schema];
     if (!op)
         op = share(describeSchema(*schema));
+    recent[name] = {domain, opset, op};
     return op;
 }
 

@@ -28,17 +28,17 @@ void sendMouse(Canvas& canvas, QEvent::Type type, QPointF pixel) {
 }
 
 /// The 95th centile of the time from a step until its frame is on the display.
-double frameTime(Canvas& canvas, const std::function<void(int)>& step) {
+double frameTime(const std::function<void(int)>& step) {
     constexpr int frames = 120;
     std::vector<double> times;
     for (int frame = 0; frame < frames; ++frame) {
         times.push_back(secondsOf([&] {
             step(frame);
-            canvas.repaint();
+            QCoreApplication::sendPostedEvents(nullptr, QEvent::UpdateRequest);
             flush();
         }));
-        // Drops the repaint that the step asked for, which has been done.
-        QCoreApplication::removePostedEvents(nullptr, QEvent::UpdateRequest);
+        // A hand does not move faster than the screen.
+        QThread::msleep(2);
     }
     return quantile(times, 0.95);
 }
@@ -74,14 +74,13 @@ QJsonObject frames(const std::filesystem::path& model) {
         if (canvas.camera().zoom > zoom * 1.01 && zoom > 0)
             continue;
         const auto way = [](int frame) { return frame / 20 % 2 == 0 ? 1 : -1; };
-        const double pan = frameTime(canvas, [&](int frame) { canvas.panBy(QPointF(3, 24) * way(frame)); });
+        const double pan = frameTime([&](int frame) { canvas.panBy(QPointF(3, 24) * way(frame)); });
         start();
-        const double zooming = frameTime(canvas, [&](int frame) { canvas.zoomBy(std::pow(1.01, way(frame))); });
+        const double zooming = frameTime([&](int frame) { canvas.zoomBy(std::pow(1.01, way(frame))); });
         start();
         QPointF pixel = canvas.camera().toWidget(box.rect.center());
         sendMouse(canvas, QEvent::MouseButtonPress, pixel);
-        const double drag = frameTime(
-            canvas, [&](int frame) { sendMouse(canvas, QEvent::MouseMove, pixel += QPointF(6, 3) * way(frame)); });
+        const double drag = frameTime([&](int frame) { sendMouse(canvas, QEvent::MouseMove, pixel += QPointF(6, 3) * way(frame)); });
         QTest::keyClick(&canvas, Qt::Key_Escape);
         workspace.select({});
         result[zoom > 0 ? QString::number(zoom) : "fit"] = QJsonObject{{"pan", pan}, {"zoom", zooming}, {"drag", drag}};
@@ -124,6 +123,7 @@ QJsonObject edits(const std::filesystem::path& model) {
 
     std::vector<double> keys;
     auto* search = window.findChild<QLineEdit*>("search");
+    search->setFocus();
     for (const char key : std::string_view("layers.1234/mlp"))
         keys.push_back(secondsOf([&] { QTest::keyClick(search, key); }));
     return {{"edit", quantile(times, 0.5)}, {"slowest_edit", quantile(times, 1)}, {"slowest_key", quantile(keys, 1)}};

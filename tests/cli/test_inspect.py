@@ -80,3 +80,22 @@ def test_the_manual_lists_every_command_as_help_does(graft):
 
 def test_the_window_without_a_display_is_a_message(graft):
     assert "no display" in graft.refuses()
+
+
+def test_a_long_chain_opens_folded_and_its_groups_have_costs(graft, tmp_path):
+    count = 100_000
+    nodes = [onnx.NodeProto(op_type="Relu", input=[f"v{i}"], output=[f"v{i + 1}"]) for i in range(count)]
+    ends = [[onnx.helper.make_tensor_value_info(f"v{i}", onnx.TensorProto.FLOAT, [2])] for i in (0, count)]
+    onnx.save(onnx.helper.make_model(onnx.helper.make_graph(nodes, "g", *ends)), tmp_path / "chain.onnx")
+    graft("render", tmp_path / "chain.onnx", "-o", tmp_path / "graph.svg")
+    assert (tmp_path / "graph.svg").stat().st_size < 1e6
+    groups = graft.json("info", tmp_path / "chain.onnx", "--groups")["group_costs"]
+    assert groups[0]["flops"] == 2 * count
+
+
+def test_a_large_model_is_drawn_folded(graft, shared, tmp_path):
+    graft("render", shared / "llama-32-layers-kv-cache.onnx", "-o", tmp_path / "graph.svg")
+    root = ElementTree.parse(tmp_path / "graph.svg").getroot()
+    assert "× 32" in [element.text for element in root.iter()]
+    width, height = map(float, root.get("viewBox").split()[2:])
+    assert width < 1920 and height < 2 * 1080

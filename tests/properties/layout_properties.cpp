@@ -13,13 +13,19 @@ int anyBelow(int limit) {
 LayoutGraph anyAcyclicGraph() {
     LayoutGraph graph;
     const int count = *rc::gen::inRange(1, 60);
+    int frame = -1;
     for (int box = 0; box < count; ++box) {
+        // Frames hold boxes that follow each other, so no path leaves one and comes back.
+        while (frame >= 0 && anyBelow(6) == 0)
+            frame = graph.frames[frame].parent;
+        while (anyBelow(6) == 0)
+            graph.frames.push_back({std::exchange(frame, static_cast<int>(graph.frames.size())), 30.0 * anyBelow(6)});
         const int inputs = graph.nets.empty() ? 0 : anyBelow(4);
         for (int port = 0; port < inputs; ++port)
             graph.nets[graph.nets.size() - 1 - anyBelow(std::min(12, static_cast<int>(graph.nets.size())))]
                 .sinks.push_back({box, port});
         const LayoutBox& added = graph.boxes.emplace_back(84 + 20 * anyBelow(9), 28 + 17 * anyBelow(4), inputs,
-                                                          anyBelow(3), 30 * anyBelow(8), 17, anyBelow(3) > 0);
+                                                          anyBelow(3), 30 * anyBelow(8), 17, anyBelow(3) > 0, frame);
         for (int port = 0; port < added.outputs; ++port)
             graph.nets.push_back({{box, port}});
     }
@@ -57,6 +63,28 @@ RC_GTEST_PROP(LayoutProperty, BoxesStandApartAndEdgesRunBetweenThemFromPortToPor
             checkClearOfBoxes(route.branches[branch], layout);
         }
     }
+}
+
+RC_GTEST_PROP(LayoutProperty, LabelsCoverNothingAndAFrameHoldsJustItsOwnBoxes, ()) {
+    const LayoutGraph graph = anyAcyclicGraph();
+    const Layout layout = layOut(graph);
+    std::vector<QRectF> taken = layout.boxes | std::views::transform(&PlacedBox::rect) | std::ranges::to<std::vector>();
+    for (const auto& [box, placed] : std::views::zip(graph.boxes, layout.boxes)) {
+        std::vector<bool> isInside(graph.frames.size());
+        for (int frame = box.frame; frame >= 0; frame = graph.frames[frame].parent)
+            isInside[frame] = true;
+        for (const auto& [inside, frame] : std::views::zip(isInside, layout.frames))
+            RC_ASSERT((inside ? frame.contains(placed.rect) : !frame.intersects(placed.rect)));
+        if (placed.outputX.empty() || box.labelWidth == 0)
+            continue;
+        const QRectF label(placed.rect.center().x() + std::ranges::max(placed.outputX) + metrics::labelIndent,
+                           placed.rect.bottom(), box.labelWidth, box.labelHeight);
+        RC_ASSERT(std::ranges::none_of(taken, [&label](const QRectF& other) { return other.intersects(label); }));
+        taken.push_back(label);
+    }
+    const Layout again = layOut(graph);
+    RC_ASSERT(std::ranges::equal(layout.boxes, again.boxes, {}, &PlacedBox::rect, &PlacedBox::rect));
+    RC_ASSERT(std::ranges::equal(layout.routes, again.routes, {}, &Route::branches, &Route::branches));
 }
 
 TEST(Layout, AChainWithSkipsIsOneStraightLine) {

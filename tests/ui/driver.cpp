@@ -27,7 +27,8 @@ void Driver::waitUntil(const std::function<bool()>& condition) {
 void Driver::settle() {
     const auto isIdle = [this] {
         return m_window.canvas() && !workspace().document().isAnalysing() && !workspace().document().saveJob().busy() &&
-               !workspace().layoutJob().busy() && !workspace().run().busy();
+               !workspace().layoutJob().busy() && !workspace().run().busy() &&
+               (!canvas().isVisible() || canvas().isUpToDate());
     };
     waitUntil(isIdle);
     QTest::qWait(5);

@@ -30,6 +30,15 @@ private Q_SLOTS:
     void fixesAProblemWithOneClick();
     void declaresAnUnknownOp();
 
+    // groups_test.cpp
+    void foldsAndUnfoldsInPlace();
+    void editsAcrossAFoldedGroup();
+    void bringsGroupsPositionsAndTheViewBack();
+    void hidesShapeArithmetic();
+    void tracesFocusesAndGoesBack();
+    void selectsAllMatches();
+    void keepsItsPictureTrueThroughPansZoomsAndDrags();
+
     // shell_test.cpp
     void opensTheSampleAndDroppedFilesInTabs();
     void tellsWhyAFileDoesNotOpen();

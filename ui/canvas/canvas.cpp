@@ -79,6 +79,16 @@ Canvas::~Canvas() {
         keepViewpoint();
 }
 
+QRect Canvas::gatherDamage() {
+    const double pixel = 1 / m_camera.zoom;
+    for (const QRectF& area : m_workspace.scene()->takeDamage())
+        m_damage |= area.adjusted(-Box::reach.right() - 20 * pixel, -Box::reach.bottom() - 20 * pixel,
+                                  Box::reach.left() + 20 * pixel, Box::reach.top() + 20 * pixel) &
+                    visibleArea();
+    return QRectF(m_camera.toWidget(m_damage.topLeft()), m_camera.toWidget(m_damage.bottomRight())).toAlignedRect() +
+           QMargins(2, 2, 2, 2);
+}
+
 void Canvas::outdatePicture() {
     m_picture.outdate();
     update();
@@ -225,8 +235,9 @@ void Canvas::paintEvent(QPaintEvent*) {
     }
     if (std::exchange(m_paintedTheme, &theme) != &theme)
         m_picture.forget();
+    gatherDamage();
     const QImage& picture =
-        m_picture.picture(m_camera, size(), devicePixelRatioF(), scene->takeDamage(), theme.canvas,
+        m_picture.picture(m_camera, size(), devicePixelRatioF(), std::exchange(m_damage, {}), theme.canvas,
                           [&](QPainter& part, const QRectF& area) {
                               ScenePainter(part, *scene, m_workspace.shapes(), m_workspace.marks(), theme, m_texts)
                                   .paint(area, m_camera.zoom);

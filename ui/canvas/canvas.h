@@ -75,6 +75,8 @@ private:
     void keepViewpoint();
     void noteDeparture();
     void outdatePicture();
+    /// Returns the pixels that moved boxes have changed since the last frame.
+    QRect gatherDamage();
     void showGraph();
     void goToStart();
     void bringIntoView(BoxKey key);
@@ -88,6 +90,7 @@ private:
     Workspace& m_workspace;
     Camera m_camera;
     PictureCache m_picture;
+    QRectF m_damage;
     TextCache m_texts;
     const Theme* m_paintedTheme = nullptr;
     Viewpoint m_beforeLayout;

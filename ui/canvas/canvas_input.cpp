@@ -70,7 +70,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
         m_gesture->move(m_mouse);
         if (m_gesture->scrollsAtBorder() && !m_borderScroll.isActive())
             m_borderScroll.start();
-        update();
+        update(m_gesture->paintsOver() ? rect() : gatherDamage());
     } else if (m_workspace.scene()) {
         const bool onPort = portAt(*this, m_mouse).has_value();
         setCursor(onPort ? Qt::CrossCursor : Qt::ArrowCursor);

@@ -18,6 +18,7 @@ public:
     /// Puts back whatever moving has changed.
     virtual void cancel() {}
     virtual void paint(QPainter&) const {}
+    virtual bool paintsOver() const { return true; }
     virtual bool scrollsAtBorder() const { return m_dragging; }
 
 protected:

@@ -1,7 +1,5 @@
 #include "ui/canvas/picture_cache.h"
 
-#include "ui/scene/box.h"
-
 #include <QElapsedTimer>
 #include <QPainter>
 
@@ -9,17 +7,27 @@ namespace graft {
 namespace {
 
 /// Leaves time to show the frame within 16 ms.
-constexpr double budgetSeconds = 0.006;
+constexpr double budgetSeconds = 0.004;
 
 } // namespace
 
+void PictureCache::lookAt(QSize size, std::ptrdiff_t start) {
+    m_start = start;
+    m_image =
+        QImage(reinterpret_cast<uchar*>(m_pixels.data() + start), size.width(), size.height(), QImage::Format_RGB32);
+}
+
+/// The picture slides over a longer run of pixels, which moves none of them. What wraps round at its sides is redrawn.
 void PictureCache::scroll(QPoint by) {
-    const QRect kept = m_image.rect() & m_image.rect().translated(by);
-    for (int row = 0; row < kept.height(); ++row) {
-        const int y = by.y() > 0 ? kept.bottom() - row : kept.top() + row;
-        std::memmove(m_image.scanLine(y) + kept.left() * sizeof(QRgb),
-                     m_image.scanLine(y - by.y()) + (kept.left() - by.x()) * sizeof(QRgb), kept.width() * sizeof(QRgb));
+    const std::ptrdiff_t length = std::ptrdiff_t{m_image.width()} * m_image.height();
+    const std::ptrdiff_t step = -(std::ptrdiff_t{by.y()} * m_image.width() + by.x());
+    if (m_start + step < 0 || m_start + step + length > std::ssize(m_pixels)) {
+        const std::ptrdiff_t farEnd = step > 0 ? 0 : std::ssize(m_pixels) - length;
+        std::memmove(m_pixels.data() + farEnd, m_pixels.data() + m_start,
+                     static_cast<std::size_t>(length) * sizeof(QRgb));
+        m_start = farEnd;
     }
+    lookAt(m_image.size(), m_start + step);
     m_outdated = m_outdated.translated(by) & m_image.rect();
 }
 
@@ -46,7 +54,7 @@ QRect PictureCache::nextOutdated(double secondsLeft) const {
     return {rect.left(), std::clamp(middle - rows / 2, rect.top(), rect.bottom() + 1 - rows), rect.width(), rows};
 }
 
-const QImage& PictureCache::picture(const Camera& camera, QSize size, double pixelRatio, std::span<const QRectF> damage,
+const QImage& PictureCache::picture(const Camera& camera, QSize size, double pixelRatio, const QRectF& damage,
                                     const QColor& background, const Draw& draw) {
     QElapsedTimer clock;
     clock.start();
@@ -60,15 +68,21 @@ const QImage& PictureCache::picture(const Camera& camera, QSize size, double pix
                            formerPlace.intersects(whole) && std::abs(std::log2(scale / m_scale)) < 2;
     const bool zooms = keepsSome && scale != m_scale;
     QRegion wrong;
+    QImage former;
     if (!keepsSome) {
-        if (m_image.size() != whole.size())
-            m_image = QImage(whole.size(), QImage::Format_RGB32);
+        m_pixels.resize(2 * static_cast<std::size_t>(whole.width()) * whole.height());
+        lookAt(whole.size(), 0);
         wrong = whole;
         m_outdated = {};
     } else if (zooms) {
-        m_former.swap(m_image);
-        if (m_image.size() != whole.size())
-            m_image = QImage(whole.size(), QImage::Format_RGB32);
+        // The two halves of the run hold the former picture and the new.
+        const std::ptrdiff_t half = std::ssize(m_pixels) / 2;
+        if (m_start != 0 && m_start != half) {
+            std::memmove(m_pixels.data(), m_pixels.data() + m_start, static_cast<std::size_t>(half) * sizeof(QRgb));
+            lookAt(whole.size(), 0);
+        }
+        former = m_image;
+        lookAt(whole.size(), half - m_start);
         m_outdated = whole;
     } else if (origin != m_origin) {
         scroll((m_origin - origin).toPoint());
@@ -78,14 +92,8 @@ const QImage& PictureCache::picture(const Camera& camera, QSize size, double pix
     m_scale = scale;
     m_pixelRatio = pixelRatio;
 
-    QRect damaged;
-    for (const QRectF& area : damage) {
-        const QRectF reach =
-            area.adjusted(-Box::reach.right(), -Box::reach.bottom(), Box::reach.left(), Box::reach.top());
-        damaged |=
-            (QRectF(reach.topLeft() * scale - origin, reach.size() * scale).adjusted(-4, -4, 4, 4) & QRectF(whole))
-                .toAlignedRect();
-    }
+    const QRect damaged =
+        (QRectF(damage.topLeft() * scale - origin, damage.size() * scale) & QRectF(whole)).toAlignedRect();
     // A long wire damages much, and then it can wait like the rest.
     if (damaged.height() * m_secondsPerRow * damaged.width() / std::max(1, whole.width()) < budgetSeconds)
         wrong += damaged;
@@ -108,7 +116,7 @@ const QImage& PictureCache::picture(const Camera& camera, QSize size, double pix
             painter.setClipRect(rect);
             if (!formerPlace.contains(rect))
                 painter.fillRect(rect, background);
-            painter.drawImage(formerPlace, m_former);
+            painter.drawImage(formerPlace, former);
         }
     }
     return m_image;

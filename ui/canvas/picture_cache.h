@@ -22,18 +22,20 @@ public:
     void outdate() { m_outdated = m_image.rect(); }
     bool isComplete() const { return m_outdated.isEmpty(); }
 
-    /// `damage` are areas of the scene that have changed.
-    const QImage& picture(const Camera& camera, QSize size, double pixelRatio, std::span<const QRectF> damage,
+    /// `damage` is the area of the scene that has changed.
+    const QImage& picture(const Camera& camera, QSize size, double pixelRatio, const QRectF& damage,
                           const QColor& background, const Draw& draw);
 
 private:
+    void lookAt(QSize size, std::ptrdiff_t start);
     void scroll(QPoint by);
     void redraw(const QRect& rect, const QColor& background, const Draw& draw);
     QRect nextOutdated(double secondsLeft) const;
 
+    /// Twice as many as the picture has.
+    std::vector<QRgb> m_pixels;
+    std::ptrdiff_t m_start = 0;
     QImage m_image;
-    /// The picture before a zoom.
-    QImage m_former;
     /// Of the scene, in pixels of the device.
     QPointF m_origin;
     double m_scale = 1;

@@ -28,6 +28,7 @@ public:
     }
 
     bool scrollsAtBorder() const override { return false; }
+    bool paintsOver() const override { return false; }
 
 private:
     QPointF m_last;
@@ -116,6 +117,8 @@ public:
         if (edge && edits::canInsert(m_workspace.model(), m_box.node()))
             edits::insertOnEdge(m_workspace, m_box.node(), edge);
     }
+
+    bool paintsOver() const override { return false; }
 
     void cancel() override {
         if (m_dragging)

@@ -21,7 +21,9 @@ Inspector::Inspector() : m_scroll(new QScrollArea) {
 }
 
 void Inspector::attach(Workspace& workspace) {
-    const auto outdated = [this] { m_rebuild.start(); };
+    // Where a frame is already slow, the canvas goes first.
+    constexpr std::size_t largeModel = 20'000;
+    const auto outdated = [this, &workspace] { m_rebuild.start(workspace.model().nodeCount() > largeModel ? 50 : 0); };
     watch(workspace, &Workspace::selectionChanged, outdated);
     watch(workspace, &Workspace::graphChanged, outdated);
     watch(workspace, &Workspace::opsDeclared, outdated);

@@ -80,6 +80,7 @@ QTextDocumentFragment documentation(const OpDef& op) {
 OpReference::OpReference() : m_text(new QTextBrowser) {
     m_text->setAccessibleName("Op reference");
     m_text->setOpenLinks(false);
+    m_text->viewport()->installEventFilter(this);
     m_text->document()->setDocumentMargin(12);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
@@ -91,12 +92,15 @@ void OpReference::attach(Workspace& workspace) {
     watch(workspace, &Workspace::opsDeclared, [this] { refresh(); });
 }
 
-void OpReference::showEvent(QShowEvent*) {
-    refresh();
+bool OpReference::eventFilter(QObject*, QEvent* event) {
+    if (event->type() == QEvent::Paint && std::exchange(m_isOutdated, false))
+        QMetaObject::invokeMethod(this, &OpReference::refresh, Qt::QueuedConnection);
+    return false;
 }
 
 void OpReference::refresh() {
-    if (!isVisible())
+    // A dock behind another's tab is visible, but off the screen.
+    if (m_isOutdated = visibleRegion().isEmpty(); m_isOutdated)
         return;
     const NodeId id = workspace() ? workspace()->selection().node() : NodeId{};
     if (!id || !workspace()->model().has(id)) {

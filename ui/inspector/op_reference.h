@@ -14,10 +14,11 @@ public:
 protected:
     void attach(Workspace& workspace) override;
     void refresh() override;
-    void showEvent(QShowEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     QTextBrowser* m_text;
+    bool m_isOutdated = true;
 };
 
 } // namespace graft

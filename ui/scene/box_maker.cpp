@@ -6,7 +6,6 @@
 #include "core/model/topology.h"
 #include "core/ops/literals.h"
 #include "ui/look/display_text.h"
-#include "ui/look/two_sided_delegate.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -246,7 +245,9 @@ double BoxMaker::labelWidth(const Box& box) const {
     for (const ValueId id : box.labelledValues(m_shapes)) {
         const auto [known, isNew] = m_labelWidths.try_emplace(m_shapes.type(id));
         if (isNew)
-            known->second = widthOfPieces(shapePieces(m_shapes.type(id)), m_fonts.label);
+            for (const TypePiece& piece : shapePieces(m_shapes.type(id)))
+                known->second += widthOf(piece.isSymbol ? m_symbolWidths : m_numberWidths, shown(piece.text),
+                                         piece.isSymbol ? m_fonts.symbol : m_fonts.label);
         width = std::max(width, known->second);
     }
     return std::min(width, Box::widestLabel);

@@ -48,6 +48,8 @@ private:
     /// Texts repeat from layer to layer, and measuring them is the larger part of the work.
     mutable QHash<QString, double> m_titleWidths;
     mutable QHash<QString, double> m_textWidths;
+    mutable QHash<QString, double> m_symbolWidths;
+    mutable QHash<QString, double> m_numberWidths;
     mutable std::unordered_map<const onnx::TypeProto*, double> m_labelWidths;
 };
 

@@ -282,7 +282,10 @@ void Scene::route(ValueId id, Wire wire) {
         if (trunk.size() > 1 && !branch.line.empty())
             oldLines.emplace(branch.sink, &branch.line);
     const Obstacles obstacles = [&](const QRectF& area) {
-        return wire.branches.size() > mostRoutedWithCare ? std::vector<QRectF>() : obstaclesIn(area, {});
+        constexpr double longestRoutedWithCare = 6000;
+        return wire.branches.size() > mostRoutedWithCare || area.width() + area.height() > longestRoutedWithCare
+                   ? std::vector<QRectF>()
+                   : obstaclesIn(area, {});
     };
 
     double lowestJunction = start.y();

@@ -14,14 +14,6 @@ namespace graft {
 namespace {
 
 constexpr std::size_t mostResults = 300;
-constexpr int noMatch = 99;
-
-/// Lower is better: the whole name, its start, any part. `wanted` is in lower case.
-int rankOf(std::string_view name, const std::string& wanted) {
-    const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
-    const auto found = std::ranges::search(name, wanted, {}, lower);
-    return found.empty() ? noMatch : found.begin() != name.begin() ? 2 : name.size() > wanted.size() ? 1 : 0;
-}
 
 } // namespace
 
@@ -45,49 +37,69 @@ SearchBox::SearchBox(QWidget& window) : m_results(new QListWidget(&window)) {
 
 void SearchBox::setWorkspace(Workspace* workspace) {
     m_workspace = workspace;
+    m_indexing.abandon();
+    m_index.reset();
     m_results->hide();
     setEnabled(workspace != nullptr);
 }
 
+bool SearchBox::hasIndex() const {
+    return m_index && m_indexedRevision == m_workspace->document().editor().revision();
+}
+
+/// It is mostly ready before the first key.
+void SearchBox::focusInEvent(QFocusEvent* event) {
+    QLineEdit::focusInEvent(event);
+    if (!m_workspace || hasIndex())
+        return;
+    m_indexing.start([model = m_workspace->model()](const Progress&) { return NameSearch(model); },
+                     [this, revision = m_workspace->document().editor().revision()](NameSearch index) {
+                         m_index = std::move(index);
+                         m_indexedRevision = revision;
+                     },
+                     [](const std::exception&) {});
+}
+
 void SearchBox::findMatches(const std::string& wanted) {
-    const Model& model = m_workspace->model();
-    std::unordered_map<std::string_view, std::pair<int, std::size_t>> ops;
-    for (const GraphId graph : model.graphs()) {
-        for (const NodeId id : model.nodes(graph)) {
-            const Node& node = model.node(id);
-            const auto [op, isNew] = ops.try_emplace(node.opType());
-            op->second = {isNew ? rankOf(node.opType(), wanted) : op->second.first, op->second.second + 1};
-            if (const int rank = std::min(rankOf(node.name(), wanted), op->second.first); rank != noMatch)
-                m_matches.push_back({.rank = rank, .node = m_nodes.emplace_back(id)});
-        }
+    if (!m_index || !hasIndex()) {
+        m_indexing.abandon();
+        m_index.emplace(m_workspace->model());
+        m_indexedRevision = m_workspace->document().editor().revision();
     }
-    // After the first node, which Enter goes to.
-    std::vector<Match> wholes;
-    for (const auto& [op, found] : std::map(ops.begin(), ops.end()))
-        if (found.first != noMatch && found.second > 1)
-            wholes.push_back({.op = std::string(op), .count = found.second});
-    if (m_nodes.size() > 1 &&
-        std::ranges::none_of(wholes, [this](const Match& op) { return op.count == m_nodes.size(); }))
-        wholes.insert(wholes.begin(), {.count = m_nodes.size()});
+    const NameSearch::Result result = m_index->find(wanted);
+    m_found = result.hits.size();
+    std::array<std::size_t, NameSearch::noMatch> seen{};
+    for (const NameSearch::Hit& hit : result.hits) {
+        if (hit.node)
+            m_nodes.push_back(hit.node);
+        if (++seen.at(hit.rank) <= mostResults)
+            m_matches.push_back({hit.rank, hit.node, hit.value});
+    }
+    const auto offer = [&](std::string_view name, Match match) {
+        match.rank = NameSearch::rankOf(lowerCase(name), wanted);
+        if (match.rank == NameSearch::noMatch)
+            return;
+        match.rank = std::min(match.rank, 1);
+        m_matches.push_back(std::move(match));
+        ++m_found;
+    };
+    for (QAction* command : m_commands)
+        if (command->isEnabled())
+            offer(command->iconText().toStdString(), {.command = command});
     if (const Scene* scene = m_workspace->scene())
         for (const GroupId id : scene->lens().grouping().inOrder())
-            if (const int rank = rankOf(scene->lens().grouping().group(id).name, wanted); rank != noMatch)
-                m_matches.push_back({.rank = std::min(rank, 1), .group = id});
-    for (const ValueId id : model.values())
-        if (const int rank = rankOf(model.value(id).name, wanted);
-            rank != noMatch && (model.isDefined(id) || model.isUsed(id)))
-            m_matches.push_back({.rank = rank, .value = id});
-    for (QAction* command : m_commands)
-        if (const int rank = rankOf(command->iconText().toStdString(), wanted); rank != noMatch && command->isEnabled())
-            m_matches.push_back({.rank = std::min(rank, 1), .command = command});
-    // Only so many of each rank can be listed.
-    m_found = m_matches.size();
-    std::array<std::size_t, 3> seen{};
-    std::erase_if(m_matches,
-                  [&seen](const Match& match) { return ++seen.at(match.rank) > mostResults && !match.command; });
+            offer(scene->lens().grouping().group(id).name, {.group = id});
     std::ranges::stable_sort(
         m_matches, {}, [](const Match& match) { return std::pair(match.rank, match.rank > 0 && !match.command); });
     m_matches.resize(std::min(m_matches.size(), mostResults));
+
+    std::vector<Match> wholes;
+    for (const auto& [op, count] : result.ops)
+        if (count > 1)
+            wholes.push_back({.op = op, .count = count});
+    if (m_nodes.size() > 1 && !std::ranges::contains(wholes, m_nodes.size(), &Match::count))
+        wholes.insert(wholes.begin(), {.count = m_nodes.size()});
+    // After the best match, which Enter goes to.
     m_matches.insert_range(m_matches.begin() + (m_matches.empty() ? 0 : 1), wholes | std::views::take(6));
 }
 

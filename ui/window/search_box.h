@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/name_search.h"
 #include "ui/workspace/workspace.h"
 
 #include <QLineEdit>
@@ -27,6 +28,7 @@ Q_SIGNALS:
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
+    void focusInEvent(QFocusEvent* event) override;
     void focusOutEvent(QFocusEvent* event) override;
 
 private:
@@ -41,6 +43,7 @@ private:
         std::size_t count = 0;
     };
 
+    bool hasIndex() const;
     void search();
     void findMatches(const std::string& wanted);
     void addRow(const Match& match);
@@ -55,6 +58,9 @@ private:
     /// All that match.
     std::vector<NodeId> m_nodes;
     QListWidget* m_results;
+    std::optional<NameSearch> m_index;
+    std::uint64_t m_indexedRevision = 0;
+    Job m_indexing;
 };
 
 } // namespace graft

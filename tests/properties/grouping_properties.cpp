@@ -1,0 +1,112 @@
+#include "core/groups/grouping.h"
+#include "core/model/importer.h"
+#include "core/model/naming.h"
+#include "core/model/text.h"
+#include "core/model/topology.h"
+#include "tests/support/matchers.h"
+#include "tests/support/models.h"
+
+#include <onnx/onnx_pb.h>
+#include <rapidcheck/gtest.h>
+
+namespace graft::testing {
+namespace {
+
+using ::testing::ElementsAre;
+
+int anyBelow(int limit) {
+    return *rc::gen::resize(100, rc::gen::inRange(0, limit));
+}
+
+/// Each node has a name, an op, and the numbers of the earlier nodes that feed it.
+Model modelOf(const std::vector<std::tuple<std::string, std::string, std::vector<int>>>& nodes) {
+    onnx::ModelProto proto = parseProto("g (float[2] x) => () {}");
+    for (const auto& [name, op, feeders] : nodes) {
+        onnx::NodeProto& node = *proto.mutable_graph()->add_node();
+        node.set_name(name);
+        node.set_op_type(op);
+        node.add_output(formatted("v{}", proto.graph().node_size() - 1));
+        for (const int feeder : feeders)
+            node.add_input(feeder < 0 ? "x" : formatted("v{}", feeder));
+    }
+    return modelFromProto(std::move(proto));
+}
+
+Model chainOf(const std::vector<std::pair<std::string, std::string>>& namesAndOps) {
+    std::vector<std::tuple<std::string, std::string, std::vector<int>>> nodes;
+    nodes.reserve(namesAndOps.size());
+    for (const auto& [name, op] : namesAndOps)
+        nodes.emplace_back(name, op, std::vector{static_cast<int>(nodes.size()) - 1});
+    return modelOf(nodes);
+}
+
+std::vector<std::string> outlineOf(const Model& model) {
+    const Grouping grouping(model, model.main());
+    std::vector<std::string> lines;
+    for (const GroupId id : grouping.inOrder())
+        lines.push_back(formatted("{}: {}", grouping.group(id).key, grouping.group(id).nodeCount));
+    return lines;
+}
+
+/// If the nodes of every group lie together in an order that the edges keep, no folding can make a cycle.
+RC_GTEST_PROP(GroupingProperty, EveryNodeComesOnceAndAfterItsFeeders, ()) {
+    std::vector<std::tuple<std::string, std::string, std::vector<int>>> nodes;
+    const bool areNamed = anyBelow(4) > 0;
+    const int count = 1 + anyBelow(120);
+    std::string scope;
+    for (int node = 0; node < count; ++node) {
+        if (anyBelow(4) == 0)
+            scope = formatted("/a{}/b{}/", anyBelow(3), anyBelow(3)).substr(0, 1 + 3 * anyBelow(3));
+        nodes.emplace_back(areNamed && anyBelow(8) > 0 ? scope + "n" : "", anyBelow(3) == 0 ? "Add" : "Mul",
+                           std::vector{std::max(-1, node - 1 - anyBelow(6)), anyBelow(node + 1) - 1});
+    }
+    const Model model = modelOf(nodes);
+    std::vector<UserGroup> own(static_cast<std::size_t>(anyBelow(3)), {"mine"});
+    for (UserGroup& group : own)
+        for (int k = anyBelow(12); k > 0; --k)
+            group.nodes.push_back(model.nodes(model.main())[anyBelow(count)]);
+
+    const Grouping grouping(model, model.main(), own);
+    std::set<NodeId> seen;
+    for (const NodeId id : grouping.nodesIn({})) {
+        for (const ValueId input : model.node(id).inputs)
+            RC_ASSERT((!model.producer(input) || seen.contains(model.producer(input))));
+        RC_ASSERT(seen.insert(id).second);
+    }
+    RC_ASSERT(std::ssize(seen) == count);
+}
+
+TEST(Grouping, AScopeThatAPathLeavesAndEntersAgainIsSplit) {
+    std::vector<std::pair<std::string, std::string>> nodes;
+    for (const char* scope : {"/a/n", "/b/n", "/a/n"})
+        nodes.append_range(std::views::repeat(std::pair(scope, "Relu"), 4));
+    nodes[5].first = "";
+    EXPECT_THAT(outlineOf(chainOf(nodes)), ElementsAre("a: 4", "b: 4", "a (2): 4"));
+}
+
+TEST(Grouping, BlocksThatAreAlikeMakeARunWithOrWithoutNames) {
+    for (const bool areNamed : {true, false}) {
+        std::vector<std::pair<std::string, std::string>> nodes{{"", "Abs"}};
+        for (int block = 1; block <= 3; ++block)
+            for (const char* op : {"Conv", "Relu", "MaxPool", "Neg"})
+                nodes.emplace_back(areNamed ? formatted("/block {}/n", block) : "", op);
+        nodes.front().first = "/n";
+        EXPECT_THAT(outlineOf(chainOf(nodes)),
+                    ElementsAre("block 1 … 3: 12", "block 1: 4", "block 2: 4", "block 3: 4"));
+    }
+}
+
+TEST(Grouping, TheDynamoExportersNamespacesAreScopes) {
+    onnx::ModelProto proto =
+        parseProto("g (float[2] x) => () { a = Neg (x)\n b = Neg (a)\n c = Neg (b)\n d = Neg (c)\n e = Neg (d) }");
+    for (onnx::NodeProto& node : *proto.mutable_graph()->mutable_node()) {
+        onnx::StringStringEntryProto& entry = *node.add_metadata_props();
+        entry.set_key("namespace");
+        entry.set_value(node.output(0) == "e" ? ": Net/body: Body/neg: aten.neg"
+                                              : ": Net/body: Body/body.mlp.0: Mlp/neg: aten.neg");
+    }
+    EXPECT_THAT(outlineOf(modelFromProto(proto)), ElementsAre("body: 5", "body/mlp.0: 4"));
+}
+
+} // namespace
+} // namespace graft::testing
