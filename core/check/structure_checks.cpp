@@ -73,7 +73,7 @@ private:
             if (!toldUnsorted && !cyclic.contains(id))
                 toldUnsorted = reportIfEarly(id);
             const auto isUsed = [this](ValueId output) { return output && m_model.isUsed(output); };
-            if (std::ranges::none_of(node.outputs, isUsed) && !(op && op->isStateful && !op->schema))
+            if (std::ranges::none_of(node.outputs, isUsed) && (!op || !op->mayHaveEffect()))
                 report(Warning, id, "Nothing uses its output.", plainFix("Remove dead nodes", {"drop-dead"}));
         }
     }

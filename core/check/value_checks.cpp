@@ -61,13 +61,8 @@ private:
                 report(Error, id, formatted("\"{}\" is dangling: no node, input or weight makes it.", value.name));
             return;
         }
-        for (const ValueId other : m_model.valuesNamed(value.name)) {
-            const GraphId where = m_model.value(other).graph;
-            if (where == value.graph && other < id && m_model.isDefined(other)) {
-                report(Error, id, formatted("\"{}\" is defined more than once.", value.name));
-                break;
-            }
-        }
+        if (!m_defined[value.graph].insert(value.name).second && !value.name.empty())
+            report(Error, id, formatted("\"{}\" is defined more than once.", value.name));
         if (value.initializer)
             checkData(*value.initializer, {}, id);
         if (value.isWeight() && !m_model.isUsed(id))
@@ -134,6 +129,7 @@ private:
     Problems& m_problems;
     Table<ValueId, bool> m_stale;
     std::unordered_set<std::string> m_told;
+    std::unordered_map<GraphId, std::unordered_set<std::string_view>> m_defined;
 };
 
 } // namespace

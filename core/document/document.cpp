@@ -137,6 +137,7 @@ void Document::analyseWith(const Shapes& named) {
         },
         [this](Analysis analysis) {
             m_analysed = std::move(analysis);
+            m_hasAnalysis = true;
             if (m_verdicts)
                 addRefusals(*m_verdicts, m_analysed.problems);
             Q_EMIT analysed();

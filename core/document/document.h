@@ -33,6 +33,8 @@ public:
     const Analysis& analysis() const { return m_analysed; }
     const Problems& problems() const { return m_analysed.problems; }
     const Summary& summary() const { return m_analysed.summary; }
+    /// False until the first analysed().
+    bool hasAnalysis() const { return m_hasAnalysis; }
     bool isAnalysing() const { return m_inference.busy() || m_analysis.busy(); }
 
     /// Changes what is shown, and not the model.
@@ -97,6 +99,7 @@ private:
     ChangeSet m_unfollowed;
     Shared<Target> m_target;
     Analysis m_analysed;
+    bool m_hasAnalysis = false;
     std::optional<Verdicts> m_verdicts;
     Job m_inference;
     Job m_analysis;

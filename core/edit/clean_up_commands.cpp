@@ -41,7 +41,7 @@ void dropDead(Invocation& call) {
         if (!model.has(id) || std::ranges::any_of(model.node(id).outputs,
                                                   [&model](ValueId output) { return output && model.isUsed(output); }))
             continue;
-        if (const Shared<OpDef> op = findOp(model, model.node(id)); op && op->isStateful && !op->schema)
+        if (const Shared<OpDef> op = findOp(model, model.node(id)); op && op->mayHaveEffect())
             continue;
         for (const ValueId value : dependencies(model, id)) {
             released.push_back(value);

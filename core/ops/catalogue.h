@@ -81,6 +81,8 @@ struct OpDef {
     /// One of ONNX Runtime's own.
     bool isRuntimes = false;
 
+    /// ONNX's random ops are stateful too, but have no effect beyond their outputs.
+    bool mayHaveEffect() const { return isStateful && !schema; }
     bool isDeprecatedAt(int opset) const { return deprecatedSince != 0 && opset >= deprecatedSince; }
 
     /// The parameter that a slot belongs to; the last one takes all further slots if it is variadic. Else null.

@@ -80,7 +80,8 @@ QJsonObject frames(const std::filesystem::path& model) {
         start();
         QPointF pixel = canvas.camera().toWidget(box.rect.center());
         sendMouse(canvas, QEvent::MouseButtonPress, pixel);
-        const double drag = frameTime([&](int frame) { sendMouse(canvas, QEvent::MouseMove, pixel += QPointF(6, 3) * way(frame)); });
+        const double drag =
+            frameTime([&](int frame) { sendMouse(canvas, QEvent::MouseMove, pixel += QPointF(6, 3) * way(frame)); });
         QTest::keyClick(&canvas, Qt::Key_Escape);
         workspace.select({});
         result[zoom > 0 ? QString::number(zoom) : "fit"] = QJsonObject{{"pan", pan}, {"zoom", zooming}, {"drag", drag}};

@@ -20,6 +20,9 @@ QStringList contentOf(const Scene& scene) {
     QStringList lines;
     const auto name = [](BoxKey key) { return QString("%1/%2").arg(static_cast<int>(key.kind)).arg(key.index); };
     for (const auto& [key, box] : scene.boxes()) {
+        // Edits do not regroup a scene.
+        if (box.role == Box::Role::Frame)
+            continue;
         QString line = name(key) + " " + box.title + " " + box.subtitle +
                        QString(" %1 %2").arg(box.inputs.size()).arg(box.outputs.size());
         for (const BoxRow& row : box.rows)

@@ -69,6 +69,17 @@ void WindowTest::editsAcrossAFoldedGroup() {
     user.press(Qt::Key_Z, Qt::ControlModifier);
     QCOMPARE(user.places(), before);
 
+    user.drag(user.pixel(groupBox(user, run).anchor()) + QPoint(-50, 14),
+              user.pixel(groupBox(user, run).anchor()) + QPoint(250, 14));
+    user.press(Qt::Key_Delete);
+    QVERIFY(!user.workspace().scene()->lens().grouping().has(groupIdOf(run)));
+    user.press(Qt::Key_Z, Qt::ControlModifier);
+    QCOMPARE(groupBox(user, run).subtitle, "× 40");
+    user.workspace().setFolded(groupIdOf(run), false);
+    user.settle();
+    QVERIFY(groupBox(user, run).rect.contains(groupBox(user, "layer.0").rect));
+    user.workspace().setFolded(groupIdOf(run), true);
+
     user.workspace().perform({"disconnect", "/layer.3/sum", "1"});
     user.settle();
     QVERIFY(user.workspace().marks().badges.at(groupBox(user, run).key).isError);
@@ -92,6 +103,8 @@ void WindowTest::bringsGroupsPositionsAndTheViewBack() {
         places = user.places();
         camera = user.canvas().camera();
         QVERIFY(!shows(user, "left") && !user.workspace().document().isModified());
+        // An edit that is never saved must not take the group with it.
+        user.workspace().perform({"rename", "l", "other"});
     }
     Driver user(path);
     QCOMPARE(user.places(), places);

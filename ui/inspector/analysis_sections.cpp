@@ -69,7 +69,10 @@ void addCosts(Page& page, const std::vector<NodeId>& nodes) {
     QLabel* label = richLabel(page, "costs");
     Workspace& workspace = page.workspace();
     if (nodes.empty()) {
-        page.keepUpdated([&workspace, label] { showCosts(*label, workspace.document().analysis().costs, false); });
+        page.keepUpdated([&workspace, label] {
+            if (workspace.document().hasAnalysis())
+                showCosts(*label, workspace.document().analysis().costs, false);
+        });
         return;
     }
     auto* job = new Job(label);

@@ -61,8 +61,10 @@ void describeModel(Page& page) {
                 ? ""
                 : " in " + (summary.dataFiles.size() == 1 ? summary.dataFiles.front()
                                                           : counted(summary.dataFiles.size(), "data file"));
-        size->setText(shown(formatted("{}, {} parameters, {} of weights{}", counted(summary.nodes, "node"),
-                                      roundedCount(summary.parameters), byteSize(summary.weightBytes), files)));
+        size->setText(!workspace.document().hasAnalysis()
+                          ? "Counting…"
+                          : shown(formatted("{}, {} parameters, {} of weights{}", counted(summary.nodes, "node"),
+                                            roundedCount(summary.parameters), byteSize(summary.weightBytes), files)));
     });
     page.addProblems([](const Problem& problem) { return !problem.node && !problem.value; });
     addRequirements(page, [&workspace] { return workspace.document().analysis().requirements; });

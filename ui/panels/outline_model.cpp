@@ -116,9 +116,10 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
     switch (role) {
     case Qt::DisplayRole:
         // The groups around a node say the rest of its name.
-        return row.box.node() && holderOf(index)
-                   ? name(row).section('/', -2).remove(shown(group(holderOf(index))->name).section('/', -1) + "/")
-                   : name(row);
+        if (!row.box.node() || !holderOf(index))
+            return name(row);
+        return name(row).section(
+            '/', name(row).section('/', -2, -2) == shown(group(holderOf(index))->name).section('/', -1) ? -1 : -2);
     case Qt::ToolTipRole:
         return row.heading ? QVariant() : asHtml(name(row));
     case TwoSidedDelegate::IsHeading:

@@ -105,6 +105,8 @@ void ProblemsPanel::refresh() {
             {"", "", QString("and %1 more, which \"graft check\" lists").arg(problems.size() - mostShown)}));
     m_table->setVisible(!problems.empty());
     m_empty->setVisible(problems.empty());
+    m_empty->setText(!workspace() ? "" : workspace()->document().hasAnalysis() ? "No problems." : "Checking…");
+    m_verdicts->setVisible(workspace() != nullptr);
     Q_EMIT countChanged(static_cast<int>(problems.size()));
 }
 

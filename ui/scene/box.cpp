@@ -34,6 +34,23 @@ std::vector<ValueId> Box::labelledValues(const Shapes& shapes) const {
     return ports | std::views::transform(&BoxPort::value) | std::ranges::to<std::vector>();
 }
 
+std::vector<TypePiece> labelPieces(const onnx::TypeProto* type) {
+    constexpr std::size_t longestKept = 44;
+    std::vector<TypePiece> pieces = shapePieces(type);
+    if (std::ranges::fold_left(pieces, std::size_t{0}, [](std::size_t sum, const TypePiece& piece) {
+            return sum + piece.text.size();
+        }) <= longestKept)
+        return pieces;
+    for (TypePiece& piece : pieces)
+        for (const std::string_view suffix : {"_size", "_length"})
+            for (std::size_t at = piece.text.find(suffix, 1); at != std::string::npos;
+                 at = piece.text.find(suffix, at + 1))
+                if (!isIdentifier("_" + piece.text.substr(at + suffix.size(), 1)) ||
+                    at + suffix.size() == piece.text.size())
+                    piece.text.erase(at, suffix.size());
+    return pieces;
+}
+
 QString sizesRowText(const Shapes& shapes, ValueId id) {
     const std::optional<Elements> elements = shapes.fact(id) ? elementsOf(*shapes.fact(id)) : std::nullopt;
     if (!elements)

@@ -3,6 +3,7 @@
 #include "core/groups/grouping.h"
 #include "core/infer/shapes.h"
 #include "core/layout/geometry.h"
+#include "core/model/type_text.h"
 #include "core/ops/op_kind.h"
 
 #include <QFont>
@@ -68,6 +69,8 @@ struct Box {
     QRectF rect;
     /// Of a frame: from its left edge to where its nodes mostly are.
     double flowX = 0;
+    /// Of a frame: the inputs and outputs of the graph that stand in it.
+    std::vector<BoxKey> values;
     /// How many frames lie around it.
     int depth = 0;
 
@@ -91,6 +94,8 @@ struct Box {
     std::vector<ValueId> labelledValues(const Shapes& shapes) const;
 };
 
+/// A shape for under a port. If it is long, names lose the "_size" and "_length" that exporters end them with.
+std::vector<TypePiece> labelPieces(const onnx::TypeProto* type);
 /// "= [batch, seq, 64]".
 QString sizesRowText(const Shapes& shapes, ValueId id);
 

@@ -83,7 +83,8 @@ bool BoxMaker::exists(BoxKey key) const {
         return false;
     if (key.kind == BoxKey::Kind::Sink)
         return std::ranges::contains(m_model.returnedBy(id), m_graph) && (!m_lens.isFocused() || sourceOf(id).node());
-    if (sourceOf(id) != key || isInlined(id))
+    if (sourceOf(id) != key || isInlined(id) ||
+        (m_lens.isFocused() && std::ranges::none_of(usersOf(id), [](BoxKey user) { return !user.value(); })))
         return false;
     return (m_model.value(id).graph == m_graph && m_model.isDefined(id) && !m_lens.isFocused()) || !usersOf(id).empty();
 }
@@ -245,7 +246,7 @@ double BoxMaker::labelWidth(const Box& box) const {
     for (const ValueId id : box.labelledValues(m_shapes)) {
         const auto [known, isNew] = m_labelWidths.try_emplace(m_shapes.type(id));
         if (isNew)
-            for (const TypePiece& piece : shapePieces(m_shapes.type(id)))
+            for (const TypePiece& piece : labelPieces(m_shapes.type(id)))
                 known->second += widthOf(piece.isSymbol ? m_symbolWidths : m_numberWidths, shown(piece.text),
                                          piece.isSymbol ? m_fonts.symbol : m_fonts.label);
         width = std::max(width, known->second);

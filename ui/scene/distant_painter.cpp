@@ -30,8 +30,12 @@ void ScenePainter::paintFromAfar(const QRectF& area, double zoom) {
     } else {
         const std::vector<SceneItem> items = m_scene.itemsWithin(m_reach);
         const std::vector<const Box*> frames = framesAmong(items);
-        for (const Box* frame : frames)
-            m_painter.fillRect(pixelsOf(frame->rect), frameColour(*frame));
+        for (const Box* frame : frames) {
+            const QRect rect = pixelsOf(frame->rect);
+            if (frame->rect.height() * zoom > 8)
+                m_painter.fillRect(rect.adjusted(-1, -1, 1, 1), m_theme.border);
+            m_painter.fillRect(rect, frameColour(*frame));
+        }
         for (const SceneItem& item : items) {
             const Wire* wire = item.box ? nullptr : m_scene.wire(item.wire);
             for (std::size_t i = 1; wire && i < wire->line(item.branch).size(); ++i)
@@ -49,18 +53,19 @@ void ScenePainter::paintFromAfar(const QRectF& area, double zoom) {
                 frame->rect.top() > m_reach.top() && hasRoomForTitle(*frame, zoom))
                 paintText({(frame->rect.left() - area.left()) * zoom + 3, 1.0 * rect.top(),
                            frame->rect.width() * zoom - 6, titleHeight},
-                          frame->title.mid(2), m_fonts.label, m_theme.text);
+                          frame->title.mid(2), m_fonts.label, m_theme.text, Qt::AlignRight);
     }
     outlineMarked(zoom, pixelsOf);
 }
 
-/// Titles keep their size, so one that starts just below that of an outer frame would cover it.
+/// Titles stand on the right, where a frame is mostly empty. They keep their size, so one that starts just below that
+/// of an outer frame would cover it.
 bool ScenePainter::hasRoomForTitle(const Box& frame, double zoom) const {
     if (frame.rect.height() * zoom < 2 * titleHeight || frame.rect.width() * zoom < 40)
         return false;
     const Box* outer = m_scene.box(BoxKey::of(m_scene.lens().frameOf(frame.key)));
     return !outer || (frame.rect.top() - outer->rect.top()) * zoom > titleHeight ||
-           (frame.rect.left() - outer->rect.left()) * zoom > 140;
+           (outer->rect.right() - frame.rect.right()) * zoom > 140;
 }
 
 void ScenePainter::paintBlock(const Box& box, const QRect& rect, double zoom) {

@@ -148,24 +148,32 @@ void Lens::adopt(const Model& model, NodeId id) {
 }
 
 std::set<GroupId> Lens::follow(const Model& model, const ChangeSet& changes) {
+    constexpr std::size_t mostPlaced = 12;
+    std::size_t placed = 0;
     std::set<GroupId> changed;
     for (const NodeId id : changes.nodes) {
         const std::size_t before = m_grouping.group({}).nodeCount;
+        const bool isNew = !m_grouping.knows(id);
         if (m_grouping.knows(id))
             m_grouping.setPresent(id, model.has(id));
         else if (model.has(id) && model.node(id).graph == m_graph && !model.node(id).is("Constant"))
             adopt(model, id);
-        if (m_grouping.group({}).nodeCount != before)
-            changed.insert(m_grouping.groupOf(id));
+        if (m_grouping.group({}).nodeCount == before)
+            continue;
+        const GroupId group = *changed.insert(m_grouping.groupOf(id)).first;
+        placed += isNew ? 1 : 0;
+        m_isOutgrown = m_isOutgrown || (group && m_grouping.group(group).nodeCount == 0);
     }
     for (const ValueId id : changes.relinked) {
         if (!m_bundled[id])
             continue;
         m_bundled.edit(id) = false;
+        ++placed;
         for (auto& [group, values] : m_bundles)
             if (std::erase(values, id) > 0)
                 changed.insert(group);
     }
+    m_isOutgrown = m_isOutgrown || placed > mostPlaced;
     return changed;
 }
 

@@ -31,6 +31,8 @@ public:
     bool isBundled(ValueId id) const { return m_bundled[id]; }
     std::span<const ValueId> bundledIn(GroupId id) const;
 
+    /// Edits have emptied a group, or added more than can be placed one by one.
+    bool isOutgrown() const { return m_isOutgrown; }
     /// New nodes join the unfolded group that their neighbours share. Returns the groups whose nodes came or went.
     std::set<GroupId> follow(const Model& model, const ChangeSet& changes);
 
@@ -44,6 +46,7 @@ private:
     GraphId m_graph;
     Grouping m_grouping;
     bool m_isFocused = false;
+    bool m_isOutgrown = false;
     Table<NodeId, bool> m_inFocus;
     std::unordered_set<GroupId> m_folded;
     /// The outermost folded group around each node.

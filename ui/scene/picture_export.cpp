@@ -83,7 +83,7 @@ private:
                     area.setRight(
                         std::max(area.right(),
                                  box.outputPoint(std::ranges::max(box.outputs, {}, &BoxPort::x)).x() +
-                                     std::min(Box::widestLabel, widthOfPieces(shapePieces(shapes.type(id)), font))));
+                                     std::min(Box::widestLabel, widthOfPieces(labelPieces(shapes.type(id)), font))));
         return area.adjusted(-32, -32, 32, 32);
     }
 

@@ -82,6 +82,8 @@ Description describeGraph(const Model& model, const Shapes& shapes, const Lens& 
                  std::ranges::any_of(box.outputs,
                                      [&](const BoxPort& port) { return isData(model, shapes, port.value); }),
              frameNumbers.at(key.value() ? frameOfValueBox(model, maker, lens, key) : lens.frameOf(key))});
+        if (const int frame = description.graph.boxes.back().frame; frame >= 0 && key.value())
+            description.frames[frame].values.push_back(key);
         for (int port = 0; port < std::ssize(box.outputs); ++port) {
             description.graph.nets.push_back({{static_cast<int>(description.boxes.size()) - 1, port}, {}});
             netNumbers.edit(description.values.emplace_back(box.outputs[port].value)) =
@@ -220,11 +222,18 @@ BoxKey Scene::standInFor(BoxKey key) const {
 }
 
 std::set<BoxKey> Scene::withContents(std::set<BoxKey> keys) const {
-    for (const BoxKey key : std::set(keys))
-        if (const Box* frame = box(key); frame && frame->role == Box::Role::Frame)
-            for (const SceneItem& item : m_index.within(frame->rect))
-                if (item.box && frame->rect.contains(box(item.box)->rect))
-                    keys.insert(item.box);
+    std::vector<BoxKey> pending(keys.begin(), keys.end());
+    while (!pending.empty()) {
+        const Box* frame = box(pending.back());
+        pending.pop_back();
+        if (!frame || frame->role != Box::Role::Frame)
+            continue;
+        for (const Member& member : m_lens.grouping().group(frame->key.group()).members)
+            if (const BoxKey key = member.group ? BoxKey::of(member.group) : BoxKey::of(member.node);
+                box(key) && keys.insert(key).second)
+                pending.push_back(key);
+        keys.insert_range(frame->values | std::views::filter([this](BoxKey key) { return box(key) != nullptr; }));
+    }
     return keys;
 }
 

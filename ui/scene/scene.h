@@ -80,7 +80,7 @@ public:
     using Places = std::vector<std::pair<BoxKey, QPointF>>;
     /// Puts boxes' centres there; their wires follow.
     void move(const Places& places);
-    /// Each box by its own step, times `sign`.
+    /// Each box, and all in it, by its own step times `sign`.
     void shift(const Places& steps, double sign);
     /// The areas that moves and edits have changed since the last call.
     std::vector<QRectF> takeDamage() { return std::exchange(m_damage, {}); }

@@ -281,7 +281,7 @@ void ScenePainter::paintLabels(const Box& box) {
                 Box::labelHeight);
     for (const ValueId id : box.labelledValues(m_shapes)) {
         QRectF rest = area;
-        for (const TypePiece& piece : shapePieces(m_shapes.type(id))) {
+        for (const TypePiece& piece : labelPieces(m_shapes.type(id))) {
             const QString text = shown(piece.text);
             const QFont& font = piece.isSymbol ? m_fonts.symbol : m_fonts.label;
             const double width = m_texts.get(text, font, Box::widestLabel, Qt::ElideRight).width;

@@ -346,10 +346,14 @@ void Scene::move(const Places& places) {
 }
 
 void Scene::shift(const Places& steps, double sign) {
+    std::map<BoxKey, QPointF> sums;
+    for (const auto& [moved, step] : steps)
+        for (const BoxKey key : withContents({moved}))
+            sums[key] += step * sign;
     Places places;
-    for (const auto& [key, step] : steps)
+    for (const auto& [key, step] : sums)
         if (box(key))
-            places.emplace_back(key, box(key)->rect.center() + step * sign);
+            places.emplace_back(key, box(key)->rect.center() + step);
     move(places);
 }
 

@@ -18,6 +18,7 @@ void showMouseAndKeys(QWidget& parent, const QList<QAction*>& actions) {
         {"Drag a port", "Connect; to nowhere, add an op"},
         {"Drop a loose node on an edge", "Insert it"},
         {"Double-click a node", "Enter its body or function"},
+        {"Double-click a group", "Unfold or fold it"},
         {"Double-click a weight", "Show its data"},
         {"Double-click elsewhere", "Add an op"},
         {"Up, Down", "Follow an edge"},

@@ -14,11 +14,15 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObjec
       m_document(std::move(loaded)),
       m_run(m_document),
       m_trail{model().main()},
-      m_view(std::move(view)) {
+      m_view(std::move(view)),
+      m_savedModel(model()) {
     m_viewSaver.setSingleShot(true);
     m_viewSaver.setInterval(2000);
     connect(&m_viewSaver, &QTimer::timeout, this, &Workspace::saveView);
-    connect(&m_document, &Document::saved, this, &Workspace::saveView);
+    connect(&m_document, &Document::saved, this, [this] {
+        m_savedModel = model();
+        saveView();
+    });
     m_scenes[graph()] = std::make_shared<Scene>(std::move(mainScene));
     m_marks.rangeOf = [this](ValueId id) {
         const RunController::Result* result = m_run.result(id);
@@ -53,7 +57,12 @@ std::optional<CommandReport> Workspace::perform(const Words& words, std::optiona
     const QScopedValueRollback placing(m_newNodeCentre, centre);
     try {
         CommandReport report = m_document.apply(words);
-        Q_EMIT notice(shown(joined(report.notes, " ")), false);
+        constexpr std::size_t mostNotes = 3;
+        Q_EMIT notice(shown(joined(report.notes | std::views::take(mostNotes), " ") +
+                            (report.notes.size() > mostNotes
+                                 ? formatted(" And {} more of the kind.", report.notes.size() - mostNotes)
+                                 : "")),
+                      false);
         if (report.created)
             reveal(report.created);
         return report;
@@ -78,6 +87,14 @@ bool Workspace::performOn(ValueId value, std::string_view command, Words argumen
 }
 
 void Workspace::follow(const ChangeSet& changes) {
+    // So large an edit is quicker to lay out anew, in the background, than to follow.
+    if (constexpr std::size_t mostFollowed = 1000; changes.nodes.size() > mostFollowed) {
+        Q_EMIT leaving();
+        select({});
+        m_scenes.clear();
+    }
+    if (std::ranges::none_of(m_traceStart, [this](NodeId id) { return model().has(id); }))
+        m_trace = Trace::None;
     // The scene of a removed body is kept as it is, for when an undo brings the body back.
     for (const auto& [id, scene] : m_scenes)
         if (model().has(id))
@@ -85,8 +102,10 @@ void Workspace::follow(const ChangeSet& changes) {
     const auto gone = std::ranges::find_if(m_trail, [this](GraphId id) { return !model().has(id); });
     if (gone != m_trail.end())
         show({m_trail.begin(), gone});
-    else if (!scene() || m_layout.busy())
+    else if (!scene() || m_layout.busy() || scene()->lens().isOutgrown())
         layOut(graph());
+    std::erase_if(m_scenes,
+                  [this](const auto& entry) { return entry.first != graph() && entry.second->lens().isOutgrown(); });
 
     Selection kept = selection();
     std::erase_if(kept.boxes, [this](BoxKey key) { return !scene() || !scene()->box(key); });
@@ -95,7 +114,7 @@ void Workspace::follow(const ChangeSet& changes) {
         kept.edge = {};
     m_marks.hoveredEdge = {};
     select(std::move(kept));
-    Q_EMIT sceneChanged();
+    Q_EMIT scene() ? sceneChanged() : graphChanged();
 }
 
 void Workspace::followDeclarations() {

@@ -123,6 +123,8 @@ private:
     Marks m_marks;
     std::optional<QPointF> m_newNodeCentre;
     ViewState m_view;
+    /// As the file has it. The view is kept in its names, since edits may yet be discarded.
+    Model m_savedModel;
     QTimer m_viewSaver;
     bool m_toldOfUnsavedView = false;
     std::function<void()> m_afterLayout;

@@ -187,12 +187,22 @@ void Workspace::updateMarks() {
 }
 
 void Workspace::recordMove(const Scene::Places& before) {
+    std::set<BoxKey> carried;
+    for (const auto& [key, centre] : before) {
+        if (carried.contains(key) || !key.group())
+            continue;
+        std::set<BoxKey> contents = scene()->withContents({key});
+        contents.erase(key);
+        carried.merge(contents);
+    }
+    // What lies in a frame goes with it, also after it is folded or unfolded.
     Scene::Places shifts;
     for (const auto& [key, centre] : before)
-        if (const Box* box = scene()->box(key); box && box->rect.center() != centre)
+        if (const Box* box = scene()->box(key); box && box->rect.center() != centre && !carried.contains(key))
             shifts.emplace_back(key, box->rect.center() - centre);
     Q_EMIT sceneChanged();
-    if (shifts.empty())
+    // A neighbourhood has a layout of its own, which ends with it.
+    if (shifts.empty() || scene()->lens().isFocused())
         return;
     const auto note = [this, graph = graph(), shifts](double sign) {
         for (const auto& [key, shift] : shifts)
@@ -202,12 +212,12 @@ void Workspace::recordMove(const Scene::Places& before) {
     note(1);
     for (const auto& [key, shift] : shifts)
         keepKeyOf(key);
-    m_document.addViewStep("Move " + counted(shifts.size(), "node"),
+    m_document.addViewStep("Move " + counted(before.size(), "node"),
                            [this, graph = graph(), shifts, note](bool undoing) {
                                note(undoing ? -1 : 1);
                                if (graph == this->graph() && m_layout.busy())
                                    layOut(graph);
-                               else if (m_scenes.contains(graph))
+                               else if (m_scenes.contains(graph) && !m_scenes.at(graph)->lens().isFocused())
                                    m_scenes.at(graph)->shift(shifts, undoing ? -1 : 1);
                                Q_EMIT sceneChanged();
                            });
@@ -227,7 +237,7 @@ void Workspace::setViewpoint(const Viewpoint& viewpoint) {
 void Workspace::saveView() {
     m_viewSaver.stop();
     try {
-        writeViewState(m_document.path(), model(), m_view);
+        writeViewState(m_document.path(), m_savedModel, m_view);
     } catch (const Error& error) {
         if (!std::exchange(m_toldOfUnsavedView, true))
             Q_EMIT notice(QString("Groups and positions are not being kept. ") + error.what(), true);

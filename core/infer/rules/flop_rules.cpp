@@ -70,7 +70,7 @@ Formula countFlops(const SymbolicNode& node, const Facts& outputs) {
           [](const SymbolicNode&, const Formula&) { return Formula(0); }},
          {"DFT STFT Det NonMaxSuppression", [](const SymbolicNode&, const Formula&) { return Formula(); }}});
     const onnx::TensorShapeProto* shape = !outputs.empty() && outputs[0] ? shapeOf(&outputs[0]->type) : nullptr;
-    const Formula count = shape ? productOf(readDims(*shape)) : Formula();
+    Formula count = shape ? productOf(readDims(*shape)) : Formula();
     if (const auto rule = rules.find(node.op()); rule != rules.end())
         return rule->second(node, count);
     switch (opKind(node.op())) {

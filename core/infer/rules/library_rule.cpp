@@ -76,10 +76,11 @@ public:
     const onnx::TensorProto* getInputData(std::size_t slot) const override {
 
         // Given data, Range's rule refuses vectors of one element, which runtimes take and ONNX's own functions pass.
-        const bool takesComputed = input(slot) && m_call.op.name != "Range";
-        if (std::optional<onnx::TensorProto> computed = takesComputed ? computedTensor(*input(slot)) : std::nullopt)
+        if (!input(slot) || (m_call.op.name == "Range" && vectorLength(*input(slot))))
+            return nullptr;
+        if (std::optional<onnx::TensorProto> computed = computedTensor(*input(slot)))
             return &m_loaded.emplace_back(std::move(*computed));
-        return input(slot) ? input(slot)->constant.get() : nullptr;
+        return input(slot)->constant.get();
     }
 
     onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& name) override {
