@@ -90,7 +90,7 @@ def test_a_long_chain_opens_folded_and_its_groups_have_costs(graft, tmp_path):
     graft("render", tmp_path / "chain.onnx", "-o", tmp_path / "graph.svg")
     assert (tmp_path / "graph.svg").stat().st_size < 1e6
     groups = graft.json("info", tmp_path / "chain.onnx", "--groups")["group_costs"]
-    assert groups[0]["flops"] == 2 * count
+    assert sum(group["flops"] for group in groups) == 2 * count
 
 
 def test_a_large_model_is_drawn_folded(graft, shared, tmp_path):

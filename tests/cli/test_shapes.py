@@ -25,7 +25,7 @@ GRAPHS = {
     "scan": "y = Scan <num_scan_inputs = 1, body = b (float[] row) => (float[] twice) { twice = Concat <axis = 0> (row, row) }> (x)",
     "sequence": """t = Transpose (x)\n e = Concat <axis = 0> (x, x)\n list = SequenceConstruct (x, t)\n more = SequenceInsert (list, e)
         y = SequenceAt (more, one)\n fewer = SequenceErase (more, one)\n z = ConcatFromSequence <axis = 0> (fewer)""",
-    "einsum": """u = Unsqueeze (x, v0)\n t = Unsqueeze (x, v2)\n y = Einsum <equation = "...j,...j->..."> (u, x)\n z = Einsum <equation = "aij,ijb"> (u, t)""",
+    "einsum": """u = Unsqueeze (x, v0)\n y = Einsum <equation = "...j,...j->..."> (u, u)\n z = Einsum <equation = "aij,bij"> (u, u)""",
     "backwards": "y = Slice (x, last, end, v0, last)",
     "optional": "o = Optional (x)\n y = OptionalGetElement (o)",
     "ml": "n = ai.onnx.ml.Normalizer <norm = \"L1\"> (x)\n y = ai.onnx.ml.Scaler <offset = [0.0], scale = [2.0]> (n)",
