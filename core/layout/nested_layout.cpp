@@ -82,7 +82,7 @@ public:
     Layout run() {
         distributeBoxes();
         std::vector<int> firstPieces;
-firstPieces.reserve(m_graph.nets.size());
+        firstPieces.reserve(m_graph.nets.size());
         for (int net = 0; net < std::ssize(m_graph.nets); ++net)
             firstPieces.push_back(cut(net));
         for (std::size_t level = m_levels.size(); level-- > 0;)

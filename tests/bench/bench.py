@@ -52,7 +52,7 @@ def copy_and_sync(files: list[Path], folder: Path) -> float:
 def weights(bench: Bench) -> None:
     print(GOALS)
     for name, tiny_name in (("1g", "1k"), ("6g", "6g-tiny")):
-        heavy, tiny = bench.launch(name), bench.launch(tiny_name)
+        heavy, tiny = bench.launches_by_turns(name, tiny_name)
         bench.row(f"Launch: `{name}`", heavy, f"tiny weights {tiny}", "within 1.2×", heavy.seconds <= 1.2 * tiny.seconds)
         saves, copies = [], []
         for _ in range(bench.runs):

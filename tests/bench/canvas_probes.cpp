@@ -125,6 +125,8 @@ QJsonObject edits(const std::filesystem::path& model) {
     std::vector<double> keys;
     auto* search = window.findChild<QLineEdit*>("search");
     search->setFocus();
+    // From Ctrl+K to the first key.
+    QTest::qWait(200);
     for (const char key : std::string_view("layers.1234/mlp"))
         keys.push_back(secondsOf([&] { QTest::keyClick(search, key); }));
     return {{"edit", quantile(times, 0.5)}, {"slowest_edit", quantile(times, 1)}, {"slowest_key", quantile(keys, 1)}};

@@ -17,14 +17,6 @@ QJsonObject inference(const std::filesystem::path& model) {
     proto.mutable_graph()->clear_value_info();
     editor.shapes();
 
-    std::vector<double> full;
-    std::vector<double> library;
-    for (int run = 0; run < 5; ++run) {
-        std::optional<Shapes> shapes;
-        full.push_back(secondsOf([&] { shapes.emplace(editor.model()); }));
-        onnx::ModelProto copy = proto;
-        library.push_back(secondsOf([&] { onnx::shape_inference::InferShapes(copy); }));
-    }
     // An Identity fits after any value.
     std::vector<double> edits;
     constexpr std::size_t editCount = 20;
@@ -38,6 +30,14 @@ QJsonObject inference(const std::filesystem::path& model) {
             editor.apply(words);
             editor.shapes();
         }));
+    }
+    std::vector<double> full;
+    std::vector<double> library;
+    for (int run = 0; run < 5; ++run) {
+        std::optional<Shapes> shapes;
+        full.push_back(secondsOf([&] { shapes.emplace(editor.model()); }));
+        onnx::ModelProto copy = proto;
+        library.push_back(secondsOf([&] { onnx::shape_inference::InferShapes(copy); }));
     }
     return {{"full", quantile(full, 0.5)},
             {"library", quantile(library, 0.5)},

@@ -62,6 +62,11 @@ class Bench:
     def launch(self, name: str) -> Sample:
         return self.median([self.graft, self.model(name)], GRAFT_REPORT_DRAWN="1", GRAFT_UNFOLD_ALL="1")
 
+    def launches_by_turns(self, first: str, second: str) -> tuple[Sample, Sample]:
+        """For two launches so close that a slow spell of the machine would decide between them."""
+        rounds = [(self.launch(first), self.launch(second)) for _ in range(3)]
+        return min((pair[0] for pair in rounds), key=lambda s: s.seconds), min((pair[1] for pair in rounds), key=lambda s: s.seconds)
+
     def probe(self, probe: str, model: Path) -> Any:
         command: list[str | Path] = [self.graft.with_name("graft-probe"), probe, model]
         return json.loads(subprocess.run(command, env=self.fresh_environment(), stdout=subprocess.PIPE, check=True).stdout)
