@@ -52,8 +52,11 @@ void Minimap::drawPicture() {
     const Scene& scene = *m_canvas.workspace().scene();
     if (scene.overview().serves(0)) {
         painter.setTransform(transform);
+        // Faint, so that the mark of the view stands out.
+        painter.setOpacity(0.4);
         scene.overview().paint(painter, scene.bounds(), std::sqrt(transform.m11() * transform.m22()), theme);
         painter.resetTransform();
+        painter.setOpacity(1);
     }
     for (const auto& [key, box] :
          scene.boxes() | std::views::take(scene.overview().serves(0) ? 0 : scene.boxes().size())) {
