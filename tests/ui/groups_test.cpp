@@ -1,3 +1,5 @@
+#include "core/io/pending_file.h"
+#include "core/io/state_folder.h"
 #include "core/model/naming.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
@@ -110,6 +112,24 @@ void WindowTest::bringsGroupsPositionsAndTheViewBack() {
     QCOMPARE(user.places(), places);
     QCOMPARE(user.canvas().camera().zoom, camera.zoom);
     QVERIFY((user.canvas().camera().origin - camera.origin).manhattanLength() < 3);
+}
+
+void WindowTest::readsAViewOfFormat1() {
+    const std::filesystem::path path = write(diamond);
+    const Model model = parseModel(diamond);
+    std::filesystem::remove_all(stateFolder("views"));
+    writeViewState(path, model, {});
+    writeFile(*std::filesystem::directory_iterator(stateFolder("views")), R"({"format": 1, "graphs": {"main": {
+        "all_folded": null, "folded": {"sides": true}, "hide_shape_arithmetic": true,
+        "groups": [{"name": "sides", "nodes": ["node:l", "node:r", "node:gone"]}],
+        "offsets": {"sink:y": [40, 0], "node:gone": [1, 1]},
+        "view": {"box": "group:sides", "offset": [0, 0], "zoom": 2}}}})");
+    Driver user(path);
+    QCOMPARE(groupBox(user, "sides").subtitle, "2 nodes");
+    QCOMPARE(user.canvas().camera().zoom, 2);
+    QVERIFY(user.workspace().choices().hidesShapeArithmetic);
+    QCOMPARE(user.places().at(BoxKey::sink(findValue(model, {}, "y"))).center().x(),
+             user.box("end").rect.center().x() + 40);
 }
 
 void WindowTest::hidesShapeArithmetic() {

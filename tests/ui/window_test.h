@@ -34,6 +34,7 @@ private Q_SLOTS:
     void foldsAndUnfoldsInPlace();
     void editsAcrossAFoldedGroup();
     void bringsGroupsPositionsAndTheViewBack();
+    void readsAViewOfFormat1();
     void hidesShapeArithmetic();
     void tracesFocusesAndGoesBack();
     void selectsAllMatches();
