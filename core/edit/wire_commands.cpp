@@ -6,6 +6,7 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"
+#include "core/ops/op_def_builder.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -72,11 +73,9 @@ void reconnect(Invocation& call) {
 /// What the op's signature and the node's other inputs say about the element type of a slot.
 int expectedType(const Invocation& call, const Node& node, const OpDef* op, std::size_t slot) {
     const OpParameter* parameter = op ? op->input(slot) : nullptr;
-    if (parameter && parameter->types.size() == 1 && parameter->types.front().starts_with("tensor(")) {
-        const std::string& text = parameter->types.front();
-        if (const ElementType* only = findElementType(text.substr(7, text.size() - 8)))
+    if (parameter && parameter->types.size() == 1)
+        if (const ElementType* only = findElementType(withoutTensor(parameter->types.front())))
             return only->number;
-    }
     for (std::size_t other = 0; parameter && other < node.inputs.size(); ++other) {
         const OpParameter* sibling = op->input(other);
         if (other == slot || !sibling || sibling->typeVariable.empty() ||

@@ -65,10 +65,8 @@ std::vector<Repeat> findRepeats(const Model& model, const Flow& flow, std::span<
                 continue;
             // A block is cut where the fewest tensors cross, even if that costs one block.
             const auto costAt = [&](std::size_t first) {
-                return std::pair(crossings[first + length],
-                                 (end + length - first) % length < (end - start) % length            ? 0
-                                 : (end + length - first) / length < (end + length - start) / length ? 1
-                                                                                                     : 0);
+                const bool losesBlock = (end - first) / length < (end - start) / length;
+                return std::pair(crossings[first + length], losesBlock);
             };
             const std::size_t first =
                 std::ranges::min(std::views::iota(start, std::min(start + length, end - length + 1)), {}, costAt);

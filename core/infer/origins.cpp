@@ -126,11 +126,16 @@ std::string describe(const Model& model, const Origin& origin) {
     return origin.node ? describe(model, origin.node) : formatted("{}the input \"{}\"", axis, name);
 }
 
+std::string sizeText(const std::string& size) {
+    if (size.contains(dataMark))
+        return std::string(dataSizeText);
+    return size.empty() || isOpaque(size) ? "?" : size;
+}
+
 std::string textAt(const Shapes& shapes, const Place& place) {
     if (place.part > Side::Part::Element)
         return place.part == Type ? typeName(shapes.type(place.value)) : shapeText(shapes.type(place.value));
-    const std::string text = sizeAt(shapes.fact(place.value), place.part, place.index).text();
-    return text.contains(dataMark) ? std::string(dataSizeText) : text.empty() || isOpaque(text) ? "?" : text;
+    return sizeText(sizeAt(shapes.fact(place.value), place.part, place.index).text());
 }
 
 } // namespace graft

@@ -22,6 +22,8 @@ struct Origin {
 Origin findOrigin(const Model& model, const Shapes& shapes, Place place, NodeId user = {});
 /// `Conv "c1"`, `axis 1 of the input "x"`.
 std::string describe(const Model& model, const Origin& origin);
+/// A size without the names that only Graft knows.
+std::string sizeText(const std::string& size);
 /// What is at the place, for a sentence: "768", "float16".
 std::string textAt(const Shapes& shapes, const Place& place);
 

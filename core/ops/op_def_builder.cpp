@@ -282,4 +282,10 @@ std::string tensorTypeString(int elementType) {
     return formatted("tensor({})", lowerCase(onnx::TensorProto::DataType_Name(elementType)));
 }
 
+std::string withoutTensor(const std::string& typeString) {
+    constexpr std::string_view opening = "tensor(";
+    return typeString.starts_with(opening) ? typeString.substr(opening.size(), typeString.size() - opening.size() - 1)
+                                           : typeString;
+}
+
 } // namespace graft

@@ -54,5 +54,7 @@ private:
 
 /// "tensor(float)", as OpParameter::types has it.
 std::string tensorTypeString(int elementType);
+/// "float" for "tensor(float)". Other types, such as sequences, stay as they are.
+std::string withoutTensor(const std::string& typeString);
 
 } // namespace graft

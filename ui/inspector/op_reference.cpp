@@ -2,6 +2,7 @@
 
 #include "core/model/text.h"
 #include "core/ops/literals.h"
+#include "core/ops/op_def_builder.h"
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
 
@@ -56,9 +57,7 @@ QString signatureHtml(const Model& model, const OpDef& op) {
     for (const auto* parameters : {&op.inputs, &op.outputs})
         for (const OpParameter& parameter : *parameters)
             if (!parameter.types.empty() && parameter.typeVariable != parameter.types.front())
-                types[parameter.typeVariable] = joined(parameter.types, ", ", [](const std::string& type) {
-                    return type.starts_with("tensor(") ? type.substr(7, type.size() - 8) : type;
-                });
+                types[parameter.typeVariable] = joined(parameter.types, ", ", withoutTensor);
     html += types.empty() ? QString() : heading("Types");
     for (const auto& [variable, allowed] : types)
         html += entry(variable, allowed, "");

@@ -1,5 +1,6 @@
 #include "ui/scene/box.h"
 
+#include "core/infer/origins.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "ui/look/display_text.h"
 
@@ -56,8 +57,7 @@ QString sizesRowText(const Shapes& shapes, ValueId id) {
     if (!elements)
         return "= ?";
     const std::string text = joined(*elements, ", ", [](const Element& element) {
-        const std::string size = element.real ? formatted("{:g}", *element.real) : element.whole().text();
-        return size.contains(dataMark) ? std::string(dataSizeText) : size.empty() || isOpaque(size) ? "?" : size;
+        return sizeText(element.real ? formatted("{:g}", *element.real) : element.whole().text());
     });
     return shown(shapeOf(shapes.type(id))->dim().empty() ? "= " + text : "= [" + text + "]");
 }

@@ -2,6 +2,7 @@
 
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/limits.h"
+#include "core/ops/op_def_builder.h"
 #include "core/ops/shape_context.h"
 
 namespace graft {
@@ -135,8 +136,8 @@ private:
         for (std::size_t slot = 0; parameter.homogeneous && slot < inputCount(); ++slot)
             if (hasInput(slot) && m_op.input(slot)->typeVariable == parameter.typeVariable)
                 return inputType(slot);
-        const std::string only = parameter.types.size() == 1 ? parameter.types.front() : "tensor()";
-        const ElementType* type = findElementType(only.substr(7, only.size() - 8));
+        const ElementType* type =
+            parameter.types.size() == 1 ? findElementType(withoutTensor(parameter.types.front())) : nullptr;
         return type ? type->number : dtype::undefined;
     }
 

@@ -47,8 +47,7 @@ void checkAttributes(const onnx::NodeProto& node) {
 
 std::string allowedText(const OpParameter& parameter) {
     return joined(parameter.types, ", ", [](const std::string& type) {
-        const ElementType* element =
-            type.starts_with("tensor(") ? findElementType(type.substr(7, type.size() - 8)) : nullptr;
+        const ElementType* element = findElementType(withoutTensor(type));
         return element ? std::string(element->name) : type;
     });
 }
