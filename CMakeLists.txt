@@ -13,6 +13,7 @@ find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 find_package(onnxruntime CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 find_library(LIBZIP zip REQUIRED)
 
 # Designated initialisers leave fields at their defaults on purpose.

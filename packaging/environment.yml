@@ -16,6 +16,7 @@ dependencies:
   - libgl-devel=1.7
   - cli11=2.7
   - libzip=1.12
+  - eigen=5.0
   - libboost-headers=1.91
   # Tests and checks
   - gtest=1.17

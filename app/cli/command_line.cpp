@@ -35,6 +35,7 @@ public:
         addDims(shapesCommand);
         addJson(shapesCommand);
         addEdit();
+        addParts();
         addRun();
         addRender();
     }
@@ -48,7 +49,8 @@ public:
 private:
     CLI::App& add(const std::string& name, Handler run, const std::string& summary, const std::string& examples) {
         CLI::App& command = *app.add_subcommand(name, summary);
-        command.add_option("MODEL", arguments.model, "The .onnx file")->required();
+        if (run != create)
+            command.add_option("MODEL", arguments.model, "The .onnx file")->required();
         addOps(command);
         command.footer("Examples:\n" + examples);
         command.callback([this, run] { handler = run; });
@@ -89,23 +91,52 @@ private:
         CLI::App& command =
             add("edit", edit, "Apply edit commands and save the result",
                 "  graft edit in.onnx -o out.onnx -e 'rename input.1 image' -e 'set-shape image batch,3,640,640'\n"
-                "  graft edit in.onnx -o out.onnx --recipe fix.graft\n\n"
+                "  graft edit in.onnx -o out.onnx --recipe fix.graft --verify\n"
+                "  graft edit in.onnx -o out.onnx --external-data -e simplify -e 'set-opset 17'\n\n"
                 "Commands. NODE is a node's name, or @VALUE for the node that makes that value. Add --in GRAPH\n"
                 "to work in a body or function.\n\n" +
                     commandHelp());
-        command.add_option("-o,--output", arguments.output, "The file to write; it may be MODEL itself")
+        addEditing(command);
+        command.add_flag(
+            "--verify", arguments.verify,
+            "Run the model before and after; exit 1, with nothing written, if an output changed or it fails");
+        command.add_option("--atol", arguments.atol, "For --verify: the absolute tolerance")
+            ->type_name("X")
+            ->check(CLI::NonNegativeNumber);
+        command.add_option("--rtol", arguments.rtol, "For --verify: the relative tolerance")
+            ->type_name("X")
+            ->check(CLI::NonNegativeNumber);
+        addInputs(command);
+        addEditing(add(
+            "new", create, "Start a model from nothing, with the commands of edit",
+            "  graft new -o out.onnx -e 'add-input x float32[n,4]' -e \"rewrite 'y = Relu (x)'\" -e 'add-output y'"));
+    }
+
+    void addEditing(CLI::App& command) {
+        command.add_option("-o,--output", arguments.output, "The file to write; ONNX text if it ends in .onnxtxt")
             ->type_name("OUT")
             ->required();
         command.add_option("--recipe", arguments.recipe, "A file of commands, one a line, applied first")
             ->type_name("FILE");
         addList(command, "-e", arguments.commands, "'COMMAND'", "One command");
+        command.add_flag("--external-data,!--one-file", arguments.externalData,
+                         "Put the weights in a data file, or in the model; by default they stay as they are");
     }
 
-    void addRun() {
-        CLI::App& command = add("run", run, "Run a model in ONNX Runtime; inputs that are not given are generated",
-                                "  graft run model.onnx --dim batch=4\n"
-                                "  graft run model.onnx --input image=cat.npy --value pooled -o result.npz\n"
-                                "  graft run model.onnx --inputs test_data_set_0 --break nan");
+    void addParts() {
+        CLI::App& finding = add("find", find, "List the places where nodes are wired as in an example",
+                                "  graft find model.onnx div erf add mul half");
+        finding.add_option("NODE", arguments.names, "The nodes of the example")->required();
+        addJson(finding);
+        CLI::App& exporting =
+            add("weight", weight, "Write a weight into a file", "  graft weight model.onnx fc.weight -o weight.npy");
+        exporting.add_option("WEIGHT", arguments.names, "Its name")->required()->expected(1)->allow_extra_args(false);
+        exporting.add_option("-o,--output", arguments.output, "A .npy or .pb file")->type_name("FILE")->required();
+        for (CLI::App* command : {&finding, &exporting})
+            command->add_option("--in", arguments.graph, "The body or function to look in")->type_name("GRAPH");
+    }
+
+    void addInputs(CLI::App& command) {
         command
             .add_option("--inputs", arguments.inputSet,
                         "A folder of input_K.pb files, a folder of such folders, or a .npz file")
@@ -113,6 +144,14 @@ private:
         addList(command, "--input", arguments.inputFiles, "NAME=FILE", "A .npy or .pb file for one input");
         addDims(command);
         command.add_option("--seed", arguments.seed, "For generated inputs")->type_name("N");
+    }
+
+    void addRun() {
+        CLI::App& command = add("run", run, "Run a model in ONNX Runtime; inputs that are not given are generated",
+                                "  graft run model.onnx --dim batch=4\n"
+                                "  graft run model.onnx --input image=cat.npy --value pooled -o result.npz\n"
+                                "  graft run model.onnx --inputs test_data_set_0 --break nan");
+        addInputs(command);
         addList(command, "--value", arguments.values, "NAME", "An inner value to fetch too");
         command.add_flag("--all", arguments.all, "Fetch every value of the main graph");
         command.add_flag("--step", arguments.step, "Run node by node, as the window's Step does");

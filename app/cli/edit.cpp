@@ -6,6 +6,10 @@
 #include "core/io/save.h"
 #include "core/model/text.h"
 
+#include "core/check/verification.h"
+#include "core/io/onnx_text.h"
+#include "core/rewrite/regions.h"
+
 #include <ranges>
 
 namespace graft::cli {
@@ -26,10 +30,27 @@ void warnOfErrors(const Model& model, const Shapes& shapes) {
         printMessage("warning: there are more, which \"graft check\" lists.");
 }
 
-} // namespace
+/// Says why, and gives false, if the edits changed what they should keep.
+bool verify(const Editor& editor, const VerifyOptions& options) {
+    const Verification verification = verificationOf(editor, 0, options)({});
+    if (verification.result == Verification::Result::Untested)
+        fail("The edits cannot be verified, and nothing was written. {}", verification.text);
+    if (verification.result == Verification::Result::Failed)
+        printMessage(formatted("\"{}\" fails the verification, and nothing was written. {}", verification.line,
+                               verification.text));
+    else
+        printMessage("verified: " + verification.text);
+    return verification.result == Verification::Result::Passed;
+}
 
-ExitCode edit(const Arguments& arguments) {
-    Editor editor(openModel(arguments.model).model);
+ExitCode editAndSave(Model model, const Arguments& arguments) {
+    VerifyOptions verifying{inputSpecOf(model, arguments), arguments.atol, arguments.rtol};
+    if (const auto sets = inputSetsIn(verifying.inputs.set); !sets.empty())
+        verifying.inputs.set = sets.front();
+    // A file that does not fit is a mistake of the call, and no fault of the model.
+    if (!verifying.inputs.set.empty() || !verifying.inputs.files.empty())
+        makeInputs(model, verifying.inputs);
+    Editor editor(std::move(model));
     std::vector<std::string> notes =
         arguments.recipe.empty() ? std::vector<std::string>() : applyRecipe(editor, arguments.recipe);
     for (const std::string& line : arguments.commands) {
@@ -39,11 +60,29 @@ ExitCode edit(const Arguments& arguments) {
             fail("-e \"{}\": {}", line, error.what());
         }
     }
-    saveModel(withTrueDeclarations(editor.model(), editor.shapes()), arguments.output, {.origin = arguments.model});
     for (const std::string& note : notes)
         printMessage("note: " + note);
+    if (arguments.verify && !verify(editor, verifying))
+        return Found;
+    const WeightLayout layout = !arguments.externalData   ? WeightLayout::AsTheyAre
+                                : *arguments.externalData ? WeightLayout::DataFile
+                                                          : WeightLayout::OneFile;
+    saveModel(withTrueDeclarations(editor.model(), editor.shapes()), arguments.output,
+              {.origin = arguments.model, .layout = layout});
+    if (isTextModel(arguments.output) && !isTextModel(arguments.model))
+        printMessage("note: text leaves out the notes and metadata of nodes and values.");
     warnOfErrors(editor.model(), editor.shapes());
     return Fine;
+}
+
+} // namespace
+
+ExitCode edit(const Arguments& arguments) {
+    return editAndSave(openModel(arguments.model).model, arguments);
+}
+
+ExitCode create(const Arguments& arguments) {
+    return editAndSave(emptyModel(), arguments);
 }
 
 } // namespace graft::cli

@@ -44,9 +44,7 @@ public:
                 if (!listed.contains(id))
                     m_wanted.push_back(id);
         }
-        m_spec = {.dims = parseDimValues(m_model, arguments.dims), .seed = arguments.seed};
-        for (const std::string& text : arguments.inputFiles)
-            m_spec.files.push_back(splitInputFile(m_model, text));
+        m_spec = inputSpecOf(m_model, arguments);
     }
 
     ExitCode run() {
@@ -143,6 +141,13 @@ private:
 };
 
 } // namespace
+
+InputSpec inputSpecOf(const Model& model, const Arguments& arguments) {
+    InputSpec spec{.set = arguments.inputSet, .dims = parseDimValues(model, arguments.dims), .seed = arguments.seed};
+    for (const std::string& text : arguments.inputFiles)
+        spec.files.push_back(splitInputFile(model, text));
+    return spec;
+}
 
 ExitCode run(const Arguments& arguments) {
     return Runner(arguments).run();

@@ -7,6 +7,11 @@
 
 class QJsonObject;
 
+namespace graft {
+class Model;
+struct InputSpec;
+} // namespace graft
+
 namespace graft::cli {
 
 enum ExitCode : std::uint8_t { Fine = 0, Found = 1, Failed = 2 };
@@ -25,6 +30,12 @@ struct Arguments {
 
     std::string recipe;
     std::vector<std::string> commands;
+    bool verify = false;
+    std::optional<double> atol;
+    std::optional<double> rtol;
+    std::optional<bool> externalData;
+    /// Of nodes or of a weight.
+    std::vector<std::string> names;
 
     std::string inputSet;
     std::vector<std::string> inputFiles;
@@ -45,8 +56,15 @@ ExitCode info(const Arguments& arguments);
 ExitCode check(const Arguments& arguments);
 ExitCode shapes(const Arguments& arguments);
 ExitCode edit(const Arguments& arguments);
+/// As edit, from an empty model.
+ExitCode create(const Arguments& arguments);
+ExitCode find(const Arguments& arguments);
+ExitCode weight(const Arguments& arguments);
 ExitCode run(const Arguments& arguments);
 ExitCode render(const Arguments& arguments);
+
+/// From --inputs, --input, --dim and --seed.
+InputSpec inputSpecOf(const Model& model, const Arguments& arguments);
 
 /// One line to standard output. Control characters in it, which may come from a model, are escaped.
 void printLine(const std::string& line);

@@ -43,11 +43,12 @@ bool Document::isModified() const {
     return m_differsFromFile || appliedSerials() != m_savedSerials;
 }
 
-bool Document::changedOnDisk() const {
+std::optional<FileStamp> Document::foreignStamp() const {
     try {
-        return SourceFile(path()).stamp() != m_base.stamp;
+        const FileStamp stamp = SourceFile(path()).stamp();
+        return stamp != m_base.stamp ? std::optional(stamp) : std::nullopt;
     } catch (const Error&) {
-        return false; // It is gone, so a save overwrites nothing.
+        return std::nullopt; // It is gone, so a save overwrites nothing.
     }
 }
 
@@ -56,6 +57,24 @@ CommandReport Document::apply(const Words& words) {
     if (outcome.changed)
         afterChange(outcome.changes);
     return std::move(outcome.report);
+}
+
+void Document::applyInBackground(const Words& words, const std::function<void(const CommandReport&)>& done,
+                                 const Job::Failure& failed) {
+    m_command.start(
+        m_editor.preparation(words),
+        [this, words, done, failed](Editor::Prepared prepared) {
+            const std::optional<Editor::Outcome> outcome = m_editor.adopt(std::move(prepared));
+            if (outcome && outcome->changed)
+                afterChange(outcome->changes);
+            outcome ? done(outcome->report) : applyInBackground(words, done, failed);
+        },
+        failed);
+}
+
+bool Document::isLarge() const {
+    constexpr std::uint64_t mostBytesUnasked = 256 << 20;
+    return model().nodeCount() > mostNodesJudgedUnasked || summary().weightBytes > mostBytesUnasked;
 }
 
 void Document::addViewStep(std::string label, std::function<void(bool)> changeView) {

@@ -21,10 +21,14 @@ public:
     bool isModified() const;
     /// Whether the edits would survive a kill.
     bool isJournalled() const { return !isModified() || m_journal.isOpen(); }
-    /// Another program has written or replaced the model file since it was opened or saved.
-    bool changedOnDisk() const;
+    /// That of the model file, if another program has written or replaced it since it was opened or saved.
+    std::optional<FileStamp> foreignStamp() const;
     /// What it would take to make the unsaved edits again on the file.
     std::vector<std::string> unsavedCommands() const;
+    /// All that are applied, saved or not.
+    std::vector<std::string> commands() const { return commandsAfter(0); }
+    /// Running it takes so long that Graft does not do so unasked.
+    bool isLarge() const;
     const JournalBase& base() const { return m_base; }
 
     /// With the tried sizes in place of their names. They lag behind an edit until inferred() is emitted.
@@ -53,6 +57,10 @@ public:
 
     /// Throws, and changes nothing, if the command does not fit.
     CommandReport apply(const Words& words);
+    /// On a snapshot, and again if the model moves on meanwhile.
+    void applyInBackground(const Words& words, const std::function<void(const CommandReport&)>& done,
+                           const Job::Failure& failed);
+    Job& commandJob() { return m_command; }
     void addViewStep(std::string label, std::function<void(bool)> changeView);
     /// Undoes or redoes until that many steps are applied.
     void goToStep(std::size_t applied);
@@ -105,6 +113,7 @@ private:
     Job m_analysis;
     Job m_judging;
     Job m_saving;
+    Job m_command;
 };
 
 } // namespace graft

@@ -76,6 +76,14 @@ void RunController::setInputs(Choices inputs) {
     stop();
 }
 
+InputSpec RunController::inputSpec() const {
+    InputSpec spec{.set = m_inputs.set, .dims = m_inputs.dims, .seed = m_inputs.seed};
+    for (const auto& [id, path] : m_inputs.files)
+        if (m_document.model().isInput(id))
+            spec.files.emplace_back(m_document.model().value(id).name, path);
+    return spec;
+}
+
 void RunController::run() {
     advance(m_state == State::Paused ? Stride::Rest : Stride::All);
 }
@@ -112,12 +120,9 @@ void RunController::advance(Stride stride) {
     if (begins)
         stop();
     m_status = "Running…";
-    InputSpec spec{.set = m_inputs.set, .dims = m_inputs.dims, .seed = m_inputs.seed};
-    for (const auto& [id, path] : m_inputs.files)
-        if (m_document.model().isInput(id))
-            spec.files.emplace_back(m_document.model().value(id).name, path);
     m_job.start(
-        [engine = m_engine, work = m_document.editor().shapeWork(), spec, begins, stride](const Progress& progress) {
+        [engine = m_engine, work = m_document.editor().shapeWork(), spec = inputSpec(), begins,
+         stride](const Progress& progress) {
             if (begins)
                 engine->begin(work, spec, progress);
             try {

@@ -32,6 +32,7 @@ public:
     ~RunController() override;
 
     const Choices& inputs() const { return m_inputs; }
+    InputSpec inputSpec() const;
     /// Ends the run that used the old ones.
     void setInputs(Choices inputs);
 

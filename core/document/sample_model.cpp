@@ -1,5 +1,7 @@
 #include "core/document/sample_model.h"
 
+#include "core/rewrite/regions.h"
+
 #include "core/io/save.h"
 #include "core/io/state_folder.h"
 #include "core/model/importer.h"
@@ -71,6 +73,21 @@ std::filesystem::path writeSampleModel() {
     if (!std::filesystem::exists(path))
         saveModel(sampleModel(), path);
     return path;
+}
+
+std::filesystem::path emptyModelPath(int number) {
+    return stateFolder("new") / (number == 1 ? "untitled.onnx" : formatted("untitled-{}.onnx", number));
+}
+
+std::filesystem::path writeEmptyModel(int number) {
+    std::filesystem::path path = emptyModelPath(number);
+    if (!std::filesystem::exists(path))
+        saveModel(emptyModel(), path);
+    return path;
+}
+
+bool isNameless(const std::filesystem::path& path) {
+    return path == sampleModelPath() || path.parent_path() == emptyModelPath(1).parent_path();
 }
 
 } // namespace graft

@@ -1,73 +1,38 @@
 // Commands that tidy a whole model, or with --in one graph, and change nothing that it computes.
 
 #include "core/edit/command.h"
-#include "core/edit/rewiring.h"
 #include "core/infer/fact.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
-#include "core/model/topology.h"
-#include "core/ops/catalogue.h"
+#include "core/rewrite/simplify/simplify.h"
 
-#include <unordered_set>
+#include "core/rewrite/functions.h"
+
+#include <unordered_map>
 
 namespace graft {
 namespace {
 
-std::vector<GraphId> graphsOf(const Invocation& call) {
-    return call.graph ? std::vector{call.graph} : call.model.graphs();
-}
-
 void sort(Invocation& call) {
-    for (const GraphId graph : graphsOf(call)) {
-        if (call.model.graph(graph).sorted)
-            continue;
-        const TopologicalOrder order = topologicalOrder(call.model, graph);
-        if (!order.cyclic.empty())
-            fail("The nodes cannot be sorted while {} lies on a cycle.", describe(call.model, order.cyclic.front()));
-        call.transaction.reorder(graph, order.nodes);
-    }
+    for (const GraphId graph : call.graphs())
+        sortGraph(call.transaction, graph);
 }
 
 void dropDead(Invocation& call) {
-    const Model& model = call.model;
-    const std::size_t before = model.nodeCount();
-    std::vector<NodeId> pending;
-    for (const GraphId graph : graphsOf(call))
-        pending.append_range(model.nodes(graph));
-    std::vector<ValueId> released;
-    while (!pending.empty()) {
-        const NodeId id = pending.back();
-        pending.pop_back();
-        if (!model.has(id) || std::ranges::any_of(model.node(id).outputs,
-                                                  [&model](ValueId output) { return output && model.isUsed(output); }))
-            continue;
-        if (const Shared<OpDef> op = findOp(model, model.node(id)); op && op->mayHaveEffect())
-            continue;
-        for (const ValueId value : dependencies(model, id)) {
-            released.push_back(value);
-            if (model.producer(value))
-                pending.push_back(model.producer(value));
-        }
-        call.transaction.erase(id);
-    }
-    dropUnusedConstants(call.transaction, released);
-    call.report.notes.push_back(formatted("Removed {}.", counted(before - model.nodeCount(), "node")));
+    const std::size_t before = call.model.nodeCount();
+    dropDeadNodes(call.transaction, call.graphs());
+    call.note("Removed {}.", counted(before - call.model.nodeCount(), "node"));
 }
 
 void dropUnused(Invocation& call) {
-    std::vector<ValueId> unused;
-    for (const GraphId graph : graphsOf(call))
-        for (const ValueId weight : call.model.graph(graph).initializers)
-            // The inputs of a body are matched by position.
-            if (!call.model.isUsed(weight) && (graph == call.model.main() || !call.model.isInput(weight)))
-                unused.push_back(weight);
-    for (const ValueId weight : unused)
-        call.transaction.erase(weight);
-    call.report.notes.push_back(formatted("Removed {}.", counted(unused.size(), "weight")));
+    call.note("Removed {}.", counted(dropUnusedWeights(call.transaction, call.graphs()), "weight"));
+    if (const std::size_t functions =
+            call.graph ? 0 : dropUnusedFunctions(call.transaction, call.model.root().functions))
+        call.note("Removed {}.", counted(functions, "function"));
 }
 
 void makeNamesUnique(Invocation& call) {
-    for (const GraphId graph : graphsOf(call)) {
+    for (const GraphId graph : call.graphs()) {
         std::unordered_map<std::string, int> seen;
         for (const NodeId id : call.model.nodes(graph) | std::ranges::to<std::vector>()) {
             Node node = call.model.node(id);
@@ -99,16 +64,39 @@ void refreshTypes(Invocation& call) {
 
 std::vector<Command> cleanUpCommands() {
     return {
-        {"sort", {}, "Put every node after those that feed it.", "sort", {}, sort},
-        {"drop-dead", {}, "Remove the nodes that no output depends on, with their weights.", "drop-dead", {}, dropDead},
-        {"drop-unused", {}, "Remove the weights that nothing uses.", "drop-unused", {}, dropUnused},
-        {"unique-names", {}, "Number the nodes that share a name.", "unique-names", {}, makeNamesUnique},
+        {"sort", {}, "Put every node after those that feed it.", "sort", {}, sort, "Passes/Sort nodes"},
+        {"drop-dead",
+         {},
+         "Remove the nodes that no output depends on, with their weights.",
+         "drop-dead",
+         {},
+         dropDead,
+         "Passes/Drop dead nodes",
+         Outputs::Kept,
+         true},
+        {"drop-unused",
+         {},
+         "Remove the weights and functions that nothing uses.",
+         "drop-unused",
+         {},
+         dropUnused,
+         "Passes/Drop unused weights and functions",
+         Outputs::Kept,
+         true},
+        {"unique-names",
+         {},
+         "Number the nodes that share a name.",
+         "unique-names",
+         {},
+         makeNamesUnique,
+         "Passes/Make node names unique"},
         {"refresh-types",
          {},
          "Replace declared types and shapes that are wrong by the inferred ones.",
          "refresh-types",
          {},
-         refreshTypes},
+         refreshTypes,
+         "Passes/Refresh declared types"},
     };
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr CommandOption inOption{"--in", "GRAPH", "the body or function to work in"};
 
-void parseArguments(const Command& command, const Words& words, Invocation& call) {
+void parseArguments(const Command& command, const Words& words, CommandLine& call) {
     bool optionsEnded = false;
     for (auto word = words.begin() + 1; word != words.end(); ++word) {
         if (optionsEnded || !word->starts_with("--")) {
@@ -32,10 +32,31 @@ void parseArguments(const Command& command, const Words& words, Invocation& call
             fail("{} needs a value. Usage: {}", name, command.usage());
         values.push_back(equals == std::string::npos ? *++word : word->substr(equals + 1));
     }
-    const bool takesMore = !command.parameters.empty() && command.parameters.back().ends_with("...");
-    if (call.arguments.size() < command.parameters.size() ||
-        (call.arguments.size() > command.parameters.size() && !takesMore))
+    const Placeholder last(command.parameters.empty() ? "" : command.parameters.back());
+    if (call.arguments.size() + (last.optional ? 1 : 0) < command.parameters.size() ||
+        (call.arguments.size() > command.parameters.size() && !last.repeats))
         fail("{} was given {}. Usage: {}", command.name, counted(call.arguments.size(), "argument"), command.usage());
+}
+
+const Command& requireCommand(const std::string& name) {
+    if (const Command* command = findCommand(name))
+        return *command;
+    Suggestions nearest(name);
+    for (const Command& candidate : commandTable())
+        nearest.consider(candidate.name);
+    fail("There is no command \"{}\".{}", name, nearest.sentence());
+}
+
+/// Arguments that look like options are shielded.
+Words arranged(std::string_view name, const Words& arguments, const Words& options) {
+    const bool shielded =
+        std::ranges::any_of(arguments, [](const std::string& word) { return word.starts_with("--"); });
+    Words words{std::string(name)};
+    words.append_range(shielded ? options : arguments);
+    if (shielded)
+        words.emplace_back("--");
+    words.append_range(shielded ? arguments : options);
+    return words;
 }
 
 } // namespace
@@ -50,6 +71,29 @@ std::string Invocation::option(std::string_view name) const {
     return values.empty() ? std::string() : values.back();
 }
 
+Words Invocation::list(std::string_view option) const {
+    Words items;
+    for (const std::string& text : all(option)) {
+        if (model.valuesNamed(text).empty() && model.nodesNamed(text).empty())
+            items.append_range(splitList(text) | std::ranges::to<Words>());
+        else
+            items.push_back(text);
+    }
+    return items;
+}
+
+std::vector<NodeId> Invocation::selection(std::size_t first) const {
+    std::vector<NodeId> nodes;
+    for (const std::string& reference : arguments | std::views::drop(first)) {
+        const NodeId id = nodes.emplace_back(node(reference));
+        if (model.node(id).graph != model.node(nodes.front()).graph)
+            fail("{} and {} lie in different graphs.", describe(model, nodes.front()), describe(model, id));
+    }
+    std::ranges::sort(nodes, {}, [this](NodeId id) { return model.node(id).order; });
+    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    return nodes;
+}
+
 NodeId Invocation::node(std::string_view reference) const {
     return findNode(model, graph, reference);
 }
@@ -60,6 +104,15 @@ ValueId Invocation::value(std::string_view reference) const {
 
 ValueId Invocation::value(std::string_view reference, GraphId viewer) const {
     return findValue(model, viewer, reference);
+}
+
+ValueId Invocation::input(std::string_view reference) const {
+    const ValueId id = value(reference);
+    const std::vector<ValueId> inputs = requiredInputs(model);
+    if (!std::ranges::contains(inputs, id))
+        fail("\"{}\" is not an input of the model, whose inputs are: {}.", reference,
+             joined(inputs | std::views::take(20), ", ", [this](ValueId each) { return model.value(each).name; }));
+    return id;
 }
 
 std::size_t Invocation::inputSlot(NodeId id, std::string_view reference) const {
@@ -82,6 +135,61 @@ std::size_t Invocation::inputSlot(NodeId id, std::string_view reference) const {
     return static_cast<std::size_t>(found - labels.begin());
 }
 
+Placeholder::Placeholder(std::string_view text) : optional(text.starts_with('[')) {
+    name = optional ? text.substr(1, text.size() - 2) : text;
+    repeats = name.ends_with("...");
+    name.remove_suffix(repeats ? 3 : 0);
+    static const std::map<std::string_view, Takes> kinds{
+        {"", Takes::Switch},      {"NODE", Takes::Node},       {"VALUE", Takes::Value},   {"OLD", Takes::Value},
+        {"SOURCE", Takes::Value}, {"INPUT", Takes::Input},     {"OUTPUT", Takes::Output}, {"WEIGHT", Takes::Weight},
+        {"FILE", Takes::File},    {"OTHER.onnx", Takes::File}, {"OP", Takes::Op},         {"TYPE", Takes::Type},
+        {"TEXT", Takes::Text}};
+    if (const auto found = kinds.find(name); found != kinds.end())
+        takes = found->second;
+}
+
+CommandLine CommandLine::parse(const Words& words) {
+    CommandLine line{&requireCommand(words.at(0))};
+    parseArguments(*line.command, words, line);
+    return line;
+}
+
+Words CommandLine::words() const {
+    Words flat;
+    for (const auto& [name, values] : options) {
+        if (values.empty())
+            flat.push_back(name);
+        for (const std::string& value : values)
+            flat.append_range(Words{name, value});
+    }
+    return arranged(command->name, arguments, flat);
+}
+
+void CommandLine::forEachWord(const std::function<void(const Placeholder&, std::string&)>& visit) {
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+        visit(Placeholder(command->parameters[std::min(i, command->parameters.size() - 1)]), arguments[i]);
+    for (const CommandOption& option : command->options)
+        if (const auto given = options.find(option.name); given != options.end())
+            for (std::string& value : given->second)
+                visit(Placeholder(option.value), value);
+}
+
+Words withPaths(const Words& words, const std::function<std::filesystem::path(const std::filesystem::path&)>& change) {
+    if (words.empty())
+        return words;
+    CommandLine line = CommandLine::parse(words);
+    bool changed = false;
+    line.forEachWord([&](const Placeholder& placeholder, std::string& word) {
+        const std::string before = word;
+        if (placeholder.takes == Takes::File)
+            word = change(word).string();
+        else if (placeholder.name == "COMMAND")
+            word = joinWords(withPaths(splitWords(word), change));
+        changed = changed || word != before;
+    });
+    return changed ? line.words() : words;
+}
+
 std::string Command::usage() const {
     std::string text(name);
     for (const std::string_view parameter : parameters)
@@ -95,7 +203,9 @@ std::string Command::usage() const {
 const std::vector<Command>& commandTable() {
     static const auto table = [] {
         std::vector<Command> all;
-        for (const auto part : {nodeCommands, wireCommands, valueCommands, modelCommands, cleanUpCommands})
+        for (const auto part : {nodeCommands, wireCommands, valueCommands, portCommands, sizeCommands, weightCommands,
+                                fragmentCommands, functionCommands, textCommands, patternCommands, opsetCommands,
+                                precisionCommands, simplifyCommands, cleanUpCommands, modelCommands})
             all.append_range(part());
         return all;
     }();
@@ -107,9 +217,9 @@ const Command* findCommand(std::string_view name) {
     return found == commandTable().end() ? nullptr : &*found;
 }
 
-std::string commandHelp() {
+std::string commandHelp(const std::string& name) {
     std::string text;
-    for (const Command& command : commandTable()) {
+    for (const Command& command : name.empty() ? std::span(commandTable()) : std::span(&requireCommand(name), 1)) {
         text += formatted("  {} {}\n      {}\n", command.name, joined(command.parameters, " "), command.summary);
         for (const CommandOption& option : command.options)
             text += formatted("      {:<18} {}\n", formatted("{} {}", option.name, option.value), option.help);
@@ -118,39 +228,27 @@ std::string commandHelp() {
     return text;
 }
 
-CommandReport runCommand(const Words& words, Transaction& transaction, std::function<const Shapes&()> shapes) {
+CommandReport runCommand(const Words& words, Transaction& transaction, std::function<const Shapes&()> shapes,
+                         const Progress& progress) {
     if (words.empty())
         return {};
-    const Command* command = findCommand(words.front());
-    if (!command) {
-        Suggestions nearest(words.front());
-        for (const Command& candidate : commandTable())
-            nearest.consider(candidate.name);
-        fail("There is no command \"{}\".{}", words.front(), nearest.sentence());
-    }
-    Invocation call{transaction, transaction.model(), std::move(shapes)};
-    parseArguments(*command, words, call);
+    CommandLine line = CommandLine::parse(words);
+    Invocation call{{transaction, transaction.model(), std::move(shapes), progress},
+                    {},
+                    std::move(line.arguments),
+                    std::move(line.options)};
     if (call.has(inOption.name))
         call.graph = findGraph(call.model, call.option(inOption.name));
-    command->effect(call);
+    line.command->effect(call);
     return std::move(call.report);
 }
 
 Words commandWords(const Model& model, GraphId graph, std::string_view name, const Words& arguments,
                    const Words& options) {
-    const bool shielded =
-        std::ranges::any_of(arguments, [](const std::string& word) { return word.starts_with("--"); });
-    Words words{std::string(name)};
-    if (!shielded)
-        words.append_range(arguments);
-    words.append_range(options);
+    Words all = options;
     if (graph != model.main())
-        words.append_range(Words{std::string(inOption.name), graphPath(model, graph)});
-    if (shielded) {
-        words.emplace_back("--");
-        words.append_range(arguments);
-    }
-    return words;
+        all.append_range(Words{std::string(inOption.name), graphPath(model, graph)});
+    return arranged(name, arguments, all);
 }
 
 } // namespace graft

@@ -1,6 +1,20 @@
 #include "core/edit/editor.h"
 
 namespace graft {
+namespace {
+
+/// The line is recorded with absolute paths, so that it means the same wherever it is replayed.
+std::pair<Editor::Step, CommandReport> runAsStep(Model& model, const Words& typed,
+                                                 std::function<const Shapes&()> shapes, const Progress& progress) {
+    const Words words = withPaths(
+        typed, [](const std::filesystem::path& path) { return path.empty() ? path : std::filesystem::absolute(path); });
+    Transaction transaction(model);
+    CommandReport report = runCommand(words, transaction, std::move(shapes), progress);
+    const Outputs outputs = words.empty() ? Outputs::MayChange : findCommand(words.front())->outputs;
+    return {{.line = joinWords(words), .edit = transaction.commit(), .outputs = outputs}, std::move(report)};
+}
+
+} // namespace
 
 Shapes Editor::ShapeWork::run(const Progress& progress) const {
     if (!shapes)
@@ -10,21 +24,46 @@ Shapes Editor::ShapeWork::run(const Progress& progress) const {
     return updated;
 }
 
-Editor::Outcome Editor::apply(const Words& words) {
+Editor::Outcome Editor::apply(const Words& words, const Progress& progress) {
     const Model before = m_model;
+    bool isCurrent = false;
     const auto shapesBefore = [&]() -> const Shapes& {
-        Shapes& current = m_shapes.emplace(ShapeWork{before, m_shapes, m_pending}.run());
-        m_pending = {};
-        return current;
+        if (!m_shapes || !std::exchange(isCurrent, true)) {
+            m_shapes = ShapeWork{before, m_shapes, m_pending}.run(progress);
+            m_pending = {};
+            isCurrent = true;
+        }
+        return *m_shapes;
     };
-    Transaction transaction(m_model);
-    Outcome outcome{.report = runCommand(words, transaction, shapesBefore)};
-    Edit edit = transaction.commit();
-    outcome.changed = !edit.empty();
+    auto [step, report] = runAsStep(m_model, words, shapesBefore, progress);
+    return record(std::move(step), std::move(report));
+}
+
+std::function<Editor::Prepared(const Progress&)> Editor::preparation(Words words) const {
+    return [work = shapeWork(), blobMoves = m_blobMoves, words = std::move(words)](const Progress& progress) {
+        std::optional<Shapes> shapes;
+        const auto shapesBefore = [&]() -> const Shapes& {
+            return shapes ? *shapes : shapes.emplace(work.run(progress));
+        };
+        Model model = work.model;
+        auto [step, report] = runAsStep(model, words, shapesBefore, progress);
+        return Prepared{std::move(model), std::move(step), std::move(report), work.revision, blobMoves};
+    };
+}
+
+std::optional<Editor::Outcome> Editor::adopt(Prepared prepared) {
+    if (prepared.revision != m_revision || prepared.blobMoves != m_blobMoves)
+        return std::nullopt;
+    m_model = std::move(prepared.model);
+    return record(std::move(prepared.step), std::move(prepared.report));
+}
+
+Editor::Outcome Editor::record(Step step, CommandReport report) {
+    Outcome outcome{.report = std::move(report), .changed = !step.edit.empty()};
     if (outcome.changed) {
-        outcome.changes = edit.changes(m_model);
+        outcome.changes = step.edit.changes(m_model);
         note(outcome.changes);
-        push({.line = joinWords(words), .edit = std::move(edit)});
+        push(std::move(step));
     }
     return outcome;
 }
@@ -79,6 +118,7 @@ void Editor::adoptShapes(Shapes shapes, std::uint64_t revision) {
 void Editor::moveBlobs(const std::vector<std::pair<BlobId, Blob>>& moved) {
     for (const auto& [id, blob] : moved)
         m_model.moveBlob(id, blob);
+    ++m_blobMoves;
 }
 
 } // namespace graft

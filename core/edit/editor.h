@@ -15,6 +15,7 @@ public:
         Edit edit;
         /// Set for a step that changes only the view. Called with true to undo it and false to redo it.
         std::function<void(bool)> changeView;
+        Outputs outputs = Outputs::MayChange;
     };
 
     struct Outcome {
@@ -33,6 +34,15 @@ public:
         Shapes run(const Progress& progress = {}) const;
     };
 
+    /// A command that has been run on a snapshot.
+    struct Prepared {
+        Model model;
+        Step step;
+        CommandReport report;
+        std::uint64_t revision = 0;
+        std::uint64_t blobMoves = 0;
+    };
+
     explicit Editor(Model model) : m_model(std::move(model)) {}
 
     const Model& model() const { return m_model; }
@@ -40,7 +50,12 @@ public:
     std::uint64_t revision() const { return m_revision; }
 
     /// One undo step, or if it throws or changes nothing, none.
-    Outcome apply(const Words& words);
+    Outcome apply(const Words& words, const Progress& progress = {});
+    /// Work for any thread, which does to a snapshot what apply() would.
+    std::function<Prepared(const Progress&)> preparation(Words words) const;
+    /// As apply(). Nothing if the model has moved on since the snapshot.
+    std::optional<Outcome> adopt(Prepared prepared);
+
     /// Records a change of the view that has already been made.
     void addViewStep(std::string label, std::function<void(bool)> changeView);
     bool canUndo() const { return m_applied > 0; }
@@ -60,6 +75,7 @@ public:
     void moveBlobs(const std::vector<std::pair<BlobId, Blob>>& moved);
 
 private:
+    Outcome record(Step step, CommandReport report);
     void push(Step step);
     ChangeSet toggle(Step& step, bool undoing);
     void note(const ChangeSet& changes);
@@ -69,6 +85,7 @@ private:
     std::size_t m_applied = 0;
     std::uint64_t m_revision = 0;
     std::uint64_t m_serial = 0;
+    std::uint64_t m_blobMoves = 0;
     std::optional<Shapes> m_shapes;
     ChangeSet m_pending;
 };

@@ -1,7 +1,7 @@
 #include "core/edit/command.h"
-#include "core/edit/rewiring.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
+#include "core/rewrite/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -71,23 +71,26 @@ void addImport(Invocation& call) {
 std::vector<Command> modelCommands() {
     return {
         {"set-property",
-         {"KEY", "VALUE"},
+         {"KEY", "CONTENT"},
          "Set producer_name, producer_version, domain, model_version or doc_string.",
          "set-property model_version 2",
          {},
-         setProperty},
+         setProperty,
+         "Model/Set a property"},
         {"set-metadata",
-         {"KEY", "VALUE"},
+         {"KEY", "CONTENT"},
          "Set an entry of the model's metadata. An empty value removes it.",
          "set-metadata licence Apache-2.0",
          {},
-         setMetadata},
+         setMetadata,
+         "Model/Set metadata"},
         {"import-domain",
          {"DOMAIN", "VERSION"},
          "Import a domain of ops that the model does not import yet.",
          "import-domain com.microsoft 1",
          {},
-         addImport},
+         addImport,
+         "Model/Import a domain"},
     };
 }
 

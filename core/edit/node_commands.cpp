@@ -1,11 +1,12 @@
 #include "core/edit/command.h"
-#include "core/edit/rewiring.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/attribute_hints.h"
 #include "core/ops/literals.h"
+#include "core/rewrite/renaming.h"
+#include "core/rewrite/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -99,8 +100,7 @@ void importFor(Invocation& call, GraphId graph, const std::string& domain, int v
 }
 
 /// From `NAME` or `DOMAIN::NAME`. Only an op of a domain that ONNX does not define may be unknown.
-Shared<OpDef> chooseOp(Invocation& call, GraphId graph, onnx::NodeProto& proto) {
-    const std::string& text = call.arguments[0];
+Shared<OpDef> chooseOp(Invocation& call, GraphId graph, const std::string& text, onnx::NodeProto& proto) {
     const std::size_t split = text.rfind("::");
     const bool hasDomain = split != std::string::npos;
     const std::string domain(hasDomain ? canonicalDomain(std::string_view(text).substr(0, split)) : "");
@@ -118,7 +118,7 @@ Shared<OpDef> chooseOp(Invocation& call, GraphId graph, onnx::NodeProto& proto) 
     if (!chosen && (newestKnownOpset(domain) != 0 || name.empty())) {
         const int opset = opsetOf(call.model, graph, domain);
         if (const int first = firstOpsetOf(domain, name); first > opset)
-            fail("{} needs opset {}, and the model imports {}.", name, first, opset);
+            throw NeedsOpset(name, first, opset);
         fail("There is no op \"{}\" at opset {}.{}", text, opset, nearest.sentence());
     }
     proto.set_op_type(name);
@@ -131,15 +131,52 @@ Shared<OpDef> chooseOp(Invocation& call, GraphId graph, onnx::NodeProto& proto) 
     return chosen;
 }
 
-void requireFreeNodeName(const Model& model, const std::string& name, GraphId graph) {
-    for (const NodeId other : model.nodesNamed(name))
-        if (model.node(other).graph == graph)
-            fail("There is already a node called \"{}\".", name);
-}
-
 SpliceTarget spliceTarget(const Invocation& call, GraphId graph) {
     return {call.has("--before") ? findNode(call.model, graph, call.option("--before")) : NodeId{},
             call.has("--before-output")};
+}
+
+void setGivenAttributes(Invocation& call, NodeId id) {
+    for (const std::string& assignment : call.all("--attr")) {
+        const std::size_t equals = assignment.find('=');
+        if (equals == std::string::npos)
+            fail("--attr takes NAME=VALUE, and \"{}\" has no \"=\".", assignment);
+        setAttribute(call, id, assignment.substr(0, equals), assignment.substr(equals + 1));
+    }
+}
+
+void setOp(Invocation& call) {
+    const NodeId id = call.node(call.arguments[0]);
+    const Node old = call.model.node(id);
+    if (!old.bodies.empty())
+        fail("{} has a body, which another op has no place for.", describe(call.model, id));
+    Node node = old;
+    onnx::NodeProto proto = *old.proto;
+    proto.clear_domain();
+    proto.clear_overload();
+    proto.clear_attribute();
+    const Shared<OpDef> op = chooseOp(call, old.graph, call.arguments[1], proto);
+    for (const onnx::AttributeProto& attribute : old.proto->attribute()) {
+        const OpAttribute* known = op ? op->attribute(attribute.name()) : nullptr;
+        if (!op || (known && known->type == static_cast<AttributeType>(attribute.type())))
+            *proto.add_attribute() = attribute;
+        else
+            call.note("{} has no attribute {}, which is dropped.", op->name, attribute.name());
+    }
+    for (; op && !node.inputs.empty() && !op->input(node.inputs.size() - 1); node.inputs.pop_back())
+        if (node.inputs.back())
+            call.note("{} has no input for \"{}\".", op->name, call.model.value(node.inputs.back()).name);
+    for (; op && !node.outputs.empty() && !op->output(node.outputs.size() - 1); node.outputs.pop_back())
+        if (call.model.isUsed(node.outputs.back()))
+            fail("{} has no output for \"{}\", which is in use.", op->name, call.model.value(node.outputs.back()).name);
+    node.inputs.resize(std::max(node.inputs.size(), op ? op->minInputs : 0));
+    node.proto = share(std::move(proto));
+    node.edited = true;
+    call.transaction.put(id, node);
+    for (std::size_t slot = node.outputs.size(); op && slot < op->minOutputs; ++slot)
+        call.transaction.setOutput(id, slot, addOutputValue(call.transaction, id, slot));
+    setGivenAttributes(call, id);
+    dropUnusedConstants(call.transaction, old.inputs);
 }
 
 void add(Invocation& call) {
@@ -152,7 +189,7 @@ void add(Invocation& call) {
     const SpliceTarget target = spliceTarget(call, graph);
 
     onnx::NodeProto proto;
-    const Shared<OpDef> op = chooseOp(call, graph, proto);
+    const Shared<OpDef> op = chooseOp(call, graph, call.arguments[0], proto);
     proto.set_name(call.has("--name") ? call.option("--name") : unusedNodeName(model, proto.op_type()));
     requireFreeNodeName(model, proto.name(), graph);
     while (op && std::cmp_less(proto.input_size(), op->minInputs))
@@ -176,12 +213,7 @@ void add(Invocation& call) {
     for (std::size_t slot = model.node(id).outputs.size(); slot < std::max<std::size_t>(1, op ? op->minOutputs : 0);
          ++slot)
         call.transaction.setOutput(id, slot, addOutputValue(call.transaction, id, slot));
-    for (const std::string& assignment : call.all("--attr")) {
-        const std::size_t equals = assignment.find('=');
-        if (equals == std::string::npos)
-            fail("--attr takes NAME=VALUE, and \"{}\" has no \"=\".", assignment);
-        setAttribute(call, id, assignment.substr(0, equals), assignment.substr(equals + 1));
-    }
+    setGivenAttributes(call, id);
     if (after)
         splice(call.transaction, id, after, target);
     for (std::size_t slot = after ? 1 : 0; slot < inputs.size(); ++slot)
@@ -256,18 +288,6 @@ void remove(Invocation& call) {
     dropUnusedConstants(call.transaction, needed);
 }
 
-void renameNode(Invocation& call) {
-    const NodeId id = call.node(call.arguments[0]);
-    Node node = call.model.node(id);
-    if (node.name() == call.arguments[1])
-        return;
-    requireFreeNodeName(call.model, call.arguments[1], node.graph);
-    onnx::NodeProto proto = *node.proto;
-    proto.set_name(call.arguments[1]);
-    node.proto = share(std::move(proto));
-    call.transaction.put(id, std::move(node));
-}
-
 } // namespace
 
 std::vector<Command> nodeCommands() {
@@ -281,9 +301,9 @@ std::vector<Command> nodeCommands() {
          {{"--after", "VALUE", "put it between this value and its users"},
           before,
           beforeOutput,
-          {"--input", "VALUE", "its next input; '' leaves a slot out"},
-          {"--output", "NAME", "the name of its next output"},
-          {"--attr", "NAME=VALUE", "set an attribute"},
+          {"--input", "VALUE...", "its next input; '' leaves a slot out"},
+          {"--output", "NAME...", "the name of its next output"},
+          {"--attr", "NAME=CONTENT...", "set an attribute"},
           {"--name", "NAME", "the node's name"}},
          add},
         {"insert",
@@ -298,11 +318,18 @@ std::vector<Command> nodeCommands() {
          "remove @dropout_out --bypass",
          {{"--bypass", "", "hand each node's data input to the users of its output"}},
          remove},
+        {"set-op",
+         {"NODE", "OP"},
+         "Replace a node's op. It keeps its wiring, and the attributes that the new op has.",
+         "set-op relu1 LeakyRelu --attr alpha=0.1",
+         {{"--attr", "NAME=CONTENT...", "set an attribute"}},
+         setOp,
+         "Nodes/Replace the op"},
         {"set-attr",
-         {"NODE", "NAME", "VALUE"},
+         {"NODE", "NAME", "CONTENT"},
          "Set an attribute. Lists are separated by commas.",
          "set-attr conv1 strides 2,2",
-         {{"--type", "TYPE", "for an unknown op: int, float, string, tensor, type, ints, floats or strings"}},
+         {{"--type", "KIND", "for an unknown op: int, float, string, tensor, type, ints, floats or strings"}},
          [](Invocation& call) {
              setAttribute(call, call.node(call.arguments[0]), call.arguments[1], call.arguments[2]);
          }},
@@ -312,7 +339,12 @@ std::vector<Command> nodeCommands() {
          "unset-attr conv1 pads",
          {},
          unsetAttribute},
-        {"rename-node", {"NODE", "NEW"}, "Rename a node.", "rename-node @logits classifier", {}, renameNode},
+        {"rename-node",
+         {"NODE", "NEW"},
+         "Rename a node.",
+         "rename-node @logits classifier",
+         {},
+         [](Invocation& call) { renameNode(call.transaction, call.node(call.arguments[0]), call.arguments[1]); }},
     };
 }
 

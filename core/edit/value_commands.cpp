@@ -1,86 +1,60 @@
 #include "core/edit/command.h"
-#include "core/edit/rewiring.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
-#include "core/ops/literals.h"
+#include "core/model/type_text.h"
+#include "core/rewrite/renaming.h"
+#include "core/rewrite/rewiring.h"
 
+#include <QRegularExpression>
 #include <onnx/onnx_pb.h>
 
 namespace graft {
 namespace {
 
-/// Quantisation annotations and sharding specs refer to values by name, outside the graph's links.
-void renameMentions(Transaction& transaction, ValueId id, const std::string& to) {
-    const Model& model = transaction.model();
-    const std::string from = model.value(id).name;
-    const auto update = [&](std::string& name) { name = name == from ? to : name; };
-    for (const GraphId graphId : model.graphs()) {
-        const Graph& old = model.graph(graphId);
-        if (!old.proto || old.proto->quantization_annotation().empty() || findVisible(model, graphId, from) != id)
-            continue;
-        onnx::GraphProto proto = *old.proto;
-        for (onnx::TensorAnnotation& annotation : *proto.mutable_quantization_annotation()) {
-            update(*annotation.mutable_tensor_name());
-            for (onnx::StringStringEntryProto& parameter : *annotation.mutable_quant_parameter_tensor_names())
-                update(*parameter.mutable_value());
-        }
-        Graph graph = old;
-        graph.proto = share(std::move(proto));
-        transaction.put(graphId, std::move(graph));
-    }
-    std::vector<NodeId> nodes{model.producer(id)};
-    for (const Use& use : model.uses(id))
-        nodes.push_back(use.node);
-    for (const NodeId nodeId : nodes) {
-        if (!nodeId || model.node(nodeId).proto->device_configurations().empty())
-            continue;
-        Node node = model.node(nodeId);
-        onnx::NodeProto proto = *node.proto;
-        for (onnx::NodeDeviceConfigurationProto& configuration : *proto.mutable_device_configurations())
-            for (onnx::ShardingSpecProto& spec : *configuration.mutable_sharding_spec())
-                update(*spec.mutable_tensor_name());
-        node.proto = share(std::move(proto));
-        transaction.put(nodeId, std::move(node));
-    }
+/// Through names that are free, since one thing may be getting the name that another has now.
+template <class Key>
+void renameTogether(Invocation& call, const std::vector<std::pair<Key, std::string>>& names,
+                    void (*rename)(Transaction&, Key, const std::string&)) {
+    for (const auto& [id, name] : names)
+        rename(call.transaction, id, formatted("{}{}", opaqueMark, id.index));
+    for (const auto& [id, name] : names)
+        rename(call.transaction, id, name);
 }
 
-bool trainingMentions(const Model& model, const std::string& name) {
-    const auto binds = [&name](const onnx::StringStringEntryProto& binding) {
-        return binding.key() == name || binding.value() == name;
-    };
-    const auto reads = [&name](const onnx::NodeProto& node) { return std::ranges::contains(node.input(), name); };
-    return std::ranges::any_of(model.root().proto->training_info(), [&](const onnx::TrainingInfoProto& training) {
-        return std::ranges::any_of(training.initialization_binding(), binds) ||
-               std::ranges::any_of(training.update_binding(), binds) ||
-               std::ranges::any_of(training.algorithm().node(), reads);
-    });
-}
-
-void rename(Invocation& call) {
+void renameAll(Invocation& call) {
     const Model& model = call.model;
-    const ValueId id = call.value(call.arguments[0]);
-    const std::string& name = call.arguments[1];
-    Value value = model.value(id);
-    if (name == value.name)
-        return;
-    if (name.empty())
-        fail("A value needs a name: in ONNX an empty one means no value at all.");
-    for (const ValueId other : model.valuesNamed(name)) {
-        const GraphId where = model.value(other).graph;
-        if (!isWithin(model, where, value.graph) && !isWithin(model, value.graph, where))
-            continue;
-        if (model.isDefined(other) != model.isDefined(id) && (model.isUsed(other) || model.isDefined(other)))
-            fail("There is already a value called \"{}\". To join the two, use reconnect.", name);
-        if (model.isDefined(other) || model.isUsed(other))
-            fail("There is already a value called \"{}\" in {}.", name, graphPath(model, where));
-        call.transaction.erase(other); // No more than a left-over entry of value_info.
+    const QRegularExpression pattern(QString::fromStdString(call.arguments[0]));
+    if (!pattern.isValid())
+        fail("\"{}\" is not a regular expression: {}.", call.arguments[0], pattern.errorString().toStdString());
+    Suggestions nearest(call.arguments[0]);
+    const auto consider = [&](auto& names, auto id, const std::string& name) {
+        nearest.consider(name);
+        QString text = QString::fromStdString(name);
+        if (!name.empty() && text.contains(pattern))
+            names.emplace_back(id, text.replace(pattern, QString::fromStdString(call.arguments[1])).toStdString());
+    };
+    std::vector<std::pair<NodeId, std::string>> nodes;
+    std::vector<std::pair<ValueId, std::string>> values;
+    for (const GraphId graph : call.has("--nodes") ? call.graphs() : std::vector<GraphId>())
+        for (const NodeId id : model.nodes(graph))
+            consider(nodes, id, model.node(id).name());
+    for (const ValueId id : call.has("--nodes") ? std::vector<ValueId>() : model.values()) {
+        const bool isPort = (model.isInput(id) && !model.value(id).isWeight()) ||
+                            std::ranges::contains(model.returnedBy(id), call.graphOrMain());
+        if ((model.value(id).graph == call.graphOrMain() && isPort) ||
+            (call.has("--values") && (!call.graph || model.value(id).graph == call.graph)))
+            consider(values, id, model.value(id).name);
     }
-    if (value.graph == model.main() && trainingMentions(model, value.name))
-        fail("\"{}\" is used by the model's training information, which Graft does not edit.", value.name);
-    renameMentions(call.transaction, id, name);
-    value.name = name;
-    call.transaction.put(id, std::move(value));
+    if (nodes.empty() && values.empty())
+        fail("No {} matches \"{}\".{}",
+             call.has("--nodes")    ? "node"
+             : call.has("--values") ? "value"
+                                    : "input or output",
+             call.arguments[0], nearest.sentence());
+    renameTogether(call, nodes, renameNode);
+    renameTogether(call, values, renameValue);
+    call.note("Renamed {}.", call.has("--nodes") ? counted(nodes.size(), "node") : counted(values.size(), "value"));
 }
 
 /// Adding or removing an output of a body or function changes what its node gives, so that takes `--in`.
@@ -90,18 +64,6 @@ GraphId outputGraph(const Invocation& call, ValueId id) {
         fail("\"{}\" lies inside {}, so it cannot be an output of the model. For an output of that graph, add --in.",
              call.model.value(id).name, graphPath(call.model, graph));
     return call.graph ? call.graph : graph;
-}
-
-/// The nodes whose outputs are those of a function or body.
-std::vector<NodeId> nodesReturning(const Model& model, GraphId graph) {
-    if (const NodeId owner = model.graph(graph).owner)
-        return {owner};
-    std::vector<NodeId> callers;
-    for (const GraphId other : model.graph(graph).function ? model.graphs() : std::vector<GraphId>())
-        for (const NodeId id : model.nodes(other))
-            if (calledFunction(model, model.node(id)) == graph)
-                callers.push_back(id);
-    return callers;
 }
 
 /// ONNX Runtime crashes on a call with fewer outputs than its function has.
@@ -163,52 +125,37 @@ void removeOutput(Invocation& call) {
     }
 }
 
-void setShape(Invocation& call) {
-    const Model& model = call.model;
-    const ValueId id = call.value(call.arguments[0]);
-    Value value = model.value(id);
-    if (!model.isInput(id) || value.graph != model.main() || value.isWeight())
-        fail("\"{}\" is not an input of the model; other shapes follow from those of the inputs, which are: {}.",
-             value.name,
-             joined(requiredInputs(model), ", ", [&model](ValueId input) { return model.value(input).name; }));
-    Graph graph = model.graph(value.graph);
-    Port& port = *std::ranges::find(graph.inputs, id, &Port::value);
-    if (!port.info->type().has_tensor_type())
-        fail("The input \"{}\" is not a tensor, so it has no shape.", value.name);
-
-    onnx::TensorShapeProto shape = parseShape(call.arguments[1]);
-    const onnx::TensorShapeProto& old = port.info->type().tensor_type().shape();
-    for (int axis = 0; axis < shape.dim_size() && shape.dim_size() == old.dim_size(); ++axis)
-        if (old.dim(axis).has_denotation())
-            shape.mutable_dim(axis)->set_denotation(old.dim(axis).denotation());
-    if (port.info->type().tensor_type().has_shape() && shape.SerializeAsString() == old.SerializeAsString())
-        return;
-    onnx::ValueInfoProto info = *port.info;
-    *info.mutable_type()->mutable_tensor_type()->mutable_shape() = std::move(shape);
-    value.declared = port.info = share(std::move(info));
-    value.edited = true;
-    call.transaction.put(value.graph, std::move(graph));
-    call.transaction.put(id, std::move(value));
-}
-
 } // namespace
 
 std::vector<Command> valueCommands() {
     return {
-        {"rename", {"OLD", "NEW"}, "Rename a value, everywhere.", "rename input.1 image", {}, rename},
-        {"add-output", {"VALUE..."}, "Make values outputs of the model.", "add-output pooled", {}, addOutput},
-        {"remove-output",
+        {"rename",
+         {"OLD", "NEW"},
+         "Rename a value, everywhere.",
+         "rename input.1 image",
+         {},
+         [](Invocation& call) { renameValue(call.transaction, call.value(call.arguments[0]), call.arguments[1]); }},
+        {"rename-all",
+         {"PATTERN", "REPLACEMENT"},
+         "Rename the inputs and outputs that a regular expression matches. \\1 stands for its first group.",
+         R"(rename-all '^past_key_values\.(\d+)' 'past.\1')",
+         {{"--values", "", "all values, and not only inputs and outputs"}, {"--nodes", "", "nodes instead"}},
+         renameAll,
+         "Inputs and outputs/Rename by pattern"},
+        {"add-output",
          {"VALUE..."},
+         "Make values outputs of the model.",
+         "add-output pooled",
+         {},
+         addOutput,
+         "Inputs and outputs/Add outputs"},
+        {"remove-output",
+         {"OUTPUT..."},
          "Stop values being outputs. Their nodes stay.",
          "remove-output pooled",
          {},
-         removeOutput},
-        {"set-shape",
-         {"INPUT", "SHAPE"},
-         "Set the shape of an input: sizes, names, or ? for an unnamed size.",
-         "set-shape image batch,3,640,640",
-         {},
-         setShape},
+         removeOutput,
+         "Inputs and outputs/Remove outputs"},
     };
 }
 

@@ -1,5 +1,4 @@
 #include "core/edit/command.h"
-#include "core/edit/rewiring.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"
@@ -7,6 +6,8 @@
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"
 #include "core/ops/op_def_builder.h"
+#include "core/rewrite/constants.h"
+#include "core/rewrite/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -102,30 +103,6 @@ Tensor constantFor(const Invocation& call, const Node& node, std::size_t slot, c
     return tensor;
 }
 
-ValueId addConstant(Transaction& transaction, GraphId graph, const std::string& name, const Tensor& tensor) {
-    const Model& model = transaction.model();
-    const bool needsInput = model.root().proto->ir_version() < 4;
-    // A function has no initializers, and before IR 4 each must be an input, which a body cannot gain.
-    if (model.graph(graph).function || (needsInput && graph != model.main())) {
-        const ValueId value = transaction.add({.graph = graph, .name = name});
-        onnx::AttributeProto& attribute =
-            *transaction.mutable_node(addNode(transaction, graph, "Constant", value))->add_attribute();
-        attribute.set_name("value");
-        attribute.set_type(onnx::AttributeProto::TENSOR);
-        *attribute.mutable_t() = toProto(tensor);
-        transaction.takeIn();
-        return value;
-    }
-    const ValueId value =
-        transaction.add({.graph = graph, .name = name, .initializer = share(toProto(tensor, name)), .edited = true});
-    Graph record = model.graph(graph);
-    record.initializers.push_back(value);
-    if (needsInput)
-        record.inputs.push_back({value, share(onnx::ValueInfoProto()), true});
-    transaction.put(graph, std::move(record));
-    return value;
-}
-
 void setConstant(Invocation& call) {
     const NodeId id = call.node(call.arguments[0]);
     const std::size_t slot = call.inputSlot(id, call.arguments[1]);
@@ -146,8 +123,7 @@ void setConstant(Invocation& call) {
         if (!call.model.has(old))
             stem = oldName;
     }
-    call.transaction.setInput(id, slot,
-                              addConstant(call.transaction, node.graph, unusedValueName(call.model, stem), tensor));
+    call.transaction.setInput(id, slot, addConstant(call.transaction, node.graph, stem, tensor));
 }
 
 } // namespace
@@ -167,13 +143,13 @@ std::vector<Command> wireCommands() {
          {{"--close-gap", "", "in a list of inputs, as of Concat: move the later ones up"}},
          disconnect},
         {"reconnect",
-         {"OLD", "NEW"},
+         {"OLD", "SOURCE"},
          "Give all users of one value another. An output of the graph keeps its name.",
          "reconnect relu_out gelu_out",
          {{"--output-only", "", "only the graph's output, and no node"}},
          reconnect},
         {"set-const",
-         {"NODE", "SLOT", "VALUE"},
+         {"NODE", "SLOT", "CONTENT"},
          "Feed a constant to an input of a node: 0.5, 1,-1 or 'int64[2,2] 1,2,3,4'.",
          "set-const Clip max 6",
          {},

@@ -166,4 +166,11 @@ std::string serializeDatum(const NamedDatum& value, const onnx::TypeProto* type)
     }
 }
 
+void writeTensorFile(const std::filesystem::path& path, const Tensor& tensor, const std::string& name) {
+    if (!hasExtension(path, ".npy") && !hasExtension(path, ".pb"))
+        fail("Cannot write {}: a tensor goes into a .npy or a .pb file.", path.string());
+    writeFile(path,
+              hasExtension(path, ".npy") ? toNpy(tensor, name) : serializeDatum({name, {.tensor = tensor}}, nullptr));
+}
+
 } // namespace graft

@@ -16,6 +16,9 @@ NamedDatum readDatumFile(const std::filesystem::path& path, const onnx::TypeProt
 /// As the TensorProto, SequenceProto, MapProto or OptionalProto that fits. `type` may be null.
 std::string serializeDatum(const NamedDatum& value, const onnx::TypeProto* type);
 
+/// As `.npy` or `.pb`, by the extension.
+void writeTensorFile(const std::filesystem::path& path, const Tensor& tensor, const std::string& name);
+
 /// Whatever the letter case.
 bool hasExtension(const std::filesystem::path& path, std::string_view extension);
 

@@ -1,5 +1,7 @@
 #include "core/io/open.h"
 
+#include "core/io/onnx_text.h"
+
 #include "core/io/external_data.h"
 #include "core/io/scanner.h"
 #include "core/model/importer.h"
@@ -42,13 +44,22 @@ namespace {
     fail("{} is not an ONNX model: its bytes are not a ModelProto.", name);
 }
 
+onnx::ModelProto readTextModel(const std::filesystem::path& path) {
+    const std::string text = readTextFile(path);
+    try {
+        return parseModelText(text);
+    } catch (const Error& error) {
+        fail("{} is not a model in ONNX's text syntax. {}", path.string(), error.what());
+    }
+}
+
 } // namespace
 
 OpenedModel openModel(const std::filesystem::path& path, const Progress& progress) {
     OpenedModel opened{.file = std::make_shared<const SourceFile>(path)};
     onnx::ModelProto proto;
     try {
-        proto = scanModel(opened.file, opened.model, progress.part(0, 0.3));
+        proto = isTextModel(path) ? readTextModel(path) : scanModel(opened.file, opened.model, progress.part(0, 0.3));
     } catch (const WireError& error) {
         explain(*opened.file, path.string(), error.fault());
     }

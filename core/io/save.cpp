@@ -1,5 +1,8 @@
 #include "core/io/save.h"
 
+#include "core/io/onnx_text.h"
+#include "core/model/text.h"
+
 #include "core/io/data_ledger.h"
 #include "core/io/external_data.h"
 #include "core/io/model_stream.h"
@@ -25,6 +28,29 @@ fs::path entryOf(const fs::path& path) {
 bool isTaken(const fs::path& path) {
     std::error_code absent;
     return fs::exists(fs::symlink_status(path, absent));
+}
+
+void clearData(onnx::TensorProto& tensor) {
+    tensor.clear_raw_data();
+    tensor.clear_float_data();
+    tensor.clear_double_data();
+    tensor.clear_int32_data();
+    tensor.clear_int64_data();
+    tensor.clear_uint64_data();
+}
+
+SaveResult saveText(const Model& model, const fs::path& target) {
+    constexpr std::uint64_t mostBytes = std::uint64_t{256} << 20;
+    onnx::ModelProto proto = toProto(model);
+    std::uint64_t bytes = 0;
+    forEachTensor(proto, [&bytes](onnx::TensorProto& tensor, TensorRole) {
+        bytes += byteCount(tensor.data_type(), dimsOf(tensor)).value_or(0);
+    });
+    if (bytes > mostBytes)
+        fail("Cannot write {}: the weights have {}, and text takes at most {}.", target.string(), byteSize(bytes),
+             byteSize(mostBytes));
+    writeFile(target, toText(model, proto));
+    return {std::make_shared<const SourceFile>(target)};
 }
 
 class Saver {
@@ -85,25 +111,40 @@ private:
         std::uint64_t modelSize = m_proto.ByteSizeLong();
         forEachTensor(m_proto, [&](onnx::TensorProto& tensor, TensorRole role) {
             const BlobId id = blobMarker(tensor);
-            if (!id)
+            // Shape rules and runtimes read lists of sizes only from inside the model.
+            const bool mayLeave =
+                role == TensorRole::Weight && (tensor.data_type() != dtype::int64 || tensor.dims_size() > 1);
+            if (!id) {
+                if (mayLeave && byteCount(tensor.data_type(), dimsOf(tensor)) >= wire::smallPayload &&
+                    dataProblem(m_model, tensor).empty())
+                    inlined.push_back({&tensor});
                 return;
+            }
             const Blob& bytes = blob(id);
-            if (!bytes.file) {
+            if (!bytes.file && m_options.layout == WeightLayout::AsTheyAre) {
                 keepBrokenReference(tensor, bytes);
                 return;
             }
             bytes.requireReadable();
             m_total += bytes.length;
-            if (bytes.location) {
-                m_external[*bytes.location].push_back({&tensor, id});
+            if (bytes.location && m_options.layout == WeightLayout::OneFile) {
+                tensor.clear_external_data();
+                tensor.clear_data_location();
+                setBlobMarker(tensor, id);
+            } else if (bytes.location) {
+                (m_options.layout == WeightLayout::DataFile ? m_packed : m_external[*bytes.location])
+                    .push_back({&tensor, id});
                 return;
             }
             modelSize += bytes.length;
             if (role == TensorRole::Weight)
                 inlined.push_back({&tensor, id});
         });
-        if (modelSize > m_options.largestModelFile)
-            m_packed = std::move(inlined);
+        if (modelSize > m_options.largestModelFile && m_options.layout == WeightLayout::OneFile)
+            fail("Cannot write {} as one file: it would have {}, and protobuf reads no more than 2 GiB.",
+                 m_target.string(), byteSize(modelSize));
+        if (modelSize > m_options.largestModelFile || m_options.layout == WeightLayout::DataFile)
+            m_packed.append_range(inlined);
     }
 
     /// In its own folder the reference may work again once the file is back. Anywhere else it would be a new fault.
@@ -119,7 +160,8 @@ private:
 
     void place(const Marked& marked, const Blob& where) {
         setExternalPlace(*marked.tensor, where.location.value_or(""), where.offset, where.length);
-        m_result.moved.emplace_back(marked.blob, where);
+        if (marked.blob)
+            m_result.moved.emplace_back(marked.blob, where);
     }
 
     /// Leaves a data file where it is, or else copies it as it is, or else hands its tensors to the packed file.
@@ -171,7 +213,7 @@ private:
             // Tied weights share their bytes, and go on sharing them.
             const Blob& bytes = blob(marked.blob);
             const auto [entry, isNew] = written.try_emplace({bytes.file.get(), bytes.offset, bytes.length});
-            if (isNew)
+            if (isNew || !marked.blob)
                 entry->second = pack(file, marked);
             places.push_back(entry->second);
         }
@@ -184,13 +226,16 @@ private:
         // Runtimes map a tensor only if it starts on a page.
         constexpr std::uint64_t page = 4096;
         const Blob& bytes = blob(marked.blob);
-        const std::uint64_t alignment = bytes.length >= page ? page : 64;
+        const std::uint64_t alignment =
+            byteCount(marked.tensor->data_type(), dimsOf(*marked.tensor)) >= page ? page : 64;
         file.write(std::string((alignment - file.size() % alignment) % alignment, '\0'));
         const std::uint64_t offset = file.size();
-        if (bytes.isRaw())
+        if (marked.blob && bytes.isRaw())
             file.copy(*bytes.file, bytes.offset, bytes.length, reporter());
         else
             file.write(loadTensor(m_model, *marked.tensor).bytes.view());
+        if (!marked.blob)
+            clearData(*marked.tensor);
         return {.offset = offset, .length = file.size() - offset};
     }
 
@@ -219,7 +264,7 @@ private:
 SaveResult saveModel(const Model& model, const fs::path& target, const SaveOptions& options) {
     if (!target.has_filename())
         fail("Cannot write \"{}\": that is not the name of a file.", target.string());
-    return Saver(model, target, options).save();
+    return isTextModel(target) ? saveText(model, target) : Saver(model, target, options).save();
 }
 
 } // namespace graft

@@ -5,12 +5,15 @@
 
 namespace graft {
 
+enum class WeightLayout : std::uint8_t { AsTheyAre, OneFile, DataFile };
+
 struct SaveOptions {
     /// The file that the model was read from. Saving over it leaves its data files alone.
     std::filesystem::path origin;
     /// A model file that would be larger sends its weights to a data file. Protobuf reads no more than 2 GiB.
     std::uint64_t largestModelFile = (std::uint64_t{1} << 31) - (std::uint64_t{64} << 20);
     Progress progress;
+    WeightLayout layout = WeightLayout::AsTheyAre;
 };
 
 struct SaveResult {
@@ -22,8 +25,8 @@ struct SaveResult {
     std::string missingWeights;
 };
 
-/// Writes the model as it is. The one commit point is the rename of the model file: whatever fails before it, the old
-/// model and its data are untouched.
+/// Writes the model as it is, or as ONNX text if the name says so. The one commit point is the rename of the model
+/// file: whatever fails before it, the old model and its data are untouched.
 SaveResult saveModel(const Model& model, const std::filesystem::path& target, const SaveOptions& options = {});
 
 } // namespace graft

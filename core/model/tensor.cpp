@@ -138,6 +138,17 @@ void TensorBuilder::addText(std::string_view text) {
         addBits(*natural);
     } else if (const auto real = parseNumber<double>(text); real && m_type.kind == Float) {
         addNumber(*real);
+    } else if (m_type.kind == Complex) {
+        // As textAt() writes it, "1+2i", or with NumPy's "j". The sign of an exponent splits nothing.
+        const bool hasBoth = lower.ends_with('i') || lower.ends_with('j');
+        std::size_t split = hasBoth ? lower.find_last_of("+-") : lower.size();
+        if (hasBoth && split != std::string::npos && split > 1 && lower[split - 1] == 'e')
+            split = lower.find_last_of("+-", split - 1);
+        split = split == std::string::npos ? 0 : split;
+        TensorBuilder parts(m_type.bits == 64 ? dtype::float32 : dtype::float64);
+        parts.addText(split == 0 && hasBoth ? "0" : lower.substr(0, split));
+        parts.addText(hasBoth ? lower.substr(split, lower.size() - split - 1) : "0");
+        m_bytes += parts.m_bytes;
     } else {
         refuse();
     }

@@ -39,20 +39,26 @@ void Transaction::swapIn(NodeId id, Shared<Node> record) {
     }
     m_model.exchange(id, record);
     m_edit.m_nodes.emplace_back(id, std::move(record));
+    ++m_revision;
 }
 
 void Transaction::swapIn(ValueId id, Shared<Value> record) {
     m_model.exchange(id, record);
     m_edit.m_values.emplace_back(id, std::move(record));
+    ++m_revision;
 }
 
 void Transaction::swapIn(GraphId id, Shared<Graph> record) {
-    if (m_model.has(id))
-        for (const auto* ports : {&m_model.graph(id).inputs, &m_model.graph(id).outputs})
-            for (const Port& port : *ports)
-                m_unlinked.push_back(port.value);
     m_model.exchange(id, record);
-    m_edit.m_graphs.emplace_back(id, std::move(record));
+    ++m_revision;
+    if (record)
+        for (const auto* ports : {&record->inputs, &record->outputs})
+            for (const Port& port : *ports)
+                if (!m_model.isInput(port.value) && m_model.returnedBy(port.value).empty())
+                    m_unlinked.push_back(port.value);
+    // The record lists every weight, so keeping each version would take memory with the square of their number.
+    if (!std::exchange(m_swappedGraphs.edit(id), true))
+        m_edit.m_graphs.emplace_back(id, std::move(record));
 }
 
 ValueId Transaction::add(Value value) {
@@ -77,11 +83,38 @@ void Transaction::put(Root root) {
     if (!m_edit.m_root)
         m_edit.m_root = m_model.m_root;
     m_model.m_root = share(std::move(root));
+    ++m_revision;
 }
 
 std::int64_t Transaction::nextOrder(GraphId graph) const {
     const std::span<const NodeId> nodes = m_model.nodes(graph);
     return nodes.empty() ? 0 : m_model.node(nodes.back()).order + orderGap;
+}
+
+/// It takes little of the gap, since many nodes are often put in front of one.
+std::int64_t Transaction::orderBefore(NodeId anchor) {
+    const GraphId graph = m_model.node(anchor).graph;
+    const std::size_t position = positionOf(m_model, anchor);
+    const std::int64_t high = m_model.node(anchor).order;
+    const std::int64_t low = position == 0 ? high - orderGap : m_model.node(m_model.nodes(graph)[position - 1]).order;
+    if (high - low >= 2)
+        return low + std::max<std::int64_t>((high - low) / 256, 1);
+    reorder(graph, std::vector(std::from_range, m_model.nodes(graph)));
+    return orderBefore(anchor);
+}
+
+NodeId Transaction::insert(Node node, NodeId before) {
+    const NodeId id = newNodeId();
+    node.order = before ? orderBefore(before) : nextOrder(node.graph);
+    node.edited = true;
+    put(id, node);
+    for (const ValueId input : node.inputs)
+        if (input)
+            orderEdge(input, id);
+    for (const ValueId output : node.outputs)
+        if (output)
+            orderUsers(output);
+    return id;
 }
 
 void Transaction::setInput(NodeId id, std::size_t slot, ValueId value) {
@@ -116,15 +149,21 @@ void Transaction::erase(NodeId id) {
     swapIn(id, nullptr);
 }
 
-void Transaction::erase(ValueId id) {
-    const Value& value = m_model.value(id);
-    if (m_model.has(value.graph) && (value.isWeight() || m_model.isInput(id))) {
-        Graph graph = m_model.graph(value.graph);
-        std::erase(graph.initializers, id);
-        std::erase_if(graph.inputs, [id](const Port& port) { return port.value == id; });
-        put(value.graph, std::move(graph));
+void Transaction::erase(std::span<const ValueId> ids) {
+    std::unordered_map<GraphId, std::unordered_set<ValueId>> listed;
+    for (const ValueId id : ids)
+        if (const Value& value = m_model.value(id);
+            m_model.has(value.graph) && (value.isWeight() || m_model.isInput(id)))
+            listed[value.graph].insert(id);
+    for (const auto& [id, gone] : listed) {
+        Graph graph = m_model.graph(id);
+        std::erase_if(graph.initializers, [&gone](ValueId weight) { return gone.contains(weight); });
+        std::erase_if(graph.inputs, [&gone](const Port& port) { return gone.contains(port.value); });
+        put(id, std::move(graph));
     }
-    swapIn(id, nullptr);
+    for (const ValueId id : ids)
+        if (m_model.has(id))
+            swapIn(id, nullptr);
 }
 
 void Transaction::clear(GraphId id) {

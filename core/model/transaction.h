@@ -16,12 +16,14 @@ public:
 
     const Model& model() const { return m_model; }
     Edit commit();
+    /// Rises with each change.
+    std::size_t revision() const { return m_revision; }
 
     // ONNX's own verbs, which link values by name.
     // NOLINTBEGIN(readability-identifier-naming)
 
-    /// Lends an empty proto to fill in. It joins the graph at takeIn() or commit().
-    onnx::NodeProto* add_node(GraphId graph);
+    /// Lends an empty proto to fill in. It joins the graph at takeIn() or commit(), last or in front of `before`.
+    onnx::NodeProto* add_node(GraphId graph, NodeId before = {});
     /// Lends a copy of the node, bodies included, which replaces it at takeIn() or commit().
     onnx::NodeProto* mutable_node(NodeId id);
     /// As in protobuf: appends the nodes, weights and ports of `source` and overwrites the single fields that it sets.
@@ -42,6 +44,8 @@ public:
 
     // Edits by id. They refuse a cycle, and move nodes as needed to keep the graph sorted.
 
+    /// Last in its graph, or in front of `before`. Its outputs must have no producer.
+    NodeId insert(Node node, NodeId before = {});
     /// Slots past the end are added.
     void setInput(NodeId id, std::size_t slot, ValueId value);
     /// The old value of the slot is left with no producer; `value` must have none.
@@ -49,7 +53,12 @@ public:
     /// With its bodies. Outputs that are still used stay behind as dangling values.
     void erase(NodeId id);
     /// Also from its graph's weights and inputs. Nothing may use it.
-    void erase(ValueId id);
+    void erase(ValueId id) { erase({&id, 1}); }
+    void erase(std::span<const ValueId> ids);
+    /// Frees the names of values that have lost their last link, as commit() does.
+    void eraseOrphans();
+    /// A function, which the root must stop listing, or a body that its node no longer holds.
+    void eraseGraph(GraphId id);
     /// Gives the nodes of `graph` this order.
     void reorder(GraphId graph, std::span<const NodeId> order);
 
@@ -62,6 +71,7 @@ public:
     void put(ValueId id, Value value);
     void put(GraphId id, Graph graph);
     void put(Root root);
+    BlobId addBlob(Blob blob) { return m_model.addBlob(std::move(blob)); }
     /// An order key that puts a node last in `graph`.
     std::int64_t nextOrder(GraphId graph) const;
 
@@ -70,6 +80,7 @@ private:
         GraphId graph;
         NodeId node;
         std::shared_ptr<onnx::NodeProto> proto;
+        NodeId before;
     };
 
     void swapIn(NodeId id, Shared<Node> record);
@@ -78,8 +89,7 @@ private:
     NodeId takeIn(const Loan& loan);
     onnx::GraphProto adopt(const Model& other, GraphId source);
     void clear(GraphId id);
-    void eraseGraph(GraphId id);
-    void eraseOrphans();
+    std::int64_t orderBefore(NodeId anchor);
     void orderEdge(ValueId value, NodeId user);
     void orderUsers(ValueId value);
     void placeBefore(std::span<const NodeId> moved, NodeId anchor);
@@ -90,6 +100,8 @@ private:
     std::list<Loan> m_loans;
     /// Values that lost a link, to be erased at the commit if that was their last.
     std::vector<ValueId> m_unlinked;
+    Table<GraphId, bool> m_swappedGraphs;
+    std::size_t m_revision = 0;
     bool m_committed = false;
 };
 

@@ -10,8 +10,8 @@
 
 namespace graft {
 
-onnx::NodeProto* Transaction::add_node(GraphId graph) {
-    return m_loans.emplace_back(graph, NodeId{}, std::make_shared<onnx::NodeProto>()).proto.get();
+onnx::NodeProto* Transaction::add_node(GraphId graph, NodeId before) {
+    return m_loans.emplace_back(graph, NodeId{}, std::make_shared<onnx::NodeProto>(), before).proto.get();
 }
 
 onnx::NodeProto* Transaction::mutable_node(NodeId id) {
@@ -37,7 +37,11 @@ NodeId Transaction::takeIn(const Loan& loan) {
 
     const NodeId id = Importer(*this, Importer::Origin::Edit).takeNode(loan.graph, loan.node, std::move(*loan.proto));
 
-    const Node after = m_model.node(id);
+    Node after = m_model.node(id);
+    if (loan.before) {
+        after.order = orderBefore(loan.before);
+        put(id, after);
+    }
     for (const GraphId body : before.bodies)
         if (!std::ranges::contains(after.bodies, body))
             eraseGraph(body);

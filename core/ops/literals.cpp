@@ -106,23 +106,6 @@ TypedText splitType(std::string_view text) {
     return typed;
 }
 
-onnx::TypeProto parseType(std::string_view text) {
-    onnx::TypeProto type;
-    text = trimmed(text);
-    if (constexpr std::string_view opening = "sequence<"; text.starts_with(opening) && text.ends_with('>')) {
-        text = text.substr(opening.size(), text.size() - opening.size() - 1);
-        type.mutable_sequence_type();
-    }
-    const TypedText typed = splitType(text);
-    if (!typed.type || !typed.rest.empty())
-        fail("\"{}\" is not a type such as float32[batch,3] or sequence<int64>.", text);
-    onnx::TypeProto& inner = type.has_sequence_type() ? *type.mutable_sequence_type()->mutable_elem_type() : type;
-    inner.mutable_tensor_type()->set_elem_type(typed.type->number);
-    if (typed.shape)
-        *inner.mutable_tensor_type()->mutable_shape() = parseShape(*typed.shape);
-    return type;
-}
-
 std::optional<std::string> typeLiteral(const onnx::TypeProto& type) {
     const onnx::TypeProto& inner = type.has_sequence_type() ? type.sequence_type().elem_type() : type;
     if (!inner.has_tensor_type())
@@ -140,6 +123,31 @@ std::string elementList(const Tensor& tensor) {
 }
 
 } // namespace
+
+int parseElementType(std::string_view text) {
+    const ElementType* type = findElementType(text);
+    if (!type)
+        fail("\"{}\" is not an element type. There are {}.", text,
+             joined(elementTypes(), ", ", [](const ElementType& each) { return std::string(each.name); }));
+    return type->number;
+}
+
+onnx::TypeProto parseType(std::string_view text) {
+    onnx::TypeProto type;
+    text = trimmed(text);
+    if (constexpr std::string_view opening = "sequence<"; text.starts_with(opening) && text.ends_with('>')) {
+        text = text.substr(opening.size(), text.size() - opening.size() - 1);
+        type.mutable_sequence_type();
+    }
+    const TypedText typed = splitType(text);
+    if (!typed.type || !typed.rest.empty())
+        fail("\"{}\" is not a type such as float32[batch,3] or sequence<int64>.", text);
+    onnx::TypeProto& inner = type.has_sequence_type() ? *type.mutable_sequence_type()->mutable_elem_type() : type;
+    inner.mutable_tensor_type()->set_elem_type(typed.type->number);
+    if (typed.shape)
+        *inner.mutable_tensor_type()->mutable_shape() = parseShape(*typed.shape);
+    return type;
+}
 
 std::string_view attributeTypeName(AttributeType type) {
     return typeNames.at(static_cast<std::size_t>(type));

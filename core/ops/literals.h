@@ -29,6 +29,11 @@ std::string tensorText(const Tensor& tensor);
 /// Just the elements: "0.5", "[1, 2]".
 std::string elementsText(const Tensor& tensor);
 
+/// Throws for a name that no element type has.
+int parseElementType(std::string_view text);
+/// `float32[batch,3]` or `sequence<int64>`. With no brackets the rank is unknown.
+onnx::TypeProto parseType(std::string_view text);
+
 /// `batch,3,?,640`: digits are sizes, `?` and -1 are unknown, the rest are names. `scalar` and `[]` have rank 0.
 onnx::TensorShapeProto parseShape(std::string_view text);
 std::string shapeLiteral(const onnx::TensorShapeProto& shape);

@@ -1,5 +1,7 @@
 #include "core/run/generated_inputs.h"
 
+#include "core/infer/requirements.h"
+
 #include "core/model/error.h"
 #include "core/model/text.h"
 #include "core/model/type_text.h"
@@ -69,6 +71,40 @@ Datum generateInput(const Model& model, ValueId input, const DimValues& dims, st
                         static_cast<std::uint64_t>(std::ranges::find(inputs, input) - inputs.begin())};
     std::mt19937_64 random(seeds);
     return generate(model.value(input).name, inputType(model, input, dims), random);
+}
+
+DimValues fittingSizes(const Model& model, const Shapes& shapes, const DimValues& pinned, int variant,
+                       std::int64_t length) {
+    DimValues dims = pinned;
+    std::int64_t next = 2;
+    for (const Symbol& symbol : inputSymbols(model)) {
+        const onnx::TypeProto type = inputType(model, symbol.input, {});
+        const std::int64_t least = defaultSize(model, symbol);
+        const bool isLength =
+            length != 0 && symbol.axis > 0 && symbol.axis + 1 == type.tensor_type().shape().dim_size();
+        // Unnamed sizes get the same, since many are the batch. Others differ, so that no mix-up goes unseen.
+        const std::int64_t larger = least > 1                           ? least + 32 * symbol.axis
+                                    : symbol.madeUp || symbol.axis == 0 ? 2
+                                                                        : ++next;
+        dims.try_emplace(symbol.name, isLength ? length : variant == 0 ? least : larger);
+    }
+    constexpr std::int64_t farthest = 4096;
+    const std::vector<Requirement> requirements = findRequirements(model, shapes);
+    for (auto requirement = requirements.begin(); requirement != requirements.end(); ++requirement) {
+        const auto isBroken = [&dims](const Requirement& each) { return each.isBrokenBy(dims); };
+        for (const std::string& name : requirement->symbols() | std::views::reverse) {
+            if (!isBroken(*requirement) || pinned.contains(name) || !dims.contains(name))
+                continue;
+            const std::int64_t start = dims[name];
+            bool fits = false;
+            for (std::int64_t step = 1; step < start + farthest && !fits; ++step) {
+                dims[name] = requirement->onlySize.value_or(step <= farthest ? start + step : start + farthest - step);
+                fits = std::none_of(requirements.begin(), requirement + 1, isBroken);
+            }
+            dims[name] = fits ? dims[name] : start;
+        }
+    }
+    return dims;
 }
 
 } // namespace graft

@@ -1,12 +1,17 @@
 #pragma once
 
-#include "core/infer/symbols.h"
+#include "core/infer/shapes.h"
 #include "core/model/tensor.h"
 
 namespace graft {
 
 /// Adds a size for each symbol that has none: 1, but 224 for the sides of an image and 0 for the past of a cache.
 DimValues withDefaultSizes(const Model& model, DimValues dims);
+
+/// A size for each symbol, moved as little as it takes to meet what the graph requires. Variant 0 starts from the
+/// defaults, and 1 from larger ones. A `length` other than 0 goes to the symbols on the last axes.
+DimValues fittingSizes(const Model& model, const Shapes& shapes, const DimValues& pinned, int variant,
+                       std::int64_t length = 0);
 
 /// The same for the same seed: floats in [0, 1), integers 0 or 1, which any table can be indexed by, and masks of ones.
 /// `dims` must size every symbol.

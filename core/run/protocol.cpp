@@ -127,7 +127,8 @@ QByteArray Codec::encode(const RunRequest& request) {
                    {"model"_L1, bytesOf(request.model)},
                    {"feeds"_L1, feeds},
                    {"fetch"_L1, fetch},
-                   {"prepack"_L1, request.prepack}});
+                   {"prepack"_L1, request.prepack},
+                   {"optimise"_L1, request.optimise}});
 }
 
 QByteArray Codec::encode(const RunReply& reply) {
@@ -142,7 +143,8 @@ RunRequest Codec::decodeRequest(const QByteArray& message) const {
     const QCborValue map = QCborValue::fromCbor(message);
     RunRequest request{.task = static_cast<RunRequest::Task>(map["task"_L1].toInteger()),
                        .model = textOf(map["model"_L1]),
-                       .prepack = map["prepack"_L1].toBool()};
+                       .prepack = map["prepack"_L1].toBool(),
+                       .optimise = map["optimise"_L1].toBool()};
     for (const QCborValue feed : map["feeds"_L1].toArray())
         request.feeds.emplace_back(textOf(feed[0]), readDatum(feed[1], m_scratch, false));
     for (const QCborValue name : map["fetch"_L1].toArray())

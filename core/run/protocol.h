@@ -20,6 +20,7 @@ struct RunRequest {
     std::vector<std::string> fetch;
     /// Prepacking copies each weight to make kernels faster, which does not pay for a single step.
     bool prepack = true;
+    bool optimise = false;
 };
 
 struct RunReply {

@@ -58,7 +58,7 @@ RunSession::RunSession(const Model& model, const Shapes& shapes, WorkerClient& w
         m_neededUntil.edit(id) = SIZE_MAX;
 }
 
-void RunSession::compute(std::span<const NodeId> nodes, std::vector<ValueId> fetch, bool prepack,
+void RunSession::compute(std::span<const NodeId> nodes, std::vector<ValueId> fetch, bool prepack, bool optimise,
                          const Progress& progress) {
     std::unordered_set<ValueId> seen;
     std::erase_if(fetch, [&](ValueId id) { return !id || m_values.contains(id) || !seen.insert(id).second; });
@@ -66,6 +66,7 @@ void RunSession::compute(std::span<const NodeId> nodes, std::vector<ValueId> fet
         return;
     RunRequest request = m_copier.request(nodes, m_values, fetch);
     request.prepack = prepack;
+    request.optimise = optimise;
     try {
         std::vector<Datum> results = m_worker.run(request, progress);
         // The runtime reads weights by path, so a file that changed meanwhile may have given it other ones.
@@ -84,14 +85,14 @@ void RunSession::compute(std::span<const NodeId> nodes, std::vector<ValueId> fet
     }
 }
 
-void RunSession::runAll(const Progress& progress) {
-    compute(std::span(m_plan).subspan(m_done), m_wanted, true, progress);
+void RunSession::runAll(const Progress& progress, bool optimise) {
+    compute(std::span(m_plan).subspan(m_done), m_wanted, true, optimise, progress);
     m_done = m_plan.size();
 }
 
 NodeId RunSession::step(const Progress& progress) {
     const NodeId node = m_plan.at(m_done);
-    compute({&node, 1}, m_model.node(node).outputs, false, progress);
+    compute({&node, 1}, m_model.node(node).outputs, false, false, progress);
     // Wanted constants have no step of their own.
     if (++m_done == m_plan.size())
         runAll(progress);

@@ -27,7 +27,7 @@ public:
                std::vector<ValueId> wanted);
 
     /// Computes the wanted values in one go.
-    void runAll(const Progress& progress = {});
+    void runAll(const Progress& progress = {}, bool optimise = false);
 
     /// The nodes that step() goes through. Constants are not among them: they count as part of their users.
     std::size_t stepCount() const { return m_plan.size(); }
@@ -42,7 +42,8 @@ public:
     const ValueData& values() const { return m_values; }
 
 private:
-    void compute(std::span<const NodeId> nodes, std::vector<ValueId> fetch, bool prepack, const Progress& progress);
+    void compute(std::span<const NodeId> nodes, std::vector<ValueId> fetch, bool prepack, bool optimise,
+                 const Progress& progress);
 
     Model m_model;
     WorkerClient& m_worker;

@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import onnx
 from measuring import SHARED, Bench, until_first_line
 from peers.crossings import Edge, count_crossings, dot_edges
 from peers.environment import peer_python
@@ -118,8 +119,39 @@ def inference(bench: Bench) -> None:
         print(f"| `{name}` | " + " | ".join(cells) + " |", flush=True)
 
 
+def node_count(path: Path) -> int:
+    model = onnx.load(path, load_external_data=False)
+    nodes = [*model.graph.node, *(node for function in model.functions for node in function.node)]
+    for node in nodes:
+        nodes += [inner for attribute in node.attribute for inner in attribute.g.node]
+    return len(nodes)
+
+
+def simplify(bench: Bench) -> None:
+    peers = ("onnxslim", "onnxsim")
+    programs = peer_python(bench.work).parent
+    print("\n| Model | Nodes | Graft | " + " | ".join(peers) + " |\n|---|---|---|---|---|")
+    nodes, seconds = [0, 0, 0], [0.0, 0.0, 0.0]
+    for model in sorted(SHARED.glob("models/*.onnx")):
+        cells = []
+        for tool in range(3):
+            with tempfile.TemporaryDirectory() as folder:
+                target = Path(folder, "simple.onnx")
+                command = [programs / peers[tool - 1], model, target] if tool else [bench.graft, "edit", model, "-o", target, "-e", "simplify"]
+                start = time.perf_counter()
+                subprocess.run(command, capture_output=True, check=True, cwd=folder)
+                took, left = time.perf_counter() - start, node_count(target)
+            nodes[tool] += left
+            seconds[tool] += took
+            cells.append(f"{left:,}, {took:.2f} s")
+        print(f"| `{model.stem}` | {node_count(model):,} | " + " | ".join(cells) + " |", flush=True)
+    print(GOALS)
+    bench.row("Nodes left in all", f"{nodes[0]:,}", f"onnxslim {nodes[1]:,}, onnxsim {nodes[2]:,}", "no more", nodes[0] <= min(nodes[1:]))
+    bench.row("Time in all", f"{seconds[0]:.1f} s", f"onnxslim {seconds[1]:.1f} s, onnxsim {seconds[2]:.1f} s", "less", seconds[0] < min(seconds[1:]))
+
+
 def main() -> int:
-    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference)}
+    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, simplify)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="all, or some of: " + ", ".join(parts))
     parser.add_argument("--graft", type=Path, required=True)

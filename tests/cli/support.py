@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -127,3 +128,37 @@ def judge_shapes(report, real, sizes, excused=()):
             known += sum(dim is not None for dim in shape)
             total += array.ndim
     return known, total
+
+
+def all_nodes(model):
+    """Those of bodies and functions too."""
+    pending = [*model.graph.node, *(node for function in model.functions for node in function.node)]
+    for node in pending:
+        pending += [inner for attribute in node.attribute for inner in attribute.g.node]
+    return pending
+
+
+def op_counts(path):
+    return Counter(node.op_type for node in all_nodes(onnx.load(path, load_external_data=False)))
+
+
+def declared_shape(info):
+    return [dim.dim_value or dim.dim_param or None for dim in info.type.tensor_type.shape.dim]
+
+
+def weights_of(path):
+    return {tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
+
+
+def assert_close(got, wanted, tolerance=1e-4):
+    """Outputs by name, within a share of each one's largest element."""
+    assert list(got) == list(wanted)
+    for name, array in wanted.items():
+        if isinstance(array, np.ndarray) and array.dtype.kind == "f":
+            np.testing.assert_allclose(got[name], array, rtol=0, atol=tolerance * np.abs(array).max(initial=0) + 1e-7, strict=True, err_msg=name)
+        else:
+            np.testing.assert_equal(got[name], array)
+
+
+def assert_same_outputs(edited, source, tolerance=1e-4, **feeds):
+    assert_close(run_reference(edited, **feeds), run_reference(source, **feeds), tolerance)

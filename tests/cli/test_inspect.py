@@ -62,7 +62,7 @@ def test_names_stay_text(graft, model, tmp_path):
     assert "\x1b" not in graft("info", model).stdout
 
 
-@pytest.mark.parametrize("subcommand", ["info", "check", "shapes", "edit", "run", "render"])
+@pytest.mark.parametrize("subcommand", ["info", "check", "shapes", "edit", "find", "weight", "run", "render"])
 def test_help_has_examples_that_parse(graft, tmp_path, subcommand):
     examples = re.findall(rf"^  graft ({subcommand} .*)$", graft(subcommand, "--help").stdout, re.MULTILINE)
     assert examples
@@ -72,9 +72,9 @@ def test_help_has_examples_that_parse(graft, tmp_path, subcommand):
 
 
 def test_the_manual_lists_every_command_as_help_does(graft):
-    usages = re.findall(r"^  ([a-z-]+(?: [A-Z.]+)*) *\n {6}[A-Z]", graft("edit", "--help").stdout, re.MULTILINE)
-    manual = (ROOT / "docs/command-line.md").read_text()
-    assert len(usages) > 10
+    usages = re.findall(r"^  ([a-z0-9-]+(?: [A-Z\[]\S*)*) *\n {6}[A-Z]", graft("edit", "--help").stdout, re.MULTILINE)
+    manual = (ROOT / "docs/commands.md").read_text().replace("\\|", "|")
+    assert len(usages) > 50
     assert [usage for usage in usages if f"`{usage}" not in manual] == []
 
 

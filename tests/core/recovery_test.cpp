@@ -86,7 +86,7 @@ TEST_F(Recovering, KeepsEditsThatNoLongerFitAsARecipe) {
     document->apply({"rename", "x", "image"});
     document->apply({"remove", "second", "--bypass"});
     saveModel(parseModel("g (float[2] x) => (float[2] y) { y = Relu (x) }"), path);
-    EXPECT_TRUE(document->changedOnDisk());
+    EXPECT_TRUE(document->foreignStamp());
     const LoadedModel recovered = recover();
     EXPECT_THAT(recovered.warnings, ::testing::Contains(::testing::HasSubstr("Only 1 of 2 edits")));
     EXPECT_EQ(readFile(std::filesystem::directory_iterator(stateFolder("recipes"))->path()),

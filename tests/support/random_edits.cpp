@@ -79,6 +79,21 @@ public:
             {"set-shape", any(Words{"x", "image"}), any(Words{"2,3,4", "B,3,?,16", "3,2", "?,x_0,4"})},
             {"set-metadata", "key", name},
             {"set-property", "model_version", slot},
+            {"duplicate", node(), node()},
+            {"set-op", node(), op},
+            {"extract", "--outputs", value()},
+            {"extract", node(), node(), node()},
+            {"make-function", "F" + name, node(), "--all"},
+            {"replace", node(), "--with", op, "--all"},
+            {"rewrite", name + " = Neg (x)"},
+            {"inline"},
+            {"expand", node()},
+            {"set-batch", any(Words{"1", "2", "B"})},
+            {"set-opset", any(Words{"13", "17", "21"})},
+            {"weight-to-input", value()},
+            {"retype", value(), "float16"},
+            {"scale-weight", value(), "2"},
+            {any(Words{"drop-no-ops", "merge-duplicates", "inline-ifs", "merge-chains", "to-fp16", "drop-dead"})},
             {"sort"}};
         Words words = any(commands);
         words.append_range(Words{"--in", graphPath(m_model, m_graph)});

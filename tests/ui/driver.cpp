@@ -28,6 +28,7 @@ void Driver::settle() {
     const auto isIdle = [this] {
         return m_window.canvas() && !workspace().document().isAnalysing() && !workspace().document().saveJob().busy() &&
                !workspace().layoutJob().busy() && !workspace().run().busy() &&
+               !workspace().document().commandJob().busy() && !workspace().errandJob().busy() &&
                (!canvas().isVisible() || canvas().isUpToDate());
     };
     waitUntil(isIdle);

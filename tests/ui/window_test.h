@@ -40,6 +40,14 @@ private Q_SLOTS:
     void selectsAllMatches();
     void keepsItsPictureTrueThroughPansZoomsAndDrags();
 
+    // shipping_test.cpp
+    void opensADialogOrRunsForEveryCommandInTheMenus();
+    void setsTheBatchInADialogAndVerifiesIt();
+    void offersTheOpsetReportsAChangeAndUndoesIt();
+    void copiesBetweenTabsWithWeightsAndReplaysThePaste();
+    void cutsPastesAndEditsAsText();
+    void editsInTheConsoleAndInATable();
+    void replaysItsEditsOnAFileThatWasReplaced();
     // shell_test.cpp
     void opensTheSampleAndDroppedFilesInTabs();
     void tellsWhyAFileDoesNotOpen();

@@ -1,5 +1,8 @@
 #include "ui/panels/history_panel.h"
 
+#include "ui/commands/exporting.h"
+#include "ui/look/widgets.h"
+
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
 #include "ui/look/two_sided_delegate.h"
@@ -9,7 +12,21 @@
 
 namespace graft {
 
-HistoryPanel::HistoryPanel() : m_list(new QListWidget) {
+HistoryPanel::HistoryPanel()
+    : m_list(new QListWidget),
+      m_verdict(plainLabel({})),
+      m_undo(linkButton("Undo that edit", [this] { workspace()->document().goToStep(m_beforeFailure); })),
+      m_verify(linkButton({},
+                          [this] {
+                              workspace()->verifier().busy() ? workspace()->verifier().stop()
+                                                             : workspace()->verifier().verifyAll();
+                          })),
+      m_save(linkButton("Save recipe…", [this] { saveRecipe(*workspace(), window()); })) {
+    m_verdict->setObjectName("verification");
+    m_verdict->setContentsMargins(10, 0, 10, 0);
+    m_undo->setObjectName("undoFailed");
+    m_verify->setToolTip("Run the model as opened and as edited, and compare the outputs");
+    m_save->setToolTip("Write the edits as commands, to replay them on the next export");
     m_list->setObjectName("history");
     m_list->setAccessibleName("History");
     m_list->setItemDelegate(new TwoSidedDelegate(this));
@@ -17,7 +34,15 @@ HistoryPanel::HistoryPanel() : m_list(new QListWidget) {
     m_list->setTextElideMode(Qt::ElideMiddle);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 4, 0, 0);
-    column->addWidget(m_list);
+    column->addWidget(m_list, 1);
+    column->addWidget(m_verdict);
+    column->addWidget(m_undo, 0, Qt::AlignHCenter);
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(7, 0, 7, 6);
+    row->addWidget(m_save);
+    row->addStretch();
+    row->addWidget(m_verify);
+    column->addLayout(row);
     const auto goTo = [this](const QModelIndex& index) {
         workspace()->document().goToStep(static_cast<std::size_t>(index.row()));
     };
@@ -27,6 +52,17 @@ HistoryPanel::HistoryPanel() : m_list(new QListWidget) {
 
 void HistoryPanel::attach(Workspace& workspace) {
     watch(workspace.document(), &Document::historyChanged, [this] { refresh(); });
+    watch(workspace.verifier(), &Verifier::changed, [this] { refresh(); });
+    watch(workspace.verifier(), &Verifier::finished,
+          [this, &workspace](const Verification& verification, bool wasAskedFor) {
+              const bool failed = verification.result == Verification::Result::Failed && !m_undo->isHidden();
+              if (failed)
+                  Q_EMIT workspace.notice(shown(formatted("\"{}\" fails the verification. {}",
+                                                          verification.line.substr(0, 100), verification.text)),
+                                          true);
+              if (failed || wasAskedFor)
+                  Q_EMIT wantsToBeSeen();
+          });
 }
 
 void HistoryPanel::refresh() {
@@ -37,12 +73,41 @@ void HistoryPanel::refresh() {
     for (int row = 0; row < rows; ++row) {
         QListWidgetItem* item = row < m_list->count() ? m_list->item(row) : new QListWidgetItem(m_list);
         item->setText(row == 0 ? "As opened" : shown(editor->steps()[static_cast<std::size_t>(row) - 1].line));
-        item->setToolTip(asHtml(item->text()));
+        const std::uint64_t serial = row == 0 ? 0 : editor->steps()[static_cast<std::size_t>(row) - 1].serial;
+        const Verification* result = workspace()->verifier().resultOf(serial);
+        constexpr std::array marks{"✓", "✕", "?"};
+        item->setData(TwoSidedDelegate::Detail, workspace()->verifier().isWaitingOn(serial) ? "…"
+                                                : result ? marks.at(std::to_underlying(result->result))
+                                                         : "");
+        item->setToolTip(asHtml(item->text() + (result ? "\n" + shown(result->text) : "")));
         item->setData(Qt::ForegroundRole,
                       std::cmp_greater(row, editor->appliedSteps()) ? QVariant(Theme::current().dim) : QVariant());
     }
     if (editor)
         m_list->setCurrentRow(static_cast<int>(editor->appliedSteps()));
+    showVerification(editor);
+}
+
+/// Of the first applied step that failed, else of the last.
+void HistoryPanel::showVerification(const Editor* editor) {
+    const Verification* result = nullptr;
+    const auto hasFailed = [&result] { return result && result->result == Verification::Result::Failed; };
+    for (std::size_t step = 0; editor && step < editor->appliedSteps() && !hasFailed(); ++step)
+        result = workspace()->verifier().resultOf(editor->steps()[m_beforeFailure = step].serial);
+    const bool busy = editor && workspace()->verifier().busy();
+    m_verdict->setText(
+        hasFailed() ? shown(formatted("\"{}\" fails. {}", result->line.substr(0, 100), result->text.substr(0, 300)))
+        : busy      ? "Verifying…"
+        : result    ? shown(result->text.substr(0, 300))
+                    : "");
+    m_verdict->setVisible(!m_verdict->text().isEmpty());
+    restyle(*m_verdict, "role", hasFailed() ? "error" : "dim");
+    m_undo->setVisible(hasFailed());
+    m_undo->setText(editor && m_beforeFailure + 1 < editor->appliedSteps() ? "Undo back to that edit"
+                                                                           : "Undo that edit");
+    m_verify->setText(busy ? "Stop" : "Verify all");
+    m_verify->setEnabled(busy || (editor && editor->canUndo()));
+    m_save->setEnabled(editor && editor->canUndo());
 }
 
 } // namespace graft

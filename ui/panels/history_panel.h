@@ -2,7 +2,9 @@
 
 #include "ui/workspace/panel.h"
 
+class QLabel;
 class QListWidget;
+class QPushButton;
 
 namespace graft {
 
@@ -16,7 +18,15 @@ protected:
     void refresh() override;
 
 private:
+    void showVerification(const Editor* editor);
+
     QListWidget* m_list;
+    QLabel* m_verdict;
+    QPushButton* m_undo;
+    QPushButton* m_verify;
+    QPushButton* m_save;
+    /// How many steps come before the first applied one that failed its verification.
+    std::size_t m_beforeFailure = 0;
 };
 
 } // namespace graft

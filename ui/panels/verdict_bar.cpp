@@ -73,9 +73,7 @@ void VerdictBar::refresh() {
         return;
     const Document& document = workspace()->document();
     const Verdicts verdicts = document.verdicts().value_or(Verdicts());
-    constexpr std::uint64_t mostBytesUnasked = 256 << 20;
-    const bool isLarge =
-        document.model().nodeCount() > mostNodesJudgedUnasked || document.summary().weightBytes > mostBytesUnasked;
+    const bool isLarge = document.isLarge();
     const bool isOpen = !document.verdicts() && !document.isAskingForVerdicts();
     const bool isComing = !document.verdicts() && !(isOpen && isLarge);
     showVerdict(*m_checker, "ONNX's checker", isComing ? nullptr : &verdicts.checker, "accepts this", "refuses this",

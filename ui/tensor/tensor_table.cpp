@@ -24,8 +24,9 @@ std::string itemText(const Datum& item) {
 
 } // namespace
 
-void TensorTable::show(std::optional<Datum> datum) {
+void TensorTable::show(std::optional<Datum> datum, CellEditor editor) {
     beginResetModel();
+    m_editor = std::move(editor);
     m_datum = datum ? std::move(*datum) : Datum{.kind = Datum::Kind::EmptyOptional};
     const Dims& dims = m_datum.tensor.dims;
     if (m_datum.kind == Datum::Kind::Tensor) {
@@ -60,6 +61,8 @@ QVariant TensorTable::data(const QModelIndex& index, int role) const {
     switch (role) {
     case Qt::DisplayRole:
         return shown(isFloat ? briefNumber(tensor.numberAt(at)) : tensor.textAt(at));
+    case Qt::EditRole:
+        return QString::fromStdString(tensor.textAt(at));
     case Qt::ToolTipRole:
         return asHtml(shown(tensor.textAt(at)));
     case Qt::TextAlignmentRole:
@@ -69,6 +72,21 @@ QVariant TensorTable::data(const QModelIndex& index, int role) const {
     default:
         return {};
     }
+}
+
+Qt::ItemFlags TensorTable::flags(const QModelIndex& index) const {
+    return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable, static_cast<bool>(m_editor));
+}
+
+bool TensorTable::setData(const QModelIndex& index, const QVariant& value, int role) {
+    if (!m_editor || role != Qt::EditRole || value == data(index, role))
+        return false;
+    QStringList indexes;
+    auto rest = static_cast<std::int64_t>(index.row() * m_columns + index.column());
+    for (const std::int64_t size : m_datum.tensor.dims | std::views::reverse)
+        indexes.prepend(QString::number(std::exchange(rest, rest / size) % size));
+    m_editor(indexes.join(',').toStdString(), value.toString().toStdString());
+    return true;
 }
 
 QVariant TensorTable::headerData(int section, Qt::Orientation orientation, int role) const {

@@ -1,5 +1,7 @@
 #include "ui/tensor/values_panel.h"
 
+#include "core/model/naming.h"
+
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"
 #include "core/run/run_session.h"
@@ -49,7 +51,10 @@ ValuesPanel::ValuesPanel()
 
 void ValuesPanel::attach(Workspace& workspace) {
     watch(workspace, &Workspace::selectionChanged, [this] { refresh(); });
-    watch(workspace.document(), &Document::changed, [this] { refresh(); });
+    watch(workspace.document(), &Document::changed, [this] {
+        listValues(m_choice->currentIndex() < 0 ? ValueId{}
+                                                : m_listed[static_cast<std::size_t>(m_choice->currentIndex())]);
+    });
     watch(workspace.run(), &RunController::changed, [this] { showCurrent(); });
     watch(workspace, &Workspace::valueRequested, [this](ValueId id) {
         Q_EMIT wantsToBeSeen();
@@ -134,12 +139,19 @@ void ValuesPanel::loadConstant(ValueId id) {
             const Tensor tensor = loadTensor(model, *proto);
             return RunController::Result{{.tensor = tensor}, statisticsOf(tensor)};
         },
-        [this](const RunController::Result& result) { display(&result); },
+        [this, id](const RunController::Result& result) { display(&result, {}, id); },
         [this](const std::exception& error) { display(nullptr, shown(error.what())); });
 }
 
-void ValuesPanel::display(const RunController::Result* result, const QString& instead) {
-    m_table->show(result ? std::optional(result->datum) : std::nullopt);
+void ValuesPanel::display(const RunController::Result* result, const QString& instead, ValueId weight) {
+    const auto setCell = [this, weight](const std::string& index, const std::string& text) {
+        const Model& model = workspace()->model();
+        m_editedCell = QPoint(m_view->currentIndex().column(), m_view->currentIndex().row());
+        workspace()->start(
+            commandWords(model, model.value(weight).graph, "set-cell", {valueReference(model, weight), index, text}));
+    };
+    m_table->show(result ? std::optional(result->datum) : std::nullopt,
+                  weight ? TensorTable::CellEditor(setCell) : nullptr);
     m_view->horizontalHeader()->setStretchLastSection(result && result->datum.kind == Datum::Kind::Sequence);
     m_view->horizontalHeader()->setDefaultSectionSize(
         result && result->statistics.min.size() + result->statistics.max.size() > 24 ? 180 : 92);
@@ -151,6 +163,10 @@ void ValuesPanel::display(const RunController::Result* result, const QString& in
     m_empty->setText(instead);
     m_empty->setVisible(!result);
     m_view->setVisible(result != nullptr);
+    if (const std::optional<QPoint> cell = weight ? std::exchange(m_editedCell, {}) : std::nullopt) {
+        m_view->setCurrentIndex(m_table->index(cell->y(), cell->x()));
+        m_view->setFocus();
+    }
 }
 
 } // namespace graft

@@ -12,14 +12,9 @@ class TensorTable;
 
 /// The data of a value of the run, or of a weight: a table, with its min, mean and max.
 class ValuesPanel : public Panel {
-    Q_OBJECT
 
 public:
     ValuesPanel();
-
-Q_SIGNALS:
-    /// It has something new that the user asked for.
-    void wantsToBeSeen();
 
 protected:
     void attach(Workspace& workspace) override;
@@ -31,7 +26,7 @@ private:
     void listValues(ValueId wanted);
     void showCurrent();
     void loadConstant(ValueId id);
-    void display(const RunController::Result* result, const QString& instead = {});
+    void display(const RunController::Result* result, const QString& instead = {}, ValueId weight = {});
 
     QComboBox* m_choice;
     QLabel* m_summary;
@@ -39,6 +34,8 @@ private:
     QTableView* m_view;
     TensorTable* m_table;
     std::vector<ValueId> m_listed;
+    /// The cell that was just edited, to come back to when the weight has been read again.
+    std::optional<QPoint> m_editedCell;
     Job m_loading;
 };
 

@@ -40,6 +40,7 @@ Actions::Actions(QMainWindow& window, Workbench& workbench, ModelTabs& tabs, Sea
     : QObject(&window), m_window(window), m_workbench(workbench), m_tabs(tabs), m_search(search) {
     addFileMenu();
     addEditMenu();
+    addModelMenu(*m_window.menuBar()->addMenu("&Model"));
     addViewMenu();
     addGraphMenu(*m_window.menuBar()->addMenu("&Graph"));
     addRunMenu();
@@ -97,6 +98,7 @@ void Actions::equip(Canvas& canvas) {
     connect(&canvas, &Canvas::placesChanged, this, &Actions::updateStates);
     connect(&workspace.layoutJob(), &Job::busyChanged, this, &Actions::updateStates, Qt::QueuedConnection);
     connect(&workspace.document(), &Document::historyChanged, this, &Actions::updateStates);
+    connect(&workspace.document().commandJob(), &Job::busyChanged, this, &Actions::updateStates);
     connect(&workspace.run(), &RunController::changed, this, &Actions::updateStates);
 }
 
@@ -104,6 +106,7 @@ void Actions::updateStates() {
     for (const auto& [action, condition] : m_conditions)
         action->setEnabled(canvas() && (!condition || condition(canvas()->workspace())));
     named("Hide shape arithmetic")->setChecked(canvas() && canvas()->workspace().choices().hidesShapeArithmetic);
+    updateContextMenu();
     named("Close")->setEnabled(m_tabs.current() != nullptr);
     const bool paused = canvas() && canvas()->workspace().run().state() == RunController::State::Paused;
     named("Run")->setText(paused ? "&Continue" : "&Run");
@@ -112,6 +115,7 @@ void Actions::updateStates() {
 
 void Actions::addFileMenu() {
     QMenu& menu = *m_window.menuBar()->addMenu("&File");
+    add(menu, {"&New", {QKeySequence::New}, "Start a model from nothing"}, [this] { m_tabs.openNew(); });
     add(menu, {"&Open…", {QKeySequence::Open}, "Open a model"}, [this] { m_tabs.chooseAndOpen(); });
     QMenu* recent = menu.addMenu("Open &recent");
     connect(&menu, &QMenu::aboutToShow, this, [this, recent] {
@@ -128,6 +132,8 @@ void Actions::addFileMenu() {
                [this](Canvas&) { m_tabs.save(*m_tabs.current(), false); });
     addOnModel(menu, {"Save &as…", {{"Ctrl+Shift+S"}}, "Save the model under another name"},
                [this](Canvas&) { m_tabs.save(*m_tabs.current(), true); });
+    menu.addSeparator();
+    addRecipeActions(menu);
     addExportActions(menu);
     menu.addSeparator();
     add(menu, {"&Close", {{"Ctrl+W"}}, "Close this model"}, [this] { m_tabs.closeTab(m_tabs.current()); });
@@ -144,6 +150,8 @@ void Actions::addEditMenu() {
         menu, {"&Redo", {{"Ctrl+Shift+Z"}, {"Ctrl+Y"}}, "Redo the edit that was undone"},
         [](Canvas& canvas) { canvas.workspace().document().redo(); },
         [](Workspace& workspace) { return workspace.document().editor().canRedo(); });
+    menu.addSeparator();
+    addClipboardActions(menu);
     menu.addSeparator();
     onCanvas(addOnModel(
                  menu, {"&Add an op…", {Qt::Key_A}, "Add an op after the selected node, or on the selected edge"},
@@ -171,10 +179,8 @@ void Actions::addEditMenu() {
                      return std::ranges::any_of(workspace.selection().boxes, [](BoxKey key) { return !key.value(); });
                  }),
              true);
-    addOnModel(
-        menu, {"&Sort nodes", {}, "Put every node after those that feed it, in the file"},
-        [](Canvas& canvas) { canvas.workspace().perform(canvas.workspace().graph(), "sort", {}); },
-        [](Workspace& workspace) { return !workspace.model().graph(workspace.graph()).sorted; });
+    menu.addSeparator();
+    addStructureActions(menu);
     onCanvas(addOnModel(
                  menu, {"De&clare this op…", {}, "Tell Graft the signature and shapes of the selected node's op"},
                  [](Canvas& canvas) {

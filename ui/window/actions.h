@@ -12,6 +12,7 @@ class ModelTabs;
 class SearchBox;
 class Workbench;
 class Workspace;
+struct Command;
 
 /// The window's menus and toolbar. Each action is defined once, with when it is enabled.
 class Actions : public QObject {
@@ -51,6 +52,13 @@ private:
     void addThemeMenu(QMenu& view);
     void addGraphMenu(QMenu& menu);
     void addExportActions(QMenu& menu);
+    /// Those of the command table that name this section of the menus.
+    void addCommands(QMenu& menu, std::string_view section);
+    void addClipboardActions(QMenu& menu);
+    void addStructureActions(QMenu& menu);
+    void addModelMenu(QMenu& menu);
+    void addRecipeActions(QMenu& menu);
+    void updateContextMenu();
     void addRunMenu();
     void addHelpMenu();
     void addToolbar();
@@ -62,6 +70,7 @@ private:
     SearchBox& m_search;
     QList<QAction*> m_all;
     QList<QAction*> m_canvasActions;
+    std::vector<std::pair<QAction*, const Command*>> m_commandActions;
     QList<std::pair<QAction*, Condition>> m_conditions;
 };
 

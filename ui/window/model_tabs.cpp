@@ -16,11 +16,7 @@ namespace graft {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr const char* modelFilter = "ONNX models (*.onnx);;All files (*)";
-
-bool isSample(const fs::path& path) {
-    return path == sampleModelPath();
-}
+constexpr const char* modelFilter = "ONNX models (*.onnx *.onnxtxt *.onnxtext);;All files (*)";
 
 } // namespace
 
@@ -38,6 +34,10 @@ ModelTabs::ModelTabs() {
     tabBar()->setFocusPolicy(Qt::NoFocus);
     connect(this, &QTabWidget::currentChanged, this, &ModelTabs::frontChanged);
     connect(this, &QTabWidget::tabCloseRequested, this, [this](int index) { closeTab(at(index)); });
+    // A watcher would lose a file that is replaced by a rename, and cannot tell when the writing is over.
+    auto* watching = new QTimer(this);
+    connect(watching, &QTimer::timeout, this, &ModelTabs::watchFile);
+    watching->start(700);
 }
 
 ModelTab* ModelTabs::at(int index) const {
@@ -81,7 +81,7 @@ ModelTab& ModelTabs::add(const fs::path& path) {
 void ModelTabs::adopt(ModelTab& tab, const QStringList& warnings) {
     Workspace* workspace = tab.workspace();
     const auto remember = [workspace] {
-        if (!isSample(workspace->document().path()))
+        if (!isNameless(workspace->document().path()))
             Settings().addRecentFile(pathText(workspace->document().path()));
     };
     remember();
@@ -94,6 +94,14 @@ void ModelTabs::adopt(ModelTab& tab, const QStringList& warnings) {
     });
     connect(&workspace->document(), &Document::saveFailed, this,
             [this](const QString& message) { tell("The model was not saved. Your edits are still here.", message); });
+    connect(
+        workspace, &Workspace::needsOpset, workspace,
+        [this, workspace](const Words& words, int opset, const QString& message) {
+            if (ask(window(), QMessageBox::Question, QString("Convert the model to opset %1?").arg(opset), message,
+                    {"Convert and go on", "Cancel"}) == 0)
+                workspace->startAtOpset(words, opset);
+        },
+        Qt::QueuedConnection);
     Q_EMIT canvasAdded(tab.canvas());
     updateTitles();
     if (&tab == current())
@@ -132,17 +140,57 @@ void ModelTabs::openSample() {
         add(sampleModelPath()).load([](const Progress& progress) { return loadModel(writeSampleModel(), progress); });
 }
 
+void ModelTabs::openNew() {
+    int number = 1;
+    while (find(emptyModelPath(number)))
+        ++number;
+    add(emptyModelPath(number)).load([number](const Progress& progress) {
+        return loadModel(writeEmptyModel(number), progress);
+    });
+}
+
 void ModelTabs::reload() {
     finishTyping();
     ModelTab& tab = *current();
-    waitForSave(tab);
+    waitForWork(tab);
     const Document& document = tab.workspace()->document();
     if (!document.base().checkpoint.isEmpty() &&
         ask(window(), QMessageBox::Question, "Reload " + tab.fileName() + "?",
             "Edits that you undid after saving are in the file, and will come back.", {"Reload", "Cancel"}) != 0)
         return;
-    tab.load([base = JournalBase{document.path(), document.base().stamp}, lines = document.unsavedCommands()](
-                 const Progress& progress) { return loadAndReplay(base, lines, progress); });
+    replay(tab, document.unsavedCommands());
+}
+
+void ModelTabs::watchFile() {
+    ModelTab* tab = current();
+    if (!tab || !tab->canvas() || QApplication::activeModalWidget() || QApplication::activePopupWidget() ||
+        QApplication::mouseButtons() != Qt::NoButton)
+        return;
+    Document& document = tab->workspace()->document();
+    const std::optional<FileStamp> stamp = document.foreignStamp();
+    if (std::exchange(m_lastSeen, stamp) != stamp || !stamp || document.saveJob().busy() ||
+        document.commandJob().busy() || m_declined[tab->path()] == *stamp)
+        return;
+    m_declined[tab->path()] = *stamp;
+    finishTyping();
+    const std::vector<std::string> all = document.commands();
+    const std::vector<std::string> unsaved = document.unsavedCommands();
+    QStringList buttons{all.empty() ? "Reload" : shown(formatted("Reload and replay {}", counted(all.size(), "edit")))};
+    if (unsaved.size() != all.size())
+        buttons.append(unsaved.empty() ? "Just reload" : QString("Replay only the %1 unsaved").arg(unsaved.size()));
+    const int choice =
+        ask(window(), QMessageBox::Question, "Another program has replaced " + tab->fileName() + ".",
+            all.empty() ? "Graft still shows the old one." : "Your edits can be made again on the new file.",
+            buttons + QStringList("Not now"));
+    if (choice < buttons.size())
+        replay(*tab, choice == 0 ? all : unsaved);
+}
+
+void ModelTabs::replay(ModelTab& tab, std::vector<std::string> lines) {
+    const Document& document = tab.workspace()->document();
+    // The user knows that the file has changed.
+    tab.load([base = JournalBase{document.path(), document.foreignStamp().value_or(document.base().stamp)},
+              lines = std::move(lines)](const Progress& progress) { return loadAndReplay(base, lines, progress); });
     Q_EMIT frontChanged();
 }
 
@@ -185,30 +233,36 @@ void ModelTabs::recover(const Recovery& recovery) {
 bool ModelTabs::save(ModelTab& tab, bool askForName) {
     finishTyping();
     fs::path target = tab.path();
-    if (askForName || isSample(target)) {
+    if (askForName || isNameless(target)) {
         QFileDialog dialog(window(), "Save the model as",
-                           isSample(target) ? QDir::home().filePath("sample.onnx") : pathText(target), modelFilter);
+                           isNameless(target) ? QDir::home().filePath(tab.fileName()) : pathText(target), modelFilter);
         dialog.setAcceptMode(QFileDialog::AcceptSave);
         dialog.setDefaultSuffix("onnx");
         if (dialog.exec() != QDialog::Accepted)
             return false;
         target = toPath(dialog.selectedFiles().front());
-    } else if (tab.workspace()->document().changedOnDisk() &&
+    } else if (tab.workspace()->document().foreignStamp() &&
                ask(window(), QMessageBox::Warning, "Another program has changed " + tab.fileName() + ".",
                    "Saving replaces its version by yours. File > Reload makes your edits again on its version.",
                    {"Save anyway", "Cancel"}) != 0) {
         return false;
     }
-    waitForSave(tab);
+    waitForWork(tab);
     tab.workspace()->document().save(target);
     return true;
 }
 
-void ModelTabs::waitForSave(ModelTab& tab) {
-    Job& job = tab.workspace()->document().saveJob();
+void ModelTabs::waitForWork(ModelTab& tab) {
+    Document& document = tab.workspace()->document();
+    waitFor(document.commandJob(), "Editing…");
+    waitFor(tab.workspace()->errandJob(), "Working…");
+    waitFor(document.saveJob(), "Saving…");
+}
+
+void ModelTabs::waitFor(Job& job, const QString& text) {
     if (!job.busy())
         return;
-    QProgressDialog dialog("Saving…", "Cancel", 0, 101, window());
+    QProgressDialog dialog(text, "Cancel", 0, 101, window());
     connect(&job, &Job::progressed, &dialog,
             [&dialog](double fraction) { dialog.setValue(static_cast<int>(fraction * 100)); });
     connect(&dialog, &QProgressDialog::canceled, &job, &Job::cancel);
@@ -223,14 +277,14 @@ void ModelTabs::waitForSave(ModelTab& tab) {
 bool ModelTabs::mayClose(ModelTab& tab) {
     finishTyping();
     if (tab.workspace())
-        waitForSave(tab);
+        waitForWork(tab);
     if (!tab.isModified())
         return true;
     setCurrentWidget(&tab);
     const int choice = ask(window(), QMessageBox::Question, "Save the edits to " + tab.fileName() + "?",
                            "If you discard them they are gone for good.", {"Save", "Discard", "Cancel"});
     if (choice == 0 && save(tab, false))
-        waitForSave(tab);
+        waitForWork(tab);
     return choice == 1 || !tab.isModified();
 }
 

@@ -19,6 +19,7 @@ public:
     void open(const std::filesystem::path& path);
     void chooseAndOpen();
     void openSample();
+    void openNew();
     /// Opens the file again and replays the unsaved edits on it.
     void reload();
     /// Offers back the edits of each Graft that did not end in good order.
@@ -44,10 +45,18 @@ private:
     void adopt(ModelTab& tab, const QStringList& warnings);
     void recover(const Recovery& recovery);
     bool mayClose(ModelTab& tab);
-    void waitForSave(ModelTab& tab);
+    /// Edits and exports that are under way too.
+    void waitForWork(ModelTab& tab);
+    void waitFor(Job& job, const QString& text);
     void remove(ModelTab* tab);
     void updateTitles();
+    void replay(ModelTab& tab, std::vector<std::string> lines);
+    void watchFile();
     void tell(const QString& headline, const QString& detail);
+
+    /// The other program's file as it was at the last look, and as it was when the user last declined it.
+    std::optional<FileStamp> m_lastSeen;
+    std::map<std::filesystem::path, FileStamp> m_declined;
 };
 
 /// Makes a field that is being typed in hand over its text, before an action that must not miss it.

@@ -85,7 +85,8 @@ void SearchBox::findMatches(const std::string& wanted) {
     };
     for (QAction* command : m_commands)
         if (command->isEnabled())
-            offer(command->iconText().toStdString(), {.command = command});
+            offer((command->iconText() + "  " + command->property("command").toString()).trimmed().toStdString(),
+                  {.command = command});
     if (const Scene* scene = m_workspace->scene())
         for (const GroupId id : scene->lens().grouping().inOrder())
             offer(scene->lens().grouping().group(id).name, {.group = id});

@@ -10,13 +10,31 @@
 #include <QProgressBar>
 
 namespace graft {
+namespace {
+
+/// With what to say of each, the most telling first.
+std::vector<std::pair<Job*, const char*>> longJobs(Workspace& workspace) {
+    return {{&workspace.document().saveJob(), "Saving…"},
+            {&workspace.document().commandJob(), "Editing…"},
+            {&workspace.errandJob(), "Working…"},
+            {&workspace.layoutJob(), "Laying out…"}};
+}
+
+std::pair<Job*, const char*> busyJob(Workspace* workspace) {
+    for (const auto& entry : workspace ? longJobs(*workspace) : std::vector<std::pair<Job*, const char*>>())
+        if (entry.first->busy())
+            return entry;
+    return {};
+}
+
+} // namespace
 
 StatusLine::StatusLine()
     : m_activity(new ElidedLabel({}, Qt::ElideRight)),
       m_progress(new QProgressBar),
       m_cancel(linkButton("Cancel",
                           [this] {
-                              if (Job* job = longJob())
+                              if (Job* job = busyJob(workspace()).first)
                                   job->cancel();
                           })),
       m_figures(new QLabel) {
@@ -43,7 +61,7 @@ void StatusLine::attach(Workspace& workspace) {
     watch(*m_canvas, &Canvas::cameraChanged, update);
     watch(workspace.document(), &Document::analysed, update);
     watch(workspace.run(), &RunController::changed, update);
-    for (Job* job : {&workspace.document().saveJob(), &workspace.layoutJob()}) {
+    for (Job* job : longJobs(workspace) | std::views::keys) {
         watch(*job, &Job::busyChanged, [this] {
             m_progress->setValue(0);
             refresh();
@@ -53,15 +71,8 @@ void StatusLine::attach(Workspace& workspace) {
     }
 }
 
-Job* StatusLine::longJob() const {
-    if (!workspace())
-        return nullptr;
-    Job& save = workspace()->document().saveJob();
-    return save.busy() ? &save : workspace()->layoutJob().busy() ? &workspace()->layoutJob() : nullptr;
-}
-
 void StatusLine::refresh() {
-    const Job* job = longJob();
+    const auto [job, activity] = busyJob(workspace());
     m_progress->setVisible(job != nullptr);
     m_cancel->setVisible(job != nullptr);
     if (!workspace() || !m_canvas) {
@@ -70,8 +81,7 @@ void StatusLine::refresh() {
         return;
     }
     const QString& run = workspace()->run().status();
-    m_activity->setText(job == &workspace()->layoutJob() ? "Laying out…"
-                        : job                            ? "Saving…"
+    m_activity->setText(job ? activity
                         : !run.isEmpty()
                             ? run
                             : "Drag to pan · Ctrl+wheel to zoom · Shift+drag to select · double-click to add an op");

@@ -23,7 +23,6 @@ protected:
 
 private:
     /// The save or the layout that is under way.
-    Job* longJob() const;
 
     QPointer<Canvas> m_canvas;
     QLabel* m_activity;

@@ -1,5 +1,7 @@
 #include "ui/window/workbench.h"
 
+#include "ui/panels/console_panel.h"
+
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/op_reference.h"
 #include "ui/panels/history_panel.h"
@@ -56,7 +58,7 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
 
     auto* ops = new OpsPanel;
     auto* problems = new ProblemsPanel;
-    auto* values = new ValuesPanel;
+
     addPanel("Outline", new OutlinePanel, Qt::LeftDockWidgetArea);
     addPanel("Ops", ops, Qt::LeftDockWidgetArea);
     addPanel("History", new HistoryPanel, Qt::LeftDockWidgetArea);
@@ -64,15 +66,12 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     addPanel("Op reference", new OpReference, Qt::RightDockWidgetArea);
     QDockWidget* problemsDock = addPanel("Problems", problems, Qt::BottomDockWidgetArea);
     addPanel("Run inputs", new InputsPanel, Qt::BottomDockWidgetArea);
-    QDockWidget* valuesDock = addPanel("Values", values, Qt::BottomDockWidgetArea);
+    addPanel("Values", new ValuesPanel, Qt::BottomDockWidgetArea);
+    addPanel("Console", new ConsolePanel, Qt::BottomDockWidgetArea);
     resetLayout();
 
     connect(problems, &ProblemsPanel::countChanged, problemsDock, [problemsDock](int count) {
         problemsDock->setWindowTitle(count == 0 ? "Problems" : QString("Problems %1").arg(count));
-    });
-    connect(values, &ValuesPanel::wantsToBeSeen, valuesDock, [valuesDock] {
-        valuesDock->show();
-        valuesDock->raise();
     });
     connect(ops, &OpsPanel::chosen, this, [&tabs](const std::string& op) {
         Canvas& canvas = *tabs.current()->canvas();
@@ -88,9 +87,19 @@ QDockWidget* Workbench::addPanel(const QString& title, Panel* panel, Qt::DockWid
     m_docks.append(dock);
     m_panels.append(panel);
     m_homes[dock] = area;
+    connect(panel, &Panel::wantsToBeSeen, dock, [dock] {
+        dock->show();
+        dock->raise();
+    });
     connect(dock, &QDockWidget::visibilityChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
     connect(dock, &QDockWidget::topLevelChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
     return dock;
+}
+
+void Workbench::showPanel(const QString& title) {
+    auto* panel = findChild<QDockWidget*>(title)->findChild<Panel*>();
+    Q_EMIT panel->wantsToBeSeen();
+    panel->setFocus();
 }
 
 void Workbench::setWorkspace(Workspace* workspace) {

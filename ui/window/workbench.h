@@ -20,6 +20,8 @@ public:
     /// Unlocked panels have title bars, by which they can be dragged elsewhere.
     void setUnlocked(bool unlocked);
     void resetLayout();
+    /// Brings it to the front and gives it the keys.
+    void showPanel(const QString& title);
     /// Takes effect when the workbench is first shown, since docks shrink to fit the size that it has until then.
     void setFirstLayout(QByteArray state) { m_firstLayout = std::move(state); }
     QByteArray layoutState() const { return m_firstLayout ? *m_firstLayout : saveState(); }

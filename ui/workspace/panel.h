@@ -15,6 +15,10 @@ public:
     /// Null if no model is in front. Panels directly inside this one follow.
     void setWorkspace(Workspace* workspace);
 
+Q_SIGNALS:
+    /// It has something new that the user asked for or must see.
+    void wantsToBeSeen();
+
 protected:
     Workspace* workspace() const { return m_workspace; }
 

@@ -5,14 +5,13 @@
 #include "core/model/topology.h"
 #include "ui/look/display_text.h"
 
-#include <QScopedValueRollback>
-
 namespace graft {
 
 Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObject* parent)
     : QObject(parent),
       m_document(std::move(loaded)),
       m_run(m_document),
+      m_verifier(m_document, [this] { return m_run.inputSpec(); }),
       m_trail{model().main()},
       m_view(std::move(view)),
       m_savedModel(model()) {
@@ -48,47 +47,9 @@ Workspace::~Workspace() {
         saveView();
 }
 
-std::optional<CommandReport> Workspace::perform(GraphId graph, std::string_view command, const Words& arguments,
-                                                const Words& options, std::optional<QPointF> centre) {
-    return perform(commandWords(model(), graph, command, arguments, options), centre);
-}
-
-std::optional<CommandReport> Workspace::perform(const Words& words, std::optional<QPointF> centre) {
-    const QScopedValueRollback placing(m_newNodeCentre, centre);
-    try {
-        CommandReport report = m_document.apply(words);
-        constexpr std::size_t mostNotes = 3;
-        Q_EMIT notice(shown(joined(report.notes | std::views::take(mostNotes), " ") +
-                            (report.notes.size() > mostNotes
-                                 ? formatted(" And {} more of the kind.", report.notes.size() - mostNotes)
-                                 : "")),
-                      false);
-        if (report.created)
-            reveal(report.created);
-        return report;
-    } catch (const Error& error) {
-        Q_EMIT notice(shown(error.what()), true);
-        return std::nullopt;
-    }
-}
-
-bool Workspace::performOn(NodeId node, std::string_view command, Words arguments, const Words& options) {
-    if (!model().has(node))
-        return false;
-    arguments.insert(arguments.begin(), nodeReference(model(), node));
-    return perform(model().node(node).graph, command, arguments, options).has_value();
-}
-
-bool Workspace::performOn(ValueId value, std::string_view command, Words arguments, const Words& options) {
-    if (!model().has(value))
-        return false;
-    arguments.insert(arguments.begin(), valueReference(model(), value));
-    return perform(model().value(value).graph, command, arguments, options).has_value();
-}
-
 void Workspace::follow(const ChangeSet& changes) {
-    // So large an edit is quicker to lay out anew, in the background, than to follow.
-    if (constexpr std::size_t mostFollowed = 1000; changes.nodes.size() > mostFollowed) {
+    // So large an edit is quicker to lay out anew, in the background, than to follow, and looks better for it.
+    if (changes.nodes.size() > std::clamp<std::size_t>(model().nodeCount() / 8, 24, 1000)) {
         Q_EMIT leaving();
         select({});
         m_scenes.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/document/run_controller.h"
+#include "core/document/verifier.h"
 #include "core/ops/declared_ops.h"
 #include "ui/scene/marks.h"
 #include "ui/workspace/view_store.h"
@@ -22,6 +23,9 @@ public:
 
     Document& document() { return m_document; }
     RunController& run() { return m_run; }
+    Verifier& verifier() { return m_verifier; }
+    /// The model's, unless the user has yet to give it one.
+    std::filesystem::path userFolder() const;
     const Model& model() const { return m_document.model(); }
     const Shapes& shapes() const { return m_document.shapes(); }
     const Marks& marks() const { return m_marks; }
@@ -31,6 +35,20 @@ public:
     std::optional<CommandReport> perform(GraphId graph, std::string_view command, const Words& arguments,
                                          const Words& options = {}, std::optional<QPointF> centre = {});
     std::optional<CommandReport> perform(const Words& words, std::optional<QPointF> centre = {});
+    /// The same in the background. `failed` stands in for the notice.
+    void start(const Words& words, const std::function<void()>& done = {}, const Job::Failure& failed = {});
+    /// Converts the model first, as a step of its own.
+    void startAtOpset(const Words& words, int opset);
+    /// For work that leaves the model alone. A failure becomes a notice.
+    template <class Work, class Done>
+    void inBackground(Work work, Done done) {
+        if (m_errand.busy())
+            Q_EMIT notice("Graft is still busy with the last export or search.", true);
+        else
+            m_errand.start(std::move(work), std::move(done),
+                           [this](const std::exception& error) { Q_EMIT notice(error.what(), true); });
+    }
+    Job& errandJob() { return m_errand; }
     /// With the node as the first argument.
     bool performOn(NodeId node, std::string_view command, Words arguments, const Words& options = {});
     bool performOn(ValueId value, std::string_view command, Words arguments, const Words& options = {});
@@ -66,7 +84,7 @@ public:
     void recordMove(const Scene::Places& before);
 
     const Selection& selection() const { return m_marks.selection; }
-    /// With those in selected groups.
+    /// With those in selected groups, in file order.
     std::vector<NodeId> selectedNodes();
     void select(Selection selection);
     /// Those that lie in the graph in view, or if none does, in that of the first. Their groups unfold.
@@ -98,10 +116,16 @@ Q_SIGNALS:
     /// The user asked to see the data of a weight, or of a value of the run.
     void valueRequested(graft::ValueId id);
     void notice(const QString& text, bool isRefusal);
+    /// With its notes, or why it failed.
+    void performed(const QString& line, const QStringList& notes, bool failed);
+    /// A command was refused that startAtOpset() could apply.
+    void needsOpset(const graft::Words& words, int opset, const QString& message);
 
 private:
     void follow(const ChangeSet& changes);
     void followRun();
+    void announce(const Words& words, const CommandReport& report);
+    void refuse(const Words& words, const std::exception& error);
     void show(std::vector<GraphId> trail);
 
     void layOut(GraphId graph, BoxKey kept = {});
@@ -118,6 +142,7 @@ private:
 
     Document m_document;
     RunController m_run;
+    Verifier m_verifier;
     std::unordered_map<GraphId, std::shared_ptr<Scene>> m_scenes;
     std::vector<GraphId> m_trail;
     Marks m_marks;
@@ -133,6 +158,7 @@ private:
     ValueId m_traceValue;
     std::uint64_t m_declarations = declarationsRevision();
     Job m_layout;
+    Job m_errand;
 };
 
 } // namespace graft

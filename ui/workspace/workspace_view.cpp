@@ -89,8 +89,9 @@ std::vector<NodeId> Workspace::selectedNodes() {
     for (const BoxKey key : scene() ? selection().boxes : std::set<BoxKey>())
         key.group() ? nodes.insert_range(scene()->lens().grouping().nodesIn(key.group()))
                     : void(nodes.insert(key.node()));
-    nodes.erase(NodeId{});
-    return {nodes.begin(), nodes.end()};
+    std::vector sorted(std::from_range, nodes | std::views::filter([this](NodeId id) { return model().has(id); }));
+    std::ranges::sort(sorted, {}, [this](NodeId id) { return model().node(id).order; });
+    return sorted;
 }
 
 void Workspace::groupSelection(const std::string& name) {

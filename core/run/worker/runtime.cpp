@@ -100,7 +100,8 @@ std::shared_ptr<Ort::Session> load(const std::string& model, Ort::SessionOptions
 std::vector<Datum> runInRuntime(const RunRequest& request) {
 
     Ort::SessionOptions options;
-    options.DisablePerSessionThreads().DisableCpuMemArena().SetGraphOptimizationLevel(ORT_DISABLE_ALL);
+    options.DisablePerSessionThreads().DisableCpuMemArena().SetGraphOptimizationLevel(
+        request.optimise ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
     options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
     options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, "/");
     options.AddConfigEntry(kOrtSessionOptionsConfigDisablePrepacking, request.prepack ? "0" : "1");

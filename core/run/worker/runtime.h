@@ -4,7 +4,7 @@
 
 namespace graft {
 
-/// Runs one request in ONNX Runtime, unoptimised. Throws with the runtime's own words.
+/// Runs one request in ONNX Runtime. Throws with the runtime's own words.
 std::vector<Datum> runInRuntime(const RunRequest& request);
 /// Throws what ONNX's checker has against the model.
 void runChecker(const std::string& model);

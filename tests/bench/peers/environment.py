@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PACKAGES = ["netron==9.2.9", "onnx-shape-inference==0.4.0", "onnx-ir==1.2.0"]
+PACKAGES = ["netron==9.2.9", "onnx-shape-inference==0.4.0", "onnx-ir==1.2.0", "onnxslim==0.1.98", "onnxsim==0.8.1"]
 
 
 def find_program(name: str, debian_package: str) -> str:

@@ -1,9 +1,10 @@
-#include "core/edit/rewiring.h"
+#include "core/rewrite/rewiring.h"
 
 #include "core/model/error.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
+#include "core/ops/catalogue.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -135,8 +136,77 @@ void importDomain(Transaction& transaction, GraphId graph, const std::string& do
     }
 }
 
+void replaceValue(Transaction& transaction, ValueId from, ValueId to) {
+    moveUses(transaction, from, to);
+    if (isOutputOf(transaction.model(), from, transaction.model().value(from).graph))
+        feedOutput(transaction, from, to);
+}
+
+void dropUnusedUpstream(Transaction& transaction, std::vector<ValueId> values) {
+    const Model& model = transaction.model();
+    const auto isUsed = [&model](ValueId output) { return output && model.isUsed(output); };
+    for (std::size_t next = 0; next < values.size(); ++next) {
+        const NodeId id = values[next] ? model.producer(values[next]) : NodeId{};
+        if (!id || std::ranges::any_of(model.node(id).outputs, isUsed))
+            continue;
+        if (const Shared<OpDef> op = findOp(model, model.node(id)); op && op->mayHaveEffect())
+            continue;
+        values.append_range(dependencies(model, id));
+        transaction.erase(id);
+    }
+    dropUnusedConstants(transaction, values);
+}
+
+std::vector<NodeId> nodesReturning(const Model& model, GraphId graph) {
+    if (const NodeId owner = model.graph(graph).owner)
+        return {owner};
+    std::vector<NodeId> callers;
+    for (const GraphId other : model.graph(graph).function ? model.graphs() : std::vector<GraphId>())
+        for (const NodeId id : model.nodes(other))
+            if (calledFunction(model, model.node(id)) == graph)
+                callers.push_back(id);
+    return callers;
+}
+
+std::vector<GraphId> functionsCalledBy(const Model& model, std::span<const NodeId> nodes) {
+    std::set<GraphId> called;
+    for (std::vector pending(std::from_range, nodes); !pending.empty();) {
+        const Node& node = model.node(pending.back());
+        pending.pop_back();
+        for (const GraphId body : node.bodies)
+            pending.append_range(model.nodes(body));
+        if (const GraphId function = calledFunction(model, node); function && called.insert(function).second)
+            pending.append_range(model.nodes(function));
+    }
+    std::vector<GraphId> functions = model.root().functions;
+    std::erase_if(functions, [&called](GraphId id) { return !called.contains(id); });
+    return functions;
+}
+
+void changeNode(Transaction& transaction, NodeId id, const std::function<void(onnx::NodeProto&)>& change) {
+    Node node = transaction.model().node(id);
+    onnx::NodeProto proto = *node.proto;
+    change(proto);
+    node.proto = share(std::move(proto));
+    node.edited = true;
+    transaction.put(id, std::move(node));
+}
+
+void putAttribute(onnx::NodeProto& node, onnx::AttributeProto attribute) {
+    auto& attributes = *node.mutable_attribute();
+    const auto found = std::ranges::find(attributes, attribute.name(), &onnx::AttributeProto::name);
+    (found == attributes.end() ? *attributes.Add() : *found) = std::move(attribute);
+}
+
+void eraseAttribute(onnx::NodeProto& node, std::string_view name) {
+    auto& attributes = *node.mutable_attribute();
+    if (const auto found = std::ranges::find(attributes, name, &onnx::AttributeProto::name); found != attributes.end())
+        attributes.erase(found);
+}
+
 void dropUnusedConstants(Transaction& transaction, std::span<const ValueId> values) {
     const Model& model = transaction.model();
+    std::vector<ValueId> weights;
     for (const ValueId id : values) {
         if (!model.has(id) || model.isUsed(id) || !isConstant(model, id))
             continue;
@@ -145,8 +215,9 @@ void dropUnusedConstants(Transaction& transaction, std::span<const ValueId> valu
         // A body's inputs go by position, and training graphs read the main graph's weights unseen.
         else if ((!model.isInput(id) || model.value(id).graph == model.main()) &&
                  model.root().proto->training_info().empty())
-            transaction.erase(id);
+            weights.push_back(id);
     }
+    transaction.erase(weights);
 }
 
 } // namespace graft

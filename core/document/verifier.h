@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/check/verification.h"
+#include "core/document/document.h"
+
+#include <deque>
+
+namespace graft {
+
+/// Checks in the background each edit of a document that should keep the outputs, unless the model is large.
+class Verifier : public QObject {
+    Q_OBJECT
+
+public:
+    /// `inputs` gives the sizes and files that the user chose for runs.
+    Verifier(Document& document, std::function<InputSpec()> inputs);
+
+    /// All applied edits together, whatever they are.
+    void verifyAll();
+    /// Null unless the step of that serial was checked, by itself or as the last of all.
+    const Verification* resultOf(std::uint64_t serial) const;
+    bool isWaitingOn(std::uint64_t serial) const;
+    bool busy() const { return !m_queue.empty(); }
+    void stop();
+
+Q_SIGNALS:
+    void changed();
+    void finished(const graft::Verification& verification, bool wasAskedFor);
+
+private:
+    struct Task {
+        std::uint64_t serial = 0;
+        bool wasAskedFor = false;
+        std::function<Verification(const Progress&)> work;
+    };
+
+    void followHistory();
+    void enqueue(std::size_t first, bool wasAskedFor);
+    void startNext();
+
+    Document& m_document;
+    std::function<InputSpec()> m_inputs;
+    std::uint64_t m_newestSeen = 0;
+    /// The first is being run.
+    std::deque<Task> m_queue;
+    std::map<std::uint64_t, Verification> m_results;
+    Job m_job;
+};
+
+} // namespace graft

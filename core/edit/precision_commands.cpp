@@ -1,0 +1,69 @@
+#include "core/edit/command.h"
+#include "core/model/naming.h"
+#include "core/model/text.h"
+#include "core/rewrite/half_precision.h"
+#include "core/rewrite/quantisation.h"
+
+namespace graft {
+namespace {
+
+void toHalf(Invocation& call) {
+    std::unordered_set<NodeId> kept;
+    for (const std::string& reference : call.list("--keep"))
+        kept.insert(call.node(reference));
+    for (const std::string& op : call.list("--keep-op")) {
+        bool found = false;
+        for (const GraphId graph : call.model.graphs()) {
+            for (const NodeId id : call.model.nodes(graph)) {
+                if (lowerCase(call.model.node(id).opType()) == lowerCase(op)) {
+                    kept.insert(id);
+                    found = true;
+                }
+            }
+        }
+        if (!found)
+            call.note("The model has no {} to keep.", op);
+    }
+    convertToHalf(call, std::move(kept));
+}
+
+void removePairs(Invocation& call) {
+    std::vector<NodeId> nodes;
+    for (const std::string& reference : call.arguments)
+        nodes.push_back(call.node(reference));
+    if (nodes.empty() && !call.has("--all"))
+        fail("Name the QuantizeLinear or DequantizeLinear nodes, or give --all.");
+    for (const GraphId graph : call.has("--all") ? call.graphs() : std::vector<GraphId>())
+        for (const NodeId id : call.model.nodes(graph))
+            if (startsQdqPair(call.model, id))
+                nodes.push_back(id);
+    removeQdqPairs(call, nodes);
+}
+
+} // namespace
+
+std::vector<Command> precisionCommands() {
+    return {
+        {"to-fp16",
+         {},
+         "Compute in float16, behind float32 inputs and outputs. Constants out of range are clamped and listed.",
+         "to-fp16 --keep-op Softmax",
+         {{"--keep", "NODE...", "leave this node in float32"},
+          {"--keep-op", "OP...", "leave every node of this op in float32"}},
+         toHalf,
+         "Model/Convert to float16",
+         Outputs::Kept,
+         true},
+        {"remove-qdq",
+         {"[NODE...]"},
+         "Remove QuantizeLinear and DequantizeLinear pairs, and restore the Relu or Clip that was folded into them.",
+         "remove-qdq relu_QuantizeLinear",
+         {{"--all", "", "every pair"}},
+         removePairs,
+         "Model/Remove quantisation pairs",
+         Outputs::MayChange,
+         true},
+    };
+}
+
+} // namespace graft

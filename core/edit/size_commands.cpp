@@ -1,0 +1,190 @@
+#include "core/edit/command.h"
+#include "core/model/naming.h"
+#include "core/model/text.h"
+#include "core/model/topology.h"
+#include "core/model/type_text.h"
+#include "core/ops/literals.h"
+#include "core/rewrite/resizing.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <unordered_set>
+
+namespace graft {
+namespace {
+
+using Dimension = onnx::TensorShapeProto::Dimension;
+
+/// Whether the node also depends on an input that the command has not changed, and the next may.
+bool awaitsAnotherInput(const Model& model, NodeId id, const InputShapes& changed) {
+    std::vector<ValueId> pending = dependencies(model, id);
+    std::unordered_set<ValueId> seen;
+    while (!pending.empty()) {
+        const ValueId value = pending.back();
+        pending.pop_back();
+        if (!seen.insert(value).second)
+            continue;
+        if (model.producer(value))
+            pending.append_range(dependencies(model, model.producer(value)));
+        else if (model.isInput(value) && !model.value(value).isWeight() &&
+                 !std::ranges::contains(changed | std::views::keys, value))
+            return true;
+    }
+    return false;
+}
+
+void resize(Invocation& call, const InputShapes& shapes, bool mayAwait = false) {
+    const std::optional<Obstacle> obstacle = resizeInputs(call, shapes);
+    if (!obstacle)
+        return;
+    const GraphId graph = call.model.node(obstacle->node).graph;
+    const std::string text =
+        formatted("{}{} cannot take the new size. {}", describe(call.model, obstacle->node),
+                  graph == call.model.main() ? "" : " in " + graphPath(call.model, graph), obstacle->cause);
+    if (!call.has("--force") && !(mayAwait && awaitsAnotherInput(call.model, obstacle->node, shapes)))
+        fail("{} --force sets the size all the same.", text);
+    call.report.notes.push_back(text);
+}
+
+Dimension parseDimension(const std::string& text) {
+    const onnx::TensorShapeProto shape = parseShape(text);
+    if (shape.dim_size() != 1)
+        fail("\"{}\" is neither a size nor a name.", text);
+    return shape.dim(0);
+}
+
+void assign(Dimension& dim, const Dimension& size) {
+    dim.clear_value();
+    dim.MergeFrom(size);
+}
+
+onnx::TensorShapeProto declaredShape(const Model& model, ValueId input) {
+    return model.value(input).declared ? model.value(input).declared->type().tensor_type().shape()
+                                       : onnx::TensorShapeProto();
+}
+
+void setShape(Invocation& call) {
+    const ValueId id = call.input(call.arguments[0]);
+    if (!call.model.value(id).declared || !call.model.value(id).declared->type().has_tensor_type())
+        fail("The input \"{}\" is not a tensor, so it has no shape.", call.arguments[0]);
+    onnx::TensorShapeProto shape = parseShape(call.arguments[1]);
+    const onnx::TensorShapeProto old = declaredShape(call.model, id);
+    for (int axis = 0; axis < shape.dim_size() && shape.dim_size() == old.dim_size(); ++axis)
+        if (old.dim(axis).has_denotation())
+            shape.mutable_dim(axis)->set_denotation(old.dim(axis).denotation());
+    resize(call, {{id, share(std::move(shape))}}, true);
+}
+
+void setDims(Invocation& call) {
+    const DimValues sizes = parseDimValues(call.model, call.arguments);
+    InputShapes shapes;
+    for (const ValueId input : requiredInputs(call.model)) {
+        const onnx::TypeProto sized = inputType(call.model, input, sizes);
+        const onnx::TypeProto named = inputType(call.model, input, {});
+        onnx::TensorShapeProto shape = declaredShape(call.model, input);
+        bool changed = false;
+        for (int axis = 0; axis < shape.dim_size(); ++axis) {
+            if (const Dimension& dim = shapeOf(&sized)->dim(axis);
+                dim.dim_param() != shapeOf(&named)->dim(axis).dim_param()) {
+                assign(*shape.mutable_dim(axis), dim);
+                changed = true;
+            }
+        }
+        if (changed)
+            shapes.emplace_back(input, share(std::move(shape)));
+    }
+    resize(call, shapes);
+    if (const std::vector<Symbol> left = inputSymbols(call.model); !left.empty())
+        call.note("Still dynamic: {}.", joined(left, ", ", [](const Symbol& symbol) { return symbol.name; }));
+}
+
+bool isDynamic(const Dimension& dim) {
+    return !dim.has_dim_value() || dim.dim_value() < 0;
+}
+
+/// The axis of an input that holds the batch, which is `batch` in the first input.
+std::optional<int> batchAxis(const onnx::TensorShapeProto& shape, const Dimension& batch) {
+    const auto& dims = shape.dim();
+    const auto isNamedSo = [&batch](const Dimension& dim) {
+        return !batch.dim_param().empty() && dim.dim_param() == batch.dim_param();
+    };
+    auto found = std::ranges::find_if(dims, isNamedSo);
+    if (found == dims.end() && isDynamic(batch))
+        found = batch.dim_param().empty() ? std::ranges::find_if(dims, isDynamic)
+                : isDynamic(dims[0])      ? dims.begin()
+                                          : dims.end();
+    else if (found == dims.end() && dims[0].dim_value() == batch.dim_value())
+        found = dims.begin();
+    // The state of a recurrent layer: layers, batch, features.
+    else if (found == dims.end() && dims.size() == 3 && dims[1].dim_value() == batch.dim_value())
+        found = dims.begin() + 1;
+    return found == dims.end() ? std::nullopt : std::optional(static_cast<int>(found - dims.begin()));
+}
+
+void setBatch(Invocation& call) {
+    const Dimension size = parseDimension(call.arguments[0]);
+    if (size.has_dim_value() && size.dim_value() == 0)
+        fail("A batch has 1 or more.");
+    const int chosenAxis = call.has("--axis") ? parseNumber<int>(call.option("--axis")).value_or(-1) : 0;
+    std::vector<ValueId> inputs = call.has("--input") ? std::vector<ValueId>() : requiredInputs(call.model);
+    for (const std::string& name : call.list("--input"))
+        inputs.push_back(call.input(name));
+    std::optional<Dimension> batch;
+    InputShapes shapes;
+    for (const ValueId input : inputs) {
+        onnx::TensorShapeProto shape = declaredShape(call.model, input);
+        if (chosenAxis < 0 || chosenAxis >= shape.dim_size())
+            continue;
+        batch = batch.value_or(shape.dim(chosenAxis));
+        if (const std::optional<int> axis =
+                call.has("--axis") || call.has("--input") ? chosenAxis : batchAxis(shape, *batch)) {
+            assign(*shape.mutable_dim(*axis), size);
+            shapes.emplace_back(input, share(std::move(shape)));
+        } else {
+            call.note("The input \"{}\" seems to have no batch axis, and stays as it is.",
+                      call.model.value(input).name);
+        }
+    }
+    if (shapes.empty())
+        fail("No input declares an axis {} to hold the batch.", call.has("--axis") ? call.option("--axis") : "0");
+    resize(call, shapes);
+}
+
+} // namespace
+
+std::vector<Command> sizeCommands() {
+    constexpr CommandOption force{"--force", "", "even if a node cannot take the size"};
+    return {
+        {"set-batch",
+         {"N|NAME"},
+         "Set the batch of the inputs to a size or a name, and mend the constants that hard-code it.",
+         "set-batch batch",
+         {{"--input", "INPUT...", "only this input"},
+          {"--axis", "N", "the axis that holds it, if not the first"},
+          force},
+         setBatch,
+         "Model/Set the batch",
+         Outputs::Kept,
+         true},
+        {"set-dim",
+         {"NAME=N..."},
+         "Fix named sizes, on every input that has them.",
+         "set-dim batch=1 sequence=128",
+         {force},
+         setDims,
+         "Model/Fix named sizes",
+         Outputs::Kept,
+         true},
+        {"set-shape",
+         {"INPUT", "SHAPE"},
+         "Set the shape of an input to sizes, names or ?, and mend the constants that hard-code it.",
+         "set-shape image batch,3,640,640",
+         {force},
+         setShape,
+         "Inputs and outputs/Set an input's shape",
+         Outputs::Kept,
+         true},
+    };
+}
+
+} // namespace graft

@@ -1,0 +1,45 @@
+#include "core/rewrite/ports.h"
+
+#include "core/rewrite/rewiring.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+
+void makeInput(Transaction& transaction, ValueId id, onnx::ValueInfoProto declaration) {
+    const Model& model = transaction.model();
+    if (const NodeId producer = model.producer(id)) {
+        const std::vector<ValueId>& outputs = model.node(producer).outputs;
+        const auto slot = static_cast<std::size_t>(std::ranges::find(outputs, id) - outputs.begin());
+        transaction.setOutput(producer, slot, addOutputValue(transaction, producer, slot));
+    }
+    const Value value{.graph = model.value(id).graph,
+                      .name = model.value(id).name,
+                      .declared = share(std::move(declaration)),
+                      .edited = true};
+    Graph graph = model.graph(value.graph);
+    std::erase(graph.initializers, id);
+    const auto port = std::ranges::find(graph.inputs, id, &Port::value);
+    (port == graph.inputs.end() ? graph.inputs.emplace_back() : *port) = {id, value.declared};
+    std::vector<Port> valueInfo = *graph.valueInfo;
+    if (std::erase_if(valueInfo, [id](const Port& claim) { return claim.value == id; }) > 0)
+        graph.valueInfo = share(std::move(valueInfo));
+    transaction.put(value.graph, std::move(graph));
+    transaction.put(id, value);
+}
+
+void declareInput(Transaction& transaction, ValueId id, const std::function<void(onnx::TypeProto&)>& change) {
+    Value value = transaction.model().value(id);
+    Graph graph = transaction.model().graph(value.graph);
+    Port& port = *std::ranges::find(graph.inputs, id, &Port::value);
+    onnx::ValueInfoProto info = *port.info;
+    change(*info.mutable_type());
+    if (info.SerializeAsString() == port.info->SerializeAsString())
+        return;
+    value.declared = port.info = share(std::move(info));
+    value.edited = true;
+    transaction.put(value.graph, std::move(graph));
+    transaction.put(id, std::move(value));
+}
+
+} // namespace graft

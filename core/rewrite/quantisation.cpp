@@ -1,0 +1,119 @@
+#include "core/rewrite/quantisation.h"
+
+#include "core/model/naming.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/text.h"
+#include "core/model/type_text.h"
+#include "core/rewrite/constants.h"
+#include "core/rewrite/rewiring.h"
+
+#include <onnx_builders.h>
+
+#include <cmath>
+
+namespace graft {
+namespace {
+
+/// ONNX's, or the runtime's of the same name.
+bool isOp(const Model& model, NodeId id, std::string_view op) {
+    return id && model.node(id).opType() == op && model.node(id).input(0) && !model.node(id).outputs.empty();
+}
+
+/// The reals that a pair lets through.
+struct Range {
+    double lowest = 0;
+    double highest = 0;
+    double step = 0;
+};
+
+/// None unless it has one constant scale and an integer type.
+std::optional<Range> rangeOf(const Model& model, const Shapes& shapes, const Node& dequantise) {
+    const std::optional<Tensor> scale = smallConstant(model, dequantise.input(1), 1);
+    const std::optional<Tensor> zero = smallConstant(model, dequantise.input(2), 1);
+    const ElementType& type = elementType(zero ? zero->type : elementTypeOf(shapes.type(dequantise.input(0))));
+    if (!scale || scale->count() != 1 || (dequantise.input(2) && (!zero || zero->count() != 1)) || !type.isInteger())
+        return std::nullopt;
+    const double least = type.kind == ElementType::Kind::Signed ? -std::ldexp(1, type.bits - 1) : 0;
+    const double lowest = (least - (zero ? zero->numberAt(0) : 0)) * scale->numberAt(0);
+    return Range{lowest, lowest + (std::ldexp(1, type.bits) - 1) * scale->numberAt(0), scale->numberAt(0)};
+}
+
+/// Quantisers fold an activation only into the pair after a node that computes new numbers of either sign. Other pairs
+/// start at 0 because their data does.
+bool mayHideActivation(const Model& model, const Shapes& shapes, ValueId value) {
+    static const auto neverNegative = splitList("Relu Clip Sigmoid HardSigmoid Softmax Softplus Abs Exp Sqrt", ' ');
+    static const auto signKeeping =
+        splitList("MaxPool AveragePool GlobalAveragePool GlobalMaxPool ReduceMean Reshape Flatten Transpose Squeeze "
+                  "Unsqueeze Slice Split Resize Pad Identity Concat Add Mul",
+                  ' ');
+    const NodeId producer = model.producer(value);
+    if (!producer || isConstant(model, value) || std::ranges::contains(neverNegative, model.node(producer).opType()))
+        return false;
+    const Node& node = model.node(producer);
+    const auto mayBeNegative = [&](ValueId input) {
+        if (!input || elementType(elementTypeOf(shapes.type(input))).isInteger())
+            return false;
+        const NodeId before = model.producer(input);
+        if (isOp(model, before, "DequantizeLinear"))
+            return rangeOf(model, shapes, model.node(before)).value_or(Range{-1}).lowest < 0;
+        return !before || !std::ranges::contains(neverNegative, model.node(before).opType());
+    };
+    const bool joins = node.is("Concat") || node.is("Add") || node.is("Mul");
+    return !std::ranges::contains(signKeeping, node.opType()) ||
+           (joins ? std::ranges::any_of(node.inputs, mayBeNegative) : mayBeNegative(node.input(0)));
+}
+
+} // namespace
+
+bool startsQdqPair(const Model& model, NodeId id) {
+    return isOp(model, id, "QuantizeLinear") &&
+           std::ranges::any_of(model.uses(model.node(id).outputs.front()),
+                               [&model](const Use& use) { return isOp(model, use.node, "DequantizeLinear"); });
+}
+
+void removeQdqPairs(Rewrite& work, std::span<const NodeId> nodes) {
+    const Model old = work.model;
+    const Shapes& shapes = work.shapes();
+    std::map<NodeId, std::set<NodeId>> pairs;
+    for (const NodeId id : nodes) {
+        const NodeId first = isOp(old, id, "DequantizeLinear") ? old.producer(old.node(id).input(0)) : id;
+        if (!startsQdqPair(old, first))
+            fail("{} is not one of a QuantizeLinear and DequantizeLinear pair.", describe(old, id));
+        for (const Use& use : old.uses(old.node(first).outputs.front()))
+            if (isOp(old, use.node, "DequantizeLinear") && (id == first || id == use.node))
+                pairs[first].insert(use.node);
+    }
+    std::size_t restored = 0;
+    for (const auto& [first, seconds] : pairs) {
+        const std::optional<Range> range = rangeOf(old, shapes, old.node(*seconds.begin()));
+        ValueId source = work.model.node(first).input(0);
+        const bool isSix = range && std::abs(range->highest - 6) <= range->step / 2;
+        const bool isUnit =
+            range && std::abs(range->highest - 1) <= range->step && std::abs(range->lowest + 1) <= range->step;
+        const NodeId maker = old.producer(old.node(first).input(0));
+        if (range && (range->lowest == 0 || (isUnit && !isOp(old, maker, "Tanh"))) &&
+            mayHideActivation(old, shapes, old.node(first).input(0))) {
+            GraphWriter graph = GraphWriter::after(work.transaction, source);
+            const int type = smallConstant(old, old.node(*seconds.begin()).input(1)).value_or(Tensor()).type;
+            source = isSix || isUnit ? ops::Clip(graph)
+                                           .input(source)
+                                           .min(graph.scalar(type, isSix ? 0 : -1, "min"))
+                                           .max(graph.scalar(type, isSix ? 6 : 1, "max"))
+                                           .build()
+                                     : ops::Relu(graph).X(source).build();
+            ++restored;
+        }
+        for (const NodeId second : seconds) {
+            const Node node = work.model.node(second);
+            work.transaction.erase(second);
+            const bool passesName = !work.model.returnedBy(node.outputs.front()).empty();
+            replaceValue(work.transaction, node.outputs.front(), source);
+            if (passesName && !work.model.isDefined(source))
+                source = node.outputs.front();
+            dropUnusedUpstream(work.transaction, node.inputs);
+        }
+    }
+    work.note("Removed {}, and restored a Relu or Clip at {} of them.", counted(pairs.size(), "pair"), restored);
+}
+
+} // namespace graft

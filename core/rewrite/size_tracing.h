@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/formula/formula.h"
+#include "core/infer/shapes.h"
+#include "core/model/transaction.h"
+
+#include <unordered_map>
+
+namespace graft {
+
+/// A new content for a node's input that holds sizes, or an Expand in front of an input that must follow them.
+struct Mend {
+    enum class Kind : std::uint8_t { ReshapeTarget, Sizes, Broadcast };
+
+    NodeId node;
+    std::size_t slot = 0;
+    Kind kind = Kind::Sizes;
+    /// Over the probes. An unknown one stays what the input has there now.
+    Formulas sizes;
+};
+
+/// Follows sizes through a copy of a model in which a made-up name, a probe, stands for each of them.
+class SizeTracer {
+public:
+    /// `probed` has the probes in the shapes of its inputs, and `oldSizes` says what they were.
+    SizeTracer(Model probed, DimValues oldSizes, const Progress& progress);
+
+    /// In the order in which they must be made.
+    const std::vector<Mend>& mends() const { return m_mends; }
+    /// Makes the mend in the model that was copied, or in the copy. `sizeOf` says what a probe becomes.
+    void apply(Transaction& transaction, const Mend& mend,
+               const std::function<Formula(const std::string&)>& sizeOf) const;
+    /// If no dimension of the output has a probe though it had a fixed one: the node where the last was lost.
+    NodeId whereLost(ValueId output) const;
+
+private:
+    /// Where a size that has a probe first occurs.
+    struct Sighting {
+        Formula size;
+        ValueId value;
+        std::int64_t axis = 0;
+    };
+
+    void walk(GraphId graph);
+    void notice(ValueId id);
+    void make(Mend mend);
+    bool hasProbe(const Formula& size) const;
+    bool hasProbe(ValueId id) const;
+    std::int64_t oldSize(const Formula& size) const;
+    Formulas dimsOf(ValueId id) const;
+    Formulas elementsIn(ValueId id) const;
+    Formulas splitAmong(const Formula& size, std::span<const std::int64_t> old) const;
+    Formulas reshaped(const Formulas& from, const std::vector<std::int64_t>& old) const;
+    void mendReshape(NodeId id, const Node& node);
+    void mendResize(NodeId id, const Node& node);
+    void mendExpand(NodeId id, const Node& node);
+    void mendSlice(NodeId id, const Node& node);
+    void mendConcat(NodeId id, const Node& node);
+    void mendInitialStates(NodeId id, const Node& node);
+
+    Model m_model;
+    DimValues m_oldSizes;
+    const Progress& m_progress;
+    Shapes m_shapes;
+    std::vector<Sighting> m_sightings;
+    std::vector<GraphId> m_walked;
+    std::vector<Mend> m_mends;
+    /// What the first input of each mended Reshape is.
+    std::unordered_map<NodeId, Formulas> m_reshaped;
+};
+
+} // namespace graft

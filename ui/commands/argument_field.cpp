@@ -1,0 +1,86 @@
+#include "ui/commands/argument_field.h"
+
+#include "core/io/state_folder.h"
+#include "ui/commands/suggestions.h"
+#include "ui/commands/word_completer.h"
+
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QFontDatabase>
+#include <QHBoxLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QPushButton>
+
+namespace graft {
+namespace {
+
+ArgumentField textField(const Words& first, const QString& hint, const std::function<void()>& changed) {
+    auto* text = new QPlainTextEdit(first.empty() ? QString() : QString::fromStdString(first.front()));
+    text->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    text->setLineWrapMode(QPlainTextEdit::NoWrap);
+    text->setTabChangesFocus(true);
+    text->setPlaceholderText(hint);
+    text->setMinimumHeight(70);
+    QObject::connect(text, &QPlainTextEdit::textChanged, text, changed);
+    return {text, [text] {
+                return text->toPlainText().trimmed().isEmpty() ? Words() : Words{text->toPlainText().toStdString()};
+            }};
+}
+
+ArgumentField fileField(QLineEdit* line, const std::filesystem::path& folder) {
+    auto* row = new QWidget;
+    auto* browse = new QPushButton("Browse…");
+    browse->setAutoDefault(false);
+    auto* layout = new QHBoxLayout(row);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->addWidget(line, 1);
+    layout->addWidget(browse);
+    row->setFocusProxy(line);
+    QObject::connect(browse, &QPushButton::clicked, line, [line, folder] {
+        if (const QString path = QFileDialog::getOpenFileName(line, "Choose a file", pathText(folder)); !path.isEmpty())
+            line->setText(path);
+    });
+    return {row, [line, folder] {
+                return line->text().trimmed().isEmpty() ? Words()
+                                                        : Words{(folder / toPath(line->text().trimmed())).string()};
+            }};
+}
+
+} // namespace
+
+ArgumentField makeField(Workspace& workspace, const Placeholder& placeholder, const QString& name, const Words& first,
+                        const QString& hint, const std::function<void()>& changed) {
+    const auto named = [&name](QWidget* widget) {
+        widget->setObjectName(name);
+        widget->setAccessibleName(name);
+    };
+    if (placeholder.takes == Takes::Switch) {
+        auto* box = new QCheckBox(hint);
+        named(box);
+        QObject::connect(box, &QCheckBox::toggled, box, changed);
+        return {box, [box] { return Words(box->isChecked() ? 1 : 0); }};
+    }
+    if (placeholder.takes == Takes::Text) {
+        ArgumentField field = textField(first, hint, changed);
+        named(field.widget);
+        return field;
+    }
+    auto* line = new QLineEdit;
+    named(line);
+    line->setMaxLength(INT32_MAX);
+    line->setText(QString::fromStdString(placeholder.repeats ? joinWords(first) : first.empty() ? "" : first.front()));
+    line->setCursorPosition(0);
+    line->setPlaceholderText(hint);
+    QObject::connect(line, &QLineEdit::textChanged, line, changed);
+    if (placeholder.takes == Takes::File)
+        return fileField(line, workspace.document().path().parent_path());
+    completeWords(*line, placeholder.repeats,
+                  [&workspace, takes = placeholder.takes](bool) { return namesFor(workspace, takes); });
+    return {line, [line, repeats = placeholder.repeats] {
+                const std::string text = line->text().trimmed().toStdString();
+                return repeats ? splitWords(text) : text.empty() ? Words() : Words{text};
+            }};
+}
+
+} // namespace graft

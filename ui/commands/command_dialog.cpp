@@ -1,0 +1,275 @@
+#include "ui/commands/command_dialog.h"
+
+#include "core/model/naming.h"
+#include "core/model/text.h"
+#include "ui/commands/argument_field.h"
+#include "ui/commands/suggestions.h"
+#include "ui/look/display_text.h"
+#include "ui/look/widgets.h"
+
+#include <QCheckBox>
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QPointer>
+#include <QVBoxLayout>
+
+namespace graft {
+namespace {
+
+QString sentenceCase(QString text) {
+    return text.isEmpty() ? text : text.replace(0, 1, text.front().toUpper());
+}
+
+QString labelOf(const Placeholder& placeholder) {
+    static const QHash<QString, QString> labels{
+        {"N", "Number"},         {"N|NAME", "Size or name"},        {"NAME=N", "Sizes"},
+        {"OTHER.onnx", "Model"}, {"TYPE[SHAPE]", "Type and shape"}, {"CONTENT", "Value"}};
+    const QString name = QString::fromUtf8(placeholder.name);
+    return labels.value(name, sentenceCase(name.toLower()) + (placeholder.repeats ? "s" : ""));
+}
+
+/// What a command came to on a snapshot.
+struct Trial {
+    QString notes;
+    /// The first node that it would leave wrong.
+    QString fault;
+};
+
+Trial tryOut(const std::function<Editor::Prepared(const Progress&)>& prepare, const Editor::ShapeWork& before,
+             const Progress& progress) {
+    const Editor::Prepared prepared = prepare(progress);
+    const ChangeSet changes = prepared.step.edit.changes(prepared.model);
+    const Shapes old = before.run(progress);
+    Shapes shapes = old;
+    shapes.update(prepared.model, changes, progress);
+    Trial trial{prepared.step.edit.empty() ? "This changes nothing."
+                : prepared.report.notes.empty()
+                    ? ""
+                    : "If applied: " + shown(joined(prepared.report.notes | std::views::take(4), " "))};
+    for (const GraphId graph : prepared.model.graphs())
+        for (const NodeId id : prepared.model.nodes(graph))
+            if (trial.fault.isEmpty() && !shapes.fault(id).empty() && old.fault(id).empty() &&
+                !shapes.neverRuns(prepared.model, graph))
+                trial.fault =
+                    shown(formatted("This leaves {} wrong. {}", describe(prepared.model, id), shapes.fault(id)));
+    return trial;
+}
+
+class CommandDialog : public QDialog {
+public:
+    CommandDialog(Workspace& workspace, const Command& command, const std::vector<Words>& first, QWidget* parent)
+        : QDialog(parent),
+          m_workspace(workspace),
+          m_command(command),
+          m_graph(workspace.graph()),
+          m_line(new ElidedLabel({}, Qt::ElideRight)),
+          m_outcome(plainLabel({}, "dim")),
+          m_convert(new QPushButton),
+          m_buttons(new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel)) {
+        setObjectName("commandDialog");
+        setWindowTitle(titleOf(command));
+        setAttribute(Qt::WA_DeleteOnClose);
+        m_line->setProperty("role", "dim");
+        m_line->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        m_outcome->setObjectName("outcome");
+        m_outcome->setAlignment(Qt::AlignTop);
+        m_outcome->setMinimumHeight(3 * fontMetrics().lineSpacing());
+        m_convert->setObjectName("convert");
+        m_convert->hide();
+        m_buttons->addButton(m_convert, QDialogButtonBox::ActionRole);
+        m_buttons->button(QDialogButtonBox::Ok)->setText("Apply");
+        m_buttons->button(QDialogButtonBox::Ok)->setObjectName("apply");
+        m_buttons->button(QDialogButtonBox::Ok)->setProperty("role", "primary");
+        auto* column = new QVBoxLayout(this);
+        column->setSpacing(10);
+        column->addWidget(plainLabel(QString::fromUtf8(command.summary)));
+        column->addLayout(makeForm(first), 1);
+        column->addWidget(m_outcome);
+        column->addWidget(m_line);
+        column->addWidget(m_buttons);
+        const bool isCode = !command.parameters.empty() && Placeholder(command.parameters.front()).takes == Takes::Text;
+        resize(isCode ? 900 : 620, isCode ? 600 : column->totalHeightForWidth(620));
+
+        m_pause.setSingleShot(true);
+        m_pause.setInterval(250);
+        connect(&m_pause, &QTimer::timeout, this, &CommandDialog::preview);
+        connect(m_buttons, &QDialogButtonBox::accepted, this, &CommandDialog::apply);
+        connect(m_buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+        connect(this, &QDialog::rejected, this, [this] {
+            if (m_isApplying)
+                m_workspace.document().commandJob().cancel();
+        });
+        connect(m_convert, &QPushButton::clicked, this, [this] {
+            m_workspace.startAtOpset(m_needing, m_neededOpset);
+            accept();
+        });
+        preview();
+    }
+
+private:
+    QFormLayout* makeForm(const std::vector<Words>& first) {
+        auto* form = new QFormLayout;
+        const CommandLine example = CommandLine::parse(splitWords(m_command.example));
+        const auto changed = [this] { m_pause.start(); };
+        QWidget* focus = nullptr;
+        for (const auto& [index, parameter] : std::views::enumerate(m_command.parameters)) {
+            const Placeholder placeholder(parameter);
+            const Words sample(std::from_range, example.arguments | std::views::drop(index) |
+                                                    std::views::take(placeholder.repeats ? 9 : 1));
+            const QString hint = !sample.empty() ? "such as " + shown(joined(sample, " ")) : "may be left empty";
+            const ArgumentField& field = m_arguments.emplace_back(
+                makeField(m_workspace, placeholder, labelOf(placeholder), first[index], hint, changed));
+            placeholder.takes == Takes::Text ? form->addRow(field.widget)
+                                             : form->addRow(labelOf(placeholder), field.widget);
+            focus = !focus && (placeholder.takes == Takes::Text || first[index].empty() ||
+                               (placeholder.takes == Takes::Word))
+                        ? field.widget
+                        : focus;
+            m_namesParts = m_namesParts || placeholder.takes == Takes::Node || placeholder.isValue();
+        }
+        for (const CommandOption& option : m_command.options) {
+            const Placeholder placeholder(option.value);
+            const QString name = option.name == "--nhwc"
+                                     ? "NHWC"
+                                     : sentenceCase(QString::fromUtf8(option.name).mid(2).replace('-', ' '));
+            const QString help = QString::fromUtf8(option.help);
+            const ArgumentField& field = m_options.emplace_back(
+                makeField(m_workspace, placeholder, name, {},
+                          placeholder.takes == Takes::Switch ? name + ": " + help : help, changed));
+            field.widget->setToolTip(asHtml(sentenceCase(help)));
+            form->addRow(placeholder.takes == Takes::Switch ? "" : name, field.widget);
+            focus = focus ? focus : field.widget;
+        }
+        if (m_command.menu.starts_with("Weights") || m_command.name == "set-op") {
+            m_everyBlock =
+                makeField(m_workspace, Placeholder(""), "Every block", {}, "In every repeated block", changed);
+            form->addRow("", m_everyBlock.widget);
+        }
+        if (focus)
+            QMetaObject::invokeMethod(focus, [focus] { focus->setFocus(Qt::TabFocusReason); }, Qt::QueuedConnection);
+        return form;
+    }
+
+    /// None while something that it needs is empty.
+    Words words() const {
+        CommandLine line{&m_command};
+        for (const auto& [parameter, field] : std::views::zip(m_command.parameters, m_arguments)) {
+            const Words given = field.words();
+            if (given.empty() && !Placeholder(parameter).optional)
+                return {};
+            line.arguments.append_range(given);
+        }
+        for (const auto& [option, field] : std::views::zip(m_command.options, m_options))
+            if (const Words given = field.words(); !given.empty())
+                line.options[std::string(option.name)] = option.value.empty() ? Words() : given;
+        const Model& model = m_workspace.model();
+        if (m_graph != model.main() && model.has(m_graph) && (m_namesParts || !m_command.menu.starts_with("Model")))
+            line.options["--in"] = {graphPath(model, m_graph)};
+        return m_everyBlock.widget && !m_everyBlock.words().empty() ? Words{"for-each", joinWords(line.words())}
+                                                                    : line.words();
+    }
+
+    void tell(const QString& text, const char* role) {
+        m_outcome->setText(text);
+        restyle(*m_outcome, "role", role);
+    }
+
+    void refuse(const Words& words, const std::exception& error, const char* role) {
+        const auto* lifted = dynamic_cast<const NeedsOpset*>(&error);
+        m_neededOpset = lifted ? lifted->opset() : 0;
+        m_needing = words;
+        m_convert->setText(QString("Convert to opset %1 and apply").arg(m_neededOpset));
+        m_convert->setVisible(lifted != nullptr);
+        tell(shown(error.what()), role);
+    }
+
+    void preview() {
+        m_trying.abandon();
+        m_convert->hide();
+        try {
+            const Words line = words();
+            m_line->setText(shown(joinWords(line)));
+            tell({}, "dim");
+            if (line.empty() || (m_command.isSlow && m_workspace.document().isLarge()))
+                return;
+            const Editor& editor = m_workspace.document().editor();
+            // Before anything is typed, what is missing is no mistake.
+            const char* role = std::exchange(m_isFirst, false) ? "dim" : "error";
+            m_trying.start([prepare = editor.preparation(line), before = editor.shapeWork()](
+                               const Progress& progress) { return tryOut(prepare, before, progress); },
+                           [this](const Trial& trial) {
+                               trial.fault.isEmpty() ? tell(trial.notes, "dim") : tell(trial.fault, "warning");
+                           },
+                           [this, line, role](const std::exception& error) { refuse(line, error, role); });
+        } catch (const Error& error) {
+            refuse({}, error, "error");
+        }
+    }
+
+    void apply() {
+        m_pause.stop();
+        m_trying.abandon();
+        Words line;
+        try {
+            line = words();
+        } catch (const Error& error) {
+            refuse({}, error, "error");
+            return;
+        }
+        if (line.empty())
+            tell("Fill in the empty fields first.", "error");
+        if (line.empty() || std::exchange(m_isApplying, true))
+            return;
+        tell("Working…", "dim");
+        m_workspace.start(
+            line,
+            [self = QPointer(this)] {
+                if (self)
+                    self->accept();
+            },
+            [self = QPointer(this), line](const std::exception& error) {
+                if (!self)
+                    return;
+                self->m_isApplying = false;
+                self->refuse(line, error, "error");
+            });
+    }
+
+    Workspace& m_workspace;
+    const Command& m_command;
+    GraphId m_graph;
+    std::vector<ArgumentField> m_arguments;
+    std::vector<ArgumentField> m_options;
+    ArgumentField m_everyBlock;
+    /// It has a node or a value among its parameters.
+    bool m_namesParts = false;
+    QLabel* m_line;
+    QLabel* m_outcome;
+    QPushButton* m_convert;
+    QDialogButtonBox* m_buttons;
+    Words m_needing;
+    int m_neededOpset = 0;
+    bool m_isFirst = true;
+    bool m_isApplying = false;
+    QTimer m_pause;
+    Job m_trying;
+};
+
+} // namespace
+
+void askAndPerform(Workspace& workspace, const Command& command, QWidget* parent) {
+    if (command.parameters.empty() && command.options.empty()) {
+        workspace.start({std::string(command.name)});
+        return;
+    }
+    try {
+        auto* dialog = new CommandDialog(workspace, command, firstArguments(workspace, command), parent);
+        QObject::connect(&workspace, &QObject::destroyed, dialog, [dialog] { delete dialog; });
+        dialog->open();
+    } catch (const Error& error) {
+        Q_EMIT workspace.notice(shown(error.what()), true);
+    }
+}
+
+} // namespace graft

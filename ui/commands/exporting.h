@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ui/workspace/workspace.h"
+
+class QWidget;
+
+namespace graft {
+
+// Each asks for a file, and leaves the open model and its name as they are.
+
+void exportModel(Workspace& workspace, QWidget* parent);
+void exportWeight(Workspace& workspace, ValueId id, QWidget* parent);
+void saveRecipe(Workspace& workspace, QWidget* parent);
+/// Each line is an undo step. If one fails, those before it are undone.
+void chooseAndApplyRecipe(Workspace& workspace, QWidget* parent);
+
+} // namespace graft

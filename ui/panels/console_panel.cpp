@@ -1,0 +1,116 @@
+#include "ui/panels/console_panel.h"
+
+#include "core/model/naming.h"
+#include "ui/commands/suggestions.h"
+#include "ui/commands/word_completer.h"
+#include "ui/look/display_text.h"
+#include "ui/look/theme.h"
+
+#include <QFontDatabase>
+#include <QKeyEvent>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QScrollBar>
+#include <QVBoxLayout>
+
+namespace graft {
+
+ConsolePanel::ConsolePanel() : m_log(new QPlainTextEdit), m_entry(new QLineEdit) {
+    m_log->setObjectName("consoleLog");
+    m_log->setAccessibleName("Log of edits");
+    m_log->setReadOnly(true);
+    m_log->setMaximumBlockCount(5000);
+    m_log->setPlaceholderText("Each edit is listed here with its notes.");
+    m_entry->setObjectName("console");
+    m_entry->setAccessibleName("Command");
+    m_entry->setMaxLength(INT32_MAX);
+    m_entry->setPlaceholderText("A command, such as set-batch 4; or help, or help COMMAND");
+    m_entry->installEventFilter(this);
+    setFocusProxy(m_entry);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(8, 6, 8, 6);
+    column->setSpacing(4);
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_log, m_entry}) {
+        widget->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+        column->addWidget(widget);
+    }
+    connect(m_entry, &QLineEdit::returnPressed, this, &ConsolePanel::enter);
+    completeWords(*m_entry, true, [this](bool isFirst) {
+        if (!isFirst && !m_entry->text().startsWith("help"))
+            return namesFor(*workspace(), Takes::Node) + namesFor(*workspace(), Takes::Value);
+        QStringList names;
+        for (const Command& command : commandTable())
+            names.append(QString::fromUtf8(command.name));
+        return names;
+    });
+}
+
+void ConsolePanel::attach(Workspace& workspace) {
+    watch(workspace, &Workspace::performed, [this](const QString& line, const QStringList& notes, bool failed) {
+        print("› " + line, Theme::current().text);
+        for (const QString& note : notes)
+            print("  " + note, failed ? Theme::current().error : Theme::current().dim);
+    });
+    watch(workspace.verifier(), &Verifier::finished, [this](const Verification& verification) {
+        const bool failed = verification.result == Verification::Result::Failed;
+        print(shown(failed ? formatted("  \"{}\" fails the verification. {}", verification.line, verification.text)
+                           : "  " + verification.text),
+              failed ? Theme::current().error : Theme::current().dim);
+    });
+}
+
+void ConsolePanel::refresh() {
+    m_entry->setEnabled(workspace() != nullptr);
+    m_log->clear();
+    for (const std::string& line : workspace() ? workspace()->document().commands() : std::vector<std::string>())
+        print("› " + shown(line), Theme::current().text);
+}
+
+void ConsolePanel::print(const QString& text, const QColor& colour) {
+    QTextCharFormat format;
+    format.setForeground(colour);
+    QTextCursor end(m_log->document());
+    end.movePosition(QTextCursor::End);
+    end.insertText((m_log->document()->isEmpty() ? "" : "\n") + text, format);
+    m_log->verticalScrollBar()->setValue(m_log->verticalScrollBar()->maximum());
+}
+
+void ConsolePanel::enter() {
+    const QString text = m_entry->text().trimmed();
+    if (text.isEmpty() || !workspace())
+        return;
+    m_entered.removeAll(text);
+    m_entered.append(text);
+    m_recalled = m_entered.size();
+    m_entry->clear();
+    try {
+        Words words = splitWords(text.toStdString());
+        if (!words.empty() && words.front() == "help") {
+            print(QString::fromStdString(commandHelp(words.size() > 1 ? words[1] : "")).chopped(1),
+                  Theme::current().dim);
+        } else if (!words.empty()) {
+            // Names are those of the graph in view, but a command that takes none is for the whole model.
+            const CommandLine line = CommandLine::parse(words);
+            if (workspace()->graph() != workspace()->model().main() && !line.options.contains("--in") &&
+                !line.arguments.empty())
+                words.insert_range(words.begin() + 1,
+                                   Words{"--in", graphPath(workspace()->model(), workspace()->graph())});
+            workspace()->start(withPaths(words, [folder = workspace()->userFolder()](
+                                                    const std::filesystem::path& path) { return folder / path; }));
+        }
+    } catch (const Error& error) {
+        print("› " + text, Theme::current().text);
+        print("  " + shown(error.what()), Theme::current().error);
+    }
+}
+
+bool ConsolePanel::eventFilter(QObject* watched, QEvent* event) {
+    const int key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent*>(event)->key() : 0;
+    if (key != Qt::Key_Up && key != Qt::Key_Down)
+        return Panel::eventFilter(watched, event);
+    m_recalled = std::clamp<qsizetype>(m_recalled + (key == Qt::Key_Up ? -1 : 1), 0, m_entered.size());
+    m_entry->setText(m_entered.value(m_recalled));
+    return true;
+}
+
+} // namespace graft
