@@ -68,7 +68,8 @@ Verification verifySteps(const Model& last, std::vector<Editor::Step> steps, con
             else
                 std::tie(to, result) = std::pair(middle, std::move(half));
         }
-        return {Failed, result.text, steps.empty() ? 0 : steps[to - 1].serial, steps.empty() ? "" : steps[to - 1].line};
+        return {Failed, result.text, steps.empty() ? 0 : steps[to - 1].serial, steps.empty() ? "" : steps[to - 1].line,
+                result.isBroken};
     }
     return {Passed, joined(texts, " ")};
 }

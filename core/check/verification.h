@@ -22,6 +22,8 @@ struct Verification {
     /// Of a failure: the serial and the line of the step that made it.
     std::uint64_t serial = 0;
     std::string line;
+    /// The failure is that the result does not run, which a later edit may mend.
+    bool isBroken = false;
 };
 
 struct VerifyOptions {

@@ -203,9 +203,9 @@ std::string Command::usage() const {
 const std::vector<Command>& commandTable() {
     static const auto table = [] {
         std::vector<Command> all;
-        for (const auto part : {nodeCommands, wireCommands, valueCommands, portCommands, sizeCommands, weightCommands,
-                                fragmentCommands, functionCommands, textCommands, patternCommands, opsetCommands,
-                                precisionCommands, simplifyCommands, cleanUpCommands, modelCommands})
+        for (const auto part : {nodeCommands, wireCommands, valueCommands, portCommands, simplifyCommands,
+                                cleanUpCommands, sizeCommands, fragmentCommands, patternCommands, textCommands,
+                                functionCommands, opsetCommands, precisionCommands, weightCommands, modelCommands})
             all.append_range(part());
         return all;
     }();

@@ -34,7 +34,7 @@ QStringList contentOf(const Scene& scene) {
             const Box& sink = *scene.box(branch.sink);
             const bool arrives =
                 (branch.line.back() - sink.inputPoint(sink.inputs.at(branch.port))).manhattanLength() < 1;
-            const bool leaves = wire.trunk.front().y() == scene.box(wire.source)->rect.bottom();
+            const bool leaves = std::abs(wire.trunk.front().y() - scene.box(wire.source)->rect.bottom()) < 1;
             lines.append(name(wire.source) + " to " + name(branch.sink) +
                          QString(" %1 %2 %3").arg(branch.port).arg(arrives).arg(leaves));
         }

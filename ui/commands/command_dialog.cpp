@@ -101,8 +101,10 @@ public:
                 m_workspace.document().commandJob().cancel();
         });
         connect(m_convert, &QPushButton::clicked, this, [this] {
-            m_workspace.startAtOpset(m_needing, m_neededOpset);
-            accept();
+            if (const Words line = finalWords(); !line.empty()) {
+                m_workspace.startAtOpset(line, m_neededOpset);
+                accept();
+            }
         });
         preview();
     }
@@ -175,10 +177,10 @@ private:
         restyle(*m_outcome, "role", role);
     }
 
-    void refuse(const Words& words, const std::exception& error, const char* role) {
+    void refuse(const std::exception& error, const char* role) {
         const auto* lifted = dynamic_cast<const NeedsOpset*>(&error);
         m_neededOpset = lifted ? lifted->opset() : 0;
-        m_needing = words;
+
         m_convert->setText(QString("Convert to opset %1 and apply").arg(m_neededOpset));
         m_convert->setVisible(lifted != nullptr);
         tell(shown(error.what()), role);
@@ -201,24 +203,29 @@ private:
                            [this](const Trial& trial) {
                                trial.fault.isEmpty() ? tell(trial.notes, "dim") : tell(trial.fault, "warning");
                            },
-                           [this, line, role](const std::exception& error) { refuse(line, error, role); });
+                           [this, role](const std::exception& error) { refuse(error, role); });
         } catch (const Error& error) {
-            refuse({}, error, "error");
+            refuse(error, "error");
+        }
+    }
+
+    /// None, after telling why, if the fields do not make a command.
+    Words finalWords() {
+        m_pause.stop();
+        m_trying.abandon();
+        try {
+            Words line = words();
+            if (line.empty())
+                tell("Fill in the empty fields first.", "error");
+            return line;
+        } catch (const Error& error) {
+            refuse(error, "error");
+            return {};
         }
     }
 
     void apply() {
-        m_pause.stop();
-        m_trying.abandon();
-        Words line;
-        try {
-            line = words();
-        } catch (const Error& error) {
-            refuse({}, error, "error");
-            return;
-        }
-        if (line.empty())
-            tell("Fill in the empty fields first.", "error");
+        const Words line = finalWords();
         if (line.empty() || std::exchange(m_isApplying, true))
             return;
         tell("Working…", "dim");
@@ -228,11 +235,11 @@ private:
                 if (self)
                     self->accept();
             },
-            [self = QPointer(this), line](const std::exception& error) {
+            [self = QPointer(this)](const std::exception& error) {
                 if (!self)
                     return;
                 self->m_isApplying = false;
-                self->refuse(line, error, "error");
+                self->refuse(error, "error");
             });
     }
 
@@ -248,7 +255,7 @@ private:
     QLabel* m_outcome;
     QPushButton* m_convert;
     QDialogButtonBox* m_buttons;
-    Words m_needing;
+
     int m_neededOpset = 0;
     bool m_isFirst = true;
     bool m_isApplying = false;

@@ -88,12 +88,15 @@ void HistoryPanel::refresh() {
     showVerification(editor);
 }
 
-/// Of the first applied step that failed, else of the last.
+/// Of the first applied step that failed and was not mended, else of the last.
 void HistoryPanel::showVerification(const Editor* editor) {
     const Verification* result = nullptr;
     const auto hasFailed = [&result] { return result && result->result == Verification::Result::Failed; };
-    for (std::size_t step = 0; editor && step < editor->appliedSteps() && !hasFailed(); ++step)
-        result = workspace()->verifier().resultOf(editor->steps()[m_beforeFailure = step].serial);
+    for (std::size_t step = 0; editor && step < editor->appliedSteps(); ++step) {
+        const Verification* own = workspace()->verifier().resultOf(editor->steps()[step].serial);
+        if (!hasFailed() || (result->isBroken && own && own->result == Verification::Result::Passed))
+            std::tie(result, m_beforeFailure) = std::pair(own, step);
+    }
     const bool busy = editor && workspace()->verifier().busy();
     m_verdict->setText(
         hasFailed() ? shown(formatted("\"{}\" fails. {}", result->line.substr(0, 100), result->text.substr(0, 300)))

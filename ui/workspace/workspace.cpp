@@ -48,14 +48,23 @@ Workspace::~Workspace() {
 }
 
 void Workspace::follow(const ChangeSet& changes) {
-    // So large an edit is quicker to lay out anew, in the background, than to follow, and looks better for it.
-    if (changes.nodes.size() > std::clamp<std::size_t>(model().nodeCount() / 8, 24, 1000)) {
+    // So large an edit is quicker to lay out anew, in the background, than to follow.
+    if (constexpr std::size_t mostFollowed = 1000; changes.nodes.size() > mostFollowed) {
         Q_EMIT leaving();
         select({});
         m_scenes.clear();
     }
     if (std::ranges::none_of(m_traceStart, [this](NodeId id) { return model().has(id); }))
         m_trace = Trace::None;
+    // There is room on an edge for one new node, but not for a chain, and many that go leave holes.
+    const auto isNew = [this](NodeId id) {
+        return model().has(id) && model().node(id).graph == graph() && !model().node(id).is("Constant") &&
+               !scene()->lens().grouping().knows(id);
+    };
+    constexpr std::ptrdiff_t mostGone = 15;
+    const auto isGone = [this](NodeId id) { return !model().has(id) && scene()->lens().grouping().knows(id); };
+    const bool isUntidy = scene() && (std::ranges::count_if(changes.nodes, isNew) > 1 ||
+                                      std::ranges::count_if(changes.nodes, isGone) > mostGone);
     // The scene of a removed body is kept as it is, for when an undo brings the body back.
     for (const auto& [id, scene] : m_scenes)
         if (model().has(id))
@@ -63,7 +72,7 @@ void Workspace::follow(const ChangeSet& changes) {
     const auto gone = std::ranges::find_if(m_trail, [this](GraphId id) { return !model().has(id); });
     if (gone != m_trail.end())
         show({m_trail.begin(), gone});
-    else if (!scene() || m_layout.busy() || scene()->lens().isOutgrown())
+    else if (!scene() || isUntidy || m_layout.busy() || scene()->lens().isOutgrown())
         layOut(graph());
     std::erase_if(m_scenes,
                   [this](const auto& entry) { return entry.first != graph() && entry.second->lens().isOutgrown(); });
