@@ -36,7 +36,8 @@ bool verify(const Editor& editor, const VerifyOptions& options) {
     if (verification.result == Verification::Result::Untested)
         fail("The edits cannot be verified, and nothing was written. {}", verification.text);
     if (verification.result == Verification::Result::Failed)
-        printMessage(formatted("\"{}\" fails the verification, and nothing was written. {}", verification.line,
+        printMessage(formatted("{} fails the verification, and nothing was written. {}",
+                               verification.line.empty() ? "The unchanged model" : "\"" + verification.line + "\"",
                                verification.text));
     else
         printMessage("verified: " + verification.text);

@@ -33,6 +33,20 @@ bool hasHalves(const Model& model, const Shapes& shapes) {
     });
 }
 
+/// Generated floats are never negative and masks hide nothing, which would let a lost Relu or mask pass.
+void roughen(Tensor& tensor, const std::string& name) {
+    if (!elementType(tensor.type).isReal() || tensor.count() < 2)
+        return;
+    std::vector<double> numbers = numbersIn(tensor);
+    const bool isMask = lowerCase(name).contains("mask");
+    if (isMask && tensor.dims.back() > 1)
+        numbers.back() = 0;
+    for (double& number : !isMask && elementType(tensor.type).kind == ElementType::Kind::Float ? std::span(numbers)
+                                                                                               : std::span<double>())
+        number = 2 * number - 1;
+    tensor = numbersTensor(tensor.type, numbers, tensor.dims);
+}
+
 std::string sizesText(const DimValues& dims) {
     return joined(dims | std::views::take(6), ", ",
                   [](const auto& dim) { return formatted("{}={}", dim.first, dim.second); });
@@ -139,30 +153,30 @@ private:
     }
 
     /// Lengths that a model needs and inference cannot tell are found by trying.
-    PairResult tryTwoSizes(const Model& model, const Shapes& shapes,
-                           PairResult (Pair::*attempt)(const DimValues&, int)) {
+    PairResult tryTwoSizes(const Model& model, const Shapes& shapes, PairResult (Pair::*attempt)(const DimValues&)) {
         DimValues pinned = m_options.inputs.dims;
         std::erase_if(pinned, [symbols = inputSymbols(model)](const auto& dim) {
             return !std::ranges::contains(symbols, dim.first, &Symbol::name);
         });
         for (const auto& [name, size] : m_pinned)
             pinned[name] = size;
-        std::vector<std::string> passed;
-        std::set<DimValues> tried;
+        std::string passed;
+        std::set<DimValues> sizes;
         PairResult first{Untested};
         for (const int variant : {0, 1}) {
-            if (variant == 1 && !m_batchAxes.empty() && m_batch == 0)
-                tried.clear();
+            std::set<DimValues> tried;
             for (const std::int64_t length : {0, 16, 256, 512, 16384}) {
                 const DimValues dims = fittingSizes(model, shapes, pinned, variant, length);
                 if (!tried.insert(dims).second)
                     continue;
-                PairResult result = (this->*attempt)(dims, variant);
+                m_variant = variant;
+                PairResult result = (this->*attempt)(dims);
                 if (result.result == Failed)
                     return {Failed, result.text + (dims.empty() ? "" : " The sizes were " + sizesText(dims) + "."),
                             result.isBroken};
                 if (result.result == Passed) {
-                    passed.push_back(result.text);
+                    passed = result.text;
+                    sizes.insert(dims);
                     break;
                 }
                 first.text = first.text.empty() ? result.text : first.text;
@@ -172,8 +186,9 @@ private:
         }
         if (passed.empty())
             return first;
-        return {Passed, formatted("{} at {}, with optimisation off and on.", passed.front(),
-                                  passed.size() == 1 ? "one size" : "two sizes")};
+        return {Passed,
+                formatted("{} at {}, with optimisation off and on.", passed,
+                          sizes.size() == 1 && (m_batchAxes.empty() || m_batch > 0) ? "one size" : "two sizes")};
     }
 
     ValueData inputsFor(const Model& model, const DimValues& dims, std::uint64_t sample) const {
@@ -182,7 +197,10 @@ private:
         // Sizes follow from what is given.
         spec.dims = spec.set.empty() && spec.files.empty() ? dims : spec.dims;
         spec.seed += sample;
-        return makeInputs(model, spec).data;
+        Inputs inputs = makeInputs(model, spec);
+        for (const ValueId id : m_variant == 1 ? inputs.generated : std::vector<ValueId>())
+            roughen(inputs.data[id].tensor, model.value(id).name);
+        return std::move(inputs.data);
     }
 
     Sample runBefore(const DimValues& dims, std::uint64_t number, bool optimise, std::vector<ValueId> wanted) {
@@ -227,14 +245,14 @@ private:
         }
     }
 
-    PairResult runBeforeAt(const DimValues& dims, int) {
+    PairResult runBeforeAt(const DimValues& dims) {
         return attempted([&] {
             runBefore(dims, 0, false, modelOutputs(m_before));
             return PairResult();
         });
     }
 
-    PairResult runAt(const DimValues& dims, int) {
+    PairResult runAt(const DimValues& dims) {
         return attempted([&] {
             const ValueData inputs = inputsFor(m_after, dims, 0);
             for (const bool optimise : {false, true})
@@ -246,9 +264,12 @@ private:
     /// The samples by turns, along `axis`.
     static Datum stacked(std::span<const Sample> samples, ValueId id, std::size_t axis, std::int64_t count) {
         std::vector<Tensor> parts;
-        for (std::int64_t k = 0; k < count; ++k)
+        Datum sequence{.kind = Datum::Kind::Sequence};
+        for (std::int64_t k = 0; k < count; ++k) {
             parts.push_back(samples[k % samples.size()].values.at(id).tensor);
-        return {.tensor = concatenateTensors(parts, axis)};
+            sequence.items.append_range(samples[k % samples.size()].values.at(id).items);
+        }
+        return sequence.items.empty() ? Datum{.tensor = concatenateTensors(parts, axis)} : sequence;
     }
 
     std::string difference(std::span<const Sample> samples, std::span<const Datum> outputs, std::int64_t batch) const {
@@ -261,16 +282,19 @@ private:
             Datum expected = samples.front().values.at(old);
             const Dims& dims = expected.tensor.dims;
             const std::size_t axis = std::ranges::mismatch(dims, got.tensor.dims).in1 - dims.begin();
-            if (samples.size() > 1 && axis < dims.size() && samples.back().values.at(old).tensor.dims == dims)
+            if (samples.size() > 1 && (axis < dims.size() || expected.items.size() < got.items.size()) &&
+                samples.back().values.at(old).tensor.dims == dims)
                 expected = stacked(samples, old, axis, batch);
+            else if (!differenceOf(expected, samples.back().values.at(old), tolerance).empty())
+                return formatted("the output \"{}\" does not hold a result for each sample.", m_after.value(id).name);
             if (const std::string text = differenceOf(expected, got, tolerance); !text.empty())
                 return formatted("the output \"{}\" {}.", m_after.value(id).name, text);
         }
         return {};
     }
 
-    PairResult compareAt(const DimValues& dims, int variant) {
-        const std::int64_t batch = m_batchAxes.empty() ? 1 : m_batch > 0 ? m_batch : 1 + 2 * variant;
+    PairResult compareAt(const DimValues& dims) {
+        const std::int64_t batch = m_batchAxes.empty() ? 1 : m_batch > 0 ? m_batch : 1 + 2 * m_variant;
         std::vector<Sample> samples;
         const auto sampleAll = [&](bool optimise) {
             return attempted([&] {
@@ -313,6 +337,8 @@ private:
     RunCopier m_copier;
     bool m_compares;
     bool m_failedInKernel = false;
+    /// Which of the two tries it is.
+    int m_variant = 0;
     /// Names of the earlier model that are sizes in the later.
     DimValues m_pinned;
     ValueData m_frozen;

@@ -22,13 +22,17 @@ std::string differenceOf(const Datum& expected, const Datum& got, const Toleranc
                                                    [&](std::size_t i) { return a.textAt(i) != b.textAt(i); });
         return unequal == 0 ? "" : formatted("differs in {} of {}", unequal, counted(a.count(), "element"));
     }
-    const Statistics statistics = statisticsOf(a);
-    const double largest = std::max(std::abs(statistics.lowest), std::abs(statistics.highest));
+    // What a mask writes, the lowest float of either size, says nothing of the scale.
+    const auto isMasked = [](double number) { return number <= -1e30 || number == -65504; };
+    double largest = 0;
+    for (std::size_t i = 0, count = a.count(); i < count; ++i)
+        if (const double x = a.numberAt(i); std::isfinite(x) && !isMasked(x))
+            largest = std::max(largest, std::abs(x));
     double worst = 0;
     for (std::size_t i = 0, count = a.count(); i < count; ++i) {
         const double x = a.numberAt(i);
         const double y = b.numberAt(i);
-        if (x == y || (std::isnan(x) && std::isnan(y)))
+        if (x == y || (isMasked(x) && isMasked(y)) || (std::isnan(x) && std::isnan(y)))
             continue;
         if (!std::isfinite(x) || !std::isfinite(y))
             return formatted("has {} where it had {}", briefNumber(y), briefNumber(x));

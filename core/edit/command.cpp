@@ -109,6 +109,8 @@ ValueId Invocation::value(std::string_view reference, GraphId viewer) const {
 ValueId Invocation::input(std::string_view reference) const {
     const ValueId id = value(reference);
     const std::vector<ValueId> inputs = requiredInputs(model);
+    if (model.isInput(id) && model.value(id).isWeight())
+        fail("The input \"{}\" has a default value. weight-to-input takes that away.", reference);
     if (!std::ranges::contains(inputs, id))
         fail("\"{}\" is not an input of the model, whose inputs are: {}.", reference,
              joined(inputs | std::views::take(20), ", ", [this](ValueId each) { return model.value(each).name; }));

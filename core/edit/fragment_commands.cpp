@@ -18,6 +18,8 @@
 #include "core/rewrite/rewiring.h"
 #include "core/rewrite/splicing.h"
 
+#include "core/rewrite/constants.h"
+
 namespace graft {
 namespace {
 
@@ -142,14 +144,46 @@ Model reconciled(Invocation& call, Model other, bool mayRaise) {
     return other;
 }
 
-/// Its inputs less those that have a default, which become plain weights.
-onnx::GraphProto adopted(Invocation& call, GraphId into, const Model& other) {
+/// Those of its inputs that have a default become plain weights, unless it `keepsDefaults`.
+onnx::GraphProto adopted(Invocation& call, GraphId into, const Model& other, bool keepsDefaults) {
     onnx::GraphProto graph = adoptModel(call, into, other);
-    for (int slot = graph.input_size(); slot-- > 0;)
+    for (int slot = graph.input_size(); !keepsDefaults && slot-- > 0;)
         if (other.value(other.graph(other.main()).inputs[slot].value).isWeight())
             graph.mutable_input()->DeleteSubrange(slot, 1);
     requireTensorData(call.model, graph);
     return graph;
+}
+
+/// A name of a size means the same in both models only where a connection says so.
+void separateSizes(Invocation& call, onnx::GraphProto& graph, const std::map<std::string, ValueId>& sources,
+                   const std::string& prefix) {
+    std::map<std::string, onnx::TensorShapeProto::Dimension> sizes;
+    for (const onnx::ValueInfoProto& info : graph.input()) {
+        if (!sources.contains(info.name()))
+            continue;
+        const onnx::ValueInfoProto source = declarationOf(call.model, call.shapes(), sources.at(info.name()));
+        for (const auto& [theirs, own] :
+             std::views::zip(info.type().tensor_type().shape().dim(), source.type().tensor_type().shape().dim()))
+            if (theirs.has_dim_param() && own.value_case() != onnx::TensorShapeProto::Dimension::VALUE_NOT_SET)
+                sizes.try_emplace(theirs.dim_param(), own);
+    }
+    const std::vector<Symbol> symbols = inputSymbols(call.model);
+    for (onnx::ValueInfoProto& info : *graph.mutable_input()) {
+        for (int axis = 0; !sources.contains(info.name()) && axis < info.type().tensor_type().shape().dim_size();
+             ++axis) {
+            auto& dim = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(axis);
+            const std::string old = dim.dim_param();
+            if (!sizes.contains(old) && std::ranges::contains(symbols, old, &Symbol::name)) {
+                std::string name = old;
+                for (int number = 1; std::ranges::contains(symbols, name, &Symbol::name); ++number)
+                    name = number == 1 && isIdentifier(prefix) ? prefix + old : formatted("{}_{}", old, number);
+                sizes[old].set_dim_param(name);
+                call.note("The other's size {} is now {}, as nothing ties it to the model's.", old, name);
+            }
+            if (sizes.contains(old))
+                dim = sizes[old];
+        }
+    }
 }
 
 /// By the name of each input of `graph` that `--connect` feeds.
@@ -179,8 +213,9 @@ void merge(Invocation& call) {
     const std::string prefix = call.option("--prefix");
     const Model other = reconciled(call, openModel(call.arguments[0], call.progress).model, true);
     raiseIrVersion(call, static_cast<int>(std::min<std::int64_t>(other.root().proto->ir_version(), onnx::IR_VERSION)));
-    onnx::GraphProto graph = adopted(call, model.main(), other);
+    onnx::GraphProto graph = adopted(call, model.main(), other, other.root().proto->ir_version() >= 4);
     const std::map<std::string, ValueId> sources = connections(call, model.main(), graph, prefix);
+    separateSizes(call, graph, sources, prefix);
     Graph main = model.graph(model.main());
     std::erase_if(main.outputs, [&sources](const Port& port) {
         return std::ranges::contains(sources | std::views::values, port.value);
@@ -205,6 +240,13 @@ void merge(Invocation& call) {
             splice.inputs.emplace_back(sources.contains(info.name()) ? sources.at(info.name()) : addPort(info));
         if (!sources.contains(info.name()))
             makeInput(call.transaction, id, info);
+        auto& weights = *graph.mutable_initializer();
+        if (const auto fallback = std::ranges::find(weights, info.name(), &onnx::TensorProto::name);
+            fallback != weights.end()) {
+            if (!sources.contains(info.name()))
+                setConstantData(call.transaction, id, *fallback);
+            weights.erase(fallback);
+        }
     }
     main = model.graph(model.main());
     for (const onnx::ValueInfoProto& info : graph.output())
@@ -222,6 +264,16 @@ void merge(Invocation& call) {
     call.transaction.put(std::move(root));
 }
 
+/// Text with no header is taken to be at the model's versions.
+Model modelOfText(const Model& model, const std::string& text) {
+    onnx::ModelProto proto = parseModelText(text);
+    if (proto.opset_import().empty())
+        *proto.mutable_opset_import() = model.root().proto->opset_import();
+    if (!proto.has_ir_version())
+        proto.set_ir_version(model.root().proto->ir_version());
+    return modelFromProto(std::move(proto));
+}
+
 void paste(Invocation& call) {
     const Model& model = call.model;
     if (call.arguments.empty() != call.has("--file"))
@@ -229,9 +281,9 @@ void paste(Invocation& call) {
     const GraphId into = call.graphOrMain();
     const Model other = reconciled(call,
                                    call.arguments.empty() ? openModel(call.option("--file"), call.progress).model
-                                                          : modelFromProto(parseModelText(call.arguments[0])),
+                                                          : modelOfText(model, call.arguments[0]),
                                    false);
-    onnx::GraphProto graph = adopted(call, into, other);
+    onnx::GraphProto graph = adopted(call, into, other, false);
     const std::map<std::string, ValueId> sources = connections(call, into, graph, {});
     Splice splice;
     for (const onnx::ValueInfoProto& info : graph.input()) {

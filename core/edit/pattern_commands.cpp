@@ -22,11 +22,24 @@ std::vector<ValueId> mapped(const Match& match, std::span<const ValueId> values)
            std::ranges::to<std::vector>();
 }
 
-/// `write` must make the outputs of each match, whose nodes are gone.
-void replaceMatches(Invocation& call, const Pattern& pattern,
+/// `write` must make the outputs of each match, whose nodes are gone. It writes nodes of `ops`.
+void replaceMatches(Invocation& call, const Pattern& pattern, const Words& ops,
                     const std::function<void(GraphWriter&, const Match&)>& write) {
-    const std::vector<Match> matches =
-        call.has("--all") ? pattern.findAll(call.progress) : std::vector{pattern.itself()};
+    std::vector<Match> matches = call.has("--all") ? pattern.findAll(call.progress) : std::vector{pattern.itself()};
+    // A function must not come to call itself.
+    for (const GraphId id : call.model.root().functions) {
+        if (!std::ranges::contains(ops, call.model.graph(id).function->name()))
+            continue;
+        std::vector<GraphId> called = functionsCalledBy(call.model, call.model.nodes(id));
+        called.push_back(id);
+        const auto isInside = [&](const Match& match) {
+            return std::ranges::contains(
+                called, outermostGraph(call.model, call.model.node(match.nodes.begin()->second).graph));
+        };
+        if (isInside(matches.front()))
+            fail("{} would call itself.", graphPath(call.model, id));
+        std::erase_if(matches, isInside);
+    }
     std::vector<ValueId> released;
     for (const Match& match : matches) {
         const NodeId last = match.nodes.at(pattern.example().nodes.back());
@@ -47,24 +60,36 @@ void replaceMatches(Invocation& call, const Pattern& pattern,
 }
 
 void replaceByOp(Invocation& call, const Pattern& pattern) {
-    std::vector<ValueId> inputs = call.has("--input") ? std::vector<ValueId>() : pattern.example().inputs;
+    const Region& example = pattern.example();
+    const Node last = call.model.node(example.nodes.back());
+    const std::string op = call.option("--with");
+    const std::string opName = op.substr(op.rfind(':') + 1);
+    // What belongs to one node keeps its slots, the empty ones too.
+    std::vector<ValueId> inputs = call.has("--input")         ? std::vector<ValueId>()
+                                  : example.nodes.size() == 1 ? last.inputs
+                                                              : example.inputs;
+    std::vector<ValueId> ends = example.outputs;
+    if (std::ranges::all_of(ends, [&last](ValueId id) { return std::ranges::contains(last.outputs, id); }) &&
+        !ends.empty())
+        ends.assign(last.outputs.begin(), std::ranges::find(last.outputs, ends.back()) + 1);
+    bool hasSpareInput = false;
     for (const std::string& name : call.all("--input")) {
         const ValueId id = inputs.emplace_back(name.empty() ? ValueId{} : call.value(name, pattern.example().graph));
         if (id && !std::ranges::contains(pattern.example().inputs, id) &&
             !std::ranges::contains(pattern.literals(), id))
             fail("\"{}\" is not an input of the nodes that are replaced.", name);
     }
-    replaceMatches(call, pattern, [&](GraphWriter& writer, const Match& match) {
-        const std::string& op = call.options.at("--with").back();
+    replaceMatches(call, pattern, {opName}, [&](GraphWriter& writer, const Match& match) {
         const std::string scope = writer.stem().substr(0, writer.stem().rfind('/') + 1);
-        Words options{"--name", unusedNodeName(call.model, scope + op.substr(op.rfind(':') + 1))};
+        Words options{"--name", unusedNodeName(call.model, scope + opName)};
         for (const std::string& attribute : call.all("--attr"))
             options.append_range(Words{"--attr", attribute});
         const CommandReport added =
             runCommand(commandWords(call.model, writer.graph(), "add", {op}, options), call.transaction, call.shapes);
         call.report.notes.append_range(added.notes);
         const Shared<OpDef> definition = findOp(call.model, call.model.node(added.created));
-        const std::vector<ValueId> outputs = mapped(match, pattern.example().outputs);
+        const std::vector<ValueId> outputs = mapped(match, ends);
+        hasSpareInput = !definition || definition->input(inputs.size());
         if (definition &&
             ((!inputs.empty() && !definition->input(inputs.size() - 1)) || inputs.size() < definition->minInputs ||
              (!outputs.empty() && !definition->output(outputs.size() - 1))))
@@ -75,6 +100,9 @@ void replaceByOp(Invocation& call, const Pattern& pattern) {
         for (const auto& [slot, output] : std::views::enumerate(outputs))
             call.transaction.setOutput(added.created, slot, output);
     });
+    if (hasSpareInput && example.nodes.size() > 1 && !call.has("--input") && !pattern.literals().empty())
+        call.note("{} was not given the {} that the nodes read. --input passes one on.", op,
+                  counted(pattern.literals().size(), "small constant"));
 }
 
 void replaceByText(Invocation& call, const Pattern& pattern) {
@@ -98,11 +126,14 @@ void replaceByText(Invocation& call, const Pattern& pattern) {
     }
     for (const onnx::ValueInfoProto& output : body.output())
         require(output.name(), "must make");
-    replaceMatches(call, pattern, [&](GraphWriter& writer, const Match& match) {
-        requireOps(call, spliceGraph(writer, body,
-                                     {mapped(match, border.inputs), mapped(match, border.outputs), writer.stem() + "/"})
-                             .nodes);
-    });
+    replaceMatches(
+        call, pattern, body.node() | std::views::transform(&onnx::NodeProto::op_type) | std::ranges::to<Words>(),
+        [&](GraphWriter& writer, const Match& match) {
+            requireOps(call,
+                       spliceGraph(writer, body,
+                                   {mapped(match, border.inputs), mapped(match, border.outputs), writer.stem() + "/"})
+                           .nodes);
+        });
 }
 
 void replace(Invocation& call) {
@@ -115,7 +146,7 @@ void replace(Invocation& call) {
 void makeFunction(Invocation& call) {
     const Model& model = call.model;
     const Pattern pattern(model, call.selection(1));
-    const Region& example = pattern.example();
+    Region example = pattern.example();
     onnx::FunctionProto function;
     function.set_name(call.arguments[0]);
     function.set_domain(call.has("--domain") ? call.option("--domain") : "local");
@@ -126,7 +157,13 @@ void makeFunction(Invocation& call) {
 
     onnx::FunctionBuilder builder(function);
     for (const ValueId literal : pattern.literals()) {
-        builder.Const("literal", toProto(loadConstant(model, literal)));
+        const Tensor tensor = loadConstant(model, literal);
+        // Before opset 9 a Constant node holds only floats.
+        if (opsetOf(model, example.graph, "") < 9 && elementType(tensor.type).kind != ElementType::Kind::Float) {
+            example.inputs.push_back(literal);
+            continue;
+        }
+        builder.Const("literal", toProto(tensor));
         function.mutable_node()->rbegin()->set_output(0, model.value(literal).name);
     }
     std::set<std::string> domains{""};
@@ -153,7 +190,7 @@ void makeFunction(Invocation& call) {
         function.add_input(model.value(id).name);
     for (const ValueId id : example.outputs)
         function.add_output(model.value(id).name);
-    replaceMatches(call, pattern, [&](GraphWriter& writer, const Match& match) {
+    replaceMatches(call, pattern, {}, [&](GraphWriter& writer, const Match& match) {
         importDomain(call.transaction, writer.graph(), callProto.domain(), 1);
         callProto.set_name(
             unusedNodeName(model, writer.stem().substr(0, writer.stem().rfind('/') + 1) + callProto.op_type()));
@@ -216,6 +253,8 @@ void forEach(Invocation& call) {
         line.options.contains("--in") ? findGraph(call.model, line.options["--in"].back()) : call.graph;
     Named named;
     line.forEachWord([&](const Placeholder& placeholder, std::string& word) {
+        if (placeholder.takes == Takes::Text)
+            fail("The names in a text are those of one block. \"replace --text --all\" puts it into each.");
         if (placeholder.takes == Takes::Node)
             named.nodes.push_back(findNode(call.model, graph, word));
         else if (placeholder.isValue() && !word.empty())
@@ -248,8 +287,9 @@ void forEach(Invocation& call) {
                 word = nodeReference(call.model, counterpart(match.nodes, *node++));
             else if (placeholder.isValue() && !word.empty())
                 word = valueReference(call.model, counterpart(match.values, *value++));
-            else if (const std::size_t at = word.find("{n}"); at != std::string::npos)
-                word.replace(at, 3, std::to_string(number));
+            else
+                for (std::size_t at = 0; (at = word.find("{n}", at)) != std::string::npos;)
+                    word.replace(at, 3, std::to_string(number));
         });
         try {
             // Blocks may share a weight, which must be scaled once.

@@ -24,7 +24,9 @@ void addInput(Invocation& call) {
     const Model& model = call.model;
     const GraphId graph = call.graphOrMain();
     const std::string& name = call.arguments[0];
-    ValueId id = findVisible(model, graph, name);
+    if (const NodeId owner = model.graph(graph).owner; owner && model.node(owner).is("If"))
+        fail("A branch of an If has no inputs. It reads the values around it.");
+    const ValueId id = findVisible(model, graph, name);
     if (name.empty() || (id ? model.isDefined(id) || model.value(id).graph != graph
                             : graph == model.main() && !model.valuesNamed(name).empty()))
         fail("An input needs a name that no value has, and \"{}\" will not do.", name);
@@ -43,12 +45,15 @@ std::vector<NodeId> callsOf(const Model& model, GraphId graph) {
 void removeInput(Invocation& call) {
     const Model& model = call.model;
     for (const std::string& reference : call.arguments) {
-        const ValueId id = call.graph ? call.value(reference) : call.input(reference);
+        const ValueId id = call.value(reference);
         Graph graph = model.graph(call.graphOrMain());
         const auto slot = std::ranges::find(graph.inputs, id, &Port::value) - graph.inputs.begin();
         if (slot == std::ssize(graph.inputs))
             fail("\"{}\" is not an input of {}.", reference, graphPath(model, call.graphOrMain()));
-        if (model.isUsed(id))
+        if (model.value(id).isWeight() && model.root().proto->ir_version() < 4)
+            fail("Before IR version 4 the weight \"{}\" must be an input. weights-out-of-inputs raises that.",
+                 reference);
+        if (model.isUsed(id) && !model.value(id).isWeight())
             call.note("\"{}\" is still in use, and is left dangling.", reference);
         graph.inputs.erase(graph.inputs.begin() + slot);
         call.transaction.put(call.graphOrMain(), std::move(graph));
@@ -128,7 +133,10 @@ void retype(Invocation& call) {
 }
 
 void freeze(Invocation& call) {
-    const ValueId id = call.input(call.arguments[0]);
+    const ValueId named = call.value(call.arguments[0]);
+    const bool hasDefault =
+        call.model.isInput(named) && call.model.value(named).isWeight() && call.model.root().proto->ir_version() >= 4;
+    const ValueId id = hasDefault ? named : call.input(call.arguments[0]);
     const onnx::TypeProto type = inputType(call.model, id, {});
     if ((call.arguments.size() > 1) == call.has("--file"))
         fail("Give the value either as text or with --file.");
@@ -185,6 +193,15 @@ std::vector<double> realsOf(const Invocation& call, std::string_view option) {
     return numbers;
 }
 
+int likelyChannelAxis(const onnx::TensorShapeProto& shape, int first) {
+    const int last = shape.dim_size() - 1;
+    const auto likeness = [&shape](int axis) {
+        const std::int64_t size = shape.dim(axis).dim_value();
+        return size == 3 ? 2 : size >= 1 && size <= 4 ? 1 : 0;
+    };
+    return likeness(last) > likeness(first) ? last : first;
+}
+
 void preprocess(Invocation& call) {
     const ValueId id = call.input(call.arguments[0]);
     const onnx::TypeProto old =
@@ -197,12 +214,13 @@ void preprocess(Invocation& call) {
         fail("The input \"{}\" is {}, and no {} of floats.", call.arguments[0], typeText(&old),
              call.has("--nhwc") ? "image" : "tensor");
     const auto& dims = shapeOf(&old)->dim();
-    const auto isFew = [&dims](int axis) { return dims[axis].dim_value() >= 1 && dims[axis].dim_value() <= 4; };
     const int first = rank == 3 ? 0 : std::min(1, rank - 1);
-    const int channelAxis = rank > 2 && isFew(rank - 1) && (!isFew(first) || dims[rank - 1].dim_value() == 3) &&
-                                    dims[first].dim_value() != 3
-                                ? rank - 1
-                                : first;
+    const int channelAxis = call.has("--axis") ? parseNumber<int>(call.option("--axis")).value_or(-1)
+                            : call.has("--nhwc") && dims[rank - 1].dim_value() != 3
+                                ? first
+                                : likelyChannelAxis(*shapeOf(&old), first);
+    if (channelAxis < 0 || channelAxis >= rank)
+        fail("--axis must be from 0 to {}.", rank - 1);
     if (call.has("--nhwc") && channelAxis != first)
         fail("The input \"{}\" is {}, so it has its channels last already.", call.arguments[0], typeText(&old));
     const std::int64_t channels = dims[channelAxis].dim_value();
@@ -214,6 +232,8 @@ void preprocess(Invocation& call) {
         if (numbers.empty() || (numbers.size() > 1 && channels > 0 && std::ssize(numbers) != channels))
             fail("{} has {}, and the input has {}.", option, counted(numbers.size(), "number"),
                  counted(static_cast<std::uint64_t>(channels), "channel"));
+        if (numbers.size() > 1 && channels == 0 && !call.has("--axis") && !call.has("--nhwc"))
+            fail("The input is {}, so there is no telling where its channels are. --axis says so.", typeText(&old));
         Dims shape(numbers.size() == 1 ? 0 : rank - channelAxis, 1);
         if (!shape.empty())
             shape.front() = std::ssize(numbers);
@@ -310,7 +330,8 @@ std::vector<Command> portCommands() {
           {"--swap-channels", "", "the caller gives BGR for RGB, or RGB for BGR"},
           {"--scale", "FACTOR", "a number or a fraction"},
           {"--mean", "NUMBERS", "one, or one for each channel"},
-          {"--std", "NUMBERS", "the deviation, likewise"}},
+          {"--std", "NUMBERS", "the deviation, likewise"},
+          {"--axis", "N", "where the model has its channels, if that is not plain"}},
          preprocess,
          "Inputs and outputs/Add preprocessing",
          Outputs::New},

@@ -2,6 +2,7 @@
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/rewrite/half_precision.h"
+#include "core/rewrite/opset/versions.h"
 #include "core/rewrite/quantisation.h"
 
 namespace graft {
@@ -24,6 +25,9 @@ void toHalf(Invocation& call) {
         if (!found)
             call.note("The model has no {} to keep.", op);
     }
+    // A weight that a caller may override would be an input of another type, and ONNX Runtime crashes on optimising it.
+    if (call.model.root().proto->ir_version() >= 4)
+        takeWeightsOutOfInputs(call);
     convertToHalf(call, std::move(kept));
 }
 

@@ -33,8 +33,8 @@ bool awaitsAnotherInput(const Model& model, NodeId id, const InputShapes& change
     return false;
 }
 
-void resize(Invocation& call, const InputShapes& shapes, bool mayAwait = false) {
-    const std::optional<Obstacle> obstacle = resizeInputs(call, shapes);
+void resize(Invocation& call, const InputShapes& shapes, bool mayAwait = false, std::size_t batchAxis = 0) {
+    const std::optional<Obstacle> obstacle = resizeInputs(call, shapes, batchAxis);
     if (!obstacle)
         return;
     const GraphId graph = call.model.node(obstacle->node).graph;
@@ -147,7 +147,7 @@ void setBatch(Invocation& call) {
     }
     if (shapes.empty())
         fail("No input declares an axis {} to hold the batch.", call.has("--axis") ? call.option("--axis") : "0");
-    resize(call, shapes);
+    resize(call, shapes, false, static_cast<std::size_t>(chosenAxis));
 }
 
 } // namespace

@@ -10,6 +10,8 @@
 #include "core/rewrite/rewiring.h"
 #include "core/rewrite/splicing.h"
 
+#include "core/rewrite/simplify/simplify.h"
+
 #include <onnx/defs/function.h>
 
 namespace graft {
@@ -72,16 +74,35 @@ void restoreUnchanged(const Model& model, const Nodes& old, Nodes& typed) {
     }
 }
 
-void requireDefinedInputs(const Model& model, std::span<const NodeId> nodes, const Model& before) {
+void requireSoundNames(const Model& model, std::span<const NodeId> nodes, const Model& before) {
     for (const NodeId id : nodes) {
         for (const ValueId input : dependencies(model, id))
             if (!model.isDefined(input) && !(before.has(input) && !before.isDefined(input)))
                 fail("{} reads \"{}\", which nothing makes.", describe(model, id), model.value(input).name);
-        for (const ValueId output : model.node(id).outputs)
-            if (output && std::ranges::count(model.valuesNamed(model.value(output).name), model.node(id).graph,
-                                             [&model](ValueId other) { return model.value(other).graph; }) > 1)
+        for (const ValueId output : model.node(id).outputs) {
+            const GraphId graph = model.node(id).graph;
+            // A name must differ from those of the graphs around and inside too.
+            const auto clashes = [&](ValueId other) {
+                const GraphId where = model.value(other).graph;
+                return other != output && model.isDefined(other) &&
+                       (isWithin(model, where, graph) || isWithin(model, graph, where));
+            };
+            if (output && !before.has(output) &&
+                std::ranges::any_of(model.valuesNamed(model.value(output).name), clashes))
                 fail("{} makes \"{}\", and there is already a value of that name.", describe(model, id),
                      model.value(output).name);
+        }
+        const Shared<onnx::FunctionProto>& around = model.graph(outermostGraph(model, model.node(id).graph)).function;
+        for (const onnx::AttributeProto& attribute : model.node(id).proto->attribute()) {
+            const std::string& name = attribute.ref_attr_name();
+            if (!name.empty() &&
+                (!around || attribute.type() == onnx::AttributeProto::UNDEFINED ||
+                 (!std::ranges::contains(around->attribute(), name) &&
+                  !std::ranges::contains(around->attribute_proto(), name, &onnx::AttributeProto::name))))
+                fail("@{0} must be an attribute of the function, and be used with its type, as in \"{1}: float = "
+                     "@{0}\".",
+                     name, attribute.name());
+        }
     }
 }
 
@@ -121,7 +142,7 @@ void rewrite(Invocation& call) {
     call.report.added = call.transaction.takeIn();
     requireOps(call, call.report.added);
     nodes.append_range(call.report.added);
-    requireDefinedInputs(model, nodes, before);
+    requireSoundNames(model, nodes, before);
     for (const NodeId id : selected)
         for (const ValueId output : before.node(id).outputs)
             if (model.has(output) && model.isUsed(output) && !model.isDefined(output))
@@ -157,12 +178,14 @@ void defineFunction(Invocation& call) {
     const GraphId id = putFunction(call, std::move(function));
     call.report.added.assign_range(model.nodes(id));
     requireOps(call, call.report.added);
-    requireDefinedInputs(model, call.report.added, before);
+    requireSoundNames(model, call.report.added, before);
     for (const Port& output : model.graph(id).outputs)
         if (!model.isDefined(output.value))
             fail("Nothing in the function makes its output \"{}\".", model.value(output.value).name);
     if (std::ranges::contains(functionsCalledBy(model, model.nodes(id)), id))
         fail("{} calls itself, which ONNX forbids.", graphPath(model, id));
+    sortGraph(call.transaction, id);
+    widenNodesReturning(call.transaction, id);
 }
 
 } // namespace

@@ -66,17 +66,6 @@ GraphId outputGraph(const Invocation& call, ValueId id) {
     return call.graph ? call.graph : graph;
 }
 
-/// ONNX Runtime crashes on a call with fewer outputs than its function has.
-void widenNodesReturning(Transaction& transaction, GraphId graph) {
-    const Model& model = transaction.model();
-    for (const NodeId id : nodesReturning(model, graph)) {
-        // The first output of a Loop's body is its condition.
-        const std::size_t count = model.graph(graph).outputs.size() - (model.node(id).is("Loop") ? 1 : 0);
-        for (std::size_t slot = model.node(id).outputs.size(); slot < count; ++slot)
-            transaction.setOutput(id, slot, addOutputValue(transaction, id, slot));
-    }
-}
-
 void narrowCalls(Transaction& transaction, GraphId function, std::size_t slot) {
     const Model& model = transaction.model();
     for (const NodeId id : nodesReturning(model, function)) {

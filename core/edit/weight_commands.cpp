@@ -30,10 +30,10 @@ void changeWeight(Invocation& call, const std::function<Tensor(const Tensor&, st
                   describe({.tensor = tensor}));
 }
 
-Tensor oneElement(int type, const std::string& text) {
-    TensorBuilder builder(type);
+Tensor oneElement(int type, const std::string& text, std::size_t& clamped) {
+    TensorBuilder builder(elementType(type).kind == ElementType::Kind::Float ? dtype::float64 : type);
     builder.addText(text);
-    return builder.finish({});
+    return castTensor(builder.finish({}), type, clamped);
 }
 
 Dims wholeNumbers(const std::string& text) {
@@ -42,7 +42,7 @@ Dims wholeNumbers(const std::string& text) {
 }
 
 void setCell(Invocation& call) {
-    changeWeight(call, [&call](const Tensor& old, std::size_t&) {
+    changeWeight(call, [&call](const Tensor& old, std::size_t& clamped) {
         const Dims index = wholeNumbers(call.arguments[1]);
         std::int64_t flat = 0;
         bool fits = index.size() == old.dims.size();
@@ -52,7 +52,7 @@ void setCell(Invocation& call) {
         }
         if (!fits)
             fail("Its shape is {}, which has no cell [{}].", dimsText(old.dims), call.arguments[1]);
-        return withElement(old, static_cast<std::size_t>(flat), oneElement(old.type, call.arguments[2]));
+        return withElement(old, static_cast<std::size_t>(flat), oneElement(old.type, call.arguments[2], clamped));
     });
 }
 
@@ -67,8 +67,8 @@ void importWeight(Invocation& call) {
 }
 
 void fill(Invocation& call) {
-    changeWeight(call, [&call](const Tensor& old, std::size_t&) {
-        return filledTensor(oneElement(old.type, call.arguments[1]), old.dims);
+    changeWeight(call, [&call](const Tensor& old, std::size_t& clamped) {
+        return filledTensor(oneElement(old.type, call.arguments[1], clamped), old.dims);
     });
 }
 

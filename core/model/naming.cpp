@@ -57,10 +57,15 @@ std::string place(const Model& model, GraphId graph) {
 
 template <class IsTaken>
 std::string unusedName(const std::string& stem, IsTaken isTaken) {
-    std::string name = stem;
-    for (int number = 1; isTaken(name); ++number)
-        name = formatted("{}_{}", stem, number);
-    return name;
+    const auto numbered = [&stem](std::size_t number) { return number == 0 ? stem : formatted("{}_{}", stem, number); };
+    // By doubling and halving, since one edit may ask thousands of times for one stem.
+    std::size_t taken = 0;
+    std::size_t free = 0;
+    while (isTaken(numbered(free)))
+        taken = std::exchange(free, std::max<std::size_t>(2 * free, 1));
+    while (free - taken > 1)
+        (isTaken(numbered((taken + free) / 2)) ? taken : free) = (taken + free) / 2;
+    return numbered(free);
 }
 
 } // namespace

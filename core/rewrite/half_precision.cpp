@@ -30,6 +30,7 @@ public:
             m_nodes.append_range(m_old.nodes(graph));
         keepWhatIsInside();
         keepSizeArithmetic();
+        keepNormalisations();
         chooseFunctions();
         for (const NodeId id : m_nodes)
             if ((m_halfNodes.edit(id) = canBeHalf(id)))
@@ -68,24 +69,69 @@ private:
         }
     }
 
-    /// Float16 counts no further than 2048.
+    /// Float16 counts no further than 2048, which is too little for sizes, and for the positions behind a sine.
     void keepSizeArithmetic() {
+        // What is worked out from integers and constants alone, and not looked up in a table.
+        Table<ValueId, bool> isCounted;
+        const auto counts = [&](ValueId id) { return !isSingle(id) || isCounted[id] || isConstant(m_old, id); };
         std::vector<ValueId> pending;
         for (const NodeId id : m_nodes) {
             const Node& node = m_old.node(id);
             const Shared<OpDef> op = findOp(m_old, node);
-            const bool givesInteger = node.is("Cast") && !node.outputs.empty() &&
-                                      elementType(elementTypeOf(m_shapes.type(node.outputs[0]))).isInteger();
-            for (std::size_t slot = 0; op && !op->function && node.bodies.empty() && slot < node.inputs.size(); ++slot)
-                if (givesInteger || !takesHalf(op->input(slot)))
+            if (!op || !op->schema || !node.bodies.empty() || node.outputs.empty())
+                continue;
+            for (const ValueId output : node.outputs)
+                if (isSingle(output))
+                    isCounted.edit(output) = !m_shapes.fact(output)->fromData ||
+                                             (!node.is("Gather") && std::ranges::all_of(node.inputs, counts));
+            const bool needsDigits =
+                node.is("Cast")
+                    ? elementType(elementTypeOf(m_shapes.type(node.outputs[0]))).isInteger()
+                    : node.is("OneHot") || ((node.is("Sin") || node.is("Cos")) && isCounted[node.outputs[0]]);
+            if (needsDigits)
+                m_kept.insert(id);
+            for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
+                if (needsDigits || !takesHalf(op->input(slot)))
                     pending.push_back(node.inputs[slot]);
         }
         while (!pending.empty()) {
             const ValueId id = pending.back();
             pending.pop_back();
-            if (isSingle(id) && !m_shapes.fact(id)->fromData && m_old.producer(id) &&
-                m_kept.insert(m_old.producer(id)).second)
+            if (isCounted[id] && m_kept.insert(m_old.producer(id)).second)
                 pending.append_range(m_old.node(m_old.producer(id)).inputs);
+        }
+    }
+
+    /// A layer or RMS normalisation that is spelt out squares its input, which overflows from 256 on.
+    void keepNormalisations() {
+        const auto feeder = [this](NodeId id, std::string_view ops) {
+            for (const ValueId input : id ? m_old.node(id).inputs : std::vector<ValueId>())
+                if (const NodeId producer = m_old.producer(input);
+                    producer && std::ranges::contains(splitList(ops, ' '), m_old.node(producer).opType()))
+                    return producer;
+            return NodeId{};
+        };
+        for (const NodeId root : m_nodes) {
+            const NodeId sum = m_old.node(root).is("Sqrt") ? feeder(root, "Add") : NodeId{};
+            const NodeId mean = feeder(sum, "ReduceMean");
+            const NodeId square = feeder(mean, "Pow Mul");
+            if (!square || m_old.node(root).outputs.empty())
+                continue;
+            const NodeId centre = feeder(square, "Sub");
+            std::vector chain{root, sum, mean, square, centre, feeder(centre, "ReduceMean")};
+            // The division, then the scale and the bias.
+            NodeId last = root;
+            for (const std::string_view ops : {"Div Reciprocal", "Mul", "Mul", "Add"}) {
+                const std::span<const Use> uses = m_old.uses(m_old.node(last).outputs.front());
+                const Node* next = uses.size() == 1 ? &m_old.node(uses.front().node) : nullptr;
+                if (next && !next->outputs.empty() && std::ranges::contains(splitList(ops, ' '), next->opType()) &&
+                    (ops != "Add" || std::ranges::any_of(next->inputs, [this](ValueId input) {
+                         return input && isConstant(m_old, input);
+                     })))
+                    chain.push_back(last = uses.front().node);
+            }
+            std::erase(chain, NodeId{});
+            m_kept.insert_range(chain);
         }
     }
 

@@ -152,6 +152,15 @@ private:
         return std::ranges::any_of(m_model.uses(value), [&](const Use& use) { return tryNode(step, use.node); });
     }
 
+    /// By any path, since one that leaves a match and comes back would make a cycle of its replacement.
+    bool comesFrom(ValueId value, const std::vector<NodeId>& nodes) const {
+        const NodeId producer = m_model.producer(value);
+        const NodeId first = std::ranges::min(nodes, {}, [this](NodeId id) { return m_model.node(id).order; });
+        return producer && m_model.node(producer).graph == m_graph &&
+               std::ranges::any_of(upstreamFrom(m_model, producer, first),
+                                   [&nodes](NodeId id) { return std::ranges::contains(nodes, id); });
+    }
+
     bool hasTheBorderOfTheExample() const {
         const std::vector nodes(std::from_range, m_match.nodes | std::views::values);
         const auto isOutput = [this](ValueId value) {
@@ -160,9 +169,8 @@ private:
             });
         };
         return std::ranges::all_of(regionOf(m_model, nodes).outputs, isOutput) &&
-               std::ranges::none_of(m_example.inputs, [&](ValueId input) {
-                   return std::ranges::contains(nodes, m_model.producer(m_match.values.at(input)));
-               });
+               std::ranges::none_of(m_example.inputs,
+                                    [&](ValueId input) { return comesFrom(m_match.values.at(input), nodes); });
     }
 
     const Model& m_model;

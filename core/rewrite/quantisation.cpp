@@ -86,21 +86,28 @@ void removeQdqPairs(Rewrite& work, std::span<const NodeId> nodes) {
     std::size_t restored = 0;
     for (const auto& [first, seconds] : pairs) {
         const std::optional<Range> range = rangeOf(old, shapes, old.node(*seconds.begin()));
+        for (const NodeId second : seconds)
+            if (const auto own = rangeOf(old, shapes, old.node(second)), theirs = rangeOf(old, shapes, old.node(first));
+                own && theirs && own->step != theirs->step)
+                fail("{} and {} have different scales, so together they do more than round.", describe(old, first),
+                     describe(old, second));
         ValueId source = work.model.node(first).input(0);
-        const bool isSix = range && std::abs(range->highest - 6) <= range->step / 2;
-        const bool isUnit =
-            range && std::abs(range->highest - 1) <= range->step && std::abs(range->lowest + 1) <= range->step;
+        const auto isNear = [&range](double Range::* end, double number) {
+            return range && std::abs(*range.*end - number) <= range->step;
+        };
+        const double top = isNear(&Range::highest, 6) ? 6 : isNear(&Range::highest, 1) ? 1 : 0;
+        const bool isUnit = top == 1 && isNear(&Range::lowest, -1);
         const NodeId maker = old.producer(old.node(first).input(0));
         if (range && (range->lowest == 0 || (isUnit && !isOp(old, maker, "Tanh"))) &&
             mayHideActivation(old, shapes, old.node(first).input(0))) {
             GraphWriter graph = GraphWriter::after(work.transaction, source);
             const int type = smallConstant(old, old.node(*seconds.begin()).input(1)).value_or(Tensor()).type;
-            source = isSix || isUnit ? ops::Clip(graph)
-                                           .input(source)
-                                           .min(graph.scalar(type, isSix ? 0 : -1, "min"))
-                                           .max(graph.scalar(type, isSix ? 6 : 1, "max"))
-                                           .build()
-                                     : ops::Relu(graph).X(source).build();
+            source = top > 0 ? ops::Clip(graph)
+                                   .input(source)
+                                   .min(graph.scalar(type, isUnit ? -1 : 0, "min"))
+                                   .max(graph.scalar(type, top, "max"))
+                                   .build()
+                             : ops::Relu(graph).X(source).build();
             ++restored;
         }
         for (const NodeId second : seconds) {

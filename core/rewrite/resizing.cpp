@@ -17,7 +17,7 @@ namespace {
 struct Probes {
     DimValues oldSizes;
     std::map<std::string, Formula> newSizes;
-    /// They are all on first axes.
+    /// They are all for the batch.
     bool isBatch = true;
 };
 
@@ -30,7 +30,7 @@ std::optional<std::int64_t> fixedSize(const Formula& size, std::span<const Requi
 }
 
 /// Sizes that were equal and become equal share a probe, unless they are of one input.
-Probes plantProbes(Model& model, const Shapes& shapes, const InputShapes& wanted) {
+Probes plantProbes(Model& model, const Shapes& shapes, const InputShapes& wanted, std::size_t batchAxis) {
     const std::vector<Requirement> requirements = findRequirements(model, shapes);
     Probes probes;
     std::map<std::tuple<std::int64_t, std::string, int>, std::string> names;
@@ -46,12 +46,14 @@ Probes plantProbes(Model& model, const Shapes& shapes, const InputShapes& wanted
                 continue;
             const std::string text = sizes[axis].text();
             const std::string name =
-                names.try_emplace({size, text, earlier[{size, text}]++}, formatted("graft_probe{}", names.size()))
+                names
+                    .try_emplace({size, text, earlier[{size, text}]++},
+                                 formatted("{}{}", axis == batchAxis ? batchProbe : "graft_size", names.size()))
                     .first->second;
             probed.mutable_dim(static_cast<int>(axis))->set_dim_param(name);
             probes.oldSizes[name] = size;
             probes.newSizes[name] = sizes[axis].number() ? sizes[axis] : Formula::symbol(name);
-            probes.isBatch = probes.isBatch && axis == 0;
+            probes.isBatch = probes.isBatch && name.starts_with(batchProbe);
         }
         declareInput(transaction, id,
                      [&probed](onnx::TypeProto& type) { *type.mutable_tensor_type()->mutable_shape() = probed; });
@@ -80,13 +82,13 @@ std::optional<Obstacle> findObstacle(Rewrite& work, const Model& before) {
 
 } // namespace
 
-std::optional<Obstacle> resizeInputs(Rewrite& work, const InputShapes& shapes) {
+std::optional<Obstacle> resizeInputs(Rewrite& work, const InputShapes& shapes, std::size_t batchAxis) {
     const Model before = work.model;
     for (const auto& [id, shape] : shapes)
         declareInput(work.transaction, id,
                      [&shape](onnx::TypeProto& type) { *type.mutable_tensor_type()->mutable_shape() = *shape; });
     Model probed = before;
-    const Probes probes = plantProbes(probed, work.shapes(), shapes);
+    const Probes probes = plantProbes(probed, work.shapes(), shapes, batchAxis);
     if (probes.oldSizes.empty())
         return findObstacle(work, before);
 
@@ -102,6 +104,8 @@ std::optional<Obstacle> resizeInputs(Rewrite& work, const InputShapes& shapes) {
     if (!tracer.mends().empty())
         work.note("Mended {}{} {}.", counted(tracer.mends().size(), "hard-coded size"),
                   tracer.mends().size() > 1 ? ", the first at" : " at", describe(before, tracer.mends().front().node));
+    if (before.has(tracer.batchPicker()))
+        return Obstacle{tracer.batchPicker(), "It picks fixed places of the batch, so it would pass over samples."};
     for (const Port& output : probes.isBatch ? before.graph(before.main()).outputs : std::vector<Port>())
         if (const NodeId id = tracer.whereLost(output.value); before.has(id))
             work.note("The output \"{}\" has no batch axis: that is lost at {}.", before.value(output.value).name,

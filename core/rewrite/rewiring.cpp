@@ -168,6 +168,16 @@ std::vector<NodeId> nodesReturning(const Model& model, GraphId graph) {
     return callers;
 }
 
+void widenNodesReturning(Transaction& transaction, GraphId graph) {
+    const Model& model = transaction.model();
+    for (const NodeId id : nodesReturning(model, graph)) {
+        // The first output of a Loop's body is its condition.
+        const std::size_t count = model.graph(graph).outputs.size() - (model.node(id).is("Loop") ? 1 : 0);
+        for (std::size_t slot = model.node(id).outputs.size(); slot < count; ++slot)
+            transaction.setOutput(id, slot, addOutputValue(transaction, id, slot));
+    }
+}
+
 std::vector<GraphId> functionsCalledBy(const Model& model, std::span<const NodeId> nodes) {
     std::set<GraphId> called;
     for (std::vector pending(std::from_range, nodes); !pending.empty();) {

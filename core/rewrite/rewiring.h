@@ -39,6 +39,8 @@ void importDomain(Transaction& transaction, GraphId graph, const std::string& do
 void dropUnusedUpstream(Transaction& transaction, std::vector<ValueId> values);
 /// The node that holds a body, or the calls of a function.
 std::vector<NodeId> nodesReturning(const Model& model, GraphId graph);
+/// Gives them an output for each of the graph's. ONNX Runtime crashes on a call with fewer.
+void widenNodesReturning(Transaction& transaction, GraphId graph);
 /// Through bodies and other functions too, in the model's order.
 std::vector<GraphId> functionsCalledBy(const Model& model, std::span<const NodeId> nodes);
 

@@ -19,6 +19,18 @@ std::int64_t productOfSizes(std::span<const std::int64_t> sizes) {
     return static_cast<std::int64_t>(elementCount(sizes).value_or(UINT64_MAX));
 }
 
+/// 1 if the size has none.
+Formula batchIn(const Formula& size) {
+    const std::vector<std::string> names = size.symbols();
+    const auto found =
+        std::ranges::find_if(names, [](const std::string& name) { return name.starts_with(batchProbe); });
+    return found == names.end() ? Formula(1) : Formula::symbol(*found);
+}
+
+bool hasBatch(const Formula& size) {
+    return !batchIn(size).is(1);
+}
+
 std::int64_t axisOf(const Node& node, std::int64_t rank) {
     const std::int64_t axis = node.attribute("axis") ? node.attribute("axis")->i() : 0;
     return axis < 0 ? axis + rank : axis;
@@ -92,10 +104,12 @@ void SizeTracer::walk(GraphId graph) {
         walk(calledFunction(m_model, node));
         if (std::ranges::any_of(node.inputs, [this](ValueId input) { return hasProbe(input); })) {
             static const std::map<std::string_view, void (SizeTracer::*)(NodeId, const Node&)> menders{
-                {"Reshape", &SizeTracer::mendReshape},   {"Resize", &SizeTracer::mendResize},
-                {"Expand", &SizeTracer::mendExpand},     {"Slice", &SizeTracer::mendSlice},
-                {"Concat", &SizeTracer::mendConcat},     {"LSTM", &SizeTracer::mendInitialStates},
-                {"GRU", &SizeTracer::mendInitialStates}, {"RNN", &SizeTracer::mendInitialStates}};
+                {"Reshape", &SizeTracer::mendReshape},    {"Resize", &SizeTracer::mendResize},
+                {"Expand", &SizeTracer::mendExpand},      {"Slice", &SizeTracer::mendSlice},
+                {"Concat", &SizeTracer::mendConcat},      {"Gather", &SizeTracer::checkIndexing},
+                {"GatherND", &SizeTracer::checkIndexing}, {"ScatterND", &SizeTracer::checkIndexing},
+                {"LSTM", &SizeTracer::mendInitialStates}, {"GRU", &SizeTracer::mendInitialStates},
+                {"RNN", &SizeTracer::mendInitialStates}};
             if (const auto mender = menders.find(node.opType()); mender != menders.end() && node.domain().empty())
                 (this->*mender->second)(id, node);
         }
@@ -119,7 +133,8 @@ Formulas SizeTracer::splitAmong(const Formula& size, std::span<const std::int64_
     std::vector<const Sighting*> used;
     for (std::size_t axis = 0; axis < old.size() && old.size() > 1; ++axis) {
         for (const Sighting& seen : m_sightings) {
-            if (oldSize(seen.size) == old[axis] && hasProbe(rest) && divides(seen.size) &&
+            const bool batchHasOwnAxis = old[axis] != 1 && std::ranges::contains(old, 1) && hasBatch(seen.size);
+if (!batchHasOwnAxis && oldSize(seen.size) == old[axis] && hasProbe(rest) && divides(seen.size) &&
                 !std::ranges::contains(used, &seen)) {
                 rest = floorDiv(rest, sizes[axis] = seen.size);
                 used.push_back(&seen);
@@ -151,15 +166,15 @@ Formulas SizeTracer::reshaped(const Formulas& from, const Dims& old) const {
                               old.begin() - j;
             while (isOne(i) && !hasProbe(from[i]) && std::ranges::all_of(std::views::iota(i, i + room + 1), isOne))
                 ++i;
+            // Of more 1s than it had, a batch takes the first and any other size the last.
+            const bool waits =
+                isOne(i) && !hasBatch(from[i]) && !std::ranges::all_of(std::views::iota(i, i + room), isOne);
             if (isOne(i) || i == from.size() || !hasProbe(from[i])) {
-                result.push_back(isOne(i) ? from[i++] : Formula(1));
+                result.push_back(isOne(i) && !waits ? from[i++] : Formula(1));
                 ++j;
                 continue;
             }
         }
-        // Tokens, batch, features: the batch joins the tokens if the features stay as they are.
-        if (isOne(i) && !result.empty() && i + 2 == from.size() && j + 1 == old.size())
-            result.back() = result.back() * from[i++];
         const std::size_t first = j;
         Formula size = 1;
         for (std::int64_t have = 1, want = old[j++]; have != want || want == 1;) {
@@ -172,13 +187,15 @@ Formulas SizeTracer::reshaped(const Formulas& from, const Dims& old) const {
                 return {};
             }
         }
+        // Tokens, batch, features: the batch joins the tokens, and the features stay as they are.
+        if (const Formula batch = batchIn(size); j == old.size() && first + 1 == j && !result.empty() &&
+                                                 floorDiv(size, batch).number() && oldSize(batch) == 1) {
+            result.back() = result.back() * batch;
+            size = floorDiv(size, batch);
+        }
         // The batch may also come back out of the tokens, behind them.
-        const bool takesOne =
-            j < old.size() && old[j] == 1 && !isOne(i) &&
-            std::ranges::any_of(
-                size.symbols(),
-                [this](const std::string& name) { return m_oldSizes.contains(name) && m_oldSizes.at(name) == 1; }) &&
-            old[first] != 1;
+        const bool takesOne = j < old.size() && old[j] == 1 && !isOne(i) && hasBatch(size) &&
+                              oldSize(batchIn(size)) == 1 && old[first] != 1;
         j += takesOne ? 1 : 0;
         result.append_range(splitAmong(size, std::span(old).subspan(first, j - first)));
     }
@@ -217,11 +234,19 @@ void SizeTracer::mendReshape(NodeId id, const Node& node) {
     if (wanted.size() != target.size() || isAccountedFor || std::ranges::equal(target, wanted, isRight))
         return;
     Mend mend{id, 1, Mend::Kind::ReshapeTarget};
-    for (const auto& [given, size] : std::views::zip(target, wanted))
-        mend.sizes.push_back(hasProbe(size) && !hasProbe(given)  ? size
-                             : given.is(-1) && size.number()     ? size
-                             : given.number() || hasProbe(given) ? given
-                                                                 : Formula());
+    // Other names were given stand-in sizes, which must not get into the model.
+    const auto isForeign = [this](const std::string& name) { return !m_oldSizes.contains(name); };
+    const bool hasStandIns = std::ranges::any_of(productOf(from).symbols(), isForeign);
+    for (const auto& [given, size] : std::views::zip(target, wanted)) {
+        if (given.is(-1))
+            mend.sizes.push_back(hasStandIns ? given : size);
+        else if (!hasProbe(size) || hasProbe(given))
+            mend.sizes.push_back(given.number() || hasProbe(given) ? given : Formula());
+        else if (given.number() && std::ranges::any_of(size.symbols(), isForeign))
+            return;
+        else
+            mend.sizes.push_back(size);
+    }
     m_reshaped[id] = from;
     make(std::move(mend));
 }
@@ -265,7 +290,7 @@ void SizeTracer::mendExpand(NodeId id, const Node& node) {
         make({id, 1, Mend::Kind::Sizes, sizes});
 }
 
-/// One that ran to the end of an axis goes on doing so.
+/// One that ran to the end of an axis goes on doing so, unless it picks one place of another axis than the batch.
 void SizeTracer::mendSlice(NodeId id, const Node& node) {
     const Formulas from = dimsOf(node.input(0));
     const onnx::AttributeProto* listed = node.attribute("axes");
@@ -274,11 +299,15 @@ void SizeTracer::mendSlice(NodeId id, const Node& node) {
     Dims ends = node.attribute("ends") ? Dims(std::from_range, node.attribute("ends")->ints())
                                        : constantInts(m_model, node.input(2)).value_or(Dims());
     const Dims steps = constantInts(m_model, node.input(4)).value_or(Dims());
+    const Dims starts = node.attribute("starts") ? Dims(std::from_range, node.attribute("starts")->ints())
+                                                 : constantInts(m_model, node.input(1)).value_or(Dims());
     const Dims before = ends;
     for (std::size_t k = 0; k < ends.size() && (k < axes.size() || !node.input(3)); ++k) {
         const std::optional<std::size_t> axis =
             axisIndex(k < axes.size() ? axes[k] : static_cast<std::int64_t>(k), from.size());
-        if (axis && hasProbe(from[*axis]) && ends[k] == oldSize(from[*axis]) && (k >= steps.size() || steps[k] > 0))
+        const bool picksOne = k < starts.size() && starts[k] + 1 == ends[k];
+        if (axis && (picksOne ? hasBatch(from[*axis]) : hasProbe(from[*axis])) && ends[k] == oldSize(from[*axis]) &&
+            (k >= steps.size() || steps[k] > 0))
             ends[k] = INT32_MAX;
     }
     if (ends != before)
@@ -299,6 +328,16 @@ void SizeTracer::mendConcat(NodeId id, const Node& node) {
         if (hasProbe(productOf(sizes)) && !m_shapes.fact(node.inputs[slot])->fromData)
             make({id, slot, Mend::Kind::Broadcast, sizes});
     }
+}
+
+void SizeTracer::checkIndexing(NodeId id, const Node& node) {
+    const Formulas from = dimsOf(node.input(0));
+    const std::int64_t axis = axisOf(node, std::ssize(from));
+    const Shared<Fact>& indices = m_shapes.fact(node.input(1));
+    if (!m_batchPicker && axis >= 0 && axis < std::ssize(from) && hasBatch(from[axis]) && indices &&
+        !indices->fromData && numbersOf(dimsOf(node.input(1))) && shapeOf(&indices->type) &&
+        std::ranges::none_of(elementsIn(node.input(1)), hasBatch))
+        m_batchPicker = id;
 }
 
 void SizeTracer::mendInitialStates(NodeId id, const Node& node) {

@@ -19,6 +19,9 @@ struct Mend {
     Formulas sizes;
 };
 
+/// How the name of a probe for a batch starts.
+constexpr std::string_view batchProbe = "graft_batch";
+
 /// Follows sizes through a copy of a model in which a made-up name, a probe, stands for each of them.
 class SizeTracer {
 public:
@@ -30,7 +33,9 @@ public:
     /// Makes the mend in the model that was copied, or in the copy. `sizeOf` says what a probe becomes.
     void apply(Transaction& transaction, const Mend& mend,
                const std::function<Formula(const std::string&)>& sizeOf) const;
-    /// If no dimension of the output has a probe though it had a fixed one: the node where the last was lost.
+    /// The first node that picks fixed places of the batch, if any.
+    NodeId batchPicker() const { return m_batchPicker; }
+    /// If the output has a fixed shape though it depends on a value with a probe: the node where that was lost.
     NodeId whereLost(ValueId output) const;
 
 private:
@@ -56,6 +61,7 @@ private:
     void mendExpand(NodeId id, const Node& node);
     void mendSlice(NodeId id, const Node& node);
     void mendConcat(NodeId id, const Node& node);
+    void checkIndexing(NodeId id, const Node& node);
     void mendInitialStates(NodeId id, const Node& node);
 
     Model m_model;
@@ -65,6 +71,7 @@ private:
     std::vector<Sighting> m_sightings;
     std::vector<GraphId> m_walked;
     std::vector<Mend> m_mends;
+    NodeId m_batchPicker;
     /// What the first input of each mended Reshape is.
     std::unordered_map<NodeId, Formulas> m_reshaped;
 };

@@ -163,6 +163,24 @@ onnx::GraphProto boundBody(onnx::FunctionProto function, const onnx::NodeProto& 
     return body;
 }
 
+void requireDefaultsKept(const Model& model, NodeId id, const onnx::FunctionProto& function) {
+    const GraphId around = outermostGraph(model, model.node(id).graph);
+    for (const onnx::AttributeProto& attribute : model.node(id).proto->attribute()) {
+        const std::string& outer = attribute.ref_attr_name();
+        const auto hasDefault = [](const onnx::FunctionProto& of, const std::string& name) {
+            return std::ranges::contains(of.attribute_proto(), name, &onnx::AttributeProto::name);
+        };
+        if (outer.empty() || around == model.main() || !hasDefault(function, attribute.name()) ||
+            hasDefault(*model.graph(around).function, outer))
+            continue;
+        for (const NodeId caller : nodesReturning(model, around))
+            if (const onnx::AttributeProto* given = model.node(caller).attribute(outer);
+                !given || given->has_ref_attr_name())
+                fail("{} would lose the default of {}, which {} leaves to it. Inline that call first.",
+                     describe(model, id), attribute.name(), describe(model, caller));
+    }
+}
+
 Spliced replaceByGraph(Transaction& transaction, NodeId id, onnx::GraphProto body) {
     const Node node = transaction.model().node(id);
     GraphWriter writer = GraphWriter::insteadOf(transaction, id);
@@ -175,6 +193,7 @@ Spliced inlineCall(Transaction& transaction, NodeId id) {
     const GraphId function = calledFunction(model, call);
     if (!function)
         fail("{} does not call a local function.", describe(model, id));
+    requireDefaultsKept(model, id, *model.graph(function).function);
     for (const onnx::OperatorSetIdProto& opset : model.graph(function).function->opset_import())
         importDomain(transaction, call.graph, std::string(canonicalDomain(opset.domain())),
                      static_cast<int>(opset.version()));

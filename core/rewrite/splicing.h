@@ -30,6 +30,10 @@ Spliced spliceGraph(GraphWriter& writer, onnx::GraphProto source, const Splice& 
 /// references to them at any depth.
 onnx::GraphProto boundBody(onnx::FunctionProto function, const onnx::NodeProto& call);
 
+/// Inside a function a call may hand on an attribute that its own caller leaves unset, and `function` then takes its
+/// default. That cannot be written once it is inlined, so this throws.
+void requireDefaultsKept(const Model& model, NodeId id, const onnx::FunctionProto& function);
+
 /// Replaces a node by a graph that computes its outputs from its inputs. The new names start with the node's.
 Spliced replaceByGraph(Transaction& transaction, NodeId id, onnx::GraphProto body);
 /// The same for a call of a local function.

@@ -76,10 +76,9 @@ Tensor convertEach(const Tensor& tensor, const ElementType& type, long double fa
     return builder.finish(tensor.dims);
 }
 
-template <class To>
-Tensor narrowFloats(const Tensor& tensor, int type, std::size_t& clamped) {
-    const auto source = arrayOf<float>(tensor);
-    const auto highest = static_cast<float>(Eigen::NumTraits<To>::highest());
+template <class To, class Source>
+Tensor narrowed(const Tensor& tensor, const Source& source, int type, std::size_t& clamped) {
+    const auto highest = static_cast<Source::Scalar>(Eigen::NumTraits<To>::highest());
     const auto isBeyond = source.abs() > highest && source.isFinite();
     clamped += static_cast<std::size_t>(isBeyond.count());
     return tensorOf<To>(type, tensor.dims, isBeyond.select(source.sign() * highest, source));
@@ -113,9 +112,9 @@ Tensor castTensor(const Tensor& tensor, int type, std::size_t& clamped) {
     if (tensor.type == type)
         return tensor;
     if (tensor.type == dtype::float32 && type == dtype::float16)
-        return narrowFloats<Eigen::half>(tensor, type, clamped);
+        return narrowed<Eigen::half>(tensor, arrayOf<float>(tensor), type, clamped);
     if (tensor.type == dtype::float32 && type == dtype::bfloat16)
-        return narrowFloats<Eigen::bfloat16>(tensor, type, clamped);
+        return narrowed<Eigen::bfloat16>(tensor, arrayOf<float>(tensor), type, clamped);
     if (tensor.type == dtype::float16 && type == dtype::float32)
         return tensorOf<float>(type, tensor.dims, arrayOf<Eigen::half>(tensor));
     if (tensor.type == dtype::bfloat16 && type == dtype::float32)
@@ -146,7 +145,7 @@ Tensor scaleTensor(const Tensor& tensor, double factor, std::size_t& clamped) {
     if (!type.isReal() || type.kind == Bool)
         fail("Elements of type {} cannot be scaled.", type.name);
     if (tensor.type == dtype::float32)
-        return tensorOf<float>(tensor.type, tensor.dims, arrayOf<float>(tensor).cast<double>() * factor);
+        return narrowed<float>(tensor, arrayOf<float>(tensor).cast<double>() * factor, tensor.type, clamped);
     return convertEach(tensor, type, factor, clamped);
 }
 

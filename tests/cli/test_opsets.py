@@ -134,6 +134,16 @@ def test_float16_keeps_named_nodes_and_lists_what_it_clamps(graft, tmp_path):
     assert_same_outputs(tmp_path / "half.onnx", source, 1e-2, x=floats(4))
 
 
+@pytest.mark.parametrize("name", ["bert-dynamic", "llama-int4-matmulnbits", "vit-dynamo"])
+def test_a_transformer_in_float16_loads_with_optimisation_on(graft, shared, tmp_path, name):
+    graft("edit", shared / f"{name}.onnx", "-o", tmp_path / "half.onnx", "-e", "to-fp16", "--verify")
+
+
+def test_positions_are_not_computed_in_float16(graft, tmp_path):
+    source = write_model(tmp_path, "g (float[N] x, int64[N] at) => (float[N] y) { f = Cast <to = 1> (at) a = Mul (f, w) s = Sin (a) y = Mul (s, x) }", w=np.array(0.7, np.float32))
+    assert_same_outputs(graft.edit(source, "to-fp16"), source, 1e-2, x=floats(4000), at=np.arange(4000))
+
+
 def test_sizes_are_not_computed_in_float16(graft, tmp_path):
     text = "g (float[N] x) => (float[M] y) { s = Shape (x) f = Cast <to = 1> (s) h = Mul (f, one) n = Cast <to = 7> (h) y = Reshape (x, n) }"
     source = write_model(tmp_path, text, one=np.array(1, np.float32))

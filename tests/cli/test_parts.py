@@ -109,7 +109,7 @@ def test_halves_of_a_real_model_with_a_data_file_merge_again(graft, shared, tmp_
     source = shared / "efficientnet-external-data.onnx"
     middle = [node for node in onnx.load(source).graph.node if node.op_type == "Conv"][1].output[0]
     graft("edit", source, "-o", tmp_path / "tail.onnx", "-e", f"extract --inputs {middle}", "-e", "set-opset 21")
-    edited = graft.edit(source, f"extract --outputs {middle}", f"merge {tmp_path}/tail.onnx --connect {middle}={middle}")
+    edited = graft.edit(source, f"extract --outputs {middle}", f"merge {tmp_path}/tail.onnx --connect {middle}={middle} --connect input=input")
     assert_same_outputs(edited, source, **reference_inputs("efficientnet-external-data"))
 
 
@@ -236,3 +236,51 @@ def test_npy_files_go_out_and_come_in(graft, chain, tmp_path):
     assert_close(run_reference(graft.edit(chain, f"import-weight w {tmp_path}/twice.npy"), x=X), {"y": relu(X * W * 2) + X})
     np.save(tmp_path / "long.npy", floats(5))
     assert "Its shape is 4" in graft.refuses("edit", chain, "-o", chain, "-e", f"import-weight w {tmp_path}/long.npy")
+
+
+def test_merging_keeps_unrelated_sizes_apart_and_defaults_optional(graft, tmp_path):
+    (tmp_path / "other").mkdir()
+    other = write_model(tmp_path / "other", "g (float[n] u, int64[1] k) => (int64[1] z) { s = Shape (u) z = Mul (s, k) }", k=np.array([2]))
+    edited = graft.edit(write_model(tmp_path, "g (float[n] x) => (int64[1] y) { s = Shape (x) y = Neg (s) }"), f"merge {other}", "merge-duplicates")
+    assert run_reference(edited, x=floats(2), u=floats(5)) == {"y": [-2], "z": [10]}
+    assert run_reference(edited, x=floats(2), u=floats(5), k=np.array([3]))["z"] == [15]
+
+
+@pytest.mark.parametrize("text, op", [('y = Clip (x, "", top)', "Clip"), ("y = ReduceSum (x, one)", "ReduceSum"), ("v, i = TopK (x, one) y = Cast <to = 1> (i)", "TopK")])
+def test_an_op_that_is_replaced_by_itself_keeps_its_slots(graft, tmp_path, text, op):
+    source = write_model(tmp_path, f"g (float[2, 4] x) => (float[2, M] y) {{ [old] {text} }}", top=np.array(0.1, np.float32), one=np.array([1]))
+    assert_same_outputs(graft.edit(source, f"replace old --with {op}"), source, x=X)
+
+
+def test_matches_that_would_make_a_cycle_or_a_recursion_are_left(graft, tmp_path):
+    text = "g (float[2, 4] x, float[2, 4] k) => (float[2, 4] y) { [first] a = Relu (x) [second] b = Sub (a, k) c = Relu (b) d = Neg (c) e = Sub (c, d) y = Add (e, a) }"
+    source = write_model(tmp_path, text)
+    edited = graft.edit(source, "define-function 'Fused (p, q) => (r, s) { r = Relu (p) s = Sub (r, q) }'", "replace first second --with Fused --all")
+    assert (op_counts(edited)["Fused"], op_counts(edited)["Relu"]) == (1, 2)
+    assert_same_outputs(edited, source, x=X, k=2 * X)
+
+
+def test_a_default_is_not_lost_by_inlining_inside_a_function(graft, tmp_path):
+    source = write_model(tmp_path, """g (float[4] x) => (float[4] y) { y = local.Outer (x) }
+    <domain: "local", opset_import: ["" : 18, "local" : 1]> Outer <k> (p) => (q) { [call] q = local.Inner <a: float = @k> (p) }
+    <domain: "local", opset_import: ["" : 18]> Inner <a: float = 0.7> (p) => (q) { q = LeakyRelu <alpha: float = @a> (p) }""")
+    assert "would lose the default" in graft.refuses("edit", source, "-o", source, "-e", "inline call")
+    assert_close(run_reference(graft.edit(source, "inline"), x=X[0]), {"y": np.where(X[0] > 0, X[0], X[0] * np.float32(0.7))})
+
+
+def test_typed_text_gives_a_model_that_loads_or_is_refused(graft, nested):
+    edited = graft.edit(nested, "define-function 'Twice (x) => (y, z) { y = Neg (z) z = Abs (x) }'")
+    assert_close(run_reference(edited, x=X, c=np.array(False)), {"y": abs(X)})
+    for command, cause in [("rewrite 'a = Abs (x) t = Neg (a)' inner --in yes", "already a value"), ("rewrite 't = Abs (x)'", "already a value"),
+                           ("define-function 'U (x) => (y) { y = Elu <alpha = @k> (x) }'", "@k must be"), ("add-input z float32[2] --in yes", "has no inputs")]:
+        assert cause in graft.refuses("edit", nested, "-o", nested, "-e", command)
+
+
+def test_a_function_is_made_at_an_opset_whose_constants_are_floats(graft, shared):
+    source = shared / "mnist-cntk.onnx"
+    assert_same_outputs(graft.edit(source, "make-function Flat Times212_reshape0"), source, **reference_inputs("mnist-cntk"))
+
+
+@pytest.mark.parametrize("dtype, command", [(np.float16, "fill-weight w 1e6"), (np.float16, "set-cell w 0 7e4"), (np.float32, "scale-weight w 1e40")])
+def test_no_weight_edit_overflows(graft, tmp_path, dtype, command):
+    assert weights_of(graft.edit(constant_model(tmp_path, np.ones(2, dtype)), command))["w"][0] == np.finfo(dtype).max

@@ -53,6 +53,12 @@ def test_folding_neither_blows_up_nor_unties_weights(graft, tmp_path):
     assert_same_outputs(edited, source, x=floats(64, 256))
 
 
+def test_an_empty_axis_still_reshapes(graft, tmp_path):
+    text = "g (float[B, L, W, 4] x) => (float[B, L, M] y) { s = Shape <end = 2> (x) w = Shape <start = 2, end = 3> (x) m = Mul (w, four) t = Concat <axis = 0> (s, m) y = Reshape <allowzero = 1> (x, t) }"
+    source = write_model(tmp_path, text, four=np.array([4]))
+    assert_same_outputs(graft.edit(source, "simplify"), source, x=floats(2, 0, 3, 4))
+
+
 def test_random_ops_are_neither_folded_nor_merged(graft, tmp_path):
     source = write_model(tmp_path, "g (float[4] x) => (float[4] y) { a = RandomNormal <shape = [4]> () b = RandomNormal <shape = [4]> () y = Sub (a, b) }")
     assert op_counts(graft.edit(source, "simplify"))["RandomNormal"] == 2

@@ -29,6 +29,8 @@ def assert_batched(edited, source, shape, axis=0, name="x"):
         ("y = Concat <axis = 1> (token, x)", dict(token=floats(1, 1, 6, 6))),
         ("y = Slice (x, a, b)", dict(a=ints(0, 1), b=ints(1, 3))),
         ("c = Concat <axis = 0> (a, b) y = Reshape (x, c)", dict(a=ints(1), b=ints(12, 12))),
+        ("p = Reshape (x, a) t = Transpose <perm = [1, 0, 2]> (p) h = Reshape (t, b) f = Reshape (h, c) g = MatMul (f, w) r = Reshape (g, d) y = Transpose <perm = [1, 0, 2]> (r)",
+         dict(a=ints(1, 24, 6), b=ints(24, 2, 3), c=ints(24, 6), w=floats(6, 6), d=ints(24, 1, 6))),
         ("y = local.Flat (x)", {}),
         ("y = If (yes) <then_branch = t () => (float[] u) { u = Reshape (x, a) }, else_branch = e () => (float[] u) { u = Reshape (x, a) }>", dict(a=ints(1, 144), yes=np.array(True))),
     ],
@@ -70,9 +72,30 @@ def test_a_node_that_cannot_take_the_size_is_named(graft, tmp_path, command):
 
 
 def test_the_node_that_loses_the_batch_is_named(graft, tmp_path):
-    source = write_model(tmp_path, "g (float[1, 6] x) => (float[1, 6] y) { [first] a = Gather (x, zero) y = Relu (a) }", zero=ints(0))
-    assert 'lost at Gather "first"' in graft("edit", source, "-o", tmp_path / "out.onnx", "-e", "set-batch 4").stderr
+    source = write_model(tmp_path, "g (float[1, 6] x) => (float[1, 6] y) { [mean] a = ReduceMean (x, zero) y = Relu (a) }", zero=ints(0))
+    assert 'lost at ReduceMean "mean"' in graft("edit", source, "-o", tmp_path / "out.onnx", "-e", "set-batch 4").stderr
     assert declared_shape(onnx.load(tmp_path / "out.onnx").graph.output[0]) == [1, 6]
+    graft("edit", source, "-o", source, "-e", "set-batch 4", "--verify", code=1)
+    source = write_model(tmp_path, "g (float[1, 6] x) => (float[1, 6] y) { [first] a = Gather (x, zero) y = Add (a, x) }", zero=ints(0))
+    assert 'Gather "first"' in graft.refuses("edit", source, "-o", source, "-e", "set-batch 4")
+
+
+@pytest.mark.parametrize("target", [(1, 4, -1), (1, -1, 2, 2)])
+def test_other_dynamic_axes_stay_dynamic(graft, tmp_path, target):
+    source = write_model(tmp_path, "g (float[1, 4, H, W] x) => (float[] y) { y = Reshape (x, a) }", a=ints(*target))
+    assert_batched(graft.edit(source, "set-batch n"), source, (1, 4, 3, 5))
+
+
+def test_a_length_that_was_1_stays_behind_the_batch_and_a_slice_of_one_place_stays(graft, tmp_path):
+    text = "g (float[1, 1, 8] x) => (float[] y, float[] first) { f = Reshape (x, a) r = Relu (f) y = Reshape (r, b) first = Slice (x, zero, one, one) }"
+    edited = graft.edit(write_model(tmp_path, text, a=ints(1, 8), b=ints(1, 1, 8), zero=ints(0), one=ints(1)), "set-shape x 1,5,8")
+    x = floats(1, 5, 8)
+    assert_close(run_reference(edited, x=x), {"y": np.maximum(x, 0), "first": x[:, :1]})
+
+
+@pytest.mark.parametrize("name", ["yunet-dynamic", "bert-dynamic", "llama-dynamo-opset23"])
+def test_a_batch_that_was_folded_in_comes_back(graft, shared, tmp_path, name):
+    graft("edit", shared / f"{name}.onnx", "-o", tmp_path / "out.onnx", "-e", "set-batch 1", "-e", "simplify", "-e", "set-batch n", "--verify")
 
 
 def test_two_inputs_are_resized_one_after_the_other(graft, tmp_path):

@@ -27,6 +27,14 @@ def test_a_change_is_reported_with_its_command(graft, chain):
     assert '"set-op act Abs" fails' in message and 'the output "y" differs' in message
 
 
+@pytest.mark.parametrize(
+    "text, command",
+    [("y = Relu (x)", "set-op @y Identity"), ("y = Mul (x, mask)", "remove @y --bypass"), ("a = Relu (x) y = Concat <axis = 0> (a, low)", "set-op @a Exp")],
+)
+def test_changes_that_tame_inputs_or_a_masked_output_would_hide_are_found(graft, tmp_path, text, command):
+    verify(graft, write_model(tmp_path, f"g (float[8] x, float[8] mask) => (float[M] y) {{ {text} }}", low=np.float32([-3.4e38])), command, code=1)
+
+
 def test_tolerances_can_be_set(graft, chain):
     verify(graft, chain, "scale-weight w 1.01", code=1)
     verify(graft, chain, "scale-weight w 1.01", code=0, options=("--atol", 0.1))

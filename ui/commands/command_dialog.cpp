@@ -149,7 +149,13 @@ private:
             form->addRow("", m_everyBlock.widget);
         }
         if (focus)
-            QMetaObject::invokeMethod(focus, [focus] { focus->setFocus(Qt::TabFocusReason); }, Qt::QueuedConnection);
+            QMetaObject::invokeMethod(
+                focus,
+                [focus] {
+                    focus->clearFocus();
+                    focus->setFocus(Qt::TabFocusReason);
+                },
+                Qt::QueuedConnection);
         return form;
     }
 

@@ -1,5 +1,7 @@
 #include "ui/commands/suggestions.h"
 
+#include "core/run/generated_inputs.h"
+
 #include "core/io/onnx_text.h"
 #include "core/model/export.h"
 #include "core/model/naming.h"
@@ -65,9 +67,11 @@ Words firstWords(Workspace& workspace, const Command& command, const Placeholder
         shapeOf(&model.value(subject).declared->type()))
         return {shapeLiteral(*shapeOf(&model.value(subject).declared->type()))};
     Words words;
-    const DimValues& tried = workspace.document().triedSizes();
-    for (const Symbol& symbol : command.name == "set-dim" ? inputSymbols(model) : std::vector<Symbol>())
-        words.push_back(formatted("{}={}", symbol.name, tried.contains(symbol.name) ? tried.at(symbol.name) : 1));
+    if (command.name == "set-dim") {
+        const DimValues sizes = fittingSizes(model, workspace.shapes(), workspace.document().triedSizes(), 0);
+        for (const Symbol& symbol : inputSymbols(model))
+            words.push_back(formatted("{}={}", symbol.name, sizes.at(symbol.name)));
+    }
     return words;
 }
 

@@ -309,9 +309,15 @@ const std::vector<Adapter> adapters{
      nullptr},
     {"Scan", 9, refuseScan, refuseScan},
     {"Upsample", 10, [](Conversion& n) { n.proto.set_op_type("Resize"); }, nullptr},
-    {"Resize", 10, nullptr, [](Conversion& n) { n.proto.set_op_type("Upsample"); }},
+    {"Resize", 10, nullptr,
+     [](Conversion& n) {
+         if (oldNearestMode(n, n.input(1)) == "ceil")
+             fail("There it cannot shrink.");
+         n.proto.set_op_type("Upsample");
+     }},
     {"Slice", 10, nullptr, [](Conversion& n) { dropInputOf(n, 4, 1); }},
     {"Resize", 11, resizeTo11, resizeTo10},
+    {"TopK", 11, nullptr, [](Conversion& n) { n.unset("sorted"); }},
     {"Scatter", 11, [](Conversion& n) { n.proto.set_op_type("ScatterElements"); }, nullptr},
     {"ScatterElements", 11, nullptr, [](Conversion& n) { n.proto.set_op_type("Scatter"); }},
     {"Gemm", 11, nullptr,

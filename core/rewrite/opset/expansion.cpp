@@ -16,6 +16,10 @@
 namespace graft {
 namespace {
 
+bool isDefinedByOthers(const OpDef* op) {
+    return op && op->schema && (op->schema->HasFunction() || op->schema->HasContextDependentFunction());
+}
+
 bool refersToCaller(const Node& node) {
     return std::ranges::any_of(node.proto->attribute(), &onnx::AttributeProto::has_ref_attr_name);
 }
@@ -131,16 +135,21 @@ void spellTrilu(GraphWriter& graph, const Node& node, int type) {
 } // namespace
 
 bool hasDefinition(const Model& model, NodeId id) {
-    const Shared<OpDef> op = findOp(model, model.node(id));
-    return op && op->schema && (op->schema->HasFunction() || op->schema->HasContextDependentFunction());
+    return isDefinedByOthers(findOp(model, model.node(id)).get());
 }
 
 void expandOp(Transaction& transaction, NodeId id, const Shapes& shapes) {
     const Model& model = transaction.model();
-    if (!hasDefinition(model, id))
+    if (!hasDefinition(model, id)) {
+        const int opset = opsetOf(model, model.node(id).graph, "");
+        for (int later = opset + 1; model.node(id).domain().empty() && later <= newestKnownOpset(""); ++later)
+            if (isDefinedByOthers(standardOp("", model.node(id).opType(), later).get()))
+                throw NeedsOpset("The definition of " + model.node(id).opType(), later, opset);
         fail("{} cannot be expanded: ONNX does not define it by other ops.", describe(model, id));
+    }
     const Node node = model.node(id);
     const onnx::FunctionProto function = definitionOf(model, id, *findOp(model, node), shapes);
+    requireDefaultsKept(model, id, function);
     int version = opsetOf(model, node.graph, "");
     for (const onnx::OperatorSetIdProto& opset : function.opset_import())
         if (canonicalDomain(opset.domain()).empty())

@@ -6,7 +6,7 @@
 #include "core/model/type_text.h"
 #include "core/rewrite/constants.h"
 #include "core/rewrite/rewiring.h"
-#include "core/run/generated_inputs.h"
+
 #include "core/run/worker_client.h"
 
 namespace graft {
@@ -73,7 +73,10 @@ void Simplifier::forEachNode(const std::function<void(NodeId, const Node&)>& vis
 void Simplifier::inferAgain() {
     const Model trusted = withoutLooseClaims(model);
     m_shapes = Shapes(trusted, {}, work.progress);
-    m_leastSizes = withDefaultSizes(trusted, {});
+    m_batches.clear();
+    for (const Symbol& symbol : inputSymbols(trusted))
+        if (symbol.axis == 0 && symbol.input == requiredInputs(trusted).front())
+            m_batches.insert(symbol.name);
 }
 
 std::optional<Formulas> Simplifier::dimsOf(ValueId id) const {
@@ -92,14 +95,7 @@ std::optional<Formulas> Simplifier::elementsIn(ValueId id) const {
 }
 
 bool Simplifier::mayBeZero(const Formula& size) const {
-    const std::vector<std::string> names = size.symbols();
-    if (names.empty() || std::ranges::any_of(names, [](const std::string& name) { return name.contains(dataMark); }))
-        return size.number().value_or(0) == 0;
-    constexpr std::int64_t ample = 1 << 14;
-    return size.valueAt([this](const std::string& name) {
-                   return m_leastSizes.contains(name) && m_leastSizes.at(name) == 0 ? 0 : ample;
-               })
-               .value_or(0) == 0;
+    return size.valueAt([this](const std::string& name) { return m_batches.contains(name) ? 1 : 0; }).value_or(0) == 0;
 }
 
 std::optional<Dims> Simplifier::reshapeTarget(ValueId input, ValueId output) const {

@@ -39,7 +39,7 @@ public:
     std::optional<Formulas> dimsOf(ValueId id) const;
     /// Those of a small tensor of integers, if all are known.
     std::optional<Formulas> elementsIn(ValueId id) const;
-    /// As the length of an empty cache is, or a count that depends on the data.
+    /// As the length of an empty cache is. Only the batch, the first axis of the first input, is taken never to be.
     bool mayBeZero(const Formula& size) const;
     /// A constant that makes a Reshape of `input` give the shape of `output`.
     std::optional<Dims> reshapeTarget(ValueId input, ValueId output) const;
@@ -57,7 +57,7 @@ public:
 private:
     GraphId m_graph;
     Shapes m_shapes;
-    DimValues m_leastSizes;
+    std::unordered_set<std::string> m_batches;
     std::unique_ptr<WorkerClient> m_worker;
 };
 

@@ -83,12 +83,12 @@ Ort::Env& environment() {
     return env;
 }
 
-std::shared_ptr<Ort::Session> load(const std::string& model, Ort::SessionOptions& options) {
+std::shared_ptr<Ort::Session> load(const std::string& model, Ort::SessionOptions& options, bool optimise) {
     try {
         return std::make_shared<Ort::Session>(environment(), model.data(), model.size(), options);
     } catch (const Ort::Exception& error) {
         // Unoptimised, the runtime trips over casts that it put into some float16 models itself.
-        if (!std::string_view(error.what()).contains("InsertedPrecisionFreeCast"))
+        if (optimise || !std::string_view(error.what()).contains("InsertedPrecisionFreeCast"))
             throw;
         options.SetGraphOptimizationLevel(ORT_ENABLE_BASIC);
         return std::make_shared<Ort::Session>(environment(), model.data(), model.size(), options);
@@ -106,7 +106,7 @@ std::vector<Datum> runInRuntime(const RunRequest& request) {
     options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, "/");
     options.AddConfigEntry(kOrtSessionOptionsConfigDisablePrepacking, request.prepack ? "0" : "1");
     // An output may be a weight that the session has mapped, so each result keeps the session alive.
-    const std::shared_ptr<Ort::Session> session = load(request.model, options);
+    const std::shared_ptr<Ort::Session> session = load(request.model, options, request.optimise);
 
     if (request.task == RunRequest::Task::Load)
         return {};
