@@ -6,6 +6,7 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/rewrite/constants.h"
+#include "core/rewrite/ports.h"
 #include "core/rewrite/rewiring.h"
 
 #include <onnx/defs/attr_proto_util.h>
@@ -29,6 +30,17 @@ Formula batchIn(const Formula& size) {
 
 bool hasBatch(const Formula& size) {
     return !batchIn(size).is(1);
+}
+
+/// Lets the copy, which is never run, have any size.
+ValueId inputOfSize(Transaction& transaction, const Formula& size) {
+    const Model& model = transaction.model();
+    const ValueId id = transaction.add({.graph = model.main(), .name = unusedValueName(model, "graft_sized")});
+    onnx::ValueInfoProto info;
+    info.mutable_type()->mutable_tensor_type()->set_elem_type(dtype::float32);
+    writeDim(size, *info.mutable_type()->mutable_tensor_type()->mutable_shape()->add_dim());
+    makeInput(transaction, id, std::move(info));
+    return id;
 }
 
 std::int64_t axisOf(const Node& node, std::int64_t rank) {
@@ -102,7 +114,7 @@ void SizeTracer::walk(GraphId graph) {
         for (const GraphId body : node.bodies)
             walk(body);
         walk(calledFunction(m_model, node));
-        if (std::ranges::any_of(node.inputs, [this](ValueId input) { return hasProbe(input); })) {
+        if (node.is("Resize") || std::ranges::any_of(node.inputs, [this](ValueId input) { return hasProbe(input); })) {
             static const std::map<std::string_view, void (SizeTracer::*)(NodeId, const Node&)> menders{
                 {"Reshape", &SizeTracer::mendReshape},    {"Resize", &SizeTracer::mendResize},
                 {"Expand", &SizeTracer::mendExpand},      {"Slice", &SizeTracer::mendSlice},
@@ -134,7 +146,7 @@ Formulas SizeTracer::splitAmong(const Formula& size, std::span<const std::int64_
     for (std::size_t axis = 0; axis < old.size() && old.size() > 1; ++axis) {
         for (const Sighting& seen : m_sightings) {
             const bool batchHasOwnAxis = old[axis] != 1 && std::ranges::contains(old, 1) && hasBatch(seen.size);
-if (!batchHasOwnAxis && oldSize(seen.size) == old[axis] && hasProbe(rest) && divides(seen.size) &&
+            if (!batchHasOwnAxis && oldSize(seen.size) == old[axis] && hasProbe(rest) && divides(seen.size) &&
                 !std::ranges::contains(used, &seen)) {
                 rest = floorDiv(rest, sizes[axis] = seen.size);
                 used.push_back(&seen);
@@ -263,6 +275,15 @@ void SizeTracer::mendResize(NodeId id, const Node& node) {
         const std::optional<std::size_t> index = axisIndex(axis, from.size());
         const std::int64_t fixed = size.number().value_or(0);
         const std::int64_t old = index ? oldSize(from[*index]) : 0;
+        // What was pooled to one pixel goes back to the size of the map that it came from.
+        const auto map = std::ranges::find_if(m_sightings, [&, at = axis](const Sighting& each) {
+            return each.axis == at && oldSize(each.size) == fixed;
+        });
+        if (index && from[*index].is(1) && fixed > 1 && map != m_sightings.end()) {
+            size = map->size;
+            changed = true;
+            continue;
+        }
         if (!index || old <= 0 || fixed < old || !hasProbe(from[*index])) {
             size = size.number() ? size : Formula();
             continue;
@@ -370,6 +391,8 @@ void SizeTracer::apply(Transaction& transaction, const Mend& mend,
             const ValueId found = pick(ops::Shape(graph).data(seen.value).build(), seen.axis);
             return factor == 1 ? found : ops::Mul(graph).A(found).B(graph.ints({factor}, "factor")).build();
         }
+        if (&model == &m_model && outermostGraph(model, node.graph) == model.main())
+            return ops::Shape(graph).data(inputOfSize(transaction, size)).build();
         fail("{} has a size that no tensor before it has, so it cannot follow the input.", describe(model, mend.node));
     };
     const Formulas from = m_reshaped.contains(mend.node) ? m_reshaped.at(mend.node) : Formulas();

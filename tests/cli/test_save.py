@@ -1,13 +1,15 @@
 import os
 import resource
 import signal
+import subprocess
+import time
 
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper
 
-from support import floats, run_reference, write_model
+from support import BINARY, floats, run_reference, weights_of, write_model
 
 X = floats(1, 64)
 WEIGHTS = {"v": floats(64, 64, seed=1), "w": floats(64, 64, seed=2)}
@@ -158,3 +160,17 @@ def test_folders_with_spaces_and_chinese_names_work(graft, external, tmp_path):
 def test_a_model_is_not_saved_over_its_own_data_file(graft, external, tmp_path):
     assert "holds the model's weights" in graft.refuses("edit", external, "-o", tmp_path / "weights.bin")
     assert_computes(external)
+
+
+def test_a_kill_at_any_point_of_a_save_leaves_one_whole_model(graft, tmp_path):
+    model = write_model(tmp_path, "g (float[2000] x) => (float[2000] y) { y = MatMul (x, w) }", w=np.ones((2000, 2000), np.float32))
+    graft("edit", model, "-o", model, "--external-data")
+    command = [BINARY, "edit", model, "-o", model, "-e", "scale-weight w -1"]
+    start = time.monotonic()
+    subprocess.run(command, env=graft.env, check=True)
+    whole = time.monotonic() - start
+    for share in np.linspace(0.3, 1, 15):
+        with subprocess.Popen(command, env=graft.env) as process:
+            time.sleep(whole * share)
+            process.kill()
+        assert np.unique(weights_of(model)["w"]).tolist() in ([1], [-1])

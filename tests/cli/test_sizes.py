@@ -110,3 +110,15 @@ def test_the_batch_is_found_on_other_axes_and_digits_are_sizes(graft, shared):
     edited = graft.edit(source, f"set-batch {batch}", f"set-dim sequence={length}")
     assert [declared_shape(info) for info in onnx.load(edited).graph.input] == [list(feeds[name].shape) for name in ("tokens", "h0", "c0")]
     assert_same_outputs(edited, source, **feeds)
+
+
+@pytest.mark.parametrize(
+    "text, old, new",
+    [("p = Reshape (x, a) t = Transpose <perm = [0, 2, 4, 1, 3, 5]> (p) y = Reshape (t, b)", [(1, 4, 3, 2, 3, 2), (1, 9, 16)], [(1, 4, 4, 2, 5, 2), (1, 20, 16)]),
+     ('p = GlobalAveragePool (x) r = Resize (p, "", "", a) y = Add (r, x)', [(1, 4, 6, 6)], [(1, 4, 8, 10)])],
+)
+def test_patches_and_pooled_maps_follow_a_new_image_size(graft, tmp_path, text, old, new):
+    (tmp_path / "by_hand").mkdir()
+    by_hand = write_model(tmp_path / "by_hand", f"g (float[1, 4, 8, 10] x) => (float[] y) {{ {text} }}", **{name: ints(*sizes) for name, sizes in zip("ab", new)})
+    source = write_model(tmp_path, f"g (float[1, 4, 6, 6] x) => (float[] y) {{ {text} }}", **{name: ints(*sizes) for name, sizes in zip("ab", old)})
+    assert_same_outputs(graft.edit(source, "set-shape x 1,4,8,10"), by_hand, x=floats(1, 4, 8, 10))

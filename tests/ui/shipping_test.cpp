@@ -123,6 +123,7 @@ void WindowTest::copiesBetweenTabsWithWeightsAndReplaysThePaste() {
     user.press(Qt::Key_C, Qt::ControlModifier);
     QVERIFY(QApplication::clipboard()->text().contains("= MatMul ("));
     user.press(Qt::Key_N, Qt::ControlModifier);
+    user.settle();
     QCOMPARE(user.model().nodeCount(), 0U);
     user.press(Qt::Key_V, Qt::ControlModifier);
     QCOMPARE(user.workspace().selectedNodes().size(), 2U);

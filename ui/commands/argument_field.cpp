@@ -18,7 +18,7 @@ namespace {
 ArgumentField textField(const Words& first, const QString& hint, const std::function<void()>& changed) {
     auto* text = new QPlainTextEdit(first.empty() ? QString() : QString::fromStdString(first.front()));
     text->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
-    text->setLineWrapMode(QPlainTextEdit::NoWrap);
+
     text->setTabChangesFocus(true);
     text->setPlaceholderText(hint);
     text->setMinimumHeight(70);

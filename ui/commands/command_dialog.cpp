@@ -152,8 +152,9 @@ private:
             QMetaObject::invokeMethod(
                 focus,
                 [focus] {
-                    focus->clearFocus();
-                    focus->setFocus(Qt::TabFocusReason);
+                    focus->setFocus();
+                    if (auto* line = qobject_cast<QLineEdit*>(focus))
+                        line->selectAll();
                 },
                 Qt::QueuedConnection);
         return form;
