@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import onnx
@@ -20,6 +21,7 @@ from peers.shape_tools import TOOLS, known_dimensions
 
 LOAD_AND_INFER = "import sys, onnx; m = onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1])); print('done', flush=True); input()"
 GOALS = "\n| Work | Graft | Beside it | Goal | |\n|---|---|---|---|---|"
+SIMPLIFY_LIMIT = 90
 
 
 def launch(bench: Bench) -> None:
@@ -127,23 +129,38 @@ def node_count(path: Path) -> int:
     return len(nodes)
 
 
+def simplified(command: Callable[[Path], list[str | Path]]) -> tuple[int, float] | None:
+    """The nodes that a tool leaves and its time, or None when it does not finish."""
+    with tempfile.TemporaryDirectory() as folder:
+        target = Path(folder, "simple.onnx")
+        start = time.perf_counter()
+        try:
+            subprocess.run(command(target), capture_output=True, check=True, cwd=folder, timeout=SIMPLIFY_LIMIT)
+        except subprocess.TimeoutExpired:
+            return None
+        took = time.perf_counter() - start
+        return node_count(target), took
+
+
 def simplify(bench: Bench) -> None:
-    peers = ("onnxslim", "onnxsim")
     programs = peer_python(bench.work).parent
-    print("\n| Model | Nodes | Graft | " + " | ".join(peers) + " |\n|---|---|---|---|---|")
+    print("\n| Model | Nodes | Graft | onnxslim | onnxsim |\n|---|---|---|---|---|")
     nodes, seconds = [0, 0, 0], [0.0, 0.0, 0.0]
     for model in sorted(SHARED.glob("models/*.onnx")):
-        cells = []
-        for tool in range(3):
-            with tempfile.TemporaryDirectory() as folder:
-                target = Path(folder, "simple.onnx")
-                command = [programs / peers[tool - 1], model, target] if tool else [bench.graft, "edit", model, "-o", target, "-e", "simplify"]
-                start = time.perf_counter()
-                subprocess.run(command, capture_output=True, check=True, cwd=folder)
-                took, left = time.perf_counter() - start, node_count(target)
-            nodes[tool] += left
-            seconds[tool] += took
-            cells.append(f"{left:,}, {took:.2f} s")
+        results = [
+            simplified(lambda target: [bench.graft, "edit", model, "-o", target, "-e", "simplify"]),
+            simplified(lambda target: [programs / "onnxslim", model, target]),
+            simplified(lambda target: [programs / "onnxsim", model, target]),
+        ]
+        if not results[0]:
+            sys.exit(f"Graft did not simplify {model} in {SIMPLIFY_LIMIT} s")
+        finished = [result for result in results if result]
+        # The sums are over the models that every tool finishes.
+        if len(finished) == len(results):
+            for tool, (left, took) in enumerate(finished):
+                nodes[tool] += left
+                seconds[tool] += took
+        cells = [f"{result[0]:,}, {result[1]:.2f} s" if result else f"over {SIMPLIFY_LIMIT} s" for result in results]
         print(f"| `{model.stem}` | {node_count(model):,} | " + " | ".join(cells) + " |", flush=True)
     print(GOALS)
     bench.row("Nodes left in all", f"{nodes[0]:,}", f"onnxslim {nodes[1]:,}, onnxsim {nodes[2]:,}", "no more", nodes[0] <= min(nodes[1:]))
