@@ -77,7 +77,7 @@ void restoreUnchanged(const Model& model, const Nodes& old, Nodes& typed) {
 void requireSoundNames(const Model& model, std::span<const NodeId> nodes, const Model& before) {
     for (const NodeId id : nodes) {
         for (const ValueId input : dependencies(model, id))
-            if (!model.isDefined(input) && !(before.has(input) && !before.isDefined(input)))
+            if (!model.isDefined(input) && (!before.has(input) || before.isDefined(input)))
                 fail("{} reads \"{}\", which nothing makes.", describe(model, id), model.value(input).name);
         for (const ValueId output : model.node(id).outputs) {
             const GraphId graph = model.node(id).graph;

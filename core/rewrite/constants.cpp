@@ -18,7 +18,8 @@ std::shared_ptr<const SourceFile> namelessFile(std::string_view bytes) {
     QTemporaryFile file(pathText(cacheFolder("weights") / "XXXXXX"));
     if (!file.open()) // A machine with no home folder has only the temporary one.
         file.setFileTemplate(pathText(std::filesystem::temp_directory_path() / "graft-XXXXXX"));
-    if (!file.open() || file.write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes) || !file.flush())
+    if (!file.open() || file.write(bytes.data(), static_cast<qint64>(bytes.size())) != std::ssize(bytes) ||
+        !file.flush())
         fail("Cannot write a weight to {}: {}.", file.fileTemplate().toStdString(), file.errorString().toStdString());
     return std::make_shared<const SourceFile>(toPath(file.fileName()));
 }

@@ -32,11 +32,12 @@ public:
         keepSizeArithmetic();
         keepNormalisations();
         chooseFunctions();
-        for (const NodeId id : m_nodes)
-            if ((m_halfNodes.edit(id) = canBeHalf(id)))
-                for (const ValueId output : m_old.node(id).outputs)
-                    if (isSingle(output))
-                        m_halfValues.edit(output) = true;
+        for (const NodeId id : m_nodes) {
+            m_halfNodes.edit(id) = canBeHalf(id);
+            for (const ValueId output : m_old.node(id).outputs)
+                if (m_halfNodes[id] && isSingle(output))
+                    m_halfValues.edit(output) = true;
+        }
         const std::vector<ValueId> values = m_old.values();
         for (const ValueId id : values) {
             m_work.progress.report(static_cast<double>(id.index) / (values.back().index + 1));

@@ -222,7 +222,7 @@ void SizeTracer::mendReshape(NodeId id, const Node& node) {
     Dims old;
     for (std::size_t axis = 0; axis < target.size(); ++axis) {
         if (target[axis].is(0) && axis < from.size() &&
-            !(node.attribute("allowzero") && node.attribute("allowzero")->i() != 0))
+            (!node.attribute("allowzero") || node.attribute("allowzero")->i() == 0))
             target[axis] = from[axis];
         old.push_back(target[axis].is(-1) ? 1 : oldSize(target[axis]));
     }
@@ -366,10 +366,11 @@ void SizeTracer::mendInitialStates(NodeId id, const Node& node) {
     const std::size_t axis = node.attribute("layout") && node.attribute("layout")->i() == 1 ? 0 : 1;
     for (const std::size_t slot : {5, 6}) {
         const Formulas state = dimsOf(node.input(slot));
-        Formulas sizes(3, 1);
-        if (from.size() != 3 || state.size() != 3 || !state[axis].is(1) || !hasProbe(sizes[axis] = from[axis]) ||
+        if (from.size() != 3 || state.size() != 3 || !state[axis].is(1) || !hasProbe(from[axis]) ||
             m_shapes.fact(node.input(slot))->fromData)
             continue;
+        Formulas sizes(3, 1);
+        sizes[axis] = from[axis];
         make({id, slot, Mend::Kind::Broadcast, sizes});
     }
 }

@@ -31,8 +31,8 @@ struct RandomGraph {
             "v{0} = Softmax <axis = 0> (v{1})",
             "t{0} = Transpose <perm = [1, 0]> (v{1}) v{0} = Transpose <perm = [1, 0]> (t{0})",
             "s{0} = Shape (v{2}) f{0} = Flatten <axis = 0> (v{1}) v{0} = Reshape (f{0}, s{0})",
-            "v{0} = If (yes) <then_branch = t () => (float[N, 4] a{0}) {{ a{0} = Sub (v{1}, w) }}, else_branch = e () "
-            "=> (float[N, 4] b{0}) {{ b{0} = Neg (v{2}) }}>"};
+            ("v{0} = If (yes) <then_branch = t () => (float[N, 4] a{0}) {{ a{0} = Sub (v{1}, w) }}, else_branch = e () "
+             "=> (float[N, 4] b{0}) {{ b{0} = Neg (v{2}) }}>")};
         std::string nodes;
         for (int made = 1; made <= count; ++made) {
             const std::string& form = forms[upTo(static_cast<int>(forms.size()))];

@@ -96,16 +96,16 @@ void moveToAttribute(Conversion& node, const Move& move) {
     if (!input)
         return;
     std::optional<Tensor> tensor = smallConstant(node.model, input, 1 << 16);
-    std::optional<Dims> known = constantInts(node.model, input);
-    if (!tensor && (known = inferredInts(node.shapes, input)))
+    const std::optional<Dims> known = tensor ? constantInts(node.model, input) : inferredInts(node.shapes, input);
+    if (!tensor && known)
         tensor = intsTensor(*known);
     const bool isList = move.form == Ints || move.form == Floats;
     if (!tensor || (!isList && tensor->count() != 1))
         fail("There its {} must be constant, and \"{}\" is computed. Fixed input sizes may make it so.", move.attribute,
              node.model.value(input).name);
-    std::vector<float> reals;
-    for (std::size_t i = 0; i < tensor->count(); ++i)
-        reals.push_back(static_cast<float>(tensor->numberAt(i)));
+    std::vector<float> reals(tensor->count());
+    for (std::size_t i = 0; i < reals.size(); ++i)
+        reals[i] = static_cast<float>(tensor->numberAt(i));
     const Dims wholes = known.value_or(Dims(reals.begin(), reals.end()));
     if (move.form == Floats)
         node.set(move.attribute, reals);

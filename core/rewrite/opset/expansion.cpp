@@ -53,15 +53,15 @@ onnx::FunctionProto definitionOf(const Model& model, NodeId id, const OpDef& op,
         for (const ValueId output : node.outputs)
             call.add_output(output ? "wanted" : "");
         const int version = bestVersion(op.schema->context_dependent_function_opset_versions(), opset);
-        std::string cause;
+        std::string cause(shapes.fault(id));
         try {
-            if (shapes.fault(id).empty() && !op.schema->BuildContextDependentFunction(
-                                                onnx::FunctionBodyBuildContextImpl(call, types), function, version))
+            if (cause.empty() && !op.schema->BuildContextDependentFunction(
+                                     onnx::FunctionBodyBuildContextImpl(call, types), function, version))
                 cause = "ONNX has no definition for these types and attributes.";
         } catch (const std::exception& error) {
             cause = error.what();
         }
-        if (!(cause += shapes.fault(id)).empty())
+        if (!cause.empty())
             fail("{} cannot be expanded. {}", describe(model, id), cause);
     }
     for (const OpAttribute& attribute : op.attributes)

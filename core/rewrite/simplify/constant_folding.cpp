@@ -68,7 +68,8 @@ public:
             if (!needed || !goes[id])
                 continue;
             batch.push_back(id);
-            if ((bytes += outputBytes(node)) > largestBatch) {
+            bytes += outputBytes(node);
+            if (bytes > largestBatch) {
                 compute(std::exchange(batch, {}));
                 bytes = 0;
             }

@@ -35,9 +35,11 @@ bool isInferenceNormalisation(const Model& model, const Node& node) {
 
 std::optional<Affine> normalisationOf(const Model& model, const Node& node, std::size_t channels) {
     std::array<Numbers, 4> parts;
-    for (std::size_t slot = 0; slot < parts.size(); ++slot)
-        if ((parts[slot] = channelNumbers(model, node.input(slot + 1), channels).value_or(Numbers())).empty())
+    for (std::size_t slot = 0; slot < parts.size(); ++slot) {
+        parts[slot] = channelNumbers(model, node.input(slot + 1), channels).value_or(Numbers());
+        if (parts[slot].empty())
             return std::nullopt;
+    }
     auto& [scale, shift, mean, variance] = parts;
     for (std::size_t c = 0; c < channels; ++c) {
         scale[c] /= std::sqrt(variance[c] + (node.attribute("epsilon") ? node.attribute("epsilon")->f() : 1e-5));
