@@ -41,10 +41,6 @@ Model withoutLooseClaims(Model model) {
 
 } // namespace
 
-std::int64_t integerAttribute(const Node& node, std::string_view name, std::int64_t otherwise) {
-    return node.attribute(name) ? node.attribute(name)->i() : otherwise;
-}
-
 Simplifier::Simplifier(Rewrite& rewrite, GraphId graph)
     : work(rewrite), transaction(rewrite.transaction), model(rewrite.model), m_graph(graph) {}
 

@@ -61,6 +61,4 @@ private:
     std::unique_ptr<WorkerClient> m_worker;
 };
 
-std::int64_t integerAttribute(const Node& node, std::string_view name, std::int64_t otherwise);
-
 } // namespace graft
