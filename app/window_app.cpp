@@ -19,7 +19,8 @@ void useStandardNumbers() {
     std::setlocale(LC_NUMERIC, "C");
 }
 
-int runWindow(char** argv, const std::vector<std::string>& models, const std::vector<std::string>& opFiles) {
+int runWindow(char** argv, const std::vector<std::string>& models, const std::vector<std::string>& opFiles,
+              const std::string& earlier) {
 #ifdef Q_OS_LINUX
     // Qt would abort.
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
@@ -45,6 +46,10 @@ int runWindow(char** argv, const std::vector<std::string>& models, const std::ve
             },
             Qt::QueuedConnection);
     }
+    if (!earlier.empty())
+        QObject::connect(
+            &window, &MainWindow::graphDrawn, &window, [&] { window.showDiffFrom(earlier); },
+            static_cast<Qt::ConnectionType>(Qt::QueuedConnection | Qt::SingleShotConnection));
     for (const std::string& model : models)
         window.open(model);
     window.show();

@@ -4,7 +4,7 @@ find_program(PYTEST pytest REQUIRED)
 
 graft_sources(probes bench/*.cpp)
 add_executable(graft-probe EXCLUDE_FROM_ALL ${probes})
-target_link_libraries(graft-probe PRIVATE graft_ui Qt6::Test)
+target_link_libraries(graft-probe PRIVATE graft_ui Qt6::Test onnxruntime::onnxruntime)
 
 # Optimising test code would double its build time and gain nothing.
 add_compile_options(-O0)
@@ -13,6 +13,7 @@ graft_sources(core_tests core/*.cpp properties/*.cpp support/*.cpp)
 add_executable(core_tests ${core_tests})
 target_link_libraries(core_tests PRIVATE graft_core GTest::gmock rapidcheck)
 target_precompile_headers(core_tests PRIVATE support/pch.h)
+target_compile_definitions(core_tests PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 file(GLOB node_tests "${GRAFT_ENV}/lib/python3.??/site-packages/onnx/backend/test/data/node")
 set_source_files_properties(core/backend_test.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_NODE_TESTS="${node_tests}")
 add_dependencies(core_tests graft-worker)

@@ -10,6 +10,7 @@
 #include <CLI/CLI.hpp>
 #include <QGuiApplication>
 
+#include "core/run/runtime_options.h"
 #include <clocale>
 
 namespace graft::cli {
@@ -37,6 +38,8 @@ public:
         addEdit();
         addParts();
         addRun();
+        addCompare();
+        addDiff();
         addRender();
     }
 
@@ -100,16 +103,20 @@ private:
         command.add_flag(
             "--verify", arguments.verify,
             "Run the model before and after; exit 1, with nothing written, if an output changed or it fails");
-        command.add_option("--atol", arguments.atol, "For --verify: the absolute tolerance")
-            ->type_name("X")
-            ->check(CLI::NonNegativeNumber);
-        command.add_option("--rtol", arguments.rtol, "For --verify: the relative tolerance")
-            ->type_name("X")
-            ->check(CLI::NonNegativeNumber);
+        addTolerances(command);
         addInputs(command);
         addEditing(add(
             "new", create, "Start a model from nothing, with the commands of edit",
             "  graft new -o out.onnx -e 'add-input x float32[n,4]' -e \"rewrite 'y = Relu (x)'\" -e 'add-output y'"));
+    }
+
+    void addTolerances(CLI::App& command) {
+        command.add_option("--atol", arguments.atol, "The absolute tolerance")
+            ->type_name("X")
+            ->check(CLI::NonNegativeNumber);
+        command.add_option("--rtol", arguments.rtol, "The tolerance relative to each element")
+            ->type_name("X")
+            ->check(CLI::NonNegativeNumber);
     }
 
     void addEditing(CLI::App& command) {
@@ -131,7 +138,9 @@ private:
         CLI::App& exporting =
             add("weight", weight, "Write a weight into a file", "  graft weight model.onnx fc.weight -o weight.npy");
         exporting.add_option("WEIGHT", arguments.names, "Its name")->required()->expected(1)->allow_extra_args(false);
-        exporting.add_option("-o,--output", arguments.output, "A .npy or .pb file")->type_name("FILE")->required();
+        exporting.add_option("-o,--output", arguments.output, "A .npy, .pb or .csv file")
+            ->type_name("FILE")
+            ->required();
         for (CLI::App* command : {&finding, &exporting})
             command->add_option("--in", arguments.graph, "The body or function to look in")->type_name("GRAPH");
     }
@@ -141,9 +150,57 @@ private:
             .add_option("--inputs", arguments.inputSet,
                         "A folder of input_K.pb files, a folder of such folders, or a .npz file")
             ->type_name("DIR|FILE.npz");
-        addList(command, "--input", arguments.inputFiles, "NAME=FILE", "A .npy or .pb file for one input");
+        addList(command, "--input", arguments.inputFiles, "NAME=FILE", "A .npy, .pb or image file for one input");
+        addList(command, "--input-value", arguments.inputValues, "NAME=VALUES",
+                "The elements of one input: 16000, or [[1, 2, 3]]");
+        addList(command, "--image", arguments.imageOptions, "OPTION=VALUE",
+                "How images are read: fit=stretch|crop|pad, layout=nchw|nhwc, channels=rgb|bgr, range=1|255, "
+                "mean=R,G,B, std=R,G,B");
         addDims(command);
         command.add_option("--seed", arguments.seed, "For generated inputs")->type_name("N");
+    }
+
+    void addRuntime(CLI::App& command) {
+        constexpr std::uint64_t mostMegabytes = 1'000'000'000;
+        command
+            .add_option("--threads", arguments.threads, "The runtime's threads; 0, the default, is one for each core")
+            ->type_name("N")
+            ->check(CLI::Range(0, RuntimeOptions::mostThreads).description(""));
+        command
+            .add_option("--optimisation,--optimization", arguments.optimisation,
+                        "The runtime's level: off, basic, extended or all")
+            ->type_name("LEVEL");
+        addList(command, "--session-option", arguments.sessionOptions, "KEY=VALUE",
+                "A configuration entry of the runtime");
+        command.add_option("--memory", arguments.memory, "The memory for values when running node by node")
+            ->type_name("MB")
+            ->check(CLI::Range(std::uint64_t{0}, mostMegabytes).description(""));
+    }
+
+    void addCompare() {
+        CLI::App& command =
+            add("compare", compare, "Run two models side by side, and name the first value that differs",
+                "  graft compare float.onnx half.onnx --inputs test_sets --json\n"
+                "  graft compare model.onnx --optimised\n  graft compare qdq.onnx --quantised");
+        command.add_option("OTHER", arguments.otherModel, "The model to compare it with");
+        command.add_flag("--optimised,--optimized", arguments.optimised,
+                         "Compare it with what the runtime's optimisation makes of it");
+        command.add_flag("--quantised,--quantized", arguments.quantised,
+                         "Compare it with itself less the Q/DQ pairs on activations, and rank those");
+        addInputs(command);
+        addRuntime(command);
+        addTolerances(command);
+        command.add_flag("--all", arguments.all, "List every value and pair");
+        addJson(command);
+    }
+
+    void addDiff() {
+        CLI::App& command =
+            add("diff", diff, "List the nodes, attributes and weights that differ between two models",
+                "  graft diff old.onnx new.onnx\n  git difftool -y -x 'graft diff --window' -- model.onnx");
+        command.add_option("NEWER", arguments.otherModel, "The later model")->required();
+        command.add_flag("--window", arguments.window, "Show them on the later model's graph");
+        addJson(command);
     }
 
     void addRun() {
@@ -152,12 +209,16 @@ private:
                                 "  graft run model.onnx --input image=cat.npy --value pooled -o result.npz\n"
                                 "  graft run model.onnx --inputs test_data_set_0 --break nan");
         addInputs(command);
+        addRuntime(command);
         addList(command, "--value", arguments.values, "NAME", "An inner value to fetch too");
         command.add_flag("--all", arguments.all, "Fetch every value of the main graph");
-        command.add_flag("--step", arguments.step, "Run node by node, as the window's Step does");
-        command.add_option("--break", arguments.breakOn, "Stop at the first node that gives a NaN, and exit 1")
-            ->type_name("")
-            ->transform(CLI::IsMember({"nan"}, CLI::ignore_case));
+        command.add_flag("--step", arguments.step, "Run node by node, into bodies and functions too");
+        addList(command, "--break", arguments.breaks, "WHEN",
+                "Step, and exit 1 at the first nan, inf, fp16 (would overflow), bound=X, op=TYPE or node=NODE");
+        command
+            .add_option("--reproducer", arguments.reproducer,
+                        "Step, and write the node that fails or breaks as a model with test data")
+            ->type_name("DIR");
         command.add_option("-o,--output", arguments.output, "A folder for output_K.pb files, or a .npz file")
             ->type_name("DIR|FILE.npz");
     }
@@ -210,6 +271,8 @@ int dispatch(int argc, char** argv) {
         if (const std::string first = parser.models.empty() ? "." : parser.models.front();
             first.find_first_of("./") == std::string::npos && !std::filesystem::exists(first))
             fail("\"{}\" is neither a subcommand nor a file. See \"graft --help\".", first);
+        if (parser.arguments.window)
+            return runWindow(argv, {parser.arguments.otherModel}, parser.opFiles, parser.arguments.model);
         return parser.handler ? runHeadless(parser, argv) : runWindow(argv, parser.models, parser.opFiles);
     } catch (const LineErrors& errors) {
         for (const std::string_view line : splitList(errors.what(), '\n'))

@@ -45,12 +45,12 @@ bool verify(const Editor& editor, const VerifyOptions& options) {
 }
 
 ExitCode editAndSave(Model model, const Arguments& arguments) {
-    VerifyOptions verifying{inputSpecOf(model, arguments), arguments.atol, arguments.rtol};
+    VerifyOptions verifying{inputSpecOf(model, arguments), {arguments.atol, arguments.rtol}};
     if (const auto sets = inputSetsIn(verifying.inputs.set); !sets.empty())
         verifying.inputs.set = sets.front();
     // A file that does not fit is a mistake of the call, and no fault of the model.
-    if (!verifying.inputs.set.empty() || !verifying.inputs.files.empty())
-        makeInputs(model, verifying.inputs);
+    if (verifying.inputs.givesAny())
+        makeInputs(model, Shapes(model), verifying.inputs);
     Editor editor(std::move(model));
     std::vector<std::string> notes =
         arguments.recipe.empty() ? std::vector<std::string>() : applyRecipe(editor, arguments.recipe);

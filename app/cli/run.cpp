@@ -6,24 +6,14 @@
 #include "core/model/naming.h"
 #include "core/run/inputs.h"
 #include "core/run/run_session.h"
-#include "core/run/statistics.h"
+#include "core/tensor/statistics.h"
 
+#include "core/debug/reproducer.h"
 #include <unordered_set>
 
 namespace graft::cli {
 namespace fs = std::filesystem;
 namespace {
-
-/// An input's name may hold "=", and so may a path, so the split is where the left side names an input.
-std::pair<std::string, fs::path> splitInputFile(const Model& model, const std::string& text) {
-    std::size_t split = text.find('=');
-    for (std::size_t at = split; at != std::string::npos; at = text.find('=', at + 1))
-        if (!model.valuesNamed(text.substr(0, at)).empty())
-            split = at;
-    if (split == std::string::npos)
-        fail("--input takes NAME=FILE, and \"{}\" has no \"=\".", text);
-    return {text.substr(0, split), text.substr(split + 1)};
-}
 
 class Runner {
 public:
@@ -31,84 +21,123 @@ public:
         : m_arguments(arguments),
           m_model(openModel(arguments.model).model),
           m_shapes(m_model),
-          m_wanted(modelOutputs(m_model)) {
-        for (const std::string& name : arguments.values) {
-            const ValueId id = m_wanted.emplace_back(findValue(m_model, {}, name));
-            if (m_model.value(id).graph != m_model.main())
-                fail("\"{}\" lies inside {}, and only values of the main graph can be fetched.", name,
-                     graphPath(m_model, m_model.value(id).graph));
-        }
+          m_wanted(modelOutputs(m_model)),
+          m_options(runtimeOptionsOf(arguments)) {
+        for (const std::string& name : arguments.values)
+            m_wanted.push_back(findValue(m_model, {}, name));
         if (arguments.all) {
             const std::unordered_set<ValueId> listed(m_wanted.begin(), m_wanted.end());
             for (const ValueId id : computedValues(m_model))
                 if (!listed.contains(id))
                     m_wanted.push_back(id);
         }
-        m_spec = inputSpecOf(m_model, arguments);
+        std::erase(m_wanted, ValueId{});
+        for (const std::string& text : arguments.breaks)
+            m_breakpoints.add(m_model, text);
+        m_steps = arguments.step || !m_breakpoints.empty() || !arguments.reproducer.empty();
+        if (m_steps && m_options != m_options.unoptimised())
+            fail("Steps are never optimised. To see what optimisation changes, use \"graft compare --optimised\".");
     }
 
     ExitCode run() {
-        const std::vector<fs::path> sets = inputSetsIn(m_arguments.inputSet);
-        if (sets.empty())
-            return runSet(m_arguments.inputSet, m_arguments.output);
+        const InputSpec spec = inputSpecOf(m_model, m_arguments);
+        if (inputSetsIn(spec.set).empty())
+            return runSet(spec, m_arguments.output);
         if (hasExtension(m_arguments.output, ".npz"))
             fail("{} holds several sets of inputs, so -o must name a folder.", m_arguments.inputSet);
         ExitCode code = Fine;
-        for (const fs::path& set : sets) {
-            printLine(set.filename().string() + ":");
-            code = std::max(code,
-                            runSet(set, m_arguments.output.empty() ? fs::path() : m_arguments.output / set.filename()));
+        for (const InputSpec& each : splitIntoSets(spec)) {
+            printLine(each.set.filename().string() + ":");
+            code = std::max(
+                code, runSet(each, m_arguments.output.empty() ? fs::path() : m_arguments.output / each.set.filename()));
         }
         return code;
     }
 
 private:
     const std::string& nameOf(ValueId id) const { return m_model.value(id).name; }
+    bool isInner(ValueId id) const { return m_model.value(id).graph != m_model.main(); }
 
-    ExitCode runSet(const fs::path& set, const fs::path& output) {
-        m_spec.set = set;
-        const Inputs inputs = makeInputs(m_model, m_spec);
-        if (!set.empty() || !m_spec.files.empty())
+    ExitCode runSet(const InputSpec& spec, const fs::path& output) {
+        const Inputs inputs = makeInputs(m_model, m_shapes, spec);
+        if (spec.givesAny())
             for (const ValueId id : inputs.generated)
                 printMessage(formatted("note: \"{}\" was not given, so it is generated.", nameOf(id)));
-        RunSession session(m_model, m_shapes, m_worker, inputs.data, m_wanted);
+        std::vector<ValueId> outer = m_wanted;
+        std::erase_if(outer, [this](ValueId id) { return isInner(id); });
+        Debugger debugger(m_worker);
+        ValueData values;
         try {
-            if ((m_arguments.step || !m_arguments.breakOn.empty()) && stepToBreak(session))
+            if (m_steps || outer.size() < m_wanted.size()) {
+                debugger.evaluator().setOptions(m_options, budgetOf(m_arguments));
+                debugger.load(m_model, m_shapes, inputs.data,
+                              outer.size() < m_wanted.size() ? std::vector<ValueId>() : outer);
+            }
+            if (m_steps && stepToBreak(debugger))
                 return Found;
-            session.runAll();
+            if (!m_steps) {
+                RunSession session(m_model, m_shapes, m_worker, inputs.data, outer);
+                session.runAll({}, m_options, !inputSetsIn(m_arguments.inputSet).empty());
+                values = session.values();
+            }
+            for (const ValueId id : m_wanted)
+                if (!values.contains(id))
+                    values[id] = debugger.valueOf(id)->datum;
         } catch (const RunError& error) {
-            if (inputs.generated.empty() || !error.inKernel())
-                throw;
-            fail("{} Some inputs were generated; if the model needs real sizes or values, use --dim or --input.",
-                 error.what());
+            if (m_steps && error.node())
+                reproduce(debugger, error.node());
+            throw withDoubtfulInputs(error, m_model, inputs);
         }
         if (hasExtension(output, ".npz"))
-            writeArchive(session.values(), output);
+            writeArchive(values, output);
         else if (!output.empty())
-            writeFolder(session.values(), output);
+            writeFolder(values, output);
         for (const ValueId id : m_wanted)
-            printValue(id, session.values().at(id));
+            printValue(id, values.at(id));
         return Fine;
     }
 
-    bool stepToBreak(RunSession& session) const {
-        while (!session.finished()) {
-            const NodeId node = session.step();
-            for (const ValueId id : m_model.node(node).outputs) {
-                if (id && !m_arguments.breakOn.empty() && holdsNan(session.values().at(id))) {
-                    printLine(formatted("The first NaN is in \"{}\", from {}.", nameOf(id), describe(m_model, node)));
-                    printValue(id, session.values().at(id));
-                    return true;
-                }
-            }
-            session.releaseUnneeded();
+    bool stepToBreak(Debugger& debugger) {
+        if (m_wanted.empty())
+            fail("The model has no outputs, so there is nothing to run.");
+        debugger.breakpoints = m_breakpoints;
+        debugger.entersAll = m_arguments.step;
+        debugger.resume();
+        const Pause pause = debugger.pause();
+        if (!pause.reason.empty()) {
+            printLine(pause.reason);
+            for (const Pause::Level& level : pause.stack)
+                if (level.iteration)
+                    printLine(formatted("In iteration {} of {}.", *level.iteration, graphPath(m_model, level.graph)));
+            for (const ValueId id : pause.culprit ? std::vector{pause.culprit} : m_model.node(pause.node()).outputs)
+                if (id)
+                    printValue(id, debugger.valueOf(id)->datum);
+            for (const ValueId id : m_model.node(pause.node()).inputs)
+                if (id)
+                    printValue(id, debugger.valueOf(id)->datum, "  from ");
+            reproduce(debugger, pause.node());
         }
-        return false;
+        if (const std::string overflow = debugger.steppingOverflow(m_worker); !overflow.empty())
+            printMessage("note: " + overflow);
+        return !pause.reason.empty();
     }
 
-    void printValue(ValueId id, const Datum& datum) const {
-        const std::string statistics = statisticsText(statisticsOf(datum.tensor));
-        printLine(formatted("{}  {}{}{}", nameOf(id), describe(datum), statistics.empty() ? "" : "  ", statistics));
+    void reproduce(Debugger& debugger, NodeId id) {
+        if (m_arguments.reproducer.empty() || std::exchange(m_hasReproduced, true))
+            return;
+        try {
+            saveReproducer(debugger, id, m_arguments.reproducer);
+            printMessage(
+                formatted("note: {} and its inputs are in {}.", describe(m_model, id), m_arguments.reproducer));
+        } catch (const Error& error) {
+            printMessage(formatted("warning: no reproducer was written. {}", error.what()));
+        }
+    }
+
+    void printValue(ValueId id, const Datum& datum, std::string_view before = {}) const {
+        const std::string statistics = statisticsText(statisticsOf(datum));
+        printLine(
+            formatted("{}{}  {}{}{}", before, nameOf(id), describe(datum), statistics.empty() ? "" : "  ", statistics));
     }
 
     void writeArchive(const ValueData& values, const fs::path& path) const {
@@ -136,18 +165,14 @@ private:
     Model m_model;
     Shapes m_shapes;
     std::vector<ValueId> m_wanted;
-    InputSpec m_spec;
+    RuntimeOptions m_options;
+    Breakpoints m_breakpoints;
+    bool m_steps = false;
+    bool m_hasReproduced = false;
     WorkerClient m_worker;
 };
 
 } // namespace
-
-InputSpec inputSpecOf(const Model& model, const Arguments& arguments) {
-    InputSpec spec{.set = arguments.inputSet, .dims = parseDimValues(model, arguments.dims), .seed = arguments.seed};
-    for (const std::string& text : arguments.inputFiles)
-        spec.files.push_back(splitInputFile(model, text));
-    return spec;
-}
 
 ExitCode run(const Arguments& arguments) {
     return Runner(arguments).run();

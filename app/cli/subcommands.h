@@ -10,6 +10,7 @@ class QJsonObject;
 namespace graft {
 class Model;
 struct InputSpec;
+struct RuntimeOptions;
 } // namespace graft
 
 namespace graft::cli {
@@ -39,11 +40,25 @@ struct Arguments {
 
     std::string inputSet;
     std::vector<std::string> inputFiles;
+    std::vector<std::string> inputValues;
+    std::vector<std::string> imageOptions;
     std::uint64_t seed = 0;
     std::vector<std::string> values;
     bool all = false;
     bool step = false;
-    std::string breakOn;
+    std::vector<std::string> breaks;
+    std::string reproducer;
+
+    std::string optimisation;
+    int threads = 0;
+    std::vector<std::string> sessionOptions;
+    /// In MB.
+    std::optional<std::uint64_t> memory;
+
+    std::string otherModel;
+    bool optimised = false;
+    bool quantised = false;
+    bool window = false;
 
     std::string graph;
     bool expand = false;
@@ -61,10 +76,14 @@ ExitCode create(const Arguments& arguments);
 ExitCode find(const Arguments& arguments);
 ExitCode weight(const Arguments& arguments);
 ExitCode run(const Arguments& arguments);
+ExitCode compare(const Arguments& arguments);
+ExitCode diff(const Arguments& arguments);
 ExitCode render(const Arguments& arguments);
 
-/// From --inputs, --input, --dim and --seed.
+/// From --inputs, --input, --input-value, --image, --dim and --seed.
 InputSpec inputSpecOf(const Model& model, const Arguments& arguments);
+RuntimeOptions runtimeOptionsOf(const Arguments& arguments);
+std::uint64_t budgetOf(const Arguments& arguments);
 
 /// One line to standard output. Control characters in it, which may come from a model, are escaped.
 void printLine(const std::string& line);

@@ -6,9 +6,9 @@
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"
 #include "core/rewrite/constants.h"
-#include "core/rewrite/tensor_math.h"
 #include "core/run/generated_inputs.h"
 #include "core/run/run_session.h"
+#include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -23,13 +23,6 @@ bool isRandom(const Model& model) {
             const Shared<OpDef> op = findOp(model, model.node(id));
             return op && op->isStateful;
         });
-    });
-}
-
-bool hasHalves(const Model& model, const Shapes& shapes) {
-    return std::ranges::any_of(model.values(), [&shapes](ValueId id) {
-        const ElementType& type = elementType(elementTypeOf(shapes.type(id)));
-        return type.kind == ElementType::Kind::Float && type.bits <= 16;
     });
 }
 
@@ -193,11 +186,11 @@ private:
 
     ValueData inputsFor(const Model& model, const DimValues& dims, std::uint64_t sample) const {
         InputSpec spec = &model == &m_before ? m_options.inputs : InputSpec{.seed = m_options.inputs.seed};
-        std::erase_if(spec.files, [&model](const auto& file) { return model.valuesNamed(file.first).empty(); });
+        std::erase_if(spec.given, [&model](const auto& file) { return model.valuesNamed(file.first).empty(); });
         // Sizes follow from what is given.
-        spec.dims = spec.set.empty() && spec.files.empty() ? dims : spec.dims;
+        spec.dims = spec.givesAny() ? spec.dims : dims;
         spec.seed += sample;
-        Inputs inputs = makeInputs(model, spec);
+        Inputs inputs = makeInputs(model, &model == &m_before ? m_shapesBefore : m_shapesAfter, spec);
         for (const ValueId id : m_variant == 1 ? inputs.generated : std::vector<ValueId>())
             roughen(inputs.data[id].tensor, model.value(id).name);
         return std::move(inputs.data);
@@ -208,7 +201,7 @@ private:
         for (const auto& [id, datum] : m_frozen)
             sample.inputs[id] = datum;
         RunSession session(m_before, m_shapesBefore, m_worker, sample.inputs, std::move(wanted));
-        session.runAll(m_progress, optimise);
+        session.runAll(m_progress, RuntimeOptions::optimised(optimise));
         sample.values = session.values();
         return sample;
     }
@@ -216,7 +209,7 @@ private:
     /// As it would be saved, with its declared types, which the runtime also acts on.
     std::vector<Datum> runAfter(const ValueData& inputs, bool optimise) {
         RunRequest request = m_copier.wholeModel(RunRequest::Task::Run);
-        request.optimise = optimise;
+        request.options = RuntimeOptions::optimised(optimise);
         for (const ValueId id : requiredInputs(m_after))
             request.feeds.emplace_back(m_after.value(id).name, inputs.at(id));
         for (const ValueId id : modelOutputs(m_after))
@@ -227,7 +220,7 @@ private:
             const std::string cause = m_copier.translate(error.what());
             throw RunError(formatted("With optimisation {} the result does not run. {}{}", optimise ? "on" : "off",
                                      cause, cause.ends_with('.') ? "" : "."),
-                           {}, std::string_view(error.what()).contains("while running"));
+                           {}, error);
         }
     }
 
@@ -273,9 +266,7 @@ private:
     }
 
     std::string difference(std::span<const Sample> samples, std::span<const Datum> outputs, std::int64_t batch) const {
-        const bool isCoarse = hasHalves(m_before, m_shapesBefore) || hasHalves(m_after, m_shapesAfter);
-        const Tolerance tolerance{m_options.atol.value_or(isCoarse ? 1e-3 : 1e-6),
-                                  m_options.rtol.value_or(isCoarse ? 2e-2 : 1e-4), !m_options.rtol};
+        const Tolerance tolerance = m_options.tolerance.between(m_before, m_shapesBefore, m_after, m_shapesAfter);
         for (const auto& [id, old, got] : std::views::zip(modelOutputs(m_after), m_counterparts, outputs)) {
             if (!old)
                 continue;

@@ -1,11 +1,28 @@
 #include "core/check/output_comparison.h"
 
 #include "core/model/text.h"
-#include "core/run/statistics.h"
+#include "core/tensor/statistics.h"
 
+#include "core/model/type_text.h"
 #include <cmath>
 
 namespace graft {
+
+namespace {
+
+bool hasHalves(const Model& model, const Shapes& shapes) {
+    return std::ranges::any_of(model.values(), [&shapes](ValueId id) {
+        const ElementType& type = elementType(elementTypeOf(shapes.type(id)));
+        return type.kind == ElementType::Kind::Float && type.bits <= 16;
+    });
+}
+
+} // namespace
+
+Tolerance ChosenTolerance::between(const Model& a, const Shapes& ofA, const Model& b, const Shapes& ofB) const {
+    const bool isCoarse = hasHalves(a, ofA) || hasHalves(b, ofB);
+    return {absolute.value_or(isCoarse ? 1e-3 : 1e-6), relative.value_or(isCoarse ? 2e-2 : 1e-4), !relative};
+}
 
 std::string differenceOf(const Datum& expected, const Datum& got, const Tolerance& tolerance) {
     const Tensor& a = expected.tensor;
@@ -22,17 +39,15 @@ std::string differenceOf(const Datum& expected, const Datum& got, const Toleranc
                                                    [&](std::size_t i) { return a.textAt(i) != b.textAt(i); });
         return unequal == 0 ? "" : formatted("differs in {} of {}", unequal, counted(a.count(), "element"));
     }
-    // What a mask writes, the lowest float of either size, says nothing of the scale.
-    const auto isMasked = [](double number) { return number <= -1e30 || number == -65504; };
     double largest = 0;
     for (std::size_t i = 0, count = a.count(); i < count; ++i)
-        if (const double x = a.numberAt(i); std::isfinite(x) && !isMasked(x))
+        if (const double x = a.numberAt(i); std::isfinite(x) && !isMaskFill(x))
             largest = std::max(largest, std::abs(x));
     double worst = 0;
     for (std::size_t i = 0, count = a.count(); i < count; ++i) {
         const double x = a.numberAt(i);
         const double y = b.numberAt(i);
-        if (x == y || (isMasked(x) && isMasked(y)) || (std::isnan(x) && std::isnan(y)))
+        if (x == y || (isMaskFill(x) && isMaskFill(y)) || (std::isnan(x) && std::isnan(y)))
             continue;
         if (!std::isfinite(x) || !std::isfinite(y))
             return formatted("has {} where it had {}", briefNumber(y), briefNumber(x));

@@ -29,8 +29,7 @@ Fix copyingFix(const Model& model, const Shapes& shapes, NodeId id, const std::s
     const Node& node = model.node(id);
     const onnx::TensorShapeProto* input = shapeOf(shapes.type(node.input(0)));
     const Shared<Fact>& target = shapes.fact(node.input(1));
-    if (!input || !target || !target->constant ||
-        (node.attribute("allowzero") && node.attribute("allowzero")->i() != 0))
+    if (!input || !target || !target->constant || node.intAttribute("allowzero", 0) != 0)
         return {};
     Dims sizes;
     for (const Element& element : elementsOf(*target).value_or(Elements()))

@@ -34,7 +34,7 @@ Verification verifySteps(const Model& last, std::vector<Editor::Step> steps, con
         // Files and sizes were given for the inputs as they were at first.
         const VerifyOptions own =
             changesInputs(models.front(), models[from])
-                ? VerifyOptions{{.dims = options.inputs.dims, .seed = options.inputs.seed}, options.atol, options.rtol}
+                ? VerifyOptions{{.dims = options.inputs.dims, .seed = options.inputs.seed}, options.tolerance}
                 : options;
         return verifyPair(std::span(models).subspan(from, to - from + 1), compares, own, worker, progress);
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/check/output_comparison.h"
 #include "core/edit/editor.h"
 #include "core/run/inputs.h"
 
@@ -29,9 +30,7 @@ struct Verification {
 struct VerifyOptions {
     /// For the model before the edits. What is not given is generated, at two sizes.
     InputSpec inputs;
-    /// By default they go by the element type, and are relative to the largest element of each output.
-    std::optional<double> atol;
-    std::optional<double> rtol;
+    ChosenTolerance tolerance;
 };
 
 /// Work for any thread, which verifies the applied steps from `first` on.

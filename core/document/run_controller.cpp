@@ -1,166 +1,330 @@
 #include "core/document/run_controller.h"
 
+#include "core/debug/reproducer.h"
+#include "core/document/run_engine.h"
+#include "core/model/naming.h"
 #include "core/model/text.h"
-#include "core/run/run_session.h"
-
-#include <QElapsedTimer>
 
 namespace graft {
 
-struct RunController::Update {
-    std::vector<std::pair<ValueId, Result>> results;
-    NodeId current;
-    bool finished = false;
-    std::string status;
-};
+struct RunController::Outcome : RunEngine::Report {};
 
-struct RunController::Engine {
-    std::unique_ptr<WorkerClient> worker;
-    std::unique_ptr<RunSession> session;
-    bool generated = false;
-
-    void begin(const Editor::ShapeWork& work, const InputSpec& spec, const Progress& progress) {
-        session.reset();
-        if (!worker)
-            worker = std::make_unique<WorkerClient>();
-        Inputs inputs = makeInputs(work.model, spec);
-        generated = !inputs.generated.empty();
-        session = std::make_unique<RunSession>(work.model, work.run(progress), *worker, std::move(inputs.data),
-                                               modelOutputs(work.model));
-    }
-
-    Update advance(const Model& model, Stride stride, const Progress& progress) const {
-        QElapsedTimer timer;
-        timer.start();
-        Update update;
-        std::vector<ValueId> fresh = session->stepsDone() == 0 ? requiredInputs(model) : std::vector<ValueId>();
-        if (stride == Stride::All || session->finished())
-            session->runAll(progress);
-        for (bool first = true; !session->finished() && (first || stride == Stride::Rest); first = false)
-            fresh.append_range(model.node(update.current = session->step(progress)).outputs);
-        update.finished = session->finished();
-        if (update.finished)
-            fresh.append_range(modelOutputs(model));
-        for (const ValueId id : fresh)
-            if (const auto found = session->values().find(id); found != session->values().end())
-                update.results.emplace_back(id, Result{found->second, statisticsOf(found->second.tensor)});
-        if (stride != Stride::One)
-            update.current = {};
-        update.status =
-            stride == Stride::All
-                ? formatted("Ran {} in {} ms, loading included", counted(session->stepCount(), "node"), timer.elapsed())
-            : update.finished ? formatted("Finished all {}", counted(session->stepCount(), "node"))
-                              : formatted("Paused after node {} of {}", session->stepsDone(), session->stepCount());
-        return update;
-    }
-};
-
-RunController::RunController(Document& document, QObject* parent)
-    : QObject(parent), m_document(document), m_engine(std::make_shared<Engine>()) {
-    connect(&m_job, &Job::busyChanged, this, &RunController::changed);
-    // Values of another model than the one on screen would mislead.
-    connect(&document, &Document::changed, this, &RunController::stop);
+RunController::RunController(Document& document, ImageReader readImage, QObject* parent)
+    : QObject(parent),
+      m_document(document),
+      m_readImage(std::move(readImage)),
+      m_settings(readRunSettings(document.path(), document.model())),
+      m_savedModel(document.model()),
+      m_engine(std::make_shared<RunEngine>()) {
+    connect(&m_job, &Job::progressed, this, [this](double fraction) {
+        m_fraction = fraction;
+        Q_EMIT progressed();
+    });
+    m_slowness.setSingleShot(true);
+    m_slowness.setInterval(150);
+    connect(&m_slowness, &QTimer::timeout, this, &RunController::progressed);
+    connect(&document, &Document::changed, this, &RunController::followChange);
+    connect(&document, &Document::saved, this, [this] {
+        m_savedModel = m_document.model();
+        keepSettings();
+        // The weights may lie elsewhere now.
+        ++m_version;
+    });
 }
 
 RunController::~RunController() {
     m_job.cancel();
-    // The worker's process belongs to the job's thread.
-    m_job.post([engine = m_engine] {
-        engine->session.reset();
-        engine->worker.reset();
-    });
+    if (m_isActive)
+        m_job.post([engine = m_engine] { engine->end(); });
 }
 
-void RunController::setInputs(Choices inputs) {
-    m_inputs = std::move(inputs);
-    stop();
+void RunController::changeSetup(const std::function<void(RunSettings&)>& change) {
+    changeSettings(change);
+    followChange();
+}
+
+void RunController::changeSettings(const std::function<void(RunSettings&)>& change) {
+    RunSettings settings = m_settings;
+    change(settings);
+    m_settings = std::move(settings);
+    keepSettings();
+    Q_EMIT settingsChanged();
+}
+
+void RunController::keepSettings() {
+    try {
+        writeRunSettings(m_document.path(), m_savedModel, m_document.model(), m_settings);
+    } catch (const Error& error) {
+        if (!std::exchange(m_toldOfUnsavedSettings, true))
+            Q_EMIT notice(QString("Inputs and breakpoints will not be remembered. ") + error.what(), true);
+    }
 }
 
 InputSpec RunController::inputSpec() const {
-    InputSpec spec{.set = m_inputs.set, .dims = m_inputs.dims, .seed = m_inputs.seed};
-    for (const auto& [id, path] : m_inputs.files)
+    const InputChoices& choices = m_settings.inputs();
+    InputSpec spec{.set = choices.set,
+                   .dims = choices.dims,
+                   .seed = choices.seed,
+                   .image = choices.image,
+                   .readImage = m_readImage};
+    for (const auto& [id, given] : choices.given)
         if (m_document.model().isInput(id))
-            spec.files.emplace_back(m_document.model().value(id).name, path);
+            spec.given.emplace_back(m_document.model().value(id).name, given);
     return spec;
 }
 
-void RunController::run() {
-    advance(m_state == State::Paused ? Stride::Rest : Stride::All);
+void RunController::followChange() {
+    ++m_version;
+    m_group.clear();
+    if (m_isActive) {
+        interrupt();
+        if (m_running && m_running->receiver)
+            m_job.cancel();
+        enqueue({.finish = [this](const Outcome&) {
+            // The edit may have mended it.
+            if (m_state == State::Failed || (m_state == State::Finished && !m_wasPlain && !m_pause.isFinished))
+                m_state = m_pause.stack.empty() || m_wasPlain ? State::Idle : State::Paused;
+            m_failedNode = {};
+            m_status = m_state == State::Idle
+                           ? ""
+                           : "Changed since the last step. Stale values are run again when they are needed";
+        }});
+    }
+    Q_EMIT valuesOutdated();
 }
 
-void RunController::step() {
-    advance(Stride::One);
+void RunController::enqueue(Task task) {
+    m_isActive = true;
+    // Fetches go last.
+    m_queue.insert(task.receiver ? m_queue.end() : std::ranges::find_if(m_queue, &Task::receiver), std::move(task));
+    if (!m_running)
+        startNext();
+    Q_EMIT changed();
+}
+
+void RunController::startNext() {
+    if (m_queue.empty())
+        return;
+    const Task& task = m_running.emplace(std::move(m_queue.front()));
+    m_queue.pop_front();
+    m_fraction = 0;
+    m_slowness.start();
+    const auto finish = [this](const Outcome& outcome) {
+        if (!outcome.pause.stack.empty() || !outcome.wasCancelled) {
+            m_pause = outcome.pause;
+            m_seen = outcome.seen;
+            m_bytesInMemory = outcome.bytesInMemory;
+        }
+        // It counts as running until then, so that what it asks for is only queued.
+        if (const auto done = m_running ? m_running->finish : nullptr)
+            done(outcome);
+        m_running.reset();
+        startNext();
+        Q_EMIT changed();
+    };
+    m_job.start([engine = m_engine, work = task.prepare ? task.prepare() : nullptr,
+                 setup = RunEngine::Setup{m_version, m_document.editor().shapeWork(), inputSpec(), m_settings.runtime,
+                                          m_settings.budget, m_settings.breakpoints}](
+                    const Progress& progress) { return Outcome{engine->perform(setup, work, progress)}; },
+                finish,
+                [finish](const std::exception& error) {
+                    const bool wasCancelled = dynamic_cast<const Cancelled*>(&error) != nullptr;
+                    finish({{.wasCancelled = wasCancelled, .failure = wasCancelled ? "" : error.what()}});
+                });
+}
+
+void RunController::move(Move move, NodeId target) {
+    constexpr std::ptrdiff_t mostWaiting = 20;
+    const bool isStep = move != Move::Continue && move != Move::Plain && move != Move::RunTo;
+    if (move == Move::Restart)
+        interrupt();
+    if (isMoving() && (!isStep || std::ranges::count_if(m_queue, &Task::isMove) >= mostWaiting))
+        return;
+    if (m_running && m_running->receiver)
+        m_job.cancel();
+    const auto remark = std::make_shared<std::string>();
+    enqueue({[=, this] { return workFor(move, target, remark); },
+             [=, this](const Outcome& outcome) { finishMove(move, outcome, *remark); }, true});
+}
+
+RunController::Work RunController::workFor(Move move, NodeId target, const std::shared_ptr<std::string>& remark) const {
+    const bool startsOver =
+        m_state == State::Finished && (move == Move::Continue || move == Move::Step || move == Move::StepInto);
+    const bool entersFirst = move == Move::StepInto && m_state == State::Finished && !m_wasPlain;
+    return [=, group = move == Move::StepBack && currentNode() ? foldedWith(currentNode())
+                                                               : m_group](RunEngine& engine, const Progress& progress) {
+        if (move == Move::Plain) {
+            const auto [milliseconds, hasLoaded] = engine.runPlain(progress);
+            *remark = formatted("Ran in {:.1f} ms{}", milliseconds, hasLoaded ? ", loading included" : "");
+            return;
+        }
+        Debugger& debugger = engine.stepping();
+        if (startsOver && !entersFirst)
+            debugger.rewind();
+        switch (move) {
+        case Move::Restart:
+            engine.restart(progress);
+            [[fallthrough]];
+        case Move::Step:
+            debugger.step(progress);
+            break;
+        case Move::StepInto:
+            if (!group.empty())
+                debugger.stepBack(group, progress);
+            group.empty() ? debugger.stepInto(progress) : debugger.step(progress);
+            break;
+        case Move::StepOut:
+            debugger.stepOut(progress);
+            break;
+        case Move::StepBack:
+            debugger.stepBack(group, progress);
+            break;
+        case Move::RunTo:
+            if (!debugger.evaluator().model().has(target))
+                fail("The node to run to is gone.");
+            debugger.runTo(target, progress);
+            break;
+        default:
+            debugger.resume(progress);
+        }
+        if (const Pause pause = debugger.pause(); pause.isFinished || pause.culprit)
+            *remark = engine.steppingOverflow(progress);
+    };
+}
+
+void RunController::finishMove(Move move, const Outcome& outcome, const std::string& remark, bool isThroughGroup) {
+    m_wasPlain = move == Move::Plain;
+    m_wasStep = !m_wasPlain && move != Move::Continue;
+    m_failedNode = outcome.failedNode;
+    m_state = !outcome.failure.empty()                                        ? State::Failed
+              : m_pause.stack.empty() || (m_wasPlain && outcome.wasCancelled) ? State::Idle
+              : m_wasPlain || (m_pause.isFinished && m_pause.reason.empty())  ? State::Finished
+                                                                              : State::Paused;
+    const bool isUndisturbed = m_state != State::Failed && m_pause.reason.empty() && !outcome.wasCancelled;
+    const bool takesGroups = move == Move::Step || move == Move::StepBack || move == Move::Restart;
+    m_group = takesGroups && isUndisturbed && currentNode() ? foldedWith(currentNode()) : std::vector<NodeId>();
+    if (!m_group.empty() && !isThroughGroup && move != Move::StepBack) {
+        m_queue.push_front({[this] {
+                                return [group = m_group](RunEngine& engine, const Progress& progress) {
+                                    engine.debugger().stepThrough(group, progress);
+                                };
+                            },
+                            [this](const Outcome& rest) { finishMove(Move::Step, rest, {}, true); }, true});
+        return;
+    }
+    if (m_state != State::Paused || !m_pause.reason.empty())
+        dropMoves();
+
+    const Pause::Level level = m_pause.stack.empty() ? Pause::Level() : m_pause.stack.back();
+    m_status = QString::fromStdString(
+        m_state == State::Failed               ? outcome.failure
+        : m_wasPlain || m_state == State::Idle ? remark
+        : m_state == State::Finished           ? "Finished all " + counted(level.total, "node")
+        : level.done == 0                      ? "Paused before the first node"
+                          : formatted("Paused after node {} of {}{}", level.done, level.total,
+                                      level.iteration ? formatted(" in iteration {}", *level.iteration) : ""));
+    Q_EMIT arrived(!m_group.empty());
+    Q_EMIT notice(m_state == State::Failed ? m_status
+                  : m_wasPlain             ? QString()
+                                           : QString::fromStdString(m_pause.reason + " " + remark).trimmed(),
+                  m_state == State::Failed);
+    Q_EMIT valuesOutdated();
+}
+
+void RunController::dropMoves() {
+    std::erase_if(m_queue, [](const Task& task) { return task.isMove; });
+}
+
+void RunController::interrupt() {
+    dropMoves();
+    if (isMoving())
+        m_job.cancel();
 }
 
 void RunController::stop() {
-    if (m_state == State::Idle && !busy())
+    if (!std::exchange(m_isActive, false))
         return;
     m_state = State::Idle;
-    m_current = {};
-    m_queuedSteps = 0;
+    m_pause = {};
+    m_failedNode = {};
+    m_group.clear();
     m_status.clear();
-    m_results.clear();
+    m_seen = {};
+    m_bytesInMemory = 0;
+    m_queue.clear();
+    m_running.reset();
     m_job.abandon();
-    m_job.post([engine = m_engine] { engine->session.reset(); });
+    m_job.post([engine = m_engine] { engine->end(); });
+    Q_EMIT stopped();
     Q_EMIT changed();
 }
 
-const RunController::Result* RunController::result(ValueId id) const {
-    const auto found = m_results.find(id);
-    return found == m_results.end() ? nullptr : &found->second;
+void RunController::fetch(std::vector<ValueId> ids, QObject* receiver,
+                          std::function<void(std::vector<StoredValue>)> done,
+                          std::function<void(const QString&)> failed) {
+    forgetFetch(receiver);
+    const auto values = std::make_shared<std::vector<StoredValue>>();
+    const Work work = [values, ids = std::move(ids)](RunEngine& engine, const Progress& progress) {
+        for (const ValueId id : ids) {
+            if (!engine.debugger().evaluator().model().has(id))
+                throw Cancelled();
+            values->push_back(engine.valueOf(id, progress));
+        }
+    };
+    enqueue({.prepare = [work] { return work; },
+             .finish =
+                 [values, done = std::move(done), failed = std::move(failed)](const Outcome& outcome) {
+                     outcome.wasCancelled || !outcome.failure.empty() ? failed(QString::fromStdString(outcome.failure))
+                                                                      : done(std::move(*values));
+                 },
+             .receiver = receiver});
 }
 
-void RunController::advance(Stride stride) {
-    if (busy()) {
-        // A key that is held down or tapped quickly means that many steps.
-        m_queuedSteps += stride == Stride::One ? 1 : 0;
-        return;
+void RunController::forgetFetch(QObject* receiver) {
+    std::erase_if(m_queue, [receiver](const Task& task) { return task.receiver == receiver; });
+    if (m_running && m_running->receiver == receiver) {
+        m_running->finish = nullptr;
+        m_job.cancel();
     }
-    const bool begins = m_state != State::Paused;
-    if (begins)
-        stop();
-    m_status = "Running…";
-    m_job.start(
-        [engine = m_engine, work = m_document.editor().shapeWork(), spec = inputSpec(), begins,
-         stride](const Progress& progress) {
-            if (begins)
-                engine->begin(work, spec, progress);
-            try {
-                return engine->advance(work.model, stride, progress);
-            } catch (const RunError& error) {
-                const char* hint =
-                    " Some inputs were generated; if the model needs real sizes or values, set them under Run inputs.";
-                throw RunError(error.what() + std::string(engine->generated && error.inKernel() ? hint : ""),
-                               error.node());
-            }
+}
+
+void RunController::errand(Work work, const QString& success) {
+    if (m_running && m_running->receiver)
+        m_job.cancel();
+    enqueue({[work = std::move(work)] { return work; },
+             [this, success](const Outcome& outcome) {
+                 Q_EMIT notice(outcome.failure.empty() ? success : QString::fromStdString(outcome.failure),
+                               !outcome.failure.empty());
+                 Q_EMIT valuesOutdated();
+             }});
+}
+
+void RunController::overwrite(ValueId id, std::function<Datum(const Datum&)> change) {
+    errand(
+        [id, change = std::move(change)](RunEngine& engine, const Progress& progress) {
+            Datum datum = change(engine.valueOf(id, progress).datum);
+            engine.stepping().overwrite(id, std::move(datum), progress);
         },
-        [this](Update update) { take(std::move(update)); },
-        [this](const std::exception& error) { takeFailure(error); });
+        "Overwritten for this run. What depends on it is computed from the new value.");
 }
 
-void RunController::take(Update update) {
-    for (auto& [id, result] : update.results)
-        m_results.insert_or_assign(id, std::move(result));
-    m_state = update.finished ? State::Finished : State::Paused;
-    m_current = update.current;
-    m_status = QString::fromStdString(update.status);
-    Q_EMIT changed();
-    Q_EMIT arrived();
-    const int queued = std::exchange(m_queuedSteps, 0);
-    if (queued > 0 && m_state == State::Paused) {
-        step();
-        m_queuedSteps = queued - 1;
-    }
+void RunController::saveReproducer(NodeId id, const std::filesystem::path& folder) {
+    errand([=](RunEngine& engine,
+               const Progress& progress) { graft::saveReproducer(engine.debugger(), id, folder, progress); },
+           QString::fromStdString(
+               formatted("{} and its inputs are in {}.", describe(m_document.model(), id), folder.string())));
 }
 
-void RunController::takeFailure(const std::exception& error) {
-    const auto* located = dynamic_cast<const RunError*>(&error);
-    m_state = State::Failed;
-    m_current = located ? located->node() : NodeId{};
-    m_status = error.what();
-    m_queuedSteps = 0;
-    Q_EMIT changed();
-    Q_EMIT arrived();
+NodeId RunController::currentNode() const {
+    const NodeId id = m_failedNode ? m_failedNode : m_wasPlain || m_state == State::Idle ? NodeId{} : m_pause.node();
+    return m_document.model().has(id) ? id : NodeId{};
+}
+
+QString RunController::status() const {
+    if (!m_running || m_slowness.isActive())
+        return m_status;
+    return QString(isMoving() ? "Running…" : "Computing…") +
+           (m_fraction > 0 ? QString(" %1 %").arg(qRound(m_fraction * 100)) : "");
 }
 
 } // namespace graft

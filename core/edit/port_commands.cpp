@@ -13,7 +13,7 @@
 #include "core/rewrite/ports.h"
 #include "core/rewrite/regions.h"
 #include "core/rewrite/rewiring.h"
-#include "core/rewrite/tensor_math.h"
+#include "core/tensor/tensor_math.h"
 
 #include <onnx_builders.h>
 

@@ -4,7 +4,7 @@
 #include "core/model/text.h"
 #include "core/ops/literals.h"
 #include "core/rewrite/constants.h"
-#include "core/rewrite/tensor_math.h"
+#include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>
 

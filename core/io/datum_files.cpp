@@ -5,6 +5,7 @@
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"
 
+#include "core/tensor/slice.h"
 #include <onnx/onnx-data.pb.h>
 #include <onnx/onnx_pb.h>
 
@@ -166,9 +167,18 @@ std::string serializeDatum(const NamedDatum& value, const onnx::TypeProto* type)
     }
 }
 
-void writeTensorFile(const std::filesystem::path& path, const Tensor& tensor, const std::string& name) {
+void writeTensorFile(const std::filesystem::path& path, const Tensor& tensor, const std::string& name,
+                     const Progress& progress) {
+    if (hasExtension(path, ".csv")) {
+        PendingFile file(path);
+        writeCsv(tensor, ',', [&](std::string_view piece) {
+            progress.check();
+            file.write(piece);
+        });
+        return file.commit();
+    }
     if (!hasExtension(path, ".npy") && !hasExtension(path, ".pb"))
-        fail("Cannot write {}: a tensor goes into a .npy or a .pb file.", path.string());
+        fail("Cannot write {}: a tensor goes into a .npy, a .pb or a .csv file.", path.string());
     writeFile(path,
               hasExtension(path, ".npy") ? toNpy(tensor, name) : serializeDatum({name, {.tensor = tensor}}, nullptr));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/onnx_fwd.h"
+#include "core/model/progress.h"
 #include "core/model/tensor.h"
 
 namespace graft {
@@ -16,8 +17,9 @@ NamedDatum readDatumFile(const std::filesystem::path& path, const onnx::TypeProt
 /// As the TensorProto, SequenceProto, MapProto or OptionalProto that fits. `type` may be null.
 std::string serializeDatum(const NamedDatum& value, const onnx::TypeProto* type);
 
-/// As `.npy` or `.pb`, by the extension.
-void writeTensorFile(const std::filesystem::path& path, const Tensor& tensor, const std::string& name);
+/// As `.npy`, `.pb` or `.csv`, by the extension.
+void writeTensorFile(const std::filesystem::path& path, const Tensor& tensor, const std::string& name,
+                     const Progress& progress = {});
 
 /// Whatever the letter case.
 bool hasExtension(const std::filesystem::path& path, std::string_view extension);

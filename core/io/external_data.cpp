@@ -34,8 +34,9 @@ std::optional<std::uint64_t> numberEntry(const onnx::TensorProto& tensor, std::s
 /// Opens data files beside the model, or beside the real file when the model is a link, as in the Hugging Face cache.
 class DataFiles {
 public:
-    explicit DataFiles(const fs::path& modelPath)
-        : m_folders{fs::absolute(modelPath).parent_path(), fs::canonical(modelPath).parent_path()} {}
+    DataFiles(const fs::path& modelPath, const fs::path& dataFolder)
+        : m_folders{dataFolder.empty() ? fs::absolute(modelPath).parent_path() : dataFolder,
+                    fs::canonical(modelPath).parent_path()} {}
 
     std::shared_ptr<const SourceFile> open(const std::string& location) {
         std::shared_ptr<const SourceFile>& file = m_open[location];
@@ -93,8 +94,8 @@ bool liesIn(const fs::path& path, const fs::path& folder) {
     return !inside.empty() && *inside.begin() != "..";
 }
 
-void attachExternalData(onnx::ModelProto& proto, const fs::path& modelPath, Model& model) {
-    DataFiles files(modelPath);
+void attachExternalData(onnx::ModelProto& proto, const fs::path& modelPath, Model& model, const fs::path& dataFolder) {
+    DataFiles files(modelPath, dataFolder);
     forEachTensor(proto, [&](onnx::TensorProto& tensor, TensorRole) {
         if (tensor.data_location() != onnx::TensorProto::EXTERNAL)
             return;

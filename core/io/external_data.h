@@ -6,7 +6,8 @@ namespace graft {
 
 /// Gives every external tensor of `proto` a blob in `model`. A data file that is missing, short or out of bounds is no
 /// error here: the blob carries the problem, and the model opens.
-void attachExternalData(onnx::ModelProto& proto, const std::filesystem::path& modelPath, Model& model);
+void attachExternalData(onnx::ModelProto& proto, const std::filesystem::path& modelPath, Model& model,
+                        const std::filesystem::path& dataFolder = {});
 
 /// Whether `path`, with its links resolved, lies in or below `folder`.
 bool liesIn(const std::filesystem::path& path, const std::filesystem::path& folder);

@@ -55,7 +55,8 @@ onnx::ModelProto readTextModel(const std::filesystem::path& path) {
 
 } // namespace
 
-OpenedModel openModel(const std::filesystem::path& path, const Progress& progress) {
+OpenedModel openModel(const std::filesystem::path& path, const Progress& progress,
+                      const std::filesystem::path& dataFolder) {
     OpenedModel opened{.file = std::make_shared<const SourceFile>(path)};
     onnx::ModelProto proto;
     try {
@@ -67,7 +68,7 @@ OpenedModel openModel(const std::filesystem::path& path, const Progress& progres
         explain(*opened.file, path.string(), {});
     if (!proto.has_graph())
         fail("{} has no graph: it is truncated, or is not an ONNX model.", path.string());
-    attachExternalData(proto, path, opened.model);
+    attachExternalData(proto, path, opened.model, dataFolder);
     progress.check();
     try {
         opened.model = modelFromProto(std::move(proto), std::move(opened.model), progress.part(0.3, 1));

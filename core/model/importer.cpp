@@ -231,4 +231,13 @@ ValueId Importer::resolve(Scope& scope, const std::string& name) {
     return create(scope, name);
 }
 
+Model modelFromParts(onnx::ModelProto proto, const Model& source) {
+    Model blobs;
+    forEachTensor(proto, [&](onnx::TensorProto& tensor, TensorRole) {
+        if (const Blob* blob = source.blobOf(tensor))
+            setBlobMarker(tensor, blobs.addBlob(*blob));
+    });
+    return modelFromProto(std::move(proto), std::move(blobs));
+}
+
 } // namespace graft

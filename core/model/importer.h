@@ -10,6 +10,9 @@ namespace graft {
 /// `blobs` is an empty model that holds the blobs which the proto's tensors point to, if they point to any.
 Model modelFromProto(onnx::ModelProto proto, Model blobs = {}, const Progress& progress = {});
 
+/// For a proto that was made from parts of `source`, whose weights it then shares.
+Model modelFromParts(onnx::ModelProto proto, const Model& source);
+
 /// Splits protos into records and turns their names into ids. It accepts any graph, however broken.
 class Importer {
 public:

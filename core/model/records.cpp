@@ -31,4 +31,14 @@ bool Node::is(std::string_view opType) const {
     return proto->op_type() == opType && domain().empty();
 }
 
+std::int64_t Node::intAttribute(std::string_view name, std::int64_t otherwise) const {
+    const onnx::AttributeProto* found = attribute(name);
+    return found ? found->i() : otherwise;
+}
+
+float Node::floatAttribute(std::string_view name, float otherwise) const {
+    const onnx::AttributeProto* found = attribute(name);
+    return found ? found->f() : otherwise;
+}
+
 } // namespace graft

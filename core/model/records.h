@@ -36,6 +36,8 @@ struct Node {
     /// Empty for the default domain, however that is spelt.
     std::string_view domain() const;
     const onnx::AttributeProto* attribute(std::string_view name) const;
+    std::int64_t intAttribute(std::string_view name, std::int64_t otherwise) const;
+    float floatAttribute(std::string_view name, float otherwise) const;
     /// Whether it is the standard op of that name.
     bool is(std::string_view opType) const;
     ValueId input(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : ValueId{}; }

@@ -40,6 +40,15 @@ std::optional<std::uint64_t> byteCount(int type, std::span<const std::int64_t> d
         [type](std::uint64_t count) { return (count * elementType(type).bits + 7) / 8; });
 }
 
+std::uint64_t byteCount(const Datum& datum) {
+    std::uint64_t bytes = datum.tensor.bytes.view().size();
+    for (const std::string& text : datum.tensor.strings)
+        bytes += text.size();
+    for (const Datum& item : datum.items)
+        bytes += byteCount(item);
+    return bytes;
+}
+
 std::string dimsText(std::span<const std::int64_t> dims) {
     return dims.empty() ? "scalar" : joined(dims, "×", [](std::int64_t dim) { return std::to_string(dim); });
 }

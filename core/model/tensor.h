@@ -60,6 +60,8 @@ struct Datum {
 /// None if a dimension is negative or the product overflows.
 std::optional<std::uint64_t> elementCount(std::span<const std::int64_t> dims);
 std::optional<std::uint64_t> byteCount(int type, std::span<const std::int64_t> dims);
+/// With the strings and items.
+std::uint64_t byteCount(const Datum& datum);
 /// "1×3×64×64", or "scalar".
 std::string dimsText(std::span<const std::int64_t> dims);
 /// "float32 1×3", "sequence of 4".

@@ -194,4 +194,12 @@ std::optional<onnx::TensorProto> constantTensor(const Model& model, ValueId id) 
     return constantFromAttribute(model.node(producer).proto->attribute(0));
 }
 
+const onnx::SparseTensorProto* sparseTensor(const Model& model, ValueId id) {
+    const NodeId producer = model.producer(id);
+    if (!producer || !model.node(producer).is("Constant"))
+        return model.value(id).sparseInitializer.get();
+    const onnx::AttributeProto* value = model.node(producer).attribute("sparse_value");
+    return value && value->has_sparse_tensor() ? &value->sparse_tensor() : nullptr;
+}
+
 } // namespace graft

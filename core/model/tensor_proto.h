@@ -23,6 +23,9 @@ const onnx::TensorProto* storedTensor(const Model& model, ValueId id);
 bool isConstant(const Model& model, ValueId id);
 /// The tensor that an attribute of a Constant node stands for, in any of its dense forms.
 std::optional<onnx::TensorProto> constantFromAttribute(const onnx::AttributeProto& attribute);
+/// The tensor of a sparse weight or of a Constant node's `sparse_value`, else null.
+const onnx::SparseTensorProto* sparseTensor(const Model& model, ValueId id);
+
 /// The data of a dense weight or Constant node. None for other values.
 std::optional<onnx::TensorProto> constantTensor(const Model& model, ValueId id);
 

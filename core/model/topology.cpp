@@ -248,4 +248,13 @@ int opsetOf(const Model& model, GraphId graph, std::string_view domain) {
     return canonicalDomain(domain).empty() && model.root().proto->ir_version() < 3 ? 1 : 0;
 }
 
+std::vector<ValueId> outputsOf(const Model& model, GraphId graph) {
+    return model.graph(graph).outputs | std::views::transform(&Port::value) | std::ranges::to<std::vector>();
+}
+
+std::vector<GraphId> innerGraphs(const Model& model, const Node& node) {
+    const GraphId function = node.bodies.empty() ? calledFunction(model, node) : GraphId{};
+    return function ? std::vector{function} : node.bodies;
+}
+
 } // namespace graft

@@ -41,6 +41,10 @@ struct TopologicalOrder {
 };
 TopologicalOrder topologicalOrder(const Model& model, GraphId graph);
 
+std::vector<ValueId> outputsOf(const Model& model, GraphId graph);
+/// The bodies of a node, or the function that it calls.
+std::vector<GraphId> innerGraphs(const Model& model, const Node& node);
+
 /// The local function that a node calls, if any.
 GraphId calledFunction(const Model& model, const Node& node);
 /// The version at which `graph` imports `domain`, or 0.

@@ -121,22 +121,4 @@ std::optional<Dims> constantInts(const Model& model, ValueId id) {
     return numbers;
 }
 
-Tensor intsTensor(const Dims& numbers) {
-    TensorBuilder builder(dtype::int64);
-    for (const std::int64_t number : numbers)
-        builder.addBits(static_cast<std::uint64_t>(number));
-    return builder.finish({std::ssize(numbers)});
-}
-
-Tensor scalarTensor(int type, double number) {
-    return numbersTensor(type, {&number, 1}, {});
-}
-
-Tensor numbersTensor(int type, std::span<const double> numbers, Dims dims) {
-    TensorBuilder builder(type);
-    for (const double number : numbers)
-        builder.addNumber(number);
-    return builder.finish(std::move(dims));
-}
-
 } // namespace graft

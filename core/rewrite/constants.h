@@ -3,6 +3,8 @@
 #include "core/model/tensor.h"
 #include "core/model/transaction.h"
 
+#include "core/tensor/tensor_math.h"
+
 namespace graft {
 
 /// The proto for a tensor that an edit made. Large data goes to a nameless file, so that memory does not grow with the
@@ -24,9 +26,5 @@ Tensor loadConstant(const Model& model, ValueId id);
 std::optional<Tensor> smallConstant(const Model& model, ValueId id, std::size_t most = 64);
 /// The same for a tensor of integers.
 std::optional<Dims> constantInts(const Model& model, ValueId id);
-
-Tensor intsTensor(const Dims& numbers);
-Tensor scalarTensor(int type, double number);
-Tensor numbersTensor(int type, std::span<const double> numbers, Dims dims);
 
 } // namespace graft

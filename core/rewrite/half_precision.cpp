@@ -8,7 +8,7 @@
 #include "core/ops/catalogue.h"
 #include "core/rewrite/constants.h"
 #include "core/rewrite/rewiring.h"
-#include "core/rewrite/tensor_math.h"
+#include "core/tensor/tensor_math.h"
 
 #include <onnx/defs/attr_proto_util.h>
 #include <onnx_builders.h>

@@ -131,12 +131,7 @@ Model toModel(const Model& model, const Shapes& shapes, const Region& region) {
     *proto.mutable_graph() = toWholeGraph(model, shapes, region);
     for (const GraphId function : functionsCalledBy(model, region.nodes))
         *proto.add_functions() = toFunctionProto(model, function);
-    Model blobs;
-    forEachTensor(proto, [&](onnx::TensorProto& tensor, TensorRole) {
-        if (const Blob* blob = model.blobOf(tensor))
-            setBlobMarker(tensor, blobs.addBlob(*blob));
-    });
-    return modelFromProto(std::move(proto), std::move(blobs));
+    return modelFromParts(std::move(proto), model);
 }
 
 Model emptyModel() {

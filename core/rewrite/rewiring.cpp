@@ -202,10 +202,6 @@ void changeNode(Transaction& transaction, NodeId id, const std::function<void(on
     transaction.put(id, std::move(node));
 }
 
-std::int64_t integerAttribute(const Node& node, std::string_view name, std::int64_t otherwise) {
-    return node.attribute(name) ? node.attribute(name)->i() : otherwise;
-}
-
 void putAttribute(onnx::NodeProto& node, onnx::AttributeProto attribute) {
     auto& attributes = *node.mutable_attribute();
     const auto found = std::ranges::find(attributes, attribute.name(), &onnx::AttributeProto::name);

@@ -46,7 +46,6 @@ std::vector<GraphId> functionsCalledBy(const Model& model, std::span<const NodeI
 
 /// Changes the node's proto, but for its bodies, which it holds as empty graphs.
 void changeNode(Transaction& transaction, NodeId id, const std::function<void(onnx::NodeProto&)>& change);
-std::int64_t integerAttribute(const Node& node, std::string_view name, std::int64_t otherwise);
 /// Adds the attribute, or replaces the one of its name.
 void putAttribute(onnx::NodeProto& node, onnx::AttributeProto attribute);
 void eraseAttribute(onnx::NodeProto& node, std::string_view name);

@@ -44,7 +44,7 @@ ValueId inputOfSize(Transaction& transaction, const Formula& size) {
 }
 
 std::int64_t axisOf(const Node& node, std::int64_t rank) {
-    const std::int64_t axis = integerAttribute(node, "axis", 0);
+    const std::int64_t axis = node.intAttribute("axis", 0);
     return axis < 0 ? axis + rank : axis;
 }
 
@@ -221,7 +221,7 @@ void SizeTracer::mendReshape(NodeId id, const Node& node) {
     Formulas target = elementsIn(node.input(1));
     Dims old;
     for (std::size_t axis = 0; axis < target.size(); ++axis) {
-        if (target[axis].is(0) && axis < from.size() && integerAttribute(node, "allowzero", 0) == 0)
+        if (target[axis].is(0) && axis < from.size() && node.intAttribute("allowzero", 0) == 0)
             target[axis] = from[axis];
         old.push_back(target[axis].is(-1) ? 1 : oldSize(target[axis]));
     }
@@ -362,7 +362,7 @@ void SizeTracer::checkIndexing(NodeId id, const Node& node) {
 
 void SizeTracer::mendInitialStates(NodeId id, const Node& node) {
     const Formulas from = dimsOf(node.input(0));
-    const std::size_t axis = integerAttribute(node, "layout", 0) == 1 ? 0 : 1;
+    const std::size_t axis = node.intAttribute("layout", 0) == 1 ? 0 : 1;
     for (const std::size_t slot : {5, 6}) {
         const Formulas state = dimsOf(node.input(slot));
         if (from.size() != 3 || state.size() != 3 || !state[axis].is(1) || !hasProbe(from[axis]) ||

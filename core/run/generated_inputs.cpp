@@ -5,6 +5,7 @@
 #include "core/model/error.h"
 #include "core/model/text.h"
 #include "core/model/type_text.h"
+#include "core/run/input_roles.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -29,11 +30,21 @@ std::int64_t defaultSize(const Model& model, const Symbol& symbol) {
     return isImage && symbol.axis > 0 ? 224 : 1;
 }
 
-Datum generate(const std::string& name, const onnx::TypeProto& type, std::mt19937_64& random) {
+/// How many whole numbers from 0 up an input may hold.
+double choicesOf(const ElementType& element, const Dims& dims, const InputRole& role) {
+    const double most = std::ldexp(1, element.bits - (element.kind == ElementType::Kind::Signed ? 1 : 0));
+    if (role.tableSize && element.isInteger())
+        return std::min({static_cast<double>(*role.tableSize), role.isComputedWith ? 2 : most, most});
+    const bool isImage = element.number == dtype::uint8 && dims.size() >= 3;
+    return isImage ? most : 2;
+}
+
+Datum generate(const std::string& name, const onnx::TypeProto& type, const InputRole& role, std::mt19937_64& random) {
     if (type.has_optional_type())
-        return generate(name, type.optional_type().elem_type(), random);
+        return generate(name, type.optional_type().elem_type(), role, random);
     if (type.has_sequence_type())
-        return {.kind = Datum::Kind::Sequence, .items = {generate(name, type.sequence_type().elem_type(), random)}};
+        return {.kind = Datum::Kind::Sequence,
+                .items = {generate(name, type.sequence_type().elem_type(), role, random)}};
     const ElementType& element = elementType(elementTypeOf(&type));
     if (!element.isReal() && element.number != dtype::string)
         fail("The input \"{}\" is of type {}, which cannot be generated. Give it a file.", name, typeName(&type));
@@ -47,12 +58,16 @@ Datum generate(const std::string& name, const onnx::TypeProto& type, std::mt1993
         fail("The input \"{}\" would be {}, and Graft generates at most {}.", name, dimsText(dims),
              counted(mostElements, "element"));
 
-    const bool isOnes = lowerCase(name).contains("mask") || (dims.empty() && element.kind != ElementType::Kind::Float);
+    const bool isFloat = element.kind == ElementType::Kind::Float;
+    const bool isSetting = !isFloat && !role.tableSize && (dims.empty() || (count == 1 && role.testedFor));
+    const bool isFixed = lowerCase(name).contains("mask") || isSetting;
+    const double fixed = isSetting ? role.testedFor.value_or(1) : 1;
+    const double choices = choicesOf(element, dims, role);
     TensorBuilder builder(element.number);
     for (std::uint64_t i = 0; i < count; ++i) {
         // Not the standard distributions, whose results differ between libraries.
         const double unit = static_cast<double>(random() >> 40) * 0x1p-24;
-        builder.addNumber(isOnes ? 1 : element.kind == ElementType::Kind::Float ? unit : std::round(unit));
+        builder.addNumber(isFixed ? fixed : isFloat ? unit : std::floor(unit * choices));
     }
     return {.tensor = builder.finish(std::move(dims))};
 }
@@ -65,12 +80,13 @@ DimValues withDefaultSizes(const Model& model, DimValues dims) {
     return dims;
 }
 
-Datum generateInput(const Model& model, ValueId input, const DimValues& dims, std::uint64_t seed) {
+Datum generateInput(const Model& model, const Shapes& shapes, ValueId input, const DimValues& dims,
+                    std::uint64_t seed) {
     const std::vector<ValueId> inputs = requiredInputs(model);
     std::seed_seq seeds{seed, seed >> 32,
                         static_cast<std::uint64_t>(std::ranges::find(inputs, input) - inputs.begin())};
     std::mt19937_64 random(seeds);
-    return generate(model.value(input).name, inputType(model, input, dims), random);
+    return generate(model.value(input).name, inputType(model, input, dims), roleOf(model, shapes, input), random);
 }
 
 DimValues fittingSizes(const Model& model, const Shapes& shapes, const DimValues& pinned, int variant,
@@ -88,6 +104,10 @@ DimValues fittingSizes(const Model& model, const Shapes& shapes, const DimValues
                                                                         : ++next;
         dims.try_emplace(symbol.name, isLength ? length : variant == 0 ? least : larger);
     }
+    return meetingRequirements(model, shapes, std::move(dims), pinned);
+}
+
+DimValues meetingRequirements(const Model& model, const Shapes& shapes, DimValues dims, const DimValues& pinned) {
     constexpr std::int64_t farthest = 4096;
     const std::vector<Requirement> requirements = findRequirements(model, shapes);
     for (auto requirement = requirements.begin(); requirement != requirements.end(); ++requirement) {

@@ -13,8 +13,11 @@ DimValues withDefaultSizes(const Model& model, DimValues dims);
 DimValues fittingSizes(const Model& model, const Shapes& shapes, const DimValues& pinned, int variant,
                        std::int64_t length = 0);
 
-/// The same for the same seed: floats in [0, 1), integers 0 or 1, which any table can be indexed by, and masks of ones.
-/// `dims` must size every symbol.
-Datum generateInput(const Model& model, ValueId input, const DimValues& dims, std::uint64_t seed);
+/// Moves the sizes that are not `pinned` as little as it takes to meet what the graph requires.
+DimValues meetingRequirements(const Model& model, const Shapes& shapes, DimValues dims, const DimValues& pinned);
+
+/// The same for the same seed: floats in [0, 1), ids inside the table that they index, and masks of ones. `dims` must
+/// size every symbol.
+Datum generateInput(const Model& model, const Shapes& shapes, ValueId input, const DimValues& dims, std::uint64_t seed);
 
 } // namespace graft

@@ -1,17 +1,29 @@
 #pragma once
 
+#include "core/run/image_input.h"
 #include "core/run/run_copy.h"
+#include "core/run/run_session.h"
 
 namespace graft {
+
+/// A file, or with none, elements as the user typed them.
+struct GivenInput {
+    std::filesystem::path file;
+    std::string text;
+};
 
 /// Where the inputs of a run come from. What is not given is generated.
 struct InputSpec {
     /// A folder of `input_K.pb` files, or a `.npz` file.
     std::filesystem::path set;
     /// By the name of the input. These win over `set`.
-    std::vector<std::pair<std::string, std::filesystem::path>> files;
+    std::vector<std::pair<std::string, GivenInput>> given;
     DimValues dims;
     std::uint64_t seed = 0;
+    ImageOptions image;
+    ImageReader readImage;
+
+    bool givesAny() const { return !set.empty() || !given.empty(); }
 };
 
 struct Inputs {
@@ -20,9 +32,17 @@ struct Inputs {
 };
 
 /// Throws, with what was expected, if something given does not fit its input.
-Inputs makeInputs(const Model& model, const InputSpec& spec);
+Inputs makeInputs(const Model& model, const Shapes& shapes, const InputSpec& spec);
+/// Data that stands in for `like`: a file or typed elements, of its type and shape.
+Datum readInPlaceOf(const Datum& like, const GivenInput& given);
 
 /// The subfolders of `folder` that hold inputs, if it holds none itself. By name, with numbers in their order.
 std::vector<std::filesystem::path> inputSetsIn(const std::filesystem::path& folder);
+/// One for each of those, else the spec itself.
+std::vector<InputSpec> splitIntoSets(const InputSpec& spec);
+
+/// If a kernel refused: with a sentence that names the generated inputs which feed its node and may need a real size or
+/// value.
+RunError withDoubtfulInputs(const RunError& error, const Model& model, const Inputs& inputs);
 
 } // namespace graft

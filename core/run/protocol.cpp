@@ -1,6 +1,7 @@
 #include "core/run/protocol.h"
 
 #include "core/model/error.h"
+#include "core/run/scratch_files.h"
 
 #include <QCborArray>
 #include <QCborMap>
@@ -28,20 +29,6 @@ QByteArray framed(const QCborMap& message) {
     return header + body;
 }
 
-Bytes mapFile(const fs::path& path, bool owned) {
-    const std::shared_ptr<QFile> file(new QFile(path), [path, owned](QFile* mapped) {
-        delete mapped;
-        if (owned)
-            QFile::remove(path);
-    });
-    const uchar* data = file->open(QIODevice::ReadOnly) ? file->map(0, file->size(), QFile::MapPrivateOption) : nullptr;
-    if (!data)
-        fail("Cannot map {}: {}.", path.string(), file->errorString().toStdString());
-    const std::string_view view(reinterpret_cast<const char*>(data), static_cast<std::size_t>(file->size()));
-    file->close();
-    return {file, view, path};
-}
-
 Datum readDatum(const QCborValue& value, const fs::path& scratch, bool ownFiles) {
     Datum datum{.kind = static_cast<Datum::Kind>(value["kind"_L1].toInteger())};
     for (const QCborValue item : value["items"_L1].toArray())
@@ -55,7 +42,7 @@ Datum readDatum(const QCborValue& value, const fs::path& scratch, bool ownFiles)
     for (const QCborValue text : value["strings"_L1].toArray())
         tensor.strings.push_back(textOf(text));
     const fs::path file = fs::path(textOf(value["file"_L1])).filename();
-    tensor.bytes = file.empty() ? Bytes(textOf(value["bytes"_L1])) : mapFile(scratch / file, ownFiles);
+    tensor.bytes = file.empty() ? Bytes(textOf(value["bytes"_L1])) : mapScratchFile(scratch / file, ownFiles);
     if (byteCount(tensor.type, tensor.dims) != tensor.bytes.view().size() ||
         (tensor.type == dtype::string && tensor.strings.size() != tensor.count()))
         fail("A tensor was damaged on its way between Graft and its worker.");
@@ -101,11 +88,7 @@ private:
             return bytes.file();
         const fs::path& path =
             written.emplace_back(m_codec.m_scratch / formatted("{}-{}", m_codec.m_prefix, m_codec.m_nextFile++));
-        QFile file(path);
-        if (!file.open(QIODevice::WriteOnly) ||
-            file.write(bytes.view().data(), static_cast<qint64>(bytes.view().size())) != std::ssize(bytes.view()) ||
-            !file.flush())
-            fail("Cannot write {}: {}.", path.string(), file.errorString().toStdString());
+        writeScratchFile(path, bytes.view());
         return path;
     }
 
@@ -122,13 +105,20 @@ QByteArray Codec::encode(const RunRequest& request) {
     QCborArray fetch;
     for (const std::string& name : request.fetch)
         fetch.append(bytesOf(name));
+    QCborMap session;
+    for (const auto& [key, value] : request.options.session)
+        session.insert(QCborValue(bytesOf(key)), bytesOf(value));
     m_lent = std::move(writer.written);
     return framed({{"task"_L1, std::to_underlying(request.task)},
                    {"model"_L1, bytesOf(request.model)},
                    {"feeds"_L1, feeds},
                    {"fetch"_L1, fetch},
                    {"prepack"_L1, request.prepack},
-                   {"optimise"_L1, request.optimise}});
+                   {"optimisation"_L1, std::to_underlying(request.options.optimisation)},
+                   {"threads"_L1, request.options.threads},
+                   {"session"_L1, session},
+                   {"stays"_L1, request.staysLoaded},
+                   {"copy"_L1, bytesOf(request.optimisedCopy.native())}});
 }
 
 QByteArray Codec::encode(const RunReply& reply) {
@@ -144,7 +134,12 @@ RunRequest Codec::decodeRequest(const QByteArray& message) const {
     RunRequest request{.task = static_cast<RunRequest::Task>(map["task"_L1].toInteger()),
                        .model = textOf(map["model"_L1]),
                        .prepack = map["prepack"_L1].toBool(),
-                       .optimise = map["optimise"_L1].toBool()};
+                       .options = {static_cast<RuntimeOptions::Optimisation>(map["optimisation"_L1].toInteger()),
+                                   static_cast<int>(map["threads"_L1].toInteger())},
+                       .staysLoaded = map["stays"_L1].toBool(),
+                       .optimisedCopy = textOf(map["copy"_L1])};
+    for (const auto [key, value] : map["session"_L1].toMap())
+        request.options.session[textOf(key)] = textOf(value);
     for (const QCborValue feed : map["feeds"_L1].toArray())
         request.feeds.emplace_back(textOf(feed[0]), readDatum(feed[1], m_scratch, false));
     for (const QCborValue name : map["fetch"_L1].toArray())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/tensor.h"
+#include "core/run/runtime_options.h"
 
 #include <QByteArray>
 
@@ -20,7 +21,11 @@ struct RunRequest {
     std::vector<std::string> fetch;
     /// Prepacking copies each weight to make kernels faster, which does not pay for a single step.
     bool prepack = true;
-    bool optimise = false;
+    RuntimeOptions options;
+    /// The worker keeps the session for the next request, if that has the same model and options.
+    bool staysLoaded = false;
+    /// Where the runtime is to write the model as it has optimised it.
+    std::filesystem::path optimisedCopy;
 };
 
 struct RunReply {

@@ -66,13 +66,43 @@ void addEmptySequence(onnx::GraphProto& graph, const std::string& name, const on
 RunCopier::RunCopier(const Model& model, const Shapes& shapes, std::filesystem::path scratch)
     : m_model(withTrueDeclarations(model, shapes)), m_shapes(shapes), m_scratch(std::move(scratch)) {}
 
-RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch) {
+void CallBinding::resolve(onnx::NodeProto& node) const {
+    for (int k = node.attribute_size(); k-- > 0;) {
+        onnx::AttributeProto& attribute = *node.mutable_attribute(k);
+        if (attribute.ref_attr_name().empty())
+            continue;
+        if (const auto given = attributes.find(attribute.ref_attr_name()); given != attributes.end()) {
+            const std::string name = attribute.name();
+            (attribute = *given->second).set_name(name);
+        } else {
+            node.mutable_attribute()->DeleteSubrange(k, 1);
+        }
+    }
+}
+
+RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
+                              const CallBinding* call) {
     m_referred.clear();
     RunRequest request;
+    onnx::ModelProto proto = part(nodes, known, fetch, call, request);
+    forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
+        referToBytes(tensor, role == TensorRole::Weight);
+    });
+    request.model = serialized(proto);
+    return request;
+}
+
+onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
+                                 const CallBinding* call, RunRequest& request) const {
     onnx::ModelProto proto;
     // From IR 4 on a weight need not be an input.
     proto.set_ir_version(std::max<std::int64_t>(m_model.root().proto->ir_version(), 4));
     *proto.mutable_opset_import() = m_model.root().proto->opset_import();
+    // As the runtime does when it inlines the function: the model's version of a domain counts.
+    for (const onnx::OperatorSetIdProto& opset :
+         call ? m_model.graph(call->function).function->opset_import() : m_model.root().proto->opset_import())
+        if (call && opsetOf(m_model, m_model.main(), opset.domain()) == 0)
+            *proto.add_opset_import() = opset;
     if (proto.opset_import().empty())
         proto.add_opset_import()->set_version(1);
     onnx::GraphProto& graph = *proto.mutable_graph();
@@ -83,18 +113,27 @@ RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& kn
         prepareNode(id, node);
         callsFunctions = callsFunctions || calledFunction(m_model, m_model.node(id));
     };
+    const NodeHook bind = [&](NodeId id, onnx::NodeProto& node) {
+        prepare(id, node);
+        if (!call)
+            return;
+        call->resolve(node);
+        for (const auto& [slot, input] : std::views::enumerate(m_model.node(id).inputs))
+            if (const auto fixed = call->fixedInputs.find(input); fixed != call->fixedInputs.end() && !fixed->second)
+                node.set_input(static_cast<int>(slot), "");
+    };
     std::unordered_set<ValueId> supplied;
     for (const NodeId id : nodes)
         supplied.insert_range(m_model.node(id).outputs);
     for (const NodeId id : nodes) {
         for (const ValueId needed : dependencies(m_model, id))
             if (supplied.insert(needed).second)
-                supply(needed, known, graph, request);
-        *graph.add_node() = toProto(m_model, id, prepare);
+                supply(needed, known, call, graph, request);
+        *graph.add_node() = toProto(m_model, id, bind);
     }
     for (const ValueId id : fetch) {
         if (supplied.insert(id).second)
-            supply(id, known, graph, request);
+            supply(id, known, call, graph, request);
         graph.add_output()->set_name(request.fetch.emplace_back(m_model.value(id).name));
     }
     for (const GraphId id : callsFunctions ? m_model.root().functions : std::vector<GraphId>()) {
@@ -104,11 +143,7 @@ RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& kn
             function.set_name(overloadedName(function.name(), id));
         function.clear_overload();
     }
-    forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
-        referToBytes(tensor, role == TensorRole::Weight);
-    });
-    request.model = serialized(proto);
-    return request;
+    return proto;
 }
 
 RunRequest RunCopier::wholeModel(RunRequest::Task task) {
@@ -119,18 +154,29 @@ RunRequest RunCopier::wholeModel(RunRequest::Task task) {
     return {.task = task, .model = serialized(proto)};
 }
 
-void RunCopier::supply(ValueId id, const ValueData& known, onnx::GraphProto& graph, RunRequest& request) const {
+void RunCopier::supply(ValueId id, const ValueData& known, const CallBinding* call, onnx::GraphProto& graph,
+                       RunRequest& request) const {
     const Value& value = m_model.value(id);
     const auto fed = known.find(id);
-    // As weights and not as inputs, because some kernels insist on constants.
-    if (const NodeId producer = m_model.producer(id); producer && (fed == known.end() || isConstant(m_model, id))) {
-        prepareNode(producer, *graph.add_node() = toProto(m_model, producer));
-        return;
-    }
     if (fed == known.end()) {
-        if (!value.isWeight())
+        // As weights and not as inputs, because some kernels insist on constants.
+        const ValueId source = call && call->fixedInputs.contains(id) ? call->fixedInputs.at(id) : id;
+        if (const NodeId producer = source ? m_model.producer(source) : NodeId{}) {
+            onnx::NodeProto& node = *graph.add_node() = toProto(m_model, producer);
+            prepareNode(producer, node);
+            // One Constant may be given for several inputs, and the runtime refuses equal names.
+            node.set_name(node.name() + (source != id ? std::to_string(id.index) : ""));
+            if (call)
+                call->resolve(node);
+            if (source != id)
+                node.set_output(0, value.name);
+        } else if (source && m_model.value(source).isWeight()) {
+            Value weight = m_model.value(source);
+            weight.name = value.name;
+            addInitializer(graph, weight);
+        } else if (source) {
             fail("The model cannot run: \"{}\" is dangling, as no node, input or weight makes it.", value.name);
-        addInitializer(graph, value);
+        }
         return;
     }
     const Datum& datum = fed->second;

@@ -10,7 +10,19 @@ namespace graft {
 
 using ValueData = std::map<ValueId, Datum>;
 
-/// Makes the models that the worker runs: a part of the main graph, with plain unique node names, no `value_info`,
+/// What one call of a local function gives it.
+struct CallBinding {
+    GraphId function;
+    /// With the defaults, and with no reference left in them.
+    std::map<std::string, Shared<onnx::AttributeProto>, std::less<>> attributes;
+    /// Inputs of the function that the call leaves out, which map to no value, or gives stored data.
+    std::map<ValueId, ValueId> fixedInputs;
+
+    /// Puts the call's attributes in place of references to them.
+    void resolve(onnx::NodeProto& node) const;
+};
+
+/// Makes the models that the worker runs: a part of one graph, with plain unique node names, no `value_info`,
 /// and weights by reference.
 class RunCopier {
 public:
@@ -18,7 +30,13 @@ public:
     RunCopier(const Model& model, const Shapes& shapes, std::filesystem::path scratch);
 
     /// Runs `nodes` on what they need of `known`. Weights and Constant nodes that they need come along.
-    RunRequest request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch);
+    /// `call` is for nodes inside a function.
+    RunRequest request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
+                       const CallBinding* call = nullptr);
+    /// The model of such a request, with its blob markers still in it. Its feeds and fetches go into `request`.
+    onnx::ModelProto part(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
+                          const CallBinding* call, RunRequest& request) const;
+    const Model& model() const { return m_model; }
 
     /// The whole model as it would be saved, but for where its weights lie.
     RunRequest wholeModel(RunRequest::Task task);
@@ -32,7 +50,8 @@ public:
     std::string translate(const std::string& message) const;
 
 private:
-    void supply(ValueId id, const ValueData& known, onnx::GraphProto& graph, RunRequest& request) const;
+    void supply(ValueId id, const ValueData& known, const CallBinding* call, onnx::GraphProto& graph,
+                RunRequest& request) const;
     void prepareNode(NodeId id, onnx::NodeProto& proto) const;
     void referToBytes(onnx::TensorProto& tensor, bool mayBeExternal);
 

@@ -1,14 +1,15 @@
 #include "core/run/run_session.h"
 
+#include "core/io/open.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 
 #include <unordered_set>
 
 namespace graft {
-namespace {
 
-std::vector<NodeId> neededNodes(const Model& model, std::vector<ValueId> pending) {
+std::vector<NodeId> neededNodes(const Model& model, std::vector<ValueId> wanted) {
+    std::vector<ValueId> pending = std::move(wanted);
     std::unordered_set<NodeId> needed;
     while (!pending.empty()) {
         const NodeId producer = model.producer(pending.back());
@@ -24,13 +25,8 @@ std::vector<NodeId> neededNodes(const Model& model, std::vector<ValueId> pending
     return std::move(order.nodes);
 }
 
-} // namespace
-
 std::vector<ValueId> modelOutputs(const Model& model) {
-    std::vector<ValueId> outputs;
-    for (const Port& port : model.graph(model.main()).outputs)
-        outputs.push_back(port.value);
-    return outputs;
+    return outputsOf(model, model.main());
 }
 
 std::vector<ValueId> computedValues(const Model& model) {
@@ -41,71 +37,77 @@ std::vector<ValueId> computedValues(const Model& model) {
     return values;
 }
 
-RunSession::RunSession(const Model& model, const Shapes& shapes, WorkerClient& worker, ValueData inputs,
-                       std::vector<ValueId> wanted)
-    : m_model(model),
-      m_worker(worker),
-      m_copier(model, shapes, worker.scratch()),
-      m_values(std::move(inputs)),
-      m_wanted(std::move(wanted)),
-      m_plan(neededNodes(model, m_wanted)) {
-    if (m_wanted.empty())
-        fail("The model has no outputs, so there is nothing to run.");
-    for (std::size_t step = 0; step < m_plan.size(); ++step)
-        for (const ValueId id : dependencies(model, m_plan[step]))
-            m_neededUntil.edit(id) = step + 1;
-    for (const ValueId id : m_wanted)
-        m_neededUntil.edit(id) = SIZE_MAX;
-}
+RunError::RunError(const std::string& text, NodeId node, const WorkerError& source)
+    : RunError(text, node,
+               dynamic_cast<const WorkerDeath*>(&source)                   ? Cause::Worker
+               : std::string_view(source.what()).contains("while running") ? Cause::Kernel
+                                                                           : Cause::Model) {}
 
-void RunSession::compute(std::span<const NodeId> nodes, std::vector<ValueId> fetch, bool prepack, bool optimise,
-                         const Progress& progress) {
-    std::unordered_set<ValueId> seen;
-    std::erase_if(fetch, [&](ValueId id) { return !id || m_values.contains(id) || !seen.insert(id).second; });
-    if (fetch.empty())
-        return;
-    RunRequest request = m_copier.request(nodes, m_values, fetch);
-    request.prepack = prepack;
-    request.optimise = optimise;
+void rethrowAt(const Model& model, NodeId id) {
     try {
-        std::vector<Datum> results = m_worker.run(request, progress);
-        // The runtime reads weights by path, so a file that changed meanwhile may have given it other ones.
-        m_copier.requireWeightsUnchanged();
-        for (std::size_t i = 0; i < fetch.size(); ++i)
-            m_values[fetch[i]] = std::move(results[i]);
-    } catch (const WorkerError& error) {
-        NodeId node = m_copier.nodeIn(error.what());
-        if (!node && nodes.size() == 1)
-            node = nodes.front();
-        const std::string where =
-            node ? formatted("The run failed at {}.", describe(m_model, node)) : "The run failed.";
-        const std::string cause = m_copier.translate(error.what());
-        throw RunError(where + " " + cause + (cause.ends_with('.') ? "" : "."), node,
-                       std::string_view(error.what()).contains("while running"));
+        throw;
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const RunError&) {
+        throw;
+    } catch (const Error& error) {
+        throw RunError(formatted("The run failed at {}. {}", describe(model, id), error.what()), id);
     }
 }
 
-void RunSession::runAll(const Progress& progress, bool optimise) {
-    compute(std::span(m_plan).subspan(m_done), m_wanted, true, optimise, progress);
-    m_done = m_plan.size();
+std::vector<Datum> runRequest(WorkerClient& worker, const RunCopier& copier, const RunRequest& request, NodeId suspect,
+                              const Progress& progress) {
+    try {
+        std::vector<Datum> results = worker.run(request, progress);
+        // The runtime reads weights by path, so a file that changed meanwhile may have given it other ones.
+        copier.requireWeightsUnchanged();
+        return results;
+    } catch (const WorkerError& error) {
+        const NodeId named = copier.nodeIn(error.what());
+        const NodeId node = named ? named : suspect;
+        const std::string where =
+            node ? formatted("The run failed at {}.", describe(copier.model(), node)) : "The run failed.";
+        const std::string cause = copier.translate(error.what());
+        throw RunError(where + " " + cause + (cause.ends_with('.') ? "" : "."), node, error);
+    }
 }
 
-NodeId RunSession::step(const Progress& progress) {
-    const NodeId node = m_plan.at(m_done);
-    compute({&node, 1}, m_model.node(node).outputs, false, false, progress);
-    // Wanted constants have no step of their own.
-    if (++m_done == m_plan.size())
-        runAll(progress);
-    return node;
+RunSession::RunSession(const Model& model, const Shapes& shapes, WorkerClient& worker, ValueData inputs,
+                       std::vector<ValueId> wanted)
+    : m_worker(worker),
+      m_copier(model, shapes, worker.scratch()),
+      m_values(std::move(inputs)),
+      m_fetch(std::move(wanted)) {
+    if (m_fetch.empty())
+        fail("The model has no outputs, so there is nothing to run.");
+    std::unordered_set<ValueId> seen;
+    std::erase_if(m_fetch, [&](ValueId id) { return !id || m_values.contains(id) || !seen.insert(id).second; });
+    const std::vector<NodeId> nodes = neededNodes(model, m_fetch);
+    m_nodeCount = nodes.size();
+    m_request = m_copier.request(nodes, m_values, m_fetch);
 }
 
-void RunSession::releaseUnneeded() {
-    const NodeId node = m_plan.at(m_done - 1);
-    std::vector<ValueId> touched = dependencies(m_model, node);
-    touched.append_range(m_model.node(node).outputs);
-    for (const ValueId id : touched)
-        if (m_neededUntil[id] <= m_done)
-            m_values.erase(id);
+void RunSession::runAll(const Progress& progress, const RuntimeOptions& options, bool staysLoaded) {
+    if (m_fetch.empty())
+        return;
+    m_request.options = options;
+    m_request.staysLoaded = staysLoaded;
+    std::vector<Datum> results = runRequest(m_worker, m_copier, m_request, {}, progress);
+    for (std::size_t i = 0; i < m_fetch.size(); ++i)
+        m_values[m_fetch[i]] = std::move(results[i]);
+}
+
+Model RunSession::optimised(const RuntimeOptions& options, const Progress& progress) {
+    const std::filesystem::path path = m_worker.scratch() / "graft-optimised.onnx";
+    runRequest(m_worker, m_copier,
+               {.task = RunRequest::Task::Load,
+                .model = m_request.model,
+                .prepack = false,
+                .options = options,
+                .optimisedCopy = path},
+               {}, progress);
+    // Weights that the runtime left alone are still named as in the run copy.
+    return openModel(path, progress, "/").model;
 }
 
 } // namespace graft

@@ -8,56 +8,59 @@ namespace graft {
 /// A run failed, at `node` if that is known.
 class RunError : public Error {
 public:
-    RunError(const std::string& message, NodeId node, bool inKernel = false)
-        : Error(message), m_node(node), m_inKernel(inKernel) {}
+    enum class Cause : std::uint8_t { Model, Kernel, Worker };
+
+    RunError(const std::string& message, NodeId node, Cause cause = Cause::Model)
+        : Error(message), m_node(node), m_cause(cause) {}
+    /// `text` stands for what the worker said.
+    RunError(const std::string& text, NodeId node, const WorkerError& source);
     NodeId node() const { return m_node; }
+    Cause cause() const { return m_cause; }
     /// The model loaded and a kernel refused its inputs, so other inputs might do.
-    bool inKernel() const { return m_inKernel; }
+    bool inKernel() const { return m_cause == Cause::Kernel; }
 
 private:
     NodeId m_node;
-    bool m_inKernel;
+    Cause m_cause;
 };
 
-/// One model on one set of inputs, run at once or node by node. Only what the wanted values need is run.
+/// In a handler of an Error: throws it on, as a RunError at that node unless it is one already or is Cancelled.
+[[noreturn]] void rethrowAt(const Model& model, NodeId id);
+
+/// Has the worker run what the copier made. A failure that names no node is put down to `suspect`.
+std::vector<Datum> runRequest(WorkerClient& worker, const RunCopier& copier, const RunRequest& request, NodeId suspect,
+                              const Progress& progress);
+
+/// One model on one set of inputs, run in one go. Only what the wanted values need is run.
 class RunSession {
 public:
     /// `wanted` are values of the main graph.
     RunSession(const Model& model, const Shapes& shapes, WorkerClient& worker, ValueData inputs,
                std::vector<ValueId> wanted);
 
-    /// Computes the wanted values in one go.
-    void runAll(const Progress& progress = {}, bool optimise = false);
+    /// With `staysLoaded` the worker keeps the model, so that running it again costs only its kernels.
+    void runAll(const Progress& progress = {}, const RuntimeOptions& options = {}, bool staysLoaded = false);
+    /// The model as the runtime would run it. Its nodes keep the names of the run copy.
+    Model optimised(const RuntimeOptions& options, const Progress& progress);
 
-    /// The nodes that step() goes through. Constants are not among them: they count as part of their users.
-    std::size_t stepCount() const { return m_plan.size(); }
-    std::size_t stepsDone() const { return m_done; }
-    bool finished() const { return m_done == m_plan.size(); }
-    /// Runs the next node and returns it. All its outputs are known afterwards.
-    NodeId step(const Progress& progress = {});
-    /// Lets go of what the last step's node used and made, where nothing later needs it and it is not wanted.
-    void releaseUnneeded();
-
-    /// The inputs and all that has been computed.
+    /// Constants are not among them: they count as part of their users.
+    std::size_t nodeCount() const { return m_nodeCount; }
+    /// The inputs and the wanted values.
     const ValueData& values() const { return m_values; }
 
 private:
-    void compute(std::span<const NodeId> nodes, std::vector<ValueId> fetch, bool prepack, bool optimise,
-                 const Progress& progress);
-
-    Model m_model;
     WorkerClient& m_worker;
     RunCopier m_copier;
     ValueData m_values;
-    std::vector<ValueId> m_wanted;
-    std::vector<NodeId> m_plan;
-    std::size_t m_done = 0;
-    /// After how many steps a value is no longer needed.
-    Table<ValueId, std::size_t> m_neededUntil;
+    std::vector<ValueId> m_fetch;
+    RunRequest m_request;
+    std::size_t m_nodeCount = 0;
 };
 
 std::vector<ValueId> modelOutputs(const Model& model);
 /// The outputs of the main graph's nodes, in file order.
 std::vector<ValueId> computedValues(const Model& model);
+/// What it takes to compute values of the main graph, less Constant nodes. Throws if any lies on a cycle.
+std::vector<NodeId> neededNodes(const Model& model, std::vector<ValueId> wanted);
 
 } // namespace graft

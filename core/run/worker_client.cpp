@@ -68,7 +68,7 @@ QByteArray WorkerClient::read(qint64 size, const Progress& progress) {
             throw Cancelled();
         }
         if (m_process->state() == QProcess::NotRunning)
-            throw WorkerError(causeOfDeath(*m_process));
+            throw WorkerDeath(causeOfDeath(*m_process));
         m_process->waitForReadyRead(pollMs);
     }
     return m_process->read(size);

@@ -15,6 +15,11 @@ public:
     using Error::Error;
 };
 
+class WorkerDeath : public WorkerError {
+public:
+    using WorkerError::WorkerError;
+};
+
 /// Starts graft-worker when it is first needed, and again after it has died. Calls block; use it from one thread.
 class WorkerClient {
 public:

@@ -121,6 +121,22 @@ def inference(bench: Bench) -> None:
         print(f"| `{name}` | " + " | ".join(cells) + " |", flush=True)
 
 
+def debugging(bench: Bench) -> None:
+    print(GOALS)
+    runs = bench.probe("plain-runs", bench.model("1g"))
+    bench.row("A repeated plain run: `1g`", f"{runs['graft'] * 1000:.1f} ms", f"bare {runs['bare'] * 1000:.1f} ms", "within 1.05×", runs["graft"] <= 1.05 * runs["bare"])
+    for name in ("1g", "100k"):
+        step = {key: seconds * 1000 for key, seconds in bench.probe("steps", bench.model(name), GRAFT_UNFOLD_ALL="1").items()}
+        ours = f"{step['median']:.1f} ms, p95 {step['p95']:.1f}, the first {step['first']:,.0f}"
+        bench.row(f"A step: `{name}`", ours, f"the mean kernel {step['kernel']:.3f} ms", "20 ms more at p95", step["p95"] <= step["kernel"] + 20)
+    first = bench.median(bench.probe_command("first-value", bench.model("6g")))
+    with tempfile.TemporaryDirectory(dir=bench.work) as folder:
+        usual = until_first_line([sys.executable, Path(__file__).parent / "peers/exposed_value.py", bench.model("6g"), Path(folder, "exposed.onnx")], bench.fresh_environment())
+    bench.row("Launch to a first value: `6g`", first, f"Python {usual}", "10× sooner", usual.seconds >= 10 * first.seconds)
+    through = until_first_line(bench.probe_command("all-steps", bench.model("6g")), bench.fresh_environment())
+    bench.row("All steps: `6g`", through, "", "under 1 GB", through.megabytes < 1000)
+
+
 def node_count(path: Path) -> int:
     model = onnx.load(path, load_external_data=False)
     nodes = [*model.graph.node, *(node for function in model.functions for node in function.node)]
@@ -168,7 +184,7 @@ def simplify(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, simplify)}
+    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, debugging, simplify)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="all, or some of: " + ", ".join(parts))
     parser.add_argument("--graft", type=Path, required=True)

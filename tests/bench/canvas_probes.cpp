@@ -16,11 +16,6 @@ Scene unfoldedScene(Editor& editor) {
     return {editor.model(), editor.shapes(), editor.model().main(), {.allFolded = false}};
 }
 
-/// Asking where the pointer is waits until the display has taken all that was sent before.
-void flush() {
-    QCursor::pos();
-}
-
 void sendMouse(Canvas& canvas, QEvent::Type type, QPointF pixel) {
     QMouseEvent event(type, pixel, canvas.mapToGlobal(pixel), type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton,
                       type == QEvent::MouseButtonRelease ? Qt::NoButton : Qt::LeftButton, {});
@@ -41,11 +36,6 @@ double frameTime(const std::function<void(int)>& step) {
         QThread::msleep(2);
     }
     return quantile(times, 0.95);
-}
-
-void waitUntil(const std::function<bool()>& condition) {
-    while (!condition())
-        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
 }
 
 } // namespace

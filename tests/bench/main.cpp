@@ -14,7 +14,11 @@ int main(int argc, char** argv) try {
         {"inference", graft::bench::inference},
         {"frames", graft::bench::frames},
         {"edits", graft::bench::edits},
-        {"drawing", graft::bench::drawing}};
+        {"drawing", graft::bench::drawing},
+        {"plain-runs", graft::bench::plainRuns},
+        {"steps", graft::bench::steps},
+        {"first-value", graft::bench::firstValue},
+        {"all-steps", graft::bench::allSteps}};
     if (argc != 3 || !probes.contains(argv[1]))
         throw std::runtime_error("Usage: graft-probe PROBE MODEL");
     std::puts(QJsonDocument(probes.at(argv[1])(argv[2])).toJson(QJsonDocument::Compact).constData());

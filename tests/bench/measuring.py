@@ -67,9 +67,11 @@ class Bench:
         rounds = [(self.launch(first), self.launch(second)) for _ in range(3)]
         return min((pair[0] for pair in rounds), key=lambda s: s.seconds), min((pair[1] for pair in rounds), key=lambda s: s.seconds)
 
-    def probe(self, probe: str, model: Path) -> Any:
-        command: list[str | Path] = [self.graft.with_name("graft-probe"), probe, model]
-        return json.loads(subprocess.run(command, env=self.fresh_environment(), stdout=subprocess.PIPE, check=True).stdout)
+    def probe_command(self, probe: str, model: Path) -> list[str | Path]:
+        return [self.graft.with_name("graft-probe"), probe, model]
+
+    def probe(self, probe: str, model: Path, **more: str) -> Any:
+        return json.loads(subprocess.run(self.probe_command(probe, model), env=self.fresh_environment(**more), stdout=subprocess.PIPE, check=True).stdout)
 
     def row(self, work: str, ours: object, peer: object, goal: str, met: bool) -> None:
         print(f"| {work} | {ours} | {peer} | {goal} | {'met' if met else 'MISSED'} |", flush=True)
@@ -78,10 +80,13 @@ class Bench:
 
 
 def private_megabytes(pid: int) -> float:
-    for line in Path(f"/proc/{pid}/status").read_text().splitlines():
-        if line.startswith("RssAnon:"):
-            return int(line.split()[1]) * 1024 / 1e6
-    return 0
+    """With that of the processes which it started."""
+    try:
+        own = sum(int(line.split()[1]) for line in Path(f"/proc/{pid}/status").read_text().splitlines() if line.startswith("RssAnon:"))
+        children = [int(child) for listing in Path(f"/proc/{pid}/task").glob("*/children") for child in listing.read_text().split()]
+    except OSError:
+        return 0  # It has just ended.
+    return own * 1024 / 1e6 + sum(map(private_megabytes, children))
 
 
 def until_first_line(command: list[str | Path], env: dict[str, str], must_print: bool = True) -> Sample:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QCoreApplication>
+#include <QCursor>
 #include <QJsonObject>
 
 #include <algorithm>
@@ -15,6 +17,22 @@ QJsonObject frames(const std::filesystem::path& model);
 QJsonObject edits(const std::filesystem::path& model);
 /// The boxes and edges of the main graph, all unfolded.
 QJsonObject drawing(const std::filesystem::path& model);
+
+QJsonObject plainRuns(const std::filesystem::path& model);
+QJsonObject steps(const std::filesystem::path& model);
+// These give nothing, and are measured from outside.
+QJsonObject firstValue(const std::filesystem::path& model);
+QJsonObject allSteps(const std::filesystem::path& model);
+
+/// Asking where the pointer is waits until the display has taken all that was sent before.
+inline void flush() {
+    QCursor::pos();
+}
+
+inline void waitUntil(const auto& condition) {
+    while (!condition())
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+}
 
 inline double secondsOf(const auto& work) {
     const auto start = std::chrono::steady_clock::now();

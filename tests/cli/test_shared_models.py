@@ -41,7 +41,7 @@ def test_a_run_gives_the_reference_outputs(graft, shared, tmp_path, name, how):
         if wanted.dtype.kind != "f":
             np.testing.assert_array_equal(got, wanted)
             continue
-        share = 2e-2 if "fp16" in name or "int8" in name else 1e-4
+        share = 1e-2 if "fp16" in name else 2e-2 if "int8" in name else 1e-4
         np.testing.assert_allclose(got, wanted, rtol=0, atol=share * max(np.abs(wanted).max(initial=0), 1e-3))
 
 

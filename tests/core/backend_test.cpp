@@ -1,11 +1,16 @@
-// ONNX's own node tests, whose real outputs judge the inferred shapes.
+// ONNX's own node tests, whose real outputs judge the inferred shapes and stepping.
 
+#include "core/check/output_comparison.h"
 #include "core/check/problems.h"
+#include "core/debug/debugger.h"
 #include "core/formula/formula.h"
+#include "core/io/datum_files.h"
+#include "core/io/open.h"
 #include "core/io/pending_file.h"
 #include "core/model/importer.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"
+#include "core/run/inputs.h"
 
 #include <gtest/gtest.h>
 #include <onnx/onnx_pb.h>
@@ -79,6 +84,51 @@ TEST(BackendNodeTests, GetNoErrorAndNoWrongShapeWithSizesOrWithNames) {
         formulas += expectTrueShapes(proto, sizes, data);
     }
     EXPECT_GT(formulas, 3000);
+}
+
+/// Empty if the run gives the test's outputs, within the tolerance of ONNX's own runner.
+std::string faultOf(const Model& model, const fs::path& data, const std::function<ValueData()>& run) try {
+    const ValueData got = run();
+    for (const auto& [k, port] : std::views::enumerate(model.graph(model.main()).outputs)) {
+        const Datum expected = readDatumFile(data / formatted("output_{}.pb", k), &port.info->type()).datum;
+        if (std::string difference = differenceOf(expected, got.at(port.value), {1e-7, 1e-3}); !difference.empty())
+            return difference;
+    }
+    return {};
+} catch (const Error& error) {
+    return error.what();
+}
+
+TEST(BackendNodeTests, PassInStepsIfTheyPassInOneGo) {
+    WorkerClient worker;
+    int passed = 0;
+    for (const fs::directory_entry& test : fs::directory_iterator(GRAFT_NODE_TESTS)) {
+        const fs::path data = test.path() / "test_data_set_0";
+        const Model model = openModel(test.path() / "model.onnx").model;
+        const Shapes shapes(model);
+        const auto inOneGo = [&] {
+            RunSession session(model, shapes, worker, makeInputs(model, shapes, {.set = data}).data,
+                               modelOutputs(model));
+            session.runAll();
+            return session.values();
+        };
+        const auto inSteps = [&] {
+            Debugger debugger(worker);
+            debugger.entersAll = true;
+            debugger.load(model, shapes, makeInputs(model, shapes, {.set = data}).data);
+            debugger.resume();
+            ValueData values;
+            for (const ValueId id : modelOutputs(model))
+                values[id] = debugger.valueOf(id)->datum;
+            return values;
+        };
+        if (!faultOf(model, data, inOneGo).empty())
+            continue;
+        ++passed;
+        EXPECT_EQ(faultOf(model, data, inSteps), "") << test.path().filename();
+    }
+    EXPECT_GT(passed, 1300);
+    RecordProperty("passed", passed);
 }
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "core/debug/debugger.h"
 #include "core/edit/editor.h"
 #include "core/io/open.h"
 #include "core/io/pending_file.h"
@@ -23,7 +24,7 @@ std::string weightBytes(const Model& model, const char* name) {
 }
 
 std::string outputBytes(const Model& model, WorkerClient& worker) {
-    RunSession session(model, Shapes(model), worker, makeInputs(model, {}).data, modelOutputs(model));
+    RunSession session(model, Shapes(model), worker, makeInputs(model, Shapes(model), {}).data, modelOutputs(model));
     session.runAll();
     return std::string(session.values().at(modelOutputs(model).front()).tensor.bytes.view());
 }
@@ -110,8 +111,9 @@ protected:
             std::this_thread::sleep_for(std::chrono::milliseconds(200));
             interrupt(id);
         });
-        RunSession(endless, Shapes(endless), worker, makeInputs(endless, {}).data, modelOutputs(endless))
-            .step(progress);
+        Debugger debugger(worker);
+        debugger.load(endless, Shapes(endless), makeInputs(endless, Shapes(endless), {}).data);
+        debugger.resume(progress);
     }
 
     const Model quick = twoLayers();

@@ -52,7 +52,7 @@ struct RandomGraph {
 /// One worker serves all cases, which take less time than starting one.
 std::string outputOf(Editor& editor, WorkerClient& worker) {
     const Model& model = editor.model();
-    RunSession session(model, editor.shapes(), worker, makeInputs(model, {.dims = {{"N", 3}}}).data,
+    RunSession session(model, editor.shapes(), worker, makeInputs(model, editor.shapes(), {.dims = {{"N", 3}}}).data,
                        modelOutputs(model));
     session.runAll();
     RC_ASSERT(modelOutputs(model).size() == 1U);

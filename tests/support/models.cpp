@@ -37,6 +37,18 @@ Model twoLayers() {
     return modelFromProto(std::move(proto));
 }
 
+std::filesystem::path sharedModel(const std::string& name) {
+    return GRAFT_SOURCE_DIR "/../shared/models/" + name + ".onnx";
+}
+
+std::filesystem::path sharedInputs(const std::string& name) {
+    return sharedModel(name).parent_path() / "expected" / name;
+}
+
+bool skipsSharedTests() {
+    return !std::filesystem::exists(sharedModel("").parent_path()) && !qEnvironmentVariableIsSet("CI");
+}
+
 std::filesystem::path Folder::operator/(const std::string& name) const {
     return std::filesystem::canonical(m_folder.path().toStdString()) / name;
 }

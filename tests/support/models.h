@@ -14,6 +14,12 @@ std::string bytesOf(const Model& model);
 /// y = (x·v)·w, with 64×64 weights, which are large enough to stay in their file.
 Model twoLayers();
 
+/// In `../shared`: "mnist-cntk", and the folder with its inputs and outputs.
+std::filesystem::path sharedModel(const std::string& name);
+std::filesystem::path sharedInputs(const std::string& name);
+/// In CI they are never skipped, and fail.
+bool skipsSharedTests();
+
 /// A folder that goes with the test.
 class Folder {
 public:

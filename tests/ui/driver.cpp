@@ -2,6 +2,7 @@
 
 #include "core/model/naming.h"
 #include "core/model/type_text.h"
+#include "core/tensor/tensor_math.h"
 
 #include <QApplication>
 #include <QMessageBox>
@@ -29,6 +30,7 @@ void Driver::settle() {
         return m_window.canvas() && !workspace().document().isAnalysing() && !workspace().document().saveJob().busy() &&
                !workspace().layoutJob().busy() && !workspace().run().busy() &&
                !workspace().document().commandJob().busy() && !workspace().errandJob().busy() &&
+               !workspace().shownValue().busy() && !workspace().comparer().job().busy() &&
                (!canvas().isVisible() || canvas().isUpToDate());
     };
     waitUntil(isIdle);
@@ -117,6 +119,19 @@ void Driver::answerNext(const QString& button) {
 
 QString Driver::typeOf(const std::string& value) {
     return QString::fromStdString(typeText(workspace().shapes().type(findValue(model(), {}, value))));
+}
+
+ElementGrid& Driver::table() {
+    return dynamic_cast<ElementGrid&>(*m_window.findChild<QWidget*>("values")->findChild<QWidget*>("valueTable"));
+}
+
+std::vector<double> Driver::shownNumbers() {
+    return numbersIn(workspace().shownValue().value().datum.tensor);
+}
+
+QString Driver::currentNode() {
+    const NodeId id = workspace().marks().currentNode;
+    return id ? QString::fromStdString(nodeReference(model(), id)) : QString();
 }
 
 QString Driver::inputOf(const std::string& node, std::size_t slot) {

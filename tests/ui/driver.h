@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/canvas/canvas.h"
+#include "ui/tensor/element_grid.h"
 #include "ui/window/main_window.h"
 
 #include <QTest>
@@ -54,6 +55,11 @@ public:
     /// The name of what feeds that input, or nothing.
     QString inputOf(const std::string& node, std::size_t slot);
     std::map<BoxKey, QRectF> places();
+    /// That of the Values panel.
+    ElementGrid& table();
+    std::vector<double> shownNumbers();
+    /// The one that the run stands at, or nothing.
+    QString currentNode();
 
     QString lastMessage;
 

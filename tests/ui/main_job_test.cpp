@@ -2,18 +2,18 @@
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
 #include "core/model/naming.h"
+#include "core/tensor/tensor_math.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
 
 #include <QLabel>
-#include <QTableView>
 
 namespace graft::testing {
 
 void WindowTest::editsStepsAndSavesAResNet() {
-    const std::filesystem::path shared = GRAFT_SOURCE_DIR "/../shared/models/resnet18-batch1.onnx";
-    if (!std::filesystem::exists(shared) && !qEnvironmentVariableIsSet("CI"))
+    if (skipsSharedTests())
         QSKIP("../shared is absent");
+    const std::filesystem::path shared = sharedModel("resnet18-batch1");
     const std::filesystem::path path = *m_folder / "resnet.onnx";
     writeFile(path, readFile(shared));
     Driver user(path);
@@ -49,21 +49,22 @@ void WindowTest::editsStepsAndSavesAResNet() {
         QCOMPARE(user.workspace().marks().currentNode, findNode(user.model(), {}, node));
     }
     QCOMPARE(user.find<QLabel>("activity").text(), "Paused after node 3 of 70");
-    QVERIFY(user.find<QLabel>("valueSummary").text().simplified().startsWith("float32 1×12×64×64 min 0 mean "));
-    const QAbstractItemModel& table = *user.find<QTableView>("valueTable").model();
-    QCOMPARE(table.rowCount() * table.columnCount(), 12 * 64 * 64);
+    QCOMPARE(user.find<QLabel>("valueSummary").text(), "float32 1×12×64×64");
+    QCOMPARE(std::ranges::min(user.shownNumbers()), 0);
 
     user.click(user.find("runButton"));
     user.press(Qt::Key_S, Qt::ControlModifier);
     QVERIFY(!user.workspace().document().isModified());
 
-    const Tensor& input = user.workspace().run().result(findValue(user.model(), {}, "input"))->datum.tensor;
-    writeFile(*m_folder / "input.npy", toNpy(input, "input"));
+    const std::vector<double> scores = numbersIn(user.table().tensor());
+    user.workspace().requestValue(findValue(user.model(), {}, "input"));
+    user.settle();
+    writeFile(*m_folder / "input.npy", toNpy(user.table().tensor(), "input"));
     const auto real =
         runPython("check_and_run.py", {pathText(path), pathText(*m_folder / "input.npy")}).trimmed().split(' ');
-    QCOMPARE(table.columnCount(), real.size());
+    QCOMPARE(std::ssize(scores), real.size());
     for (int i = 0; i < real.size(); ++i)
-        QCOMPARE_LT(std::abs(table.index(0, i).data().toDouble() - real[i].toDouble()), 1e-3);
+        QCOMPARE_LT(std::abs(scores[i] - real[i].toDouble()), 1e-3);
     const auto unedited =
         runPython("check_and_run.py", {pathText(shared), pathText(*m_folder / "input.npy")}).trimmed().split(' ');
     QCOMPARE_GT(std::abs(unedited[0].toDouble() - real[0].toDouble()), 1e-2);

@@ -7,6 +7,7 @@
 #include "core/model/naming.h"
 
 #include "core/rewrite/constants.h"
+#include "core/tensor/tensor_math.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
 
@@ -17,7 +18,6 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
-#include <QTableView>
 
 namespace graft::testing {
 namespace {
@@ -39,6 +39,8 @@ std::vector<std::string> commands(Driver& user) {
 void typeInConsole(Driver& user, const QString& line) {
     user.press(Qt::Key_J, Qt::ControlModifier);
     user.type(line);
+    if (QWidget* completions = QApplication::activePopupWidget())
+        completions->close();
     QTest::keyClick(&user.find("console"), Qt::Key_Return);
     user.settle();
 }
@@ -168,12 +170,15 @@ void WindowTest::editsInTheConsoleAndInATable() {
     QVERIFY(user.find<QPlainTextEdit>("consoleLog").toPlainText().contains("There is no value \"v\""));
     typeInConsole(user, "scale-weight w 2");
     const ValueId weight = findValue(user.model(), {}, "w");
-    Q_EMIT user.workspace().valueRequested(weight);
-    QAbstractItemModel& table = *user.window().findChild<QTableView*>("valueTable")->model();
-    Driver::waitUntil([&table] { return table.columnCount() == 4; });
-    QVERIFY(table.setData(table.index(0, 2), "0.5"));
-    Driver::waitUntil([&table] { return table.index(0, 2).data() == "0.5"; });
-    QCOMPARE(table.index(0, 3).data(), "8");
+    user.workspace().requestValue(weight);
+    user.settle();
+    user.click(user.table());
+    user.press(Qt::Key_Home);
+    user.press(Qt::Key_Right);
+    user.press(Qt::Key_Right);
+    user.type("0.5");
+    user.press(Qt::Key_Return);
+    QCOMPARE(numbersIn(user.table().tensor()), (std::vector{2.0, 4.0, 0.5, 8.0}));
     QCOMPARE(commands(user), (std::vector<std::string>{"scale-weight w 2", "set-cell w 2 0.5"}));
 }
 

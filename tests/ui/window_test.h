@@ -48,6 +48,22 @@ private Q_SLOTS:
     void cutsPastesAndEditsAsText();
     void editsInTheConsoleAndInATable();
     void replaysItsEditsOnAFileThatWasReplaced();
+    // debugger_test.cpp
+    void stepsIntoSilerosBranches();
+    void stepsIntoMaskRcnnsLoop();
+    void survivesAKilledWorkerAndStopsAtOnce();
+    void breaksOverwritesAndWatches();
+    void showsAClickedEdgeAndWhatAnEditMadeStale();
+    void stepsOverAFoldedGroup();
+    void stopsAtAFailingKernel();
+    void remembersTypedInputs();
+    void readsRunSettingsOfFormat1();
+
+    // viewer_test.cpp
+    void slicesAValueAndJumpsToItsNan();
+    void showsAValueInEveryMode();
+    void comparesAndDiffsWithTheModelAsOpened();
+
     // shell_test.cpp
     void opensTheSampleAndDroppedFilesInTabs();
     void tellsWhyAFileDoesNotOpen();

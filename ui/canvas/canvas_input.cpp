@@ -110,8 +110,7 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     else if (box->key.group())
         m_workspace.setFolded(box->key.group(), box->role == Box::Role::Frame);
     else if (row && row->slot >= 0)
-        Q_EMIT m_workspace.valueRequested(
-            m_workspace.model().node(box->key.node()).input(static_cast<std::size_t>(row->slot)));
+        m_workspace.requestValue(m_workspace.model().node(box->key.node()).input(static_cast<std::size_t>(row->slot)));
     else if (const GraphId inner =
                  row && row->opens ? row->opens : edits::innerGraph(m_workspace.model(), box->key.node()))
         m_workspace.enter(inner);

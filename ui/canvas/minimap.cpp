@@ -13,6 +13,7 @@ Minimap::Minimap(Canvas& canvas) : QWidget(&canvas), m_canvas(canvas) {
     setAccessibleName("Minimap");
     setCursor(Qt::PointingHandCursor);
     connect(&canvas.workspace(), &Workspace::graphChanged, this, &Minimap::forgetPicture);
+    connect(&canvas.workspace(), &Workspace::tintsChanged, this, &Minimap::forgetPicture);
     connect(&canvas.workspace(), &Workspace::rearranged, this, &Minimap::forgetPicture);
     connect(&canvas.workspace(), &Workspace::sceneChanged, this, &Minimap::forgetPicture);
     connect(&canvas.workspace().document(), &Document::analysed, this, &Minimap::forgetPicture);
@@ -50,10 +51,11 @@ void Minimap::drawPicture() {
     painter.setRenderHint(QPainter::Antialiasing, false);
     const QTransform transform = fromScene();
     const Scene& scene = *m_canvas.workspace().scene();
+    const Shared<Tints>& tints = m_canvas.workspace().marks().tints;
     if (scene.overview().serves(0)) {
         painter.setTransform(transform);
         // Faint, so that the mark of the view stands out.
-        painter.setOpacity(0.4);
+        painter.setOpacity(tints ? 0.1 : 0.4);
         scene.overview().paint(painter, scene.bounds(), std::sqrt(transform.m11() * transform.m22()), theme);
         painter.resetTransform();
         painter.setOpacity(1);
@@ -63,10 +65,14 @@ void Minimap::drawPicture() {
         if (box.role == Box::Role::Frame)
             continue;
         const QRectF block = transform.mapRect(box.rect);
-        const QColor& colour = !key.value() ? theme.colourOf(box.kind) : theme.dim;
+        const QColor& colour = tints ? theme.outline : !key.value() ? theme.colourOf(box.kind) : theme.dim;
         painter.fillRect(QRectF(block.topLeft(), block.size().expandedTo({1, 1})),
                          theme.isDark ? colour.darker(135) : colour);
     }
+    if (tints)
+        for (const auto& [key, tint] : tints->sample(scene))
+            if (const Box* box = scene.box(key))
+                painter.fillRect(transform.mapRect(box->rect).adjusted(-0.5, -0.5, 0.5, 0.5), tint.colour);
     for (const bool errors : {false, true})
         for (const auto& [key, badge] : m_canvas.workspace().marks().badges)
             if (const Box* box = scene.box(key); box && badge.isError == errors)

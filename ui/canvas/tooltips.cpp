@@ -12,8 +12,11 @@ QStringList aboutValue(Workspace& workspace, ValueId id) {
     if (!id)
         return {"Not connected. Drag from here to an output."};
     QStringList lines{shown(workspace.model().value(id).name), shown(typeText(workspace.shapes().type(id)))};
-    if (const RunController::Result* result = workspace.run().result(id))
-        lines.append("In this run: " + shown(describe(result->datum) + "  " + statisticsText(result->statistics)));
+    if (const SeenValue& seen = workspace.run().seen()[id]; seen.summary)
+        lines.append((seen.isStale         ? "Stale: "
+                      : seen.isOverwritten ? "Overwritten: "
+                                           : "In this run: ") +
+                     shown(seen.summary->type + "  " + seen.summary->text()));
     return lines;
 }
 

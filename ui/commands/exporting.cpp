@@ -13,6 +13,7 @@
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 
+#include "core/io/pending_file.h"
 #include <QCheckBox>
 #include <QDialogButtonBox>
 #include <QFileDialog>
@@ -35,6 +36,11 @@ fs::path askForFile(QWidget* parent, const QString& title, const fs::path& sugge
         dialog.setDefaultSuffix(filter.section("*.", 1).chopped(filter.contains("*.") ? 1 : 0));
     });
     return dialog.exec() == QDialog::Accepted ? toPath(dialog.selectedFiles().front()) : fs::path();
+}
+
+fs::path fileNamedAfter(const Workspace& workspace, const std::string& name, const char* ending) {
+    static const QRegularExpression unsafe(R"([^\w.-]|^\.)");
+    return workspace.userFolder() / toPath(shown(name).right(100).replace(unsafe, "_") + ending);
 }
 
 /// `work` returns what to say.
@@ -122,10 +128,9 @@ void exportModel(Workspace& workspace, QWidget* parent) {
 }
 
 void exportWeight(Workspace& workspace, ValueId id, QWidget* parent) {
-    static const QRegularExpression unsafe(R"([^\w.-]|^\.)");
     const Model model = workspace.model();
-    const QString name = shown(model.value(id).name).right(100).replace(unsafe, "_");
-    const fs::path path = askForFile(parent, "Export a weight", workspace.userFolder() / toPath(name + ".npy"),
+
+    const fs::path path = askForFile(parent, "Export a weight", fileNamedAfter(workspace, model.value(id).name, ".npy"),
                                      "NumPy array (*.npy);;ONNX tensor (*.pb)");
     if (path.empty())
         return;
@@ -133,6 +138,31 @@ void exportWeight(Workspace& workspace, ValueId id, QWidget* parent) {
         writeTensorFile(path, loadConstant(model, id), model.value(id).name);
         return formatted("Exported {}.", path.filename().string());
     });
+}
+
+void exportDatum(Workspace& workspace, ValueId id, const Datum& datum, QWidget* parent) {
+    const std::string name = workspace.model().value(id).name;
+    const bool isTensor = datum.kind == Datum::Kind::Tensor;
+    const fs::path path =
+        askForFile(parent, "Export what is shown", fileNamedAfter(workspace, name, isTensor ? ".npy" : ".pb"),
+                   isTensor ? "NumPy array (*.npy);;ONNX tensor (*.pb);;Table (*.csv)" : "ONNX value (*.pb)");
+    if (path.empty())
+        return;
+    write(workspace, [=](const Progress& progress) {
+        if (isTensor)
+            writeTensorFile(path, datum.tensor, name, progress);
+        else
+            writeFile(path, serializeDatum({name, datum}, nullptr));
+        return formatted("Exported {}.", path.filename().string());
+    });
+}
+
+void exportReproducer(Workspace& workspace, NodeId id, QWidget* parent) {
+    const fs::path folder = toPath(QFileDialog::getSaveFileName(
+        parent, "A new folder for the reproducer",
+        pathText(fileNamedAfter(workspace, workspace.model().node(id).opType(), "-reproducer"))));
+    if (!folder.empty() && workspace.model().has(id))
+        workspace.run().saveReproducer(id, folder);
 }
 
 void saveRecipe(Workspace& workspace, QWidget* parent) {

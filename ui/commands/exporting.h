@@ -10,6 +10,9 @@ namespace graft {
 
 void exportModel(Workspace& workspace, QWidget* parent);
 void exportWeight(Workspace& workspace, ValueId id, QWidget* parent);
+/// `datum` is all or a part of the value.
+void exportDatum(Workspace& workspace, ValueId id, const Datum& datum, QWidget* parent);
+void exportReproducer(Workspace& workspace, NodeId id, QWidget* parent);
 void saveRecipe(Workspace& workspace, QWidget* parent);
 /// Each line is an undo step. If one fails, those before it are undone.
 void chooseAndApplyRecipe(Workspace& workspace, QWidget* parent);

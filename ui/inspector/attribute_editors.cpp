@@ -135,7 +135,7 @@ private:
             if (!node.is("Constant") || node.outputs.empty())
                 return plainLabel(shown(typeText(&tensor)), "dim");
             return linkButton(shown(typeText(&tensor)) + " ›", [workspace = m_workspace, value = node.outputs.front()] {
-                Q_EMIT workspace->valueRequested(value);
+                workspace->requestValue(value);
             });
         }
         const int items = attribute.floats_size() + attribute.ints_size() + attribute.strings_size() +

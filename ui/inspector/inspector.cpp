@@ -3,8 +3,10 @@
 #include "ui/inspector/page.h"
 #include "ui/look/widgets.h"
 
+#include "ui/tensor/values_panel.h"
 #include <QScrollArea>
 #include <QScrollBar>
+#include <QSplitter>
 #include <QVBoxLayout>
 
 namespace graft {
@@ -15,7 +17,12 @@ Inspector::Inspector() : m_scroll(new QScrollArea) {
     m_scroll->setFocusPolicy(Qt::NoFocus);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
-    column->addWidget(m_scroll);
+    auto* parts = new QSplitter(Qt::Vertical);
+    parts->setChildrenCollapsible(false);
+    parts->addWidget(m_scroll);
+    parts->addWidget(new ValuesPanel(true));
+    parts->setSizes({5000, 5000});
+    column->addWidget(parts);
     m_rebuild.setSingleShot(true);
     connect(&m_rebuild, &QTimer::timeout, this, &Inspector::refresh);
 }
@@ -34,7 +41,7 @@ void Inspector::refresh() {
     const Selection selection = workspace() ? workspace()->selection() : Selection();
     const bool sameSubject = std::exchange(m_shown, selection) == selection;
     QWidget* focused = window()->focusWidget();
-    const QString focusedName = focused && isAncestorOf(focused) ? focused->objectName() : QString();
+    const QString focusedName = focused && m_scroll->isAncestorOf(focused) ? focused->objectName() : QString();
     const auto* typing = focusedName.isEmpty() ? nullptr : qobject_cast<QLineEdit*>(focused);
     const bool wasAllSelected = typing && typing->hasSelectedText();
     const int scrolled = sameSubject ? m_scroll->verticalScrollBar()->value() : 0;

@@ -47,7 +47,7 @@ QPushButton* dataLink(Workspace& workspace, ValueId id) {
     const bool isData = isConstant(workspace.model(), id);
     QPushButton* link = linkButton("›", [&workspace, id, isData] {
         if (isData)
-            Q_EMIT workspace.valueRequested(id);
+            workspace.requestValue(id);
         else
             workspace.reveal(id);
     });

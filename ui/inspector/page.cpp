@@ -76,9 +76,10 @@ void Page::addValueFacts(ValueId id) {
     addWide(label);
     keepUpdated([this, id, label] {
         QString html = typeHtml(m_workspace.shapes().type(id), true);
-        if (const RunController::Result* result = m_workspace.run().result(id); result && result->statistics.hasRange())
-            html += "<br><span style='color:" + Theme::current().value.name() + "'>" +
-                    shown(statisticsText(result->statistics)).replace("  ", " &nbsp;") + "</span>";
+        if (const SeenValue& seen = m_workspace.run().seen()[id]; seen.summary && !seen.summary->text().empty())
+            html += "<br><span style='color:" + (seen.isStale ? Theme::current().dim : Theme::current().value).name() +
+                    "'>" + (seen.isStale ? "stale: " : "") +
+                    shown(seen.summary->text()).toHtmlEscaped().replace("  ", " &nbsp;") + "</span>";
         label->setText(html);
     });
 }

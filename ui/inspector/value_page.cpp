@@ -62,7 +62,7 @@ void describeValue(Page& page, ValueId id) {
         page.addWide(isOutput);
     }
     if (isConstant(model, id))
-        page.addWide(linkButton("Show its data ›", [&workspace, id] { Q_EMIT workspace.valueRequested(id); }));
+        page.addWide(linkButton("Show its data ›", [&workspace, id] { workspace.requestValue(id); }));
     if (model.producer(id)) {
         page.addSection("Made by");
         addNodeLink(page, model.producer(id));

@@ -24,7 +24,7 @@ void ScenePainter::paintFromAfar(const QRectF& area, double zoom) {
         m_painter.save();
         m_painter.scale(zoom, zoom);
         m_painter.translate(-area.topLeft());
-        m_painter.setOpacity(m_marks.traced ? dimmed : 1);
+        m_painter.setOpacity(m_marks.traced || m_marks.tints ? dimmed : 1);
         m_scene.overview().paint(m_painter, area, zoom, m_theme);
         m_painter.restore();
     } else {
@@ -75,7 +75,7 @@ void ScenePainter::paintBlock(const Box& box, const QRect& rect, double zoom) {
         return;
     }
     m_painter.fillRect(rect, m_theme.outline);
-    m_painter.fillRect(rect.adjusted(1, 1, -1, -1), m_theme.box);
+    m_painter.fillRect(rect.adjusted(1, 1, -1, -1), fillOf(box));
     m_painter.fillRect(QRect(rect.topLeft(), QSize(3, rect.height())), isLit ? colourOf(box) : m_theme.outline);
     paintText({rect.left() + 5.0, 1.0 * rect.top(), box.rect.width() * zoom - 6, box.rect.height() * zoom}, box.title,
               m_fonts.tiny, isLit ? m_theme.text : m_theme.dim);
@@ -93,6 +93,8 @@ void ScenePainter::outlineMarked(double zoom, const std::function<QRect(const QR
               QRect(rect.left(), rect.top(), 1, rect.height()), QRect(rect.right(), rect.top(), 1, rect.height())})
             m_painter.fillRect(side, colour);
     };
+    if (m_marks.currentNode)
+        outline(m_scene.lens().boxOf(m_marks.currentNode), m_theme.symbol);
     if (!m_scene.overview().serves(zoom)) {
         for (const SceneItem& item : m_marks.selection.boxes.empty() && m_marks.badges.empty()
                                          ? std::vector<SceneItem>()
@@ -102,6 +104,10 @@ void ScenePainter::outlineMarked(double zoom, const std::function<QRect(const QR
         return;
     }
     const auto sample = [](const auto& keys) { return keys | std::views::stride(std::ssize(keys) / 2000 + 1); };
+    if (m_marks.tints)
+        for (const auto& [key, tint] : m_marks.tints->sample(m_scene))
+            if (const Box* box = m_scene.box(key); box && box->rect.intersects(m_reach))
+                m_painter.fillRect(pixelsOf(box->rect).adjusted(-1, 0, 1, 0), tint.colour);
     if (m_marks.traced)
         for (const BoxKey key : sample(*m_marks.traced))
             if (const Box* box = m_scene.box(key); box && box->rect.intersects(m_reach))

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/check/problems.h"
-#include "ui/scene/scene.h"
+#include "ui/scene/tints.h"
+#include <QSet>
 
 namespace graft {
 
@@ -34,8 +35,21 @@ struct Marks {
     /// Where a run stands, or where it failed.
     NodeId currentNode;
     bool currentFailed = false;
-    /// The range of a value in the run, or nothing.
-    std::function<QString(ValueId)> rangeOf;
+    /// The nodes that it is inside of.
+    std::vector<NodeId> callers;
+    std::unordered_set<BoxKey> breakpoints;
+    /// In lower case.
+    QSet<QString> breakOps;
+    struct Range {
+        QString text;
+        bool isStale = false;
+        /// It holds NaN or Inf.
+        bool isBad = false;
+    };
+    /// Of a value in the run.
+    std::function<Range(ValueId)> rangeOf;
+    /// If set, boxes have these colours or none, in place of their ops'.
+    Shared<Tints> tints;
 
     /// A problem inside a body or a folded group also marks the box around it.
     static Marks ofProblems(const Model& model, const std::vector<Problem>& problems, const Lens& lens);

@@ -2,6 +2,7 @@
 
 #include "ui/look/display_text.h"
 
+#include "ui/look/colour_scales.h"
 #include <QPainter>
 #include <QPainterPath>
 
@@ -126,11 +127,23 @@ QPointF ScenePainter::clamped(QPointF point) const {
             std::clamp(point.y(), m_reach.top(), m_reach.bottom())};
 }
 
-const QColor& ScenePainter::colourOf(const Box& box) const {
+std::optional<Tint> ScenePainter::tintOf(const Box& box) const {
+    return m_marks.tints ? m_marks.tints->of(m_scene, box.key) : std::nullopt;
+}
+
+QColor ScenePainter::fillOf(const Box& box) const {
+    const std::optional<Tint> tint = tintOf(box);
+    return tint                           ? mixed(m_theme.box, tint->colour, 0.35)
+           : box.role == Box::Role::Input ? m_theme.selection
+                                          : m_theme.box;
+}
+
+QColor ScenePainter::colourOf(const Box& box) const {
     switch (box.role) {
     case Box::Role::Op:
     case Box::Role::Group:
-        return m_theme.colourOf(box.kind);
+        return m_marks.tints ? tintOf(box).value_or(Tint{.colour = m_theme.outline}).colour
+                             : m_theme.colourOf(box.kind);
     case Box::Role::Input:
         return m_theme.accent;
     case Box::Role::Output:
@@ -190,14 +203,14 @@ double ScenePainter::paintText(const QRectF& area, const QString& text, const QF
 void ScenePainter::paintBox(const Box& box) {
     const bool isOp = !box.key.value();
     const bool selected = m_marks.selection.boxes.contains(box.key);
-    const QColor& border = selected           ? m_theme.accent
-                           : isWrong(box.key) ? m_theme.error
-                           : isOp             ? m_theme.outline
-                                              : colourOf(box);
+    const QColor border = selected           ? m_theme.accent
+                          : isWrong(box.key) ? m_theme.error
+                          : isOp             ? m_theme.outline
+                                             : colourOf(box);
     const bool isAbsent = box.role == Box::Role::Captured || box.role == Box::Role::Dangling;
     const double radius = isOp ? 7 : box.rect.height() / 2;
     m_painter.setPen(QPen(border, selected ? 2.2 : 1.1, isAbsent && !selected ? Qt::DashLine : Qt::SolidLine));
-    m_painter.setBrush(box.role == Box::Role::Input ? m_theme.selection : m_theme.box);
+    m_painter.setBrush(fillOf(box));
     // A group looks like a stack of cards.
     if (box.key.group())
         m_painter.drawRoundedRect(box.rect.adjusted(4, 3, 3, 3), radius, radius);
@@ -212,7 +225,13 @@ void ScenePainter::paintOpText(const Box& box) {
     m_painter.setBrush(colourOf(box));
     m_painter.drawRoundedRect(QRectF(box.rect.left() + 7, box.rect.top() + 6, 4, Box::headerHeight - 12), 2, 2);
     QRectF header(box.rect.left() + 18, box.rect.top(), box.rect.width() - 28, Box::headerHeight);
-    if (box.key.group())
+    const std::optional<Tint> tint = tintOf(box);
+    if (tint)
+        header.setRight(header.right() -
+                        paintText(header.adjusted(header.width() / 3, 0, 0, 0), tint->note, m_fonts.label, m_theme.text,
+                                  Qt::AlignRight) -
+                        8);
+    else if (box.key.group())
         header.setRight(header.right() -
                         paintText(header, box.subtitle, m_fonts.label,
                                   box.subtitle.startsWith("×") ? m_theme.symbol : m_theme.dim, Qt::AlignRight) -
@@ -222,7 +241,7 @@ void ScenePainter::paintOpText(const Box& box) {
                              box.key.group() ? Qt::ElideMiddle : Qt::ElideRight) +
                    10);
     // The frames around a node say the rest of its name.
-    if (header.width() > 28 && box.key.node())
+    if (header.width() > 28 && box.key.node() && !tint)
         paintText(header, box.subtitle.section('/', -1), m_fonts.label, m_theme.dim, Qt::AlignRight, Qt::ElideLeft);
     for (std::size_t index = 0; index < box.rows.size(); ++index) {
         const BoxRow& row = box.rows[index];
@@ -292,16 +311,23 @@ void ScenePainter::paintLabels(const Box& box) {
                 break;
             rest.setLeft(rest.left() + width);
         }
+        paintRange({box.rect.center().x() + leftmost - metrics::labelIndent - 120, area.top(), 120, Box::labelHeight},
+                   id);
         area.translate(0, Box::labelHeight);
     }
-    if (box.outputs.size() == 1) {
-        const QRectF left(box.rect.center().x() + leftmost - metrics::labelIndent - 120, box.rect.bottom() + 2, 120,
-                          Box::labelHeight);
-        const QString range = m_marks.rangeOf ? m_marks.rangeOf(box.outputs.front().value) : QString();
-        if (range.isEmpty() && m_scene.lens().isStub(box.outputs.front().value))
-            paintText(left, "used by name", m_fonts.label, m_theme.accent, Qt::AlignRight);
-        paintText(left, range, m_fonts.label, m_theme.value, Qt::AlignRight);
-    }
+}
+
+void ScenePainter::paintRange(const QRectF& area, ValueId id) {
+    const Marks::Range range = m_marks.rangeOf ? m_marks.rangeOf(id) : Marks::Range();
+    if (range.text.isEmpty() && m_scene.lens().isStub(id))
+        paintText(area, "used by name", m_fonts.label, m_theme.accent, Qt::AlignRight);
+    const double width = paintText(area, range.text, m_fonts.label,
+                                   range.isStale ? m_theme.dim
+                                   : range.isBad ? m_theme.error
+                                                 : m_theme.value,
+                                   Qt::AlignRight);
+    if (range.isStale)
+        m_painter.fillRect(QRectF(area.right() - width, area.center().y(), width, 1), m_theme.dim);
 }
 
 void ScenePainter::paintMarks(const Box& box) {
@@ -313,11 +339,25 @@ void ScenePainter::paintMarks(const Box& box) {
         paintText(disc, badge->second.isError ? "×" : "!", m_fonts.title, m_theme.canvas, Qt::AlignHCenter,
                   Qt::ElideNone);
     }
-    if (m_marks.currentNode && box.key == BoxKey::of(m_marks.currentNode)) {
-        const QPointF tip(box.rect.left() - 7, box.rect.top() + Box::headerHeight / 2);
+    if (box.role != Box::Role::Frame)
+        paintRunMarks(box);
+}
+
+void ScenePainter::paintRunMarks(const Box& box) {
+    QPointF tip(box.rect.left() - 7, box.rect.top() + Box::headerHeight / 2);
+    const bool isOwn = m_marks.breakpoints.contains(box.key);
+    if (isOwn || (box.key.node() && !m_marks.breakOps.empty() && m_marks.breakOps.contains(box.title.toLower()))) {
+        m_painter.setPen(QPen(m_theme.error, 1.6));
+        m_painter.setBrush(isOwn ? m_theme.error : m_theme.canvas);
+        m_painter.drawEllipse(tip - QPointF(5, 0), 5, 5);
+        tip.rx() -= 14;
+    }
+    const auto isHere = [&](NodeId id) { return id && m_scene.lens().boxOf(id) == box.key; };
+    const bool isCurrent = isHere(m_marks.currentNode);
+    if (isCurrent || std::ranges::any_of(m_marks.callers, isHere)) {
         const std::array arrow{tip, tip + QPointF(-14, -7), tip + QPointF(-10, 0), tip + QPointF(-14, 7)};
         m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(m_marks.currentFailed ? m_theme.error : m_theme.symbol);
+        m_painter.setBrush(!isCurrent ? m_theme.dim : m_marks.currentFailed ? m_theme.error : m_theme.symbol);
         m_painter.drawPolygon(arrow.data(), arrow.size());
     }
 }

@@ -38,7 +38,9 @@ private:
     void paintValueText(const Box& box);
     void paintPorts(const Box& box);
     void paintLabels(const Box& box);
+    void paintRange(const QRectF& area, ValueId id);
     void paintMarks(const Box& box);
+    void paintRunMarks(const Box& box);
     /// Returns the width that it took.
     double paintText(const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
                      Qt::Alignment alignment = Qt::AlignLeft, Qt::TextElideMode elide = Qt::ElideRight);
@@ -46,7 +48,9 @@ private:
     bool isTraced(const SceneItem& item) const;
     bool isWrong(BoxKey key) const;
 
-    const QColor& colourOf(const Box& box) const;
+    std::optional<Tint> tintOf(const Box& box) const;
+    QColor colourOf(const Box& box) const;
+    QColor fillOf(const Box& box) const;
     QPointF clamped(QPointF point) const;
 
     QPainter& m_painter;

@@ -1,172 +1,203 @@
 #include "ui/tensor/values_panel.h"
 
+#include "core/edit/command.h"
+#include "core/io/state_folder.h"
 #include "core/model/naming.h"
-
-#include "core/model/tensor_proto.h"
 #include "core/model/text.h"
-#include "core/run/run_session.h"
+#include "core/tensor/tensor_math.h"
+#include "ui/commands/exporting.h"
+#include "ui/debug/value_actions.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
-#include "ui/tensor/tensor_table.h"
+#include "ui/tensor/element_grid.h"
+#include "ui/tensor/tensor_view.h"
 
-#include <QHeaderView>
-#include <QTableView>
-#include <QVBoxLayout>
-#include <onnx/onnx_pb.h>
+#include <QFileDialog>
 
 namespace graft {
 
-ValuesPanel::ValuesPanel()
-    : m_choice(new Choice),
+ValuesPanel::ValuesPanel(bool isNarrow)
+    : m_isNarrow(isNarrow),
+      m_choice(new Choice),
       m_summary(new ElidedLabel({}, Qt::ElideRight)),
-      m_empty(plainLabel({}, "dim")),
-      m_view(new QTableView),
-      m_table(new TensorTable(this)) {
+      m_more(new QPushButton("⋯")),
+      m_absence(new QWidget),
+      m_instead(plainLabel({}, "dim")),
+      m_compute(linkButton("Compute it",
+                           [this] {
+                               ShownValue& value = workspace()->shownValue();
+                               value.show(value.choices(), value.id(), true);
+                           })),
+      m_view(new TensorView(isNarrow, m_more)) {
+    setObjectName(isNarrow ? "glance" : "values");
+    setProperty("wantedHeight", 300);
     m_choice->setObjectName("valueChoice");
     m_choice->setAccessibleName("Value to show");
-    m_choice->setMinimumContentsLength(22);
+    m_choice->setMinimumContentsLength(isNarrow ? 11 : 26);
     m_summary->setObjectName("valueSummary");
-    m_empty->setAlignment(Qt::AlignCenter);
-    m_view->setObjectName("valueTable");
-    m_view->setAccessibleName("Elements");
-    m_view->setModel(m_table);
-    m_view->setWordWrap(false);
-    m_view->horizontalHeader()->setDefaultSectionSize(92);
-    m_view->verticalHeader()->setMinimumSectionSize(10);
-    m_view->verticalHeader()->setDefaultSectionSize(21);
+    m_instead->setObjectName("valueAbsence");
+    m_instead->setAlignment(Qt::AlignCenter);
+    m_more->setObjectName("valueMenu");
+    m_more->setAccessibleName("More for this value");
+    m_more->setToolTip("Copy, export, watch, overwrite, labels");
+    connect(m_more, &QPushButton::clicked, this, [this] {
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        fillMenu(*menu);
+        menu->popup(m_more->mapToGlobal(QPoint(0, m_more->height())));
+    });
+    m_view->grid().onRefusal = [this](const QString& text) { Q_EMIT workspace()->notice(text, true); };
 
+    auto* absence = new QVBoxLayout(m_absence);
+    absence->addStretch();
+    absence->addWidget(m_instead);
+    absence->addWidget(m_compute, 0, Qt::AlignHCenter);
+    absence->addStretch();
     auto* row = new QHBoxLayout;
     row->setContentsMargins(12, 6, 12, 0);
-    row->setSpacing(12);
+    row->setSpacing(8);
     row->addWidget(m_choice);
     row->addWidget(m_summary, 1);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
-    column->setSpacing(2);
+    column->setSpacing(4);
     column->addLayout(row);
     column->addWidget(m_view, 1);
-    column->addWidget(m_empty, 1);
-    connect(m_choice, &QComboBox::activated, this, &ValuesPanel::showCurrent);
+    column->addWidget(m_absence, 1);
+    connect(m_choice, &QComboBox::activated, this, [this](int index) {
+        ShownValue& value = workspace()->shownValue();
+        value.show(value.choices(), value.choices()[static_cast<std::size_t>(index)], workspace()->run().isActive());
+    });
 }
 
 void ValuesPanel::attach(Workspace& workspace) {
-    watch(workspace, &Workspace::selectionChanged, [this] { refresh(); });
-    watch(workspace.document(), &Document::changed, [this] {
-        listValues(m_choice->currentIndex() < 0 ? ValueId{}
-                                                : m_listed[static_cast<std::size_t>(m_choice->currentIndex())]);
-    });
-    watch(workspace.run(), &RunController::changed, [this] { showCurrent(); });
-    watch(workspace, &Workspace::valueRequested, [this](ValueId id) {
-        Q_EMIT wantsToBeSeen();
-        listValues(id);
-    });
+    watch(workspace.shownValue(), &ShownValue::choicesChanged, [this] { listChoices(); });
+    watch(workspace.document(), &Document::changed, [this] { listChoices(); });
+    watch(workspace.shownValue(), &ShownValue::changed, [this] { showValue(); });
+    watch(workspace.run(), &RunController::settingsChanged,
+          [this, &workspace] { m_view->setLabels(workspace.run().settings().labels); });
+    if (!m_isNarrow)
+        watch(workspace, &Workspace::valueRequested, [this] { Q_EMIT wantsToBeSeen(); });
 }
 
 void ValuesPanel::showEvent(QShowEvent*) {
-    showCurrent();
+    refresh();
+}
+
+void ValuesPanel::hideEvent(QHideEvent*) {
+    if (m_viewed && !m_isNarrow)
+        m_viewed->setViewed(this, false);
 }
 
 void ValuesPanel::refresh() {
-    listValues({});
+    if (m_viewed && (!workspace() || m_viewed != &workspace()->shownValue()))
+        m_viewed->setViewed(this, false);
+    m_viewed = workspace() ? &workspace()->shownValue() : nullptr;
+    // The narrow one is hidden until there is data, so it cannot wait to be seen.
+    if (m_viewed)
+        m_viewed->setViewed(this, m_isNarrow || isVisible());
+    m_key = {};
+    m_view->clear();
+    if (workspace())
+        m_view->setLabels(workspace()->run().settings().labels);
+    listChoices();
+    showValue();
 }
 
-/// The selected node's outputs and then its inputs; with nothing selected, the model's.
-std::vector<ValueId> ValuesPanel::candidates() const {
-    const Model& model = workspace()->model();
-    const Selection& selection = workspace()->selection();
-    if (selection.value())
-        return {selection.value()};
-    const bool isNode = model.has(selection.node());
-    std::vector<ValueId> values = isNode ? model.node(selection.node()).outputs : modelOutputs(model);
-    values.append_range(isNode ? model.node(selection.node()).inputs : requiredInputs(model));
-    return values;
-}
-
-void ValuesPanel::listValues(ValueId wanted) {
+void ValuesPanel::listChoices() {
     m_choice->clear();
-    m_listed = workspace() ? candidates() : std::vector<ValueId>();
-    if (wanted && !std::ranges::contains(m_listed, wanted)) {
-        const std::vector<ValueId> outputs = modelOutputs(workspace()->model());
-        m_listed.insert_range(m_listed.begin(), std::ranges::contains(outputs, wanted) ? outputs : std::vector{wanted});
-    }
-    std::erase_if(m_listed, [this](ValueId id) { return !workspace()->model().has(id); });
-    for (const ValueId id : m_listed)
-        m_choice->addItem(shown(workspace()->model().value(id).name));
-    if (const auto found = std::ranges::find(m_listed, wanted); found != m_listed.end())
-        m_choice->setCurrentIndex(static_cast<int>(found - m_listed.begin()));
-    m_choice->setVisible(!m_listed.empty());
-    showCurrent();
-}
-
-void ValuesPanel::showCurrent() {
-    m_loading.abandon();
-    const ValueId id =
-        m_choice->currentIndex() < 0 ? ValueId{} : m_listed[static_cast<std::size_t>(m_choice->currentIndex())];
-    if (!workspace() || !workspace()->model().has(id)) {
-        display(nullptr, "Select a node or an edge to see its values.");
-        return;
-    }
-    const RunController& run = workspace()->run();
-    if (const RunController::Result* result = run.result(id))
-        display(result);
-    else if (isConstant(workspace()->model(), id))
-        loadConstant(id);
-    else if (run.state() == RunController::State::Failed)
-        display(nullptr, run.status());
-    else if (workspace()->model().value(id).graph != workspace()->model().main())
-        display(nullptr, "A body or function runs as one step, so its inner values are not shown.");
-    else
-        display(nullptr, run.state() == RunController::State::Idle
-                             ? "Run (F5) for the model's outputs, or Step (F10) for each node's."
-                         : run.state() == RunController::State::Paused
-                             ? "The run has not come this far. Step on, or Continue."
-                             : "Run keeps only the outputs. To keep every value, Step once and then Continue.");
-}
-
-void ValuesPanel::loadConstant(ValueId id) {
-    display(nullptr, "Reading…");
-    // Selecting a node must not read a weight that nobody looks at.
-    if (!isVisible())
-        return;
-    m_loading.start(
-        [model = workspace()->model(), id](const Progress&) {
-            constexpr std::uint64_t largestShown = std::uint64_t{1} << 30;
-            const std::optional<onnx::TensorProto> proto = constantTensor(model, id);
-            if (!proto)
-                fail("This constant is sparse, or is set by the function's caller, so there is no table of it.");
-            if (byteCount(proto->data_type(), dimsOf(*proto)) > largestShown)
-                fail("This weight is larger than the {} that the table takes.", byteSize(largestShown));
-            const Tensor tensor = loadTensor(model, *proto);
-            return RunController::Result{{.tensor = tensor}, statisticsOf(tensor)};
-        },
-        [this, id](const RunController::Result& result) { display(&result, {}, id); },
-        [this](const std::exception& error) { display(nullptr, shown(error.what())); });
-}
-
-void ValuesPanel::display(const RunController::Result* result, const QString& instead, ValueId weight) {
-    const auto setCell = [this, weight](const std::string& index, const std::string& text) {
+    for (const ValueId id : m_viewed ? m_viewed->choices() : std::vector<ValueId>()) {
         const Model& model = workspace()->model();
-        m_editedCell = QPoint(m_view->currentIndex().column(), m_view->currentIndex().row());
-        workspace()->start(
-            commandWords(model, model.value(weight).graph, "set-cell", {valueReference(model, weight), index, text}));
-    };
-    m_table->show(result ? std::optional(result->datum) : std::nullopt,
-                  weight ? TensorTable::CellEditor(setCell) : nullptr);
-    m_view->horizontalHeader()->setStretchLastSection(result && result->datum.kind == Datum::Kind::Sequence);
-    m_view->horizontalHeader()->setDefaultSectionSize(
-        result && result->statistics.min.size() + result->statistics.max.size() > 24 ? 180 : 92);
-    const QString summary =
-        result ? shown(describe(result->datum) + "    " + statisticsText(result->statistics)).replace("  m", "   m")
-               : QString();
-    m_summary->setText(m_table->isCut() ? summary + "    (the table shows only its start)" : summary);
-    m_summary->setToolTip(result ? asHtml(m_summary->text()) : QString());
-    m_empty->setText(instead);
-    m_empty->setVisible(!result);
-    m_view->setVisible(result != nullptr);
-    if (const std::optional<QPoint> cell = weight ? std::exchange(m_editedCell, {}) : std::nullopt) {
-        m_view->setCurrentIndex(m_table->index(cell->y(), cell->x()));
-        m_view->setFocus();
+        const QString name = model.has(id) ? shown(model.value(id).name) : QString();
+        const int room = m_choice->minimumContentsLength() * (m_isNarrow ? 2 : 1);
+        m_choice->addItem(name.size() > room ? "…" + name.right(room - 1) : name);
+        m_choice->setItemData(m_choice->count() - 1, asHtml(name), Qt::ToolTipRole);
+        if (id == m_viewed->id())
+            m_choice->setCurrentIndex(m_choice->count() - 1);
     }
+    m_choice->setToolTip(m_choice->currentData(Qt::ToolTipRole).toString());
+    m_choice->setVisible(m_choice->count() > 0);
+}
+
+void ValuesPanel::showValue() {
+    const StoredValue value = m_viewed ? m_viewed->value() : StoredValue();
+    if (m_isNarrow)
+        setVisible(
+            m_viewed && workspace()->model().has(m_viewed->id()) &&
+            (value.summary || !m_viewed->canCompute() || workspace()->run().state() != RunController::State::Idle));
+    m_view->setVisible(value.summary != nullptr);
+    m_absence->setVisible(!value.summary);
+    m_instead->setText(m_viewed ? m_viewed->instead() : QString());
+    m_compute->setVisible(m_viewed && m_viewed->canCompute());
+    if (!value.summary || !isVisible()) {
+        m_summary->clear();
+        if (std::exchange(m_key, {}) != Hash())
+            m_view->clear();
+        return;
+    }
+    const bool isOverwritten = workspace()->run().seen()[m_viewed->id()].isOverwritten;
+    m_summary->setText(QString(m_viewed->isStale()      ? "stale · "
+                               : isOverwritten          ? "overwritten · "
+                               : m_viewed->showsReals() ? "as reals · "
+                                                        : "") +
+                       shown(value.summary->type));
+    m_summary->setToolTip(asHtml(m_summary->text()));
+    if (const char* role = m_viewed->isStale() || isOverwritten ? "warning" : "dim";
+        m_summary->property("role") != role)
+        restyle(*m_summary, "role", role);
+    m_view->grid().onEdit = nullptr;
+    if (value.datum.kind == Datum::Kind::Tensor && !m_viewed->showsReals())
+        m_view->grid().onEdit = std::bind_front(&ValuesPanel::editElement, this);
+    if (std::exchange(m_key, value.key) != value.key)
+        m_view->show(value);
+}
+
+void ValuesPanel::editElement(const Dims& index, const std::string& text) {
+    const Model& model = workspace()->model();
+    const ValueId id = m_viewed->id();
+    if (!model.has(id))
+        return;
+    if (m_viewed->isWeight()) {
+        const std::string place = joined(index, ",", [](std::int64_t at) { return std::to_string(at); });
+        workspace()->start(
+            commandWords(model, model.value(id).graph, "set-cell", {valueReference(model, id), place, text}));
+        return;
+    }
+    workspace()->run().overwrite(id, [index, text](const Datum& datum) {
+        const Dims& dims = datum.tensor.dims;
+        if (!std::ranges::equal(index, dims, std::less()))
+            fail("The value has another shape by now.");
+        TensorBuilder element(datum.tensor.type);
+        element.addText(text);
+        const std::int64_t at =
+            std::transform_reduce(index.begin(), index.end(), stridesOf(dims).begin(), std::int64_t{0});
+        return Datum{.tensor = withElement(datum.tensor, static_cast<std::size_t>(at), element.finish({}))};
+    });
+}
+
+void ValuesPanel::fillMenu(QMenu& menu) {
+    Workspace* work = workspace();
+    const ValueId id = m_viewed->id();
+    if (!work->model().has(id))
+        return;
+    menu.addAction("&Copy", this, [this] { m_view->grid().copy(true); });
+    menu.addAction("&Export…", this, [=, this] { exportDatum(*work, id, m_view->shownPart(), window()); });
+    menu.addSeparator();
+    QAction* reals = menu.addAction("Show as &reals", m_viewed, &ShownValue::setShowsReals);
+    reals->setCheckable(true);
+    reals->setChecked(m_viewed->showsReals());
+    reals->setEnabled(m_viewed->isQuantised());
+    menu.addAction("&Labels from a file…", this, [=, this] {
+        const QString path = QFileDialog::getOpenFileName(this, "Labels, one a line", pathText(work->userFolder()),
+                                                          "Text (*.txt *.labels *.names);;All files (*)");
+        if (!path.isEmpty())
+            work->run().changeSettings([&path](RunSettings& settings) { settings.labels = toPath(path); });
+    });
+    menu.addSeparator();
+    menu.addAction(isWatched(*work, id) ? "Stop &watching" : "&Watch", this, [=] { toggleWatch(*work, id); });
+    menu.addAction("&Overwrite for this run…", this, [=, this] { askToOverwrite(*work, id, window()); });
+    if (m_isNarrow)
+        menu.addAction("Open in &Values", this, [=] { work->requestValue(id); });
 }
 
 } // namespace graft

@@ -4,39 +4,41 @@
 
 class QComboBox;
 class QLabel;
-class QTableView;
+class QPushButton;
 
 namespace graft {
 
-class TensorTable;
+class TensorView;
 
-/// The data of a value of the run, or of a weight: a table, with its min, mean and max.
+/// The workspace's shown value: which one it is, its data, and what can be done with that.
 class ValuesPanel : public Panel {
-
 public:
-    ValuesPanel();
+    /// The narrow one stands under the inspector, and hides while it has nothing to show.
+    explicit ValuesPanel(bool isNarrow);
 
 protected:
     void attach(Workspace& workspace) override;
     void refresh() override;
     void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
 
 private:
-    std::vector<ValueId> candidates() const;
-    void listValues(ValueId wanted);
-    void showCurrent();
-    void loadConstant(ValueId id);
-    void display(const RunController::Result* result, const QString& instead = {}, ValueId weight = {});
+    void listChoices();
+    void showValue();
+    void fillMenu(QMenu& menu);
+    void editElement(const Dims& index, const std::string& text);
 
+    bool m_isNarrow;
     QComboBox* m_choice;
     QLabel* m_summary;
-    QLabel* m_empty;
-    QTableView* m_view;
-    TensorTable* m_table;
-    std::vector<ValueId> m_listed;
-    /// The cell that was just edited, to come back to when the weight has been read again.
-    std::optional<QPoint> m_editedCell;
-    Job m_loading;
+    QPushButton* m_more;
+    QWidget* m_absence;
+    QLabel* m_instead;
+    QPushButton* m_compute;
+    TensorView* m_view;
+    /// Of what the view has.
+    Hash m_key;
+    QPointer<ShownValue> m_viewed;
 };
 
 } // namespace graft

@@ -100,6 +100,7 @@ void Actions::equip(Canvas& canvas) {
     connect(&workspace.document(), &Document::historyChanged, this, &Actions::updateStates);
     connect(&workspace.document().commandJob(), &Job::busyChanged, this, &Actions::updateStates);
     connect(&workspace.run(), &RunController::changed, this, &Actions::updateStates);
+    connect(&workspace, &Workspace::tintsChanged, this, &Actions::updateRunStates);
 }
 
 void Actions::updateStates() {
@@ -108,9 +109,7 @@ void Actions::updateStates() {
     named("Hide shape arithmetic")->setChecked(canvas() && canvas()->workspace().choices().hidesShapeArithmetic);
     updateContextMenu();
     named("Close")->setEnabled(m_tabs.current() != nullptr);
-    const bool paused = canvas() && canvas()->workspace().run().state() == RunController::State::Paused;
-    named("Run")->setText(paused ? "&Continue" : "&Run");
-    m_workbench.findChild<QToolButton*>("runButton")->setText(paused ? "▶ Continue" : "▶ Run");
+    updateRunStates();
 }
 
 void Actions::addFileMenu() {
@@ -246,6 +245,7 @@ void Actions::addViewMenu() {
     minimap->setCheckable(true);
     minimap->setChecked(Settings().value("minimap", true).toBool());
     menu.addSeparator();
+    addColouringMenu(menu);
     addThemeMenu(menu);
 
     QMenu& panels = *menu.addMenu("&Panels");
@@ -283,24 +283,6 @@ void Actions::applySavedTheme() {
     themeNamed(Settings().value("theme", "System").toString()).apply();
 }
 
-void Actions::addRunMenu() {
-    QMenu& menu = *m_window.menuBar()->addMenu("&Run");
-    addOnModel(menu, {"&Run", {Qt::Key_F5}, "Run the model as edited"}, [](Canvas& canvas) {
-        finishTyping();
-        canvas.workspace().run().run();
-    });
-    addOnModel(menu, {"&Step", {Qt::Key_F10}, "Run the next node and show its outputs"}, [](Canvas& canvas) {
-        finishTyping();
-        canvas.workspace().run().step();
-    });
-    addOnModel(
-        menu, {"S&top", {{"Shift+F5"}}, "End the run and forget its values"},
-        [](Canvas& canvas) { canvas.workspace().run().stop(); },
-        [](Workspace& workspace) {
-            return workspace.run().busy() || workspace.run().state() != RunController::State::Idle;
-        });
-}
-
 void Actions::addHelpMenu() {
     QMenu& menu = *m_window.menuBar()->addMenu("&Help");
     add(menu, {"&Mouse and keys", {Qt::Key_F1}, "How to move about and edit"},
@@ -333,10 +315,13 @@ void Actions::addToolbar() {
     bar.addSeparator();
     addButton("Run", "▶ Run");
     addButton("Step", "Step");
+    addButton("Step into", "Into");
+    addButton("Step back", "Back");
     addButton("Stop", "■ Stop");
     bar.addSeparator();
     addButton("Add an op", "Add op");
     addButton("Fit", "Fit");
+    bar.addWidget(m_colouring);
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar.addWidget(spacer);

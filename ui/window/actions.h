@@ -2,6 +2,7 @@
 
 #include <QAction>
 
+class QComboBox;
 class QMainWindow;
 class QMenu;
 
@@ -60,6 +61,11 @@ private:
     void addRecipeActions(QMenu& menu);
     void updateContextMenu();
     void addRunMenu();
+    void addMoveActions(QMenu& menu);
+    void addValueActions(QMenu& menu);
+    void addCompareActions(QMenu& menu);
+    void addColouringMenu(QMenu& view);
+    void updateRunStates();
     void addHelpMenu();
     void addToolbar();
     QAction* named(const char* name) const;
@@ -68,6 +74,8 @@ private:
     Workbench& m_workbench;
     ModelTabs& m_tabs;
     SearchBox& m_search;
+    QComboBox* m_colouring = nullptr;
+    QList<QAction*> m_colourings;
     QList<QAction*> m_all;
     QList<QAction*> m_canvasActions;
     std::vector<std::pair<QAction*, const Command*>> m_commandActions;

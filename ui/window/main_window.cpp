@@ -87,6 +87,11 @@ void MainWindow::offerRecoveries() {
     m_tabs->offerRecoveries();
 }
 
+void MainWindow::showDiffFrom(const std::filesystem::path& earlier) {
+    if (canvas())
+        canvas()->workspace().comparer().start({Comparer::Against::File, earlier, true});
+}
+
 Canvas* MainWindow::canvas() const {
     return m_tabs->current() ? m_tabs->current()->canvas() : nullptr;
 }

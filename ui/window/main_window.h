@@ -24,6 +24,8 @@ public:
 
     void open(const std::filesystem::path& path);
     void offerRecoveries();
+    /// For the model in front.
+    void showDiffFrom(const std::filesystem::path& earlier);
     /// Of the model in front. Null if there is none, or it is still opening.
     Canvas* canvas() const;
 

@@ -17,6 +17,7 @@ std::vector<std::pair<Job*, const char*>> longJobs(Workspace& workspace) {
     return {{&workspace.document().saveJob(), "Saving…"},
             {&workspace.document().commandJob(), "Editing…"},
             {&workspace.errandJob(), "Working…"},
+            {&workspace.comparer().job(), "Comparing…"},
             {&workspace.layoutJob(), "Laying out…"}};
 }
 
@@ -61,6 +62,7 @@ void StatusLine::attach(Workspace& workspace) {
     watch(*m_canvas, &Canvas::cameraChanged, update);
     watch(workspace.document(), &Document::analysed, update);
     watch(workspace.run(), &RunController::changed, update);
+    watch(workspace.run(), &RunController::progressed, update);
     for (Job* job : longJobs(workspace) | std::views::keys) {
         watch(*job, &Job::busyChanged, [this] {
             m_progress->setValue(0);

@@ -2,10 +2,12 @@
 
 #include "ui/panels/console_panel.h"
 
+#include "ui/compare/compare_panel.h"
+#include "ui/debug/debug_panel.h"
+#include "ui/debug/inputs_panel.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/op_reference.h"
 #include "ui/panels/history_panel.h"
-#include "ui/panels/inputs_panel.h"
 #include "ui/panels/ops_panel.h"
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/problems_panel.h"
@@ -66,7 +68,9 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     addPanel("Op reference", new OpReference, Qt::RightDockWidgetArea);
     QDockWidget* problemsDock = addPanel("Problems", problems, Qt::BottomDockWidgetArea);
     addPanel("Run inputs", new InputsPanel, Qt::BottomDockWidgetArea);
-    addPanel("Values", new ValuesPanel, Qt::BottomDockWidgetArea);
+    addPanel("Debug", new DebugPanel, Qt::BottomDockWidgetArea);
+    addPanel("Values", new ValuesPanel(false), Qt::BottomDockWidgetArea);
+    addPanel("Compare", new ComparePanel, Qt::BottomDockWidgetArea);
     addPanel("Console", new ConsolePanel, Qt::BottomDockWidgetArea);
     resetLayout();
 
@@ -87,9 +91,18 @@ QDockWidget* Workbench::addPanel(const QString& title, Panel* panel, Qt::DockWid
     m_docks.append(dock);
     m_panels.append(panel);
     m_homes[dock] = area;
-    connect(panel, &Panel::wantsToBeSeen, dock, [dock] {
+    connect(panel, &Panel::wantsToBeSeen, dock, [this, dock, panel] {
         dock->show();
         dock->raise();
+        // A panel behind another still counts as shown, and would go on taking the keys.
+        for (const QDockWidget* covered : tabifiedDockWidgets(dock))
+            if (covered->isAncestorOf(focusWidget()))
+                panel->setFocus();
+        // Once, so that a height which the user has chosen stays.
+        const int wanted = std::min(panel->property("wantedHeight").toInt(), height() * 2 / 5);
+        panel->setProperty("wantedHeight", 0);
+        if (dockWidgetArea(dock) == Qt::BottomDockWidgetArea && dock->height() < wanted)
+            resizeDocks({dock}, {wanted}, Qt::Vertical);
     });
     connect(dock, &QDockWidget::visibilityChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
     connect(dock, &QDockWidget::topLevelChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);

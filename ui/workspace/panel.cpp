@@ -5,7 +5,7 @@ namespace graft {
 void Panel::setWorkspace(Workspace* workspace) {
     m_workspace = workspace;
     m_watcher = std::make_unique<QObject>();
-    for (Panel* part : findChildren<Panel*>(Qt::FindDirectChildrenOnly))
+    for (Panel* part : findChildren<Panel*>())
         part->setWorkspace(workspace);
     if (workspace)
         attach(*workspace);

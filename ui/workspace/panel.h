@@ -12,7 +12,7 @@ class Panel : public QWidget {
     Q_OBJECT
 
 public:
-    /// Null if no model is in front. Panels directly inside this one follow.
+    /// Null if no model is in front. Panels inside this one follow.
     void setWorkspace(Workspace* workspace);
 
 Q_SIGNALS:

@@ -1,34 +1,15 @@
 #include "ui/workspace/view_store.h"
 
-#include "core/io/pending_file.h"
-#include "core/io/state_folder.h"
+#include "core/io/model_state.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 
-#include <QCryptographicHash>
 #include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
 
 namespace graft {
 namespace {
 
 constexpr int format = 1;
-
-std::filesystem::path fileFor(const std::filesystem::path& model) {
-    const QByteArray path = QByteArray::fromStdString(std::filesystem::absolute(model).lexically_normal().string());
-    return stateFolder("views") /
-           (QCryptographicHash::hash(path, QCryptographicHash::Sha256).toHex().left(32).toStdString() + ".json");
-}
-
-/// Names are bytes, which Latin-1 carries whatever they are.
-QString stored(std::string_view bytes) {
-    return QString::fromLatin1(bytes);
-}
-
-std::string bytesOf(const QString& text) {
-    return text.toLatin1().toStdString();
-}
 
 /// A node goes by its first output, since many have no name. Empty for what is gone.
 QString nameOf(const Model& model, const ViewChoices& choices, BoxKey key) {
@@ -111,13 +92,7 @@ QJsonObject toJson(const Model& model, const ViewChoices& choices) {
 } // namespace
 
 ViewState readViewState(const std::filesystem::path& path, const Model& model) {
-    QJsonObject graphs;
-    try {
-        const QJsonDocument json = QJsonDocument::fromJson(QByteArray::fromStdString(readFile(fileFor(path))));
-        graphs = json["format"].toInt() == format ? json["graphs"].toObject() : QJsonObject();
-    } catch (const Error&) {
-        return {}; // The model has not been looked at before.
-    }
+    const QJsonObject graphs = readModelState("views", path, format)["graphs"].toObject();
     ViewState state;
     for (const GraphId graph : graphs.isEmpty() ? std::vector<GraphId>() : model.graphs())
         if (const QJsonValue json = graphs.value(stored(graphPath(model, graph))); json.isObject())
@@ -130,9 +105,7 @@ void writeViewState(const std::filesystem::path& path, const Model& model, const
     for (const auto& [graph, choices] : state)
         if (model.has(graph))
             graphs[stored(graphPath(model, graph))] = toJson(model, choices);
-    writeFile(fileFor(path), QJsonDocument({{"format", format}, {"model", pathText(path)}, {"graphs", graphs}})
-                                 .toJson(QJsonDocument::Compact)
-                                 .toStdString());
+    writeModelState("views", path, format, {{"graphs", graphs}});
 }
 
 } // namespace graft

@@ -4,14 +4,17 @@
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "ui/look/display_text.h"
+#include "ui/tensor/image_reading.h"
 
 namespace graft {
 
 Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObject* parent)
     : QObject(parent),
       m_document(std::move(loaded)),
-      m_run(m_document),
+      m_run(m_document, readImage),
       m_verifier(m_document, [this] { return m_run.inputSpec(); }),
+      m_comparer(m_document, m_run),
+      m_shownValue(m_document, m_run),
       m_trail{model().main()},
       m_view(std::move(view)),
       m_savedModel(model()) {
@@ -23,22 +26,11 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObjec
         saveView();
     });
     m_scenes[graph()] = std::make_shared<Scene>(std::move(mainScene));
-    m_marks.rangeOf = [this](ValueId id) {
-        const RunController::Result* result = m_run.result(id);
-        if (!result || result->statistics.nans > 0 || !result->statistics.hasRange())
-            return QString(result && result->statistics.nans > 0 ? "NaN" : "");
-        return QString("%1 … %2").arg(result->statistics.lowest, 0, 'g', 3).arg(result->statistics.highest, 0, 'g', 3);
-    };
     connect(&m_document, &Document::changed, this, &Workspace::follow);
     connect(&m_document, &Document::inferred, this, &Workspace::marksChanged);
     connect(&m_document, &Document::analysed, this, &Workspace::updateMarks);
     connect(&m_document, &Document::troubled, this, [this](const QString& message) { Q_EMIT notice(message, true); });
-    connect(&m_run, &RunController::changed, this, [this] {
-        m_marks.currentNode = m_run.currentNode();
-        m_marks.currentFailed = m_run.state() == RunController::State::Failed;
-        Q_EMIT marksChanged();
-    });
-    connect(&m_run, &RunController::arrived, this, &Workspace::followRun);
+    connectRun();
 }
 
 Workspace::~Workspace() {
@@ -100,23 +92,6 @@ void Workspace::followDeclarations() {
                 changes.nodes.push_back(id);
     follow(changes);
     Q_EMIT opsDeclared();
-}
-
-void Workspace::followRun() {
-    if (m_run.currentNode())
-        reveal(m_run.currentNode());
-    if (m_run.state() == RunController::State::Failed) {
-        Q_EMIT notice(m_run.status(), true);
-        return;
-    }
-    Q_EMIT notice({}, false);
-    const NodeId node = m_run.currentNode();
-    const std::vector<Port>& outputs = model().graph(model().main()).outputs;
-    if (node)
-        Q_EMIT valueRequested(
-            *std::ranges::find_if(model().node(node).outputs, [](ValueId id) { return static_cast<bool>(id); }));
-    else if (!outputs.empty())
-        Q_EMIT valueRequested(outputs.front().value);
 }
 
 Scene* Workspace::scene() {

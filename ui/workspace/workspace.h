@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/document/run_controller.h"
 #include "core/document/verifier.h"
 #include "core/ops/declared_ops.h"
 #include "ui/scene/marks.h"
+#include "ui/workspace/colouring.h"
+#include "ui/workspace/shown_value.h"
 #include "ui/workspace/view_store.h"
 
 #include <QTimer>
@@ -24,6 +25,12 @@ public:
     Document& document() { return m_document; }
     RunController& run() { return m_run; }
     Verifier& verifier() { return m_verifier; }
+    Comparer& comparer() { return m_comparer; }
+    ShownValue& shownValue() { return m_shownValue; }
+    /// Has the Values panel show it, and the run compute it if need be.
+    void requestValue(ValueId id);
+    Colouring colouring() const { return m_colouring; }
+    void setColouring(Colouring colouring);
     /// The model's, unless the user has yet to give it one.
     std::filesystem::path userFolder() const;
     const Model& model() const { return m_document.model(); }
@@ -114,7 +121,8 @@ Q_SIGNALS:
     void opsDeclared();
     void revealed(graft::BoxKey key);
     /// The user asked to see the data of a weight, or of a value of the run.
-    void valueRequested(graft::ValueId id);
+    void valueRequested();
+    void tintsChanged();
     void notice(const QString& text, bool isRefusal);
     /// With its notes, or why it failed.
     void performed(const QString& line, const QStringList& notes, bool failed);
@@ -123,7 +131,12 @@ Q_SIGNALS:
 
 private:
     void follow(const ChangeSet& changes);
-    void followRun();
+    void connectRun();
+    void followRun(bool inGroup);
+    void updateRunMarks();
+    void updateTints();
+    void showSelectedValue();
+    std::vector<NodeId> foldedWith(NodeId id);
     void announce(const Words& words, const CommandReport& report);
     void refuse(const Words& words, const std::exception& error);
     void show(std::vector<GraphId> trail);
@@ -143,6 +156,12 @@ private:
     Document m_document;
     RunController m_run;
     Verifier m_verifier;
+    Comparer m_comparer;
+    ShownValue m_shownValue;
+    Colouring m_colouring = Colouring::OpKind;
+    Tints::OfNode m_tintOfNode;
+    /// What is worth seeing of the node that the run stands at.
+    ValueId m_runValue;
     std::unordered_map<GraphId, std::shared_ptr<Scene>> m_scenes;
     std::vector<GraphId> m_trail;
     Marks m_marks;

@@ -184,7 +184,8 @@ void Workspace::updateMarks() {
         m_trace == Trace::None || !scene()
             ? nullptr
             : share(tracedBoxes(model(), scene()->lens(), m_traceStart, m_traceValue, m_trace == Trace::Upstream));
-    Q_EMIT marksChanged();
+    updateRunMarks();
+    updateTints();
 }
 
 void Workspace::recordMove(const Scene::Places& before) {

@@ -98,8 +98,7 @@ void spellLayerNormalization(GraphWriter& graph, const Node& node, int type, con
     const ValueId x = type == stash ? node.input(0) : ops::Cast(graph).input(node.input(0)).to(stash).build();
     const ValueId centred = ops::Sub(graph).A(x).B(mean(x)).build();
     const ValueId variance = mean(ops::Pow(graph).X(centred).Y(graph.scalar(stash, 2)).build());
-    const ValueId epsilon =
-        graph.scalar(stash, node.attribute("epsilon") ? node.attribute("epsilon")->f() : 1e-5, "epsilon");
+    const ValueId epsilon = graph.scalar(stash, node.floatAttribute("epsilon", 1e-5F), "epsilon");
     const ValueId deviation = ops::Sqrt(graph).X(ops::Add(graph).A(variance).B(epsilon).build()).build();
     ValueId y = ops::Div(graph).A(centred).B(deviation).build();
     if (type != stash)

@@ -43,7 +43,7 @@ void mergeCasts(Simplifier& on, NodeId id, const Node& node, const Node& first) 
     const ElementType& via = elementType(elementTypeOf(on.shapes().type(node.input(0))));
     const bool losesNothing = (from.kind == Bool && via.isReal() && via.bits >= 16) ||
                               (from.kind == via.kind && from.isReal() && from.bits >= 16 && via.bits > from.bits);
-    if (losesNothing && integerAttribute(node, "to", 0) != dtype::string)
+    if (losesNothing && node.intAttribute("to", 0) != dtype::string)
         on.transaction.setInput(id, 0, first.input(0));
 }
 
@@ -75,7 +75,7 @@ void mergeConcats(Simplifier& on, NodeId id, Node node) {
     for (const ValueId input : node.inputs) {
         const NodeId first = on.soleFeeder(input, id);
         const bool joins = first && on.model.node(first).is("Concat") &&
-                           integerAttribute(on.model.node(first), "axis", 1) == integerAttribute(node, "axis", 1);
+                           on.model.node(first).intAttribute("axis", 1) == node.intAttribute("axis", 1);
         inputs.append_range(joins ? on.model.node(first).inputs : std::vector{input});
     }
     if (std::exchange(node.inputs, inputs) != inputs)

@@ -3,7 +3,7 @@
 #include "core/rewrite/constants.h"
 #include "core/rewrite/rewiring.h"
 #include "core/rewrite/simplify/simplifier.h"
-#include "core/rewrite/tensor_math.h"
+#include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -28,9 +28,8 @@ std::optional<Numbers> channelNumbers(const Model& model, ValueId id, std::size_
 }
 
 bool isInferenceNormalisation(const Model& model, const Node& node) {
-    return node.is("BatchNormalization") && node.outputs.size() == 1 &&
-           integerAttribute(node, "training_mode", 0) == 0 && integerAttribute(node, "spatial", 1) == 1 &&
-           opsetOf(model, node.graph, "") >= 7;
+    return node.is("BatchNormalization") && node.outputs.size() == 1 && node.intAttribute("training_mode", 0) == 0 &&
+           node.intAttribute("spatial", 1) == 1 && opsetOf(model, node.graph, "") >= 7;
 }
 
 std::optional<Affine> normalisationOf(const Model& model, const Node& node, std::size_t channels) {
@@ -42,7 +41,7 @@ std::optional<Affine> normalisationOf(const Model& model, const Node& node, std:
     }
     auto& [scale, shift, mean, variance] = parts;
     for (std::size_t c = 0; c < channels; ++c) {
-        scale[c] /= std::sqrt(variance[c] + (node.attribute("epsilon") ? node.attribute("epsilon")->f() : 1e-5));
+        scale[c] /= std::sqrt(variance[c] + node.floatAttribute("epsilon", 1e-5F));
         shift[c] -= mean[c] * scale[c];
     }
     return Affine{scale, shift};
@@ -84,7 +83,7 @@ bool foldInto(Simplifier& on, NodeId id, const Node& node, std::size_t slot) {
     if (!firstId)
         return false;
     const Node first = model.node(firstId);
-    const bool isTransposed = first.is("ConvTranspose") && integerAttribute(first, "group", 1) == 1;
+    const bool isTransposed = first.is("ConvTranspose") && first.intAttribute("group", 1) == 1;
     const onnx::TensorProto* stored =
         first.input(1) && isFixed(model, first.input(1)) ? storedTensor(model, first.input(1)) : nullptr;
     const std::size_t rank = first.is("BatchNormalization") || !stored

@@ -3,7 +3,7 @@
 #include "core/model/type_text.h"
 #include "core/rewrite/constants.h"
 #include "core/rewrite/simplify/simplifier.h"
-#include "core/rewrite/tensor_math.h"
+#include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>
 

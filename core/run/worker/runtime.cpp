@@ -83,31 +83,63 @@ Ort::Env& environment() {
     return env;
 }
 
-std::shared_ptr<Ort::Session> load(const std::string& model, Ort::SessionOptions& options, bool optimise) {
+Ort::SessionOptions optionsFor(const RunRequest& request) {
+    constexpr std::array levels{ORT_DISABLE_ALL, ORT_ENABLE_BASIC, ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
+    Ort::SessionOptions options;
+    options.SetGraphOptimizationLevel(levels.at(std::to_underlying(request.options.optimisation)));
+    options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
+    if (request.staysLoaded || request.options.threads > 0)
+        options.SetIntraOpNumThreads(request.options.threads)
+            .AddConfigEntry(kOrtSessionOptionsConfigForceSpinningStop, "1");
+    else
+        options.DisablePerSessionThreads();
+    if (!request.staysLoaded)
+        options.DisableCpuMemArena();
+    options.AddConfigEntry(kOrtSessionOptionsConfigDisablePrepacking, request.prepack ? "0" : "1");
+    for (const auto& [key, value] : request.options.session)
+        options.AddConfigEntry(key.c_str(), value.c_str());
+    options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, "/");
+    // Asked for a data file as well, the runtime writes the weights of bodies twice and cannot load the result.
+    if (!request.optimisedCopy.empty())
+        options.SetOptimizedModelFilePath(request.optimisedCopy.c_str());
+    return options;
+}
+
+std::shared_ptr<Ort::Session> load(const RunRequest& request) {
+    const std::string& model = request.model;
+    Ort::SessionOptions options = optionsFor(request);
     try {
         return std::make_shared<Ort::Session>(environment(), model.data(), model.size(), options);
     } catch (const Ort::Exception& error) {
         // Unoptimised, the runtime trips over casts that it put into some float16 models itself.
-        if (optimise || !std::string_view(error.what()).contains("InsertedPrecisionFreeCast"))
+        if (request.options.optimisation != RuntimeOptions::Optimisation::Off ||
+            !std::string_view(error.what()).contains("InsertedPrecisionFreeCast"))
             throw;
         options.SetGraphOptimizationLevel(ORT_ENABLE_BASIC);
         return std::make_shared<Ort::Session>(environment(), model.data(), model.size(), options);
     }
 }
 
+std::shared_ptr<Ort::Session> sessionFor(const RunRequest& request) {
+    static struct {
+        std::string model;
+        RuntimeOptions options;
+        std::shared_ptr<Ort::Session> session;
+    } kept;
+    if (kept.session && kept.model == request.model && kept.options == request.options)
+        return kept.session;
+    kept = {};
+    std::shared_ptr<Ort::Session> session = load(request);
+    if (request.staysLoaded)
+        kept = {request.model, request.options, session};
+    return session;
+}
+
 } // namespace
 
 std::vector<Datum> runInRuntime(const RunRequest& request) {
-
-    Ort::SessionOptions options;
-    options.DisablePerSessionThreads().DisableCpuMemArena().SetGraphOptimizationLevel(
-        request.optimise ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
-    options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
-    options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, "/");
-    options.AddConfigEntry(kOrtSessionOptionsConfigDisablePrepacking, request.prepack ? "0" : "1");
     // An output may be a weight that the session has mapped, so each result keeps the session alive.
-    const std::shared_ptr<Ort::Session> session = load(request.model, options, request.optimise);
-
+    const std::shared_ptr<Ort::Session> session = sessionFor(request);
     if (request.task == RunRequest::Task::Load)
         return {};
 

@@ -1,7 +1,6 @@
-#include "core/rewrite/tensor_math.h"
+#include "core/tensor/tensor_math.h"
 
 #include "core/model/error.h"
-#include "core/rewrite/constants.h"
 
 #include <Eigen/Core>
 
@@ -149,15 +148,35 @@ Tensor scaleTensor(const Tensor& tensor, double factor, std::size_t& clamped) {
     return convertEach(tensor, type, factor, clamped);
 }
 
+Dims stridesOf(const Dims& dims) {
+    Dims strides(dims.size(), 1);
+    for (std::size_t axis = dims.size(); axis-- > 1;)
+        strides[axis - 1] = strides[axis] * dims[axis];
+    return strides;
+}
+
 Tensor transposeTensor(const Tensor& tensor, const Dims& order) {
+    const Dims own = stridesOf(tensor.dims);
     Dims dims;
     Dims strides;
     for (const std::int64_t axis : order) {
         dims.push_back(tensor.dims[axis]);
-        strides.push_back(
-            static_cast<std::int64_t>(elementCount(std::span(tensor.dims).subspan(axis + 1)).value_or(0)));
+        strides.push_back(own[axis]);
     }
-    return assembled(tensor.type, dims, [&, index = Dims(dims.size()), next = std::int64_t{0}](std::size_t) mutable {
+    return stridedTensor(tensor, 0, dims, strides);
+}
+
+Tensor tensorAt(const Tensor& tensor, std::size_t axis, std::int64_t index) {
+    Dims dims = tensor.dims;
+    Dims strides = stridesOf(dims);
+    const std::int64_t first = index * strides[axis];
+    dims.erase(dims.begin() + axis);
+    strides.erase(strides.begin() + axis);
+    return stridedTensor(tensor, first, dims, strides);
+}
+
+Tensor stridedTensor(const Tensor& tensor, std::int64_t first, const Dims& dims, const Dims& strides) {
+    return assembled(tensor.type, dims, [&, index = Dims(dims.size()), next = first](std::size_t) mutable {
         const std::int64_t current = next;
         for (std::size_t axis = dims.size(); axis-- > 0;) {
             next += strides[axis];
@@ -203,6 +222,24 @@ std::vector<double> numbersIn(const Tensor& tensor) {
     for (std::size_t i = 0; i < numbers.size(); ++i)
         numbers[i] = tensor.numberAt(i);
     return numbers;
+}
+
+Tensor intsTensor(const Dims& numbers) {
+    TensorBuilder builder(dtype::int64);
+    for (const std::int64_t number : numbers)
+        builder.addBits(static_cast<std::uint64_t>(number));
+    return builder.finish({std::ssize(numbers)});
+}
+
+Tensor scalarTensor(int type, double number) {
+    return numbersTensor(type, {&number, 1}, {});
+}
+
+Tensor numbersTensor(int type, std::span<const double> numbers, Dims dims) {
+    TensorBuilder builder(type);
+    for (const double number : numbers)
+        builder.addNumber(number);
+    return builder.finish(std::move(dims));
 }
 
 } // namespace graft

@@ -1,0 +1,101 @@
+#include "core/compare/comparison.h"
+
+#include "core/compare/lockstep.h"
+#include "core/model/naming.h"
+#include "core/model/text.h"
+
+namespace graft {
+
+void ComparedValue::add(const Discrepancy& found) {
+    worst.takeWorst(found);
+    m_sums.error += found.error;
+    m_sums.cosine += found.cosine;
+    ++m_count;
+    if (found.error > 0) {
+        m_sums.sqnr += found.sqnr;
+        ++m_unequal;
+    }
+}
+
+Discrepancy ComparedValue::mean() const {
+    const auto count = static_cast<double>(m_count);
+    return {m_sums.error / count, m_sums.cosine / count,
+            m_unequal == 0 ? INFINITY : m_sums.sqnr / static_cast<double>(m_unequal)};
+}
+
+std::string sqnrText(double sqnr) {
+    return std::isfinite(sqnr) ? formatted("{:.1f} dB", sqnr) : sqnr > 0 ? "equal" : "no signal";
+}
+
+std::vector<std::string> Comparison::findings(const Model& first) const {
+    const auto place = [&first](const ComparedValue& each) {
+        const GraphId graph = first.node(each.node).graph;
+        return formatted("\"{}\", from {}{}", first.value(each.value).name, describe(first, each.node),
+                         graph == first.main() ? "" : " in " + graphPath(first, graph));
+    };
+    const auto figures = [](const Discrepancy& found) {
+        return found.mismatch.empty()
+                   ? formatted("an error of up to {} (SQNR {})", briefNumber(found.error), sqnrText(found.sqnr))
+                   : found.mismatch;
+    };
+    const std::string overSets = sets > 1 ? " over " + counted(sets, "set") + " of inputs" : "";
+    if (!firstDivergence) {
+        const double largest = std::ranges::max(
+            values | std::views::transform([](const ComparedValue& each) { return each.worst.error; }));
+        return {formatted("The models agree in {}{}: {}.", counted(values.size(), "value"), overSets,
+                          largest == 0 ? "all are equal" : "the largest error is " + briefNumber(largest))};
+    }
+
+    const ComparedValue& diverging = values[*firstDivergence];
+    std::vector<std::string> sentences{
+        formatted("The first divergence is in {}: {}.", place(diverging), figures(diverging.worst))};
+    if (insideCall)
+        sentences.push_back(formatted("Inside the call it starts in {}.", place(values[*insideCall])));
+    const auto ownSqnr = [](const ComparedValue& each) { return each.own ? each.own->sqnr : INFINITY; };
+    const auto earlier = std::span(values).first(*firstDivergence + 1);
+    if (diverging.own && !diverging.own->isBeyondTolerance)
+        sentences.push_back(formatted("It inherited most of that. Up to there, the largest own error is in {}.",
+                                      place(*std::ranges::min_element(earlier, {}, ownSqnr))));
+    else if (diverging.own)
+        sentences.emplace_back("The error is the node's own: it has it with the same inputs too.");
+
+    const ComparedValue* worst = nullptr;
+    for (const ComparedValue& each : values)
+        if (each.isOutput && each.worst.isBeyondTolerance && (!worst || each.worst.sqnr < worst->worst.sqnr))
+            worst = &each;
+    if (worst)
+        sentences.push_back(
+            formatted("The output \"{}\" has {}{}{}.", first.value(worst->value).name, figures(worst->worst), overSets,
+                      worst->topOne.rows == 0 ? ""
+                                              : formatted(", and the same top-1 in {} of {}", worst->topOne.agreeing,
+                                                          counted(worst->topOne.rows, "row"))));
+    else if (std::ranges::any_of(values, &ComparedValue::isOutput))
+        sentences.emplace_back("The outputs still agree.");
+    return sentences;
+}
+
+Comparison compareModels(const Model& first, const Model& second, const CompareOptions& options,
+                         const Progress& progress, bool isSecondReference) {
+    WorkerClient worker;
+    return Lockstep(first, second, worker, options, {.isSecondReference = isSecondReference}, progress).run(progress);
+}
+
+Comparison compareWithOptimised(const Model& model, const CompareOptions& options, const Progress& progress) {
+    using enum RuntimeOptions::Optimisation;
+    WorkerClient worker;
+    RuntimeOptions runtime = options.runtime;
+    runtime.optimisation = runtime.optimisation == Off ? All : runtime.optimisation;
+    const Shapes shapes(model, {}, {progress.stop});
+    const Model optimised =
+        RunSession(model, shapes, worker, makeInputs(model, shapes, splitIntoSets(options.inputs).front()).data,
+                   modelOutputs(model))
+            .optimised(runtime, {progress.stop});
+    Comparison comparison = Lockstep(model, optimised, worker, options, {.isOptimised = true}, progress).run(progress);
+    if (runtime.optimisation == All && comparison.unmatched > 4 * comparison.values.size())
+        comparison.warnings.push_back(
+            formatted("Only {} of {} are left in the optimised model. The level \"extended\" keeps more.",
+                      comparison.values.size(), counted(comparison.values.size() + comparison.unmatched, "value")));
+    return comparison;
+}
+
+} // namespace graft

@@ -1,0 +1,125 @@
+#include "core/document/run_settings.h"
+
+#include "core/io/model_state.h"
+#include "core/model/naming.h"
+
+#include <QJsonArray>
+
+namespace graft {
+
+namespace {
+
+constexpr int format = 1;
+
+std::string textOf(const QJsonValue& json) {
+    return bytesOf(json.toString());
+}
+
+/// Leaves out what the model no longer has, or what does not parse.
+void ifItFits(const std::function<void()>& take) {
+    try {
+        take();
+    } catch (const Error&) {
+        return;
+    }
+}
+
+InputChoices readInputs(const Model& model, const QJsonObject& json) {
+    InputChoices choices{
+        .name = textOf(json["name"]), .set = textOf(json["set"]), .seed = json["seed"].toString().toULongLong()};
+    for (const auto& [name, given] : json["given"].toObject().asKeyValueRange())
+        ifItFits([&] {
+            choices.given[findValue(model, model.main(), bytesOf(name.toString()))] = {textOf(given[u"file"]),
+                                                                                       textOf(given[u"text"])};
+        });
+    for (const auto& [name, size] : json["dims"].toObject().asKeyValueRange())
+        choices.dims[bytesOf(name.toString())] = std::max<qint64>(0, size.toInteger());
+    for (const auto& [name, text] : json["image"].toObject().asKeyValueRange())
+        ifItFits([&] { choices.image.set(bytesOf(name.toString()), textOf(text)); });
+    return choices;
+}
+
+} // namespace
+
+RunSettings readRunSettings(const std::filesystem::path& path, const Model& model) {
+    const QJsonObject json = readModelState("runs", path, format);
+    RunSettings settings;
+    if (json["input_sets"].toArray().isEmpty())
+        return settings;
+    settings.inputSets.clear();
+    for (const QJsonValue set : json["input_sets"].toArray())
+        settings.inputSets.push_back(readInputs(model, set.toObject()));
+    settings.chosenSet = std::min<std::size_t>(json["chosen_set"].toInt(), settings.inputSets.size() - 1);
+    ifItFits([&] { settings.runtime.setOptimisation(textOf(json["optimisation"])); });
+    settings.runtime.threads = std::clamp(json["threads"].toInt(), 0, RuntimeOptions::mostThreads);
+    for (const auto& [key, value] : json["session_options"].toObject().asKeyValueRange())
+        settings.runtime.session[bytesOf(key.toString())] = textOf(value);
+    settings.budget = json["budget"].toInteger(ValueStore::usualBudget);
+    settings.labels = textOf(json["labels"]);
+    for (const QJsonValue text : json["conditions"].toArray())
+        ifItFits([&] { settings.breakpoints.add(model, textOf(text)); });
+    for (const QJsonValue place : json["breakpoints"].toArray())
+        ifItFits([&] {
+            settings.breakpoints.nodes.insert(findNode(model, findGraph(model, textOf(place[0])), textOf(place[1])));
+        });
+    for (const QJsonValue place : json["watches"].toArray())
+        ifItFits([&] {
+            settings.watches.push_back(findValue(model, findGraph(model, textOf(place[0])), textOf(place[1])));
+        });
+    return settings;
+}
+
+void writeRunSettings(const std::filesystem::path& path, const Model& saved, const Model& model,
+                      const RunSettings& settings) {
+    const auto namer = [&](auto id) { return saved.has(id) ? &saved : model.has(id) ? &model : nullptr; };
+    QJsonArray sets;
+    for (const InputChoices& choices : settings.inputSets) {
+        QJsonObject given;
+        for (const auto& [id, source] : choices.given)
+            if (const Model* names = namer(id))
+                given[stored(names->value(id).name)] =
+                    QJsonObject{{"file", stored(source.file.string())}, {"text", stored(source.text)}};
+        QJsonObject dims;
+        for (const auto& [name, size] : choices.dims)
+            dims[stored(name)] = static_cast<qint64>(size);
+        QJsonObject image;
+        for (const auto& [name, text] : choices.image.texts())
+            image[stored(name)] = stored(text);
+        sets.append(QJsonObject{{"name", stored(choices.name)},
+                                {"set", stored(choices.set.string())},
+                                {"given", given},
+                                {"dims", dims},
+                                {"seed", QString::number(choices.seed)},
+                                {"image", image}});
+    }
+    QJsonObject session;
+    for (const auto& [key, value] : settings.runtime.session)
+        session[stored(key)] = stored(value);
+    QJsonArray conditions;
+    for (const std::string& text : settings.breakpoints.conditionTexts())
+        conditions.append(stored(text));
+    QJsonArray breakpoints;
+    for (const NodeId id : settings.breakpoints.nodes)
+        if (const Model* names = namer(id))
+            breakpoints.append(
+                QJsonArray{stored(graphPath(*names, names->node(id).graph)), stored(nodeReference(*names, id))});
+    QJsonArray watches;
+    for (const ValueId id : settings.watches)
+        if (const Model* names = namer(id))
+            watches.append(
+                QJsonArray{stored(graphPath(*names, names->value(id).graph)), stored(valueReference(*names, id))});
+    writeModelState(
+        "runs", path, format,
+        {{"input_sets", sets},
+         {"chosen_set", static_cast<qint64>(settings.chosenSet)},
+         {"optimisation", stored(RuntimeOptions::optimisationNames[std::to_underlying(settings.runtime.optimisation)])},
+         {"threads", settings.runtime.threads},
+         {"session_options", session},
+         {"budget", static_cast<qint64>(settings.budget)},
+         {"labels", stored(settings.labels.string())},
+         {"conditions", conditions},
+         {"breakpoints", breakpoints},
+         {"watches", watches}});
+}
+
+} // namespace graft

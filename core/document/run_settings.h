@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/debug/breakpoints.h"
+#include "core/debug/value_store.h"
+#include "core/run/inputs.h"
+
+namespace graft {
+
+/// As an InputSpec, but tied to inputs and not to their names, which edits change.
+struct InputChoices {
+    std::string name = "Default";
+    std::filesystem::path set;
+    std::map<ValueId, GivenInput> given;
+    DimValues dims;
+    std::uint64_t seed = 0;
+    ImageOptions image;
+};
+
+/// All that the user has chosen for the runs of one model.
+struct RunSettings {
+    /// Never empty.
+    std::vector<InputChoices> inputSets{{}};
+    std::size_t chosenSet = 0;
+    RuntimeOptions runtime;
+    std::uint64_t budget = ValueStore::usualBudget;
+    Breakpoints breakpoints;
+    std::vector<ValueId> watches;
+    /// A text file with the name of a class on each line.
+    std::filesystem::path labels;
+
+    InputChoices& inputs() { return inputSets[chosenSet]; }
+    const InputChoices& inputs() const { return inputSets[chosenSet]; }
+};
+
+/// What was kept for the model at that path, as far as its names still fit.
+RunSettings readRunSettings(const std::filesystem::path& path, const Model& model);
+/// In the user's state folder; docs/files.md describes the format. Parts go by the names that they have in `saved`, if
+/// it has them.
+void writeRunSettings(const std::filesystem::path& path, const Model& saved, const Model& model,
+                      const RunSettings& settings);
+
+} // namespace graft

@@ -1,0 +1,22 @@
+#include "core/run/runtime_options.h"
+
+#include "core/model/error.h"
+#include "core/model/text.h"
+
+namespace graft {
+
+void RuntimeOptions::setOptimisation(std::string_view name) {
+    const auto* found = std::ranges::find(optimisationNames, lowerCase(trimmed(name)));
+    if (found == optimisationNames.end())
+        fail("\"{}\" is no level of optimisation. There are: {}.", name, joined(optimisationNames, ", "));
+    optimisation = static_cast<Optimisation>(found - optimisationNames.begin());
+}
+
+void RuntimeOptions::addSessionOption(std::string_view assignment) {
+    const std::size_t split = assignment.find('=');
+    if (split == std::string_view::npos || trimmed(assignment.substr(0, split)).empty())
+        fail("A session option is KEY=VALUE, and \"{}\" is not.", assignment);
+    session[std::string(trimmed(assignment.substr(0, split)))] = trimmed(assignment.substr(split + 1));
+}
+
+} // namespace graft

@@ -1,0 +1,60 @@
+#include "core/run/typed_input.h"
+
+#include "core/model/error.h"
+#include "core/model/text.h"
+#include "core/ops/literals.h"
+#include "core/tensor/tensor_math.h"
+
+namespace graft {
+namespace {
+
+Tensor nestedTensor(std::string_view text, int type) {
+    Dims dims;
+    // The items so far of each open list.
+    Dims open;
+    std::string flat;
+    bool inItem = false;
+    for (const char character : text) {
+        const bool isPart = !std::string_view("[], \t\r\n").contains(character);
+        if (!open.empty() && (character == '[' || (isPart && !inItem)))
+            ++open.back();
+        inItem = isPart;
+        flat += isPart ? character : ' ';
+        if (character == '[')
+            open.push_back(0);
+        if (character != ']' || open.empty())
+            continue;
+        dims.resize(std::max(dims.size(), open.size()), -1);
+        if (const std::int64_t before = std::exchange(dims[open.size() - 1], open.back());
+            before >= 0 && before != open.back())
+            fail("Its lists have different lengths, {} and {}.", before, open.back());
+        open.pop_back();
+    }
+    Tensor tensor = parseTensor(flat, type);
+    if (!open.empty() || elementCount(dims) != tensor.count())
+        fail("Its brackets do not make a tensor.");
+    tensor.dims = std::move(dims);
+    return tensor;
+}
+
+} // namespace
+
+Tensor typedTensor(std::string_view text, int type, const Dims& usual, std::optional<std::size_t> free) {
+    text = trimmed(text);
+    if (type != dtype::string && text.starts_with('[') && trimmed(text.substr(1)).starts_with('['))
+        return nestedTensor(text, type);
+    Tensor tensor = parseTensor(text, type);
+    if (tensor.dims.empty())
+        return filledTensor(tensor, usual);
+    Dims dims = usual;
+    if (free && elementCount(dims) != tensor.count()) {
+        dims[*free] = 1;
+        dims[*free] =
+            static_cast<std::int64_t>(tensor.count() / std::max<std::uint64_t>(1, elementCount(dims).value_or(1)));
+    }
+    if (tensor.dims.size() == 1 && elementCount(dims) == tensor.count())
+        tensor.dims = std::move(dims);
+    return tensor;
+}
+
+} // namespace graft

@@ -1,0 +1,137 @@
+#include "ui/debug/run_options_dialog.h"
+
+#include "core/model/text.h"
+#include "ui/look/display_text.h"
+#include "ui/look/widgets.h"
+
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QPlainTextEdit>
+#include <QSpinBox>
+
+namespace graft {
+
+namespace {
+
+class RunOptionsDialog : public QDialog {
+public:
+    RunOptionsDialog(RunController& run, QWidget* parent) : QDialog(parent), m_form(new QFormLayout(this)) {
+        setObjectName("runOptions");
+        setWindowTitle("Run options");
+        addRuntime(run.settings());
+        addImage(run.settings().inputs().image);
+        QLabel* refusal = plainLabel({}, "error");
+        refusal->hide();
+        auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+        m_form->addRow(refusal);
+        m_form->addRow(buttons);
+        connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+        connect(buttons, &QDialogButtonBox::accepted, this, [this, &run, refusal] {
+            try {
+                run.changeSetup([this](RunSettings& settings) {
+                    for (const auto& take : m_takers)
+                        take(settings);
+                });
+                accept();
+            } catch (const Error& error) {
+                refusal->setText(shown(error.what()));
+                refusal->show();
+                adjustSize();
+            }
+        });
+    }
+
+private:
+    template <class Widget>
+    Widget* addRow(const QString& name, Widget* widget, const QString& help) {
+        widget->setObjectName(name);
+        widget->setToolTip(help);
+        m_form->addRow(name, widget);
+        return widget;
+    }
+
+    static Choice* choiceOf(std::span<const std::string_view> names, std::string_view chosen) {
+        auto* choice = new Choice;
+        for (const std::string_view name : names)
+            choice->addItem(shown(name));
+        choice->setCurrentText(shown(chosen));
+        return choice;
+    }
+
+    void addRuntime(const RunSettings& now) {
+        constexpr int megabyte = 1'000'000;
+        const auto& levels = RuntimeOptions::optimisationNames;
+        m_form->addRow(plainLabel("ONNX RUNTIME", "section"));
+        auto* level = addRow(
+            "Optimisation", choiceOf(levels, levels[std::to_underlying(now.runtime.optimisation)]),
+            "For a run without debugging, and for comparing with the optimised model. Steps are never optimised.");
+        auto* threads = addRow("Threads", new QSpinBox, "For each kernel");
+        threads->setRange(0, RuntimeOptions::mostThreads);
+        threads->setSpecialValueText("One for each core");
+        threads->setValue(now.runtime.threads);
+        auto* session =
+            addRow("Session options", new QPlainTextEdit, "The runtime's configuration entries, one KEY=VALUE a line");
+        session->setPlaceholderText("session.x64quantprecision=1");
+        session->setPlainText(QString::fromStdString(
+            joined(now.runtime.session, "\n", [](const auto& entry) { return entry.first + "=" + entry.second; })));
+        session->setTabChangesFocus(true);
+        session->setFixedHeight(64);
+        session->setMinimumWidth(300);
+        auto* memory = addRow("Memory for values", new QSpinBox,
+                              "Beyond it values go to files, or are dropped and computed again");
+        memory->setRange(0, megabyte);
+        memory->setSuffix(" MB");
+        memory->setValue(static_cast<int>(now.budget / megabyte));
+        for (QSpinBox* number : {threads, memory})
+            number->setButtonSymbols(QSpinBox::NoButtons);
+        m_takers.emplace_back([=](RunSettings& settings) {
+            settings.runtime = {.threads = threads->value()};
+            settings.runtime.setOptimisation(level->currentText().toStdString());
+            for (const QString& line : session->toPlainText().split('\n'))
+                if (!line.trimmed().isEmpty())
+                    settings.runtime.addSessionOption(line.toStdString());
+            settings.budget = std::uint64_t{megabyte} * memory->value();
+        });
+    }
+
+    void addImage(const ImageOptions& now) {
+        struct Row {
+            const char* name;
+            const char* help;
+            std::span<const std::string_view> choices;
+        };
+        static constexpr std::array<std::string_view, 2> orders{"rgb", "bgr"};
+        const std::map<std::string, Row> rows{
+            {"fit",
+             {"Resize", "Where the picture's sides have another ratio than the input's", ImageOptions::fitNames}},
+            {"layout", {"Layout", "Where the channels are; auto goes by the input's shape", ImageOptions::layoutNames}},
+            {"channels", {"Channel order", "OpenCV and Caffe models often take bgr", orders}},
+            {"range", {"White is", "1 for floats, 255 for integers"}},
+            {"mean", {"Mean", "Such as 0.485, 0.456, 0.406"}},
+            {"std", {"Deviation", "Such as 0.229, 0.224, 0.225"}}};
+        m_form->addRow(plainLabel("IMAGES IN THIS SET OF INPUTS", "section"));
+        for (const auto& [option, text] : now.texts()) {
+            const Row& row = rows.at(option);
+            auto* field = row.choices.empty() ? addRow(row.name, new QLineEdit(shown(text)), row.help) : nullptr;
+            auto* choice = field ? nullptr : addRow(row.name, choiceOf(row.choices, text), row.help);
+            if (field)
+                field->setPlaceholderText(row.help);
+            m_takers.emplace_back([=](RunSettings& settings) {
+                settings.inputs().image.set(option, (field ? field->text() : choice->currentText()).toStdString());
+            });
+        }
+    }
+
+    QFormLayout* m_form;
+    /// Each puts what some fields hold into the settings, or throws.
+    std::vector<std::function<void(RunSettings&)>> m_takers;
+};
+
+} // namespace
+
+void editRunOptions(Workspace& workspace, QWidget* parent) {
+    RunOptionsDialog(workspace.run(), parent).exec();
+}
+
+} // namespace graft

@@ -1,0 +1,101 @@
+#include "ui/look/row_table.h"
+
+#include "ui/look/display_text.h"
+
+#include <QHeaderView>
+#include <QScopedValueRollback>
+#include <QSortFilterProxyModel>
+
+namespace graft {
+
+class RowTable::Source : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void reset(std::vector<Column> columns, std::size_t rows, Cells cells) {
+        beginResetModel();
+        m_columns = std::move(columns);
+        m_rows = static_cast<int>(rows);
+        m_cells = std::move(cells);
+        endResetModel();
+    }
+    int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : m_rows; }
+    int columnCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : static_cast<int>(m_columns.size());
+    }
+
+    QVariant data(const QModelIndex& index, int role) const override {
+        const auto cell = [&] { return m_cells(static_cast<std::size_t>(index.row()), index.column()); };
+        switch (role) {
+        case Qt::DisplayRole:
+            return cell().text;
+        case Qt::ToolTipRole:
+            return asHtml(cell().text);
+        case Qt::UserRole:
+            return cell().number.transform([](double number) { return QVariant(number); }).value_or(cell().text);
+        case Qt::ForegroundRole:
+            return cell().colour.isValid() ? QVariant(cell().colour) : QVariant();
+        case Qt::TextAlignmentRole:
+            return QVariant::fromValue((cell().number ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
+        default:
+            return {};
+        }
+    }
+
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+        if (orientation != Qt::Horizontal || std::cmp_greater_equal(section, m_columns.size()))
+            return {};
+        if (role == Qt::TextAlignmentRole && m_rows > 0)
+            return data(index(0, section), role);
+        const Column& column = m_columns[static_cast<std::size_t>(section)];
+        return role == Qt::DisplayRole ? column.title : role == Qt::ToolTipRole ? column.help : QVariant();
+    }
+
+private:
+    std::vector<Column> m_columns;
+    int m_rows = 0;
+    Cells m_cells;
+};
+
+RowTable::RowTable(const QString& name) : m_source(new Source(this)), m_sorted(new QSortFilterProxyModel(this)) {
+    setObjectName(name);
+    setAccessibleName(name);
+    m_sorted->setSourceModel(m_source);
+    m_sorted->setSortRole(Qt::UserRole);
+    setModel(m_sorted);
+    setRootIsDecorated(false);
+    setUniformRowHeights(true);
+    setTextElideMode(Qt::ElideMiddle);
+    header()->setStretchLastSection(false);
+    header()->setSortIndicatorClearable(true);
+    sortByColumn(-1, Qt::AscendingOrder);
+    setSortingEnabled(true);
+    connect(this, &QTreeView::clicked, this, [this](const QModelIndex& index) { currentChanged(index, index); });
+}
+
+void RowTable::show(std::vector<Column> columns, std::size_t rows, Cells cells) {
+    const QScopedValueRollback quiet(m_isChoosing, true);
+    sortByColumn(-1, Qt::AscendingOrder);
+    m_source->reset(columns, rows, std::move(cells));
+    for (const auto& [k, column] : std::views::enumerate(columns)) {
+        header()->setSectionResizeMode(static_cast<int>(k),
+                                       column.width == 0 ? QHeaderView::Stretch : QHeaderView::Interactive);
+        if (column.width > 0)
+            setColumnWidth(static_cast<int>(k), column.width);
+    }
+}
+
+void RowTable::choose(std::size_t row) {
+    const QScopedValueRollback quiet(m_isChoosing, true);
+    setCurrentIndex(m_sorted->mapFromSource(m_source->index(static_cast<int>(row), 0)));
+    scrollTo(currentIndex());
+}
+
+void RowTable::currentChanged(const QModelIndex& current, const QModelIndex& previous) {
+    QTreeView::currentChanged(current, previous);
+    // Taking the focus makes the first row current, which is no choice of the user's.
+    if (onChosen && !m_isChoosing && current.isValid() && previous.isValid())
+        onChosen(static_cast<std::size_t>(m_sorted->mapToSource(current).row()));
+}
+
+} // namespace graft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ui/scene/scene.h"
+
+#include <QColor>
+
+namespace graft {
+
+/// A colour for a box in place of its op's, with a few words that say what it means.
+struct Tint {
+    /// A folded group takes the tint of its node with the highest.
+    double weight = 0;
+    QColor colour;
+    QString note;
+};
+
+/// The tints of one scene, worked out as boxes come into view.
+class Tints {
+public:
+    using OfNode = std::function<std::optional<Tint>(NodeId)>;
+
+    explicit Tints(OfNode ofNode) : m_ofNode(std::move(ofNode)) {}
+
+    std::optional<Tint> of(const Scene& scene, BoxKey key) const;
+    /// For a view of very many boxes: as many as can be told apart, the heaviest last.
+    const std::vector<std::pair<BoxKey, Tint>>& sample(const Scene& scene) const;
+
+private:
+    OfNode m_ofNode;
+    mutable std::unordered_map<GroupId, std::optional<Tint>> m_groups;
+    mutable std::optional<std::vector<std::pair<BoxKey, Tint>>> m_sample;
+};
+
+} // namespace graft

@@ -1,0 +1,292 @@
+#include "ui/tensor/element_grid.h"
+
+#include "core/model/text.h"
+#include "core/tensor/statistics.h"
+#include "core/tensor/tensor_math.h"
+#include "ui/look/display_text.h"
+#include "ui/look/theme.h"
+
+#include <QClipboard>
+#include <QScrollBar>
+#include <QToolTip>
+
+namespace graft {
+
+ElementGrid::ElementGrid() : m_editor(new QLineEdit(viewport())) {
+    setObjectName("valueTable");
+    setAccessibleName("Elements");
+    setFrameShape(NoFrame);
+    m_editor->setAccessibleName("New element");
+    m_editor->setStyleSheet("padding: 0; border-radius: 0");
+    m_editor->hide();
+    connect(m_editor, &QLineEdit::editingFinished, this, [this] {
+        if (m_editor->isHidden())
+            return;
+        const bool hadFocus = m_editor->hasFocus();
+        m_editor->hide();
+        if (hadFocus)
+            setFocus();
+        if (const std::string text = m_editor->text().toStdString(); onEdit && text != m_tensor.textAt(m_current))
+            onEdit(m_slice.indexOf(m_current), text);
+    });
+}
+
+void ElementGrid::show(Tensor part, Slice slice, QStringList headings) {
+    m_editor->hide();
+    const bool isAlike = part.dims == m_tensor.dims;
+    m_tensor = std::move(part);
+    m_slice = std::move(slice);
+    m_headings = std::move(headings);
+    m_count = m_tensor.type == dtype::undefined ? 0 : m_tensor.count();
+    arrange();
+    if (!isAlike || m_current >= m_count)
+        goTo(0);
+}
+
+void ElementGrid::arrange() {
+    const TableShape table(m_tensor.dims);
+    const ElementType& type = elementType(m_tensor.type);
+    const QFontMetrics metrics = fontMetrics();
+    const auto textWidth = [&](std::size_t i) { return metrics.horizontalAdvance(shown(m_tensor.textAt(i))); };
+    int width = metrics.horizontalAdvance(type.kind == ElementType::Kind::Float ? "-0.0008888" : "-8888");
+    for (std::size_t i = 0; type.kind != ElementType::Kind::Float && i < m_count; i += m_count / 300 + 1)
+        width = std::max(width, std::min(textWidth(i), 400));
+    m_wraps = table.rows == 1 && m_headings.isEmpty();
+    m_columns = std::max<std::size_t>(m_headings.isEmpty() ? table.columns : m_headings.size(), 1);
+    m_headingWidth = m_count == 0
+                         ? 0
+                         : 22 + metrics.horizontalAdvance(m_wraps ? shown(indexText(m_slice.indexOf(m_count - 1)))
+                                                                  : rowHeading(rows() - 1));
+    m_cell = {m_headings.size() == 1 ? std::max(viewport()->width() - m_headingWidth, 100) : width + 16,
+              metrics.height() + 5};
+    if (m_wraps)
+        m_columns = std::clamp<std::size_t>(m_count, 1, std::min(visibleColumns(), 10));
+    const auto setRange = [](QScrollBar* bar, std::size_t all, int visible) {
+        bar->setRange(0, static_cast<int>(std::min<std::size_t>(all, INT32_MAX)) - visible);
+        bar->setPageStep(visible);
+    };
+    setRange(verticalScrollBar(), std::max<std::size_t>(rows(), visibleRows()), visibleRows());
+    setRange(horizontalScrollBar(), std::max<std::size_t>(m_columns, visibleColumns()), visibleColumns());
+    viewport()->update();
+}
+
+int ElementGrid::visibleRows() const {
+    return std::max(1, viewport()->height() / m_cell.height() - 1);
+}
+
+int ElementGrid::visibleColumns() const {
+    return std::max(1, (viewport()->width() - m_headingWidth) / m_cell.width());
+}
+
+/// For an element in or near the view.
+QRect ElementGrid::rectOf(std::size_t element) const {
+    const auto column = static_cast<int>(element % m_columns - horizontalScrollBar()->value());
+    const auto row = static_cast<int>(element / m_columns - verticalScrollBar()->value());
+    return {{m_headingWidth + column * m_cell.width(), (row + 1) * m_cell.height()}, m_cell};
+}
+
+std::size_t ElementGrid::elementAt(QPoint point) const {
+    const auto along = [](double pixels, int size, const QScrollBar* bar, std::size_t all) {
+        return static_cast<std::size_t>(
+            std::clamp(bar->value() + std::floor(pixels / size), 0.0, static_cast<double>(all - 1)));
+    };
+    return std::min(m_count - 1,
+                    along(point.y() - m_cell.height(), m_cell.height(), verticalScrollBar(), rows()) * m_columns +
+                        along(point.x() - m_headingWidth, m_cell.width(), horizontalScrollBar(), m_columns));
+}
+
+bool ElementGrid::isSelected(std::size_t element) const {
+    const auto within = [](std::size_t at, std::size_t a, std::size_t b) {
+        return std::min(a, b) <= at && at <= std::max(a, b);
+    };
+    return m_wraps ? within(element, m_anchor, m_current)
+                   : within(element / m_columns, m_anchor / m_columns, m_current / m_columns) &&
+                         within(element % m_columns, m_anchor % m_columns, m_current % m_columns);
+}
+
+QString ElementGrid::rowHeading(std::size_t row) const {
+    if (!m_headings.isEmpty())
+        return QString::number(row);
+    QStringList indexes;
+    for (const auto& [axis, index] : std::views::enumerate(m_slice.indexOf(row * m_columns)))
+        indexes.append(!m_wraps && std::cmp_equal(axis, TableShape(m_tensor.dims).across) ? ":"
+                                                                                          : QString::number(index));
+    return "[" + indexes.join(", ") + "]";
+}
+
+QString ElementGrid::columnHeading(std::size_t column) const {
+    const std::size_t across = TableShape(m_tensor.dims).across;
+    if (!m_headings.isEmpty() || across == m_tensor.dims.size())
+        return m_headings.value(static_cast<qsizetype>(column));
+    const std::int64_t index = m_slice.indexOf(column)[across];
+    return m_wraps && rows() > 1
+               ? QString::asprintf("%+lld", static_cast<long long>(index - m_slice.indexOf(0)[across]))
+               : QString::number(index);
+}
+
+void ElementGrid::paintEvent(QPaintEvent*) {
+    const Theme& theme = Theme::current();
+    QPainter painter(viewport());
+    painter.fillRect(viewport()->rect(), theme.panel);
+    painter.setPen(theme.dim);
+    if (m_count == 0) {
+        painter.drawText(viewport()->rect(), Qt::AlignCenter, "It has no elements.");
+        return;
+    }
+    const bool isFloat = elementType(m_tensor.type).kind == ElementType::Kind::Float;
+    const int alignment = Qt::AlignVCenter | (m_tensor.type == dtype::string ? Qt::AlignLeft : Qt::AlignRight);
+    const auto write = [&](const QRect& cell, const QString& text, const QColor& colour, int flags) {
+        painter.setPen(colour);
+        painter.drawText(cell.adjusted(6, 0, -6, 0), flags,
+                         fontMetrics().elidedText(text, Qt::ElideRight, cell.width() - 12));
+    };
+    const std::size_t top = verticalScrollBar()->value();
+    const std::size_t left = horizontalScrollBar()->value();
+    for (std::size_t row = top; row < std::min(rows(), top + visibleRows() + 1); ++row) {
+        write({0, rectOf(row * m_columns).top(), m_headingWidth, m_cell.height()}, rowHeading(row), theme.dim,
+              Qt::AlignRight | Qt::AlignVCenter);
+        for (std::size_t column = left; column < std::min(m_columns, left + visibleColumns() + 1); ++column) {
+            const std::size_t at = row * m_columns + column;
+            const QRect cell = rectOf(at);
+            if (row == top)
+                write(cell.translated(0, -m_cell.height()), columnHeading(column), theme.dim, alignment);
+            if (at >= m_count)
+                continue;
+            painter.fillRect(cell, theme.border);
+            painter.fillRect(cell.adjusted(0, 0, -1, -1), isSelected(at) ? theme.selection : theme.panel);
+            write(cell, shown(isFloat ? briefNumber(m_tensor.numberAt(at)) : m_tensor.textAt(at)),
+                  isFloat && !std::isfinite(m_tensor.numberAt(at)) ? theme.error : theme.text, alignment);
+            painter.setPen(theme.accent);
+            if (at == m_current && hasFocus())
+                painter.drawRect(cell.adjusted(0, 0, -2, -2));
+        }
+    }
+}
+
+void ElementGrid::goTo(std::size_t element, bool extends) {
+    m_current = std::min(element, std::max<std::size_t>(m_count, 1) - 1);
+    m_anchor = extends ? m_anchor : m_current;
+    const auto follow = [](QScrollBar* bar, std::size_t place, int visible) {
+        const auto at = static_cast<int>(std::min<std::size_t>(place, INT32_MAX));
+        bar->setValue(std::clamp(bar->value(), at - visible + 1, at));
+    };
+    follow(verticalScrollBar(), m_current / m_columns, visibleRows());
+    follow(horizontalScrollBar(), m_current % m_columns, visibleColumns());
+    setAccessibleDescription(m_count == 0 ? QString() : shown(m_tensor.textAt(m_current)));
+    viewport()->update();
+}
+
+void ElementGrid::copy(bool all) {
+    constexpr std::size_t mostCopied = 1'000'000;
+    if (m_count == 0)
+        return;
+    const std::size_t width = m_wraps ? m_count : m_columns;
+    const std::size_t from = all ? 0 : m_anchor;
+    const std::size_t to = all ? m_count - 1 : m_current;
+    const auto [top, bottom] = std::minmax({from / width, to / width});
+    const auto [left, right] = std::minmax({from % width, to % width});
+    const Dims dims{static_cast<std::int64_t>(bottom - top + 1), static_cast<std::int64_t>(right - left + 1)};
+    if (std::cmp_greater(dims[0] * dims[1], mostCopied))
+        return onRefusal(
+            shown(formatted("The clipboard takes up to {}. Export takes any number.", counted(mostCopied, "element"))));
+    std::string text;
+    writeCsv(stridedTensor(m_tensor, static_cast<std::int64_t>(top * width + left), dims,
+                           {static_cast<std::int64_t>(width), 1}),
+             dims[1] == 1 ? '\n' : '\t', [&text](std::string_view piece) { text += piece; });
+    text.pop_back();
+    QApplication::clipboard()->setText(QString::fromStdString(text));
+}
+
+void ElementGrid::beginEditing(const QString& typed) {
+    if (!onEdit || m_count == 0)
+        return;
+    goTo(m_current);
+    m_editor->setGeometry(rectOf(m_current).adjusted(0, 0, 30, 0));
+    m_editor->setText(typed.isEmpty() ? QString::fromStdString(m_tensor.textAt(m_current)) : typed);
+    if (typed.isEmpty())
+        m_editor->selectAll();
+    m_editor->show();
+    m_editor->setFocus();
+}
+
+bool ElementGrid::event(QEvent* event) {
+    if (event->type() == QEvent::FontChange)
+        arrange();
+    return QAbstractScrollArea::event(event);
+}
+
+bool ElementGrid::viewportEvent(QEvent* event) {
+    if (event->type() != QEvent::ToolTip || m_count == 0)
+        return QAbstractScrollArea::viewportEvent(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const std::size_t at = elementAt(help->pos());
+    QToolTip::showText(
+        help->globalPos(),
+        asHtml(shown((m_headings.isEmpty() ? indexText(m_slice.indexOf(at)) + "  " : "") + m_tensor.textAt(at))), this,
+        rectOf(at));
+    return true;
+}
+
+void ElementGrid::resizeEvent(QResizeEvent*) {
+    arrange();
+}
+
+void ElementGrid::scrollContentsBy(int, int) {
+    m_editor->hide();
+    viewport()->update();
+}
+
+void ElementGrid::mousePressEvent(QMouseEvent* event) {
+    setFocus();
+    if (m_count > 0 && event->button() == Qt::LeftButton)
+        goTo(elementAt(event->pos()), event->modifiers().testFlag(Qt::ShiftModifier));
+}
+
+void ElementGrid::mouseMoveEvent(QMouseEvent* event) {
+    if (m_count > 0 && event->buttons().testFlag(Qt::LeftButton))
+        goTo(elementAt(event->pos()), true);
+}
+
+void ElementGrid::mouseDoubleClickEvent(QMouseEvent*) {
+    beginEditing({});
+}
+
+void ElementGrid::keyPressEvent(QKeyEvent* event) {
+    // What the editor leaves unused comes here.
+    if (!m_editor->isHidden() || event->key() == Qt::Key_Escape) {
+        if (event->key() == Qt::Key_Escape) {
+            m_editor->hide();
+            setFocus();
+        }
+        return;
+    }
+    const bool extends = event->modifiers().testFlag(Qt::ShiftModifier);
+    const bool isFar = event->modifiers().testFlag(Qt::ControlModifier);
+    const std::size_t column = m_current % m_columns;
+    const std::size_t page = visibleRows() * m_columns;
+    const std::map<int, std::size_t> targets{
+        {Qt::Key_Left, m_current - (m_current > 0 ? 1 : 0)},
+        {Qt::Key_Right, m_current + 1},
+        {Qt::Key_Up, m_current < m_columns ? m_current : m_current - m_columns},
+        {Qt::Key_Down, m_current + m_columns < m_count ? m_current + m_columns : m_current},
+        {Qt::Key_PageUp, m_current < page ? column : m_current - page},
+        {Qt::Key_PageDown, m_current + page},
+        {Qt::Key_Home, isFar ? 0 : m_current - column},
+        {Qt::Key_End, isFar ? m_count : m_current - column + m_columns - 1}};
+    if (const auto target = targets.find(event->key()); target != targets.end()) {
+        goTo(target->second, extends);
+    } else if (event->matches(QKeySequence::Copy)) {
+        copy();
+    } else if (event->matches(QKeySequence::SelectAll)) {
+        m_anchor = std::max<std::size_t>(m_count, 1) - 1;
+        goTo(0, true);
+    } else if (event->key() == Qt::Key_F2) {
+        beginEditing({});
+    } else if (!isFar && !event->text().isEmpty() && event->text().front().isPrint()) {
+        beginEditing(event->text());
+    } else {
+        event->ignore();
+    }
+}
+
+} // namespace graft

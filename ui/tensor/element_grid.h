@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/tensor/slice.h"
+
+#include <QAbstractScrollArea>
+
+class QLineEdit;
+
+namespace graft {
+
+/// The elements of a tensor as a table. Qt's own views keep state for each row, which 100 million would be too many
+/// for.
+class ElementGrid : public QAbstractScrollArea {
+public:
+    ElementGrid();
+
+    /// Is given where an element lies in the whole tensor, and what the user typed there. Null makes it read-only.
+    std::function<void(const Dims& index, const std::string& text)> onEdit;
+    std::function<void(const QString&)> onRefusal;
+
+    /// `part` is what `slice` picks. With `headings`, one for each column, it is a list and not a tensor.
+    void show(Tensor part, Slice slice, QStringList headings = {});
+    const Tensor& tensor() const { return m_tensor; }
+    /// Counted through the part.
+    std::size_t current() const { return m_current; }
+    void goTo(std::size_t element, bool extends = false);
+    /// The selection, or with `all` the whole part, with tabs between columns.
+    void copy(bool all = false);
+
+protected:
+    bool event(QEvent* event) override;
+    bool viewportEvent(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void scrollContentsBy(int dx, int dy) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void arrange();
+    std::size_t rows() const { return (m_count + m_columns - 1) / m_columns; }
+    int visibleRows() const;
+    int visibleColumns() const;
+    QRect rectOf(std::size_t element) const;
+    std::size_t elementAt(QPoint point) const;
+    bool isSelected(std::size_t element) const;
+    QString rowHeading(std::size_t row) const;
+    QString columnHeading(std::size_t column) const;
+    void beginEditing(const QString& typed);
+
+    Tensor m_tensor;
+    Slice m_slice;
+    QStringList m_headings;
+    std::size_t m_count = 0;
+    std::size_t m_columns = 1;
+    /// A single row is broken into lines that fit.
+    bool m_wraps = false;
+    QSize m_cell;
+    int m_headingWidth = 0;
+    std::size_t m_current = 0;
+    std::size_t m_anchor = 0;
+    QLineEdit* m_editor;
+};
+
+} // namespace graft

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/debug/value_store.h"
+#include "core/document/job.h"
+#include "ui/tensor/depiction.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QSpinBox;
+class QStackedLayout;
+
+namespace graft {
+
+class ElementGrid;
+class PictureView;
+class Plot;
+class RowTable;
+
+/// Any datum, or a slice of it, as a table, a picture or a plot, with its statistics.
+class TensorView : public QWidget {
+public:
+    /// A narrow one starts with pictures. `menu` ends its row of controls.
+    TensorView(bool isNarrow, QWidget* menu);
+
+    ElementGrid& grid() const { return *m_grid; }
+    void show(const StoredValue& value);
+    /// Lets go of the data.
+    void clear();
+    void setLabels(const std::filesystem::path& path);
+    /// The slice or item in view.
+    Datum shownPart() const;
+    bool busy() const { return m_job.busy(); }
+
+private:
+    const Datum& item() const;
+    void prepare();
+    void display(Shared<Depiction> depiction, const QStringList& labels, const QString& trouble);
+    void showStatistics();
+    void showPlots();
+    void showLargest(const QStringList& labels);
+    void jumpTo(std::size_t element);
+
+    bool m_isNarrow;
+    QComboBox* m_mode;
+    QSpinBox* m_item;
+    QLineEdit* m_slice;
+    QStackedLayout* m_pages;
+    ElementGrid* m_grid;
+    PictureView* m_picture;
+    Plot* m_plot;
+    RowTable* m_top;
+    Plot* m_strip;
+    QLabel* m_caption;
+    QLabel* m_statistics;
+
+    StoredValue m_value;
+    std::optional<TensorMode> m_chosenMode;
+    std::filesystem::path m_labels;
+    Shared<Depiction> m_depiction = share(Depiction());
+    Job m_job;
+};
+
+} // namespace graft

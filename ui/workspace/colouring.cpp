@@ -1,0 +1,99 @@
+#include "ui/workspace/colouring.h"
+
+#include "core/model/topology.h"
+#include "ui/look/colour_scales.h"
+#include "ui/look/display_text.h"
+#include "ui/look/theme.h"
+
+namespace graft {
+
+namespace {
+
+std::optional<Tint> ofStatistics(Colouring colouring, const Statistics& statistics) {
+    if (statistics.nans > 0)
+        return Tint{1e9, Theme::current().error, "NaN"};
+    if (statistics.infinities > 0)
+        return Tint{1e8, Theme::current().symbol, "Inf"};
+    if (colouring == Colouring::Nan || !statistics.hasRange())
+        return std::nullopt;
+    // From 0.1 to where float16 ends.
+    const double digits = std::log10(std::max(statistics.magnitude(), 1e-30));
+    return Tint{digits, heatColour((digits + 1) / 5.8), QString("±%1").arg(statistics.magnitude(), 0, 'g', 3)};
+}
+
+using NodeTints = std::unordered_map<NodeId, Tint>;
+
+/// Also for the nodes around it.
+void raise(NodeTints& tints, const Model& model, NodeId id, const Tint& tint) {
+    for (; id; id = model.graph(model.node(id).graph).owner)
+        if (Tint& known = tints.try_emplace(id, tint).first->second; known.weight < tint.weight)
+            known = tint;
+}
+
+NodeTints ofNumbers(const Model& model, const Comparison& comparison, bool isOwn) {
+    // From noise of float32 to as much noise as signal.
+    constexpr double clean = 80;
+    NodeTints tints;
+    const auto add = [&](NodeId id, const Discrepancy& found) {
+        if (found.error > 0)
+            raise(tints, model, id, {-found.sqnr, heatColour(1 - found.sqnr / clean), shown(sqnrText(found.sqnr))});
+    };
+    for (const ComparedValue& each : comparison.values)
+        add(each.node, isOwn ? each.own.value_or(Discrepancy()) : each.worst);
+    return tints;
+}
+
+NodeTints ofChanges(const Model& model, const ModelDiff& diff) {
+    const Theme& theme = Theme::current();
+    NodeTints tints;
+    for (const Change& change : diff.changes)
+        raise(tints, model, change.node,
+              change.kind == Change::Kind::Added ? Tint{3, theme.value, "+ added"}
+              : change.kind == Change::Kind::Removed
+                  ? Tint{1, theme.error, "− " + shown(change.opType) + " before"}
+                  : Tint{2, theme.symbol, change.subject == Change::Subject::Weight ? "~ weight" : "~ changed"});
+    return tints;
+}
+
+} // namespace
+
+Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer) {
+    if (colouring == Colouring::OpKind)
+        return nullptr;
+    if (colouring == Colouring::Magnitude || colouring == Colouring::Nan) {
+        return [colouring, &model, &run](NodeId id) {
+            std::optional<Tint> heaviest;
+            for (const ValueId output :
+                 model.has(id) ? std::span(model.node(id).outputs) : std::span<const ValueId>()) {
+                const SeenValue& seen = run.seen()[output];
+                std::optional<Tint> tint =
+                    seen.summary && !seen.isStale ? ofStatistics(colouring, seen.summary->statistics) : std::nullopt;
+                if (tint && (!heaviest || tint->weight > heaviest->weight))
+                    heaviest = std::move(tint);
+            }
+            return heaviest;
+        };
+    }
+    const auto tints =
+        share(comparer.numbers() ? ofNumbers(comparer.model(), *comparer.numbers(), colouring == Colouring::OwnError)
+              : comparer.structure() ? ofChanges(comparer.model(), *comparer.structure())
+                                     : NodeTints());
+    return [tints](NodeId id) { return tints->contains(id) ? std::optional(tints->at(id)) : std::nullopt; };
+}
+
+Marks::Range rangeLabel(const SeenValue& seen) {
+    constexpr std::size_t longestSpelt = 18;
+    if (!seen.summary)
+        return {};
+    const Statistics& statistics = seen.summary->statistics;
+    const std::string& elements = seen.summary->elements;
+    const bool isBad = statistics.nans + statistics.infinities > 0;
+    const QString text = isBad                                                  ? (statistics.nans > 0 ? "NaN" : "Inf")
+                         : !elements.empty() && elements.size() <= longestSpelt ? shown(elements)
+                         : statistics.hasRange()
+                             ? QString("%1 … %2").arg(statistics.lowest, 0, 'g', 3).arg(statistics.highest, 0, 'g', 3)
+                             : QString();
+    return {(seen.isOverwritten ? "≔ " : "") + text, seen.isStale, isBad};
+}
+
+} // namespace graft

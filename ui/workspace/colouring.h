@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/document/comparer.h"
+#include "ui/scene/marks.h"
+
+namespace graft {
+
+/// What the colour of a node stands for.
+enum class Colouring : std::uint8_t { OpKind, Magnitude, Nan, Comparison, OwnError };
+constexpr std::array colouringNames{"Op kind", "Magnitude", "NaN and Inf", "Comparison", "Own error"};
+
+/// Null for the kinds of ops. It reads the model and the run as they are when it is called.
+Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer);
+/// What an edge says of its value in the run.
+Marks::Range rangeLabel(const SeenValue& seen);
+
+} // namespace graft
