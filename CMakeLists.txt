@@ -14,6 +14,7 @@ find_package(ONNX CONFIG REQUIRED)
 find_package(onnxruntime CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
+find_package(dnnl CONFIG REQUIRED)
 find_library(LIBZIP zip REQUIRED)
 
 # Designated initialisers leave fields at their defaults on purpose.
@@ -27,6 +28,7 @@ function(graft_sources result)
     set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
+add_subdirectory(plugins)
 add_subdirectory(core)
 add_subdirectory(ui)
 add_subdirectory(app)

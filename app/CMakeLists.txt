@@ -1,6 +1,10 @@
 graft_sources(worker_sources ${PROJECT_SOURCE_DIR}/core/run/worker/*.cpp)
 add_executable(graft-worker worker_main.cpp ${worker_sources})
-target_link_libraries(graft-worker PRIVATE graft_core onnxruntime::onnxruntime)
+# The worker stands in for the runtime's one entry point, so it names nothing else of that library.
+target_link_libraries(graft-worker PRIVATE graft_core -Wl,--no-as-needed onnxruntime::onnxruntime -Wl,--as-needed ${CMAKE_DL_LIBS})
+target_link_options(graft-worker PRIVATE LINKER:--export-dynamic-symbol=OrtGetApiBase)
+target_precompile_headers(graft-worker PRIVATE ${PROJECT_SOURCE_DIR}/core/run/worker/pch.h)
+add_dependencies(graft-worker graft-onednn)
 
 graft_sources(cli_sources cli/*.cpp)
 add_executable(graft main.cpp window_app.cpp ${cli_sources})

@@ -6,6 +6,7 @@
 #include "ui/inspector/declaration_dialog.h"
 #include "ui/look/widgets.h"
 #include "ui/window/main_window.h"
+#include "ui/window/plugin_manager.h"
 
 #include <QApplication>
 #include <QTimer>
@@ -20,7 +21,7 @@ void useStandardNumbers() {
 }
 
 int runWindow(char** argv, const std::vector<std::string>& models, const std::vector<std::string>& opFiles,
-              const std::string& earlier) {
+              const std::vector<std::string>& pluginFiles, const std::string& earlier) {
 #ifdef Q_OS_LINUX
     // Qt would abort.
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
@@ -53,6 +54,7 @@ int runWindow(char** argv, const std::vector<std::string>& models, const std::ve
     for (const std::string& model : models)
         window.open(model);
     window.show();
+    QTimer::singleShot(0, &window, [&] { window.plugins().loadAtStart(pluginFiles); });
     if (!unread.isEmpty())
         ask(&window, QMessageBox::Warning, "Some op declarations could not be read", unread, {"OK"});
     QTimer::singleShot(0, &window, &MainWindow::offerRecoveries);

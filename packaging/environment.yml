@@ -17,6 +17,7 @@ dependencies:
   - cli11=2.7
   - libzip=1.12
   - eigen=5.0
+  - onednn ==3.13.4 threadpool*
   - libboost-headers=1.91
   # Tests and checks
   - gtest=1.17

@@ -4,10 +4,17 @@ find_program(PYTEST pytest REQUIRED)
 
 graft_sources(probes bench/*.cpp)
 add_executable(graft-probe EXCLUDE_FROM_ALL ${probes})
-target_link_libraries(graft-probe PRIVATE graft_ui Qt6::Test onnxruntime::onnxruntime)
+target_link_libraries(graft-probe PRIVATE graft_ui Qt6::Test onnxruntime::onnxruntime DNNL::dnnl)
 
 # Optimising test code would double its build time and gain nothing.
 add_compile_options(-O0)
+
+# Against ONNX Runtime's header alone, as a library is that knows nothing of Graft.
+foreach(name stock faulty)
+    add_library(${name} MODULE plugins/${name}_plugin.cpp)
+    target_include_directories(${name} SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS})
+    set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tests)
+endforeach()
 
 graft_sources(core_tests core/*.cpp properties/*.cpp support/*.cpp)
 add_executable(core_tests ${core_tests})
@@ -24,7 +31,7 @@ set_target_properties(window_tests PROPERTIES AUTOMOC ON)
 target_link_libraries(window_tests PRIVATE graft_ui Qt6::Test)
 target_precompile_headers(window_tests PRIVATE support/window_pch.h)
 target_compile_definitions(window_tests PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GRAFT_PYTHON="${GRAFT_ENV}/bin/python")
-add_dependencies(window_tests graft-worker)
+add_dependencies(window_tests graft-worker stock faulty)
 
 add_test(NAME core COMMAND core_tests --gtest_filter=-*Property*)
 add_test(NAME properties COMMAND core_tests --gtest_filter=*Property*)

@@ -6,11 +6,12 @@
 #include "core/io/text_lines.h"
 #include "core/model/text.h"
 #include "core/ops/declared_ops.h"
+#include "core/plugins/plugin.h"
+#include "core/profile/profiler.h"
 
 #include <CLI/CLI.hpp>
 #include <QGuiApplication>
 
-#include "core/run/runtime_options.h"
 #include <clocale>
 
 namespace graft::cli {
@@ -40,6 +41,8 @@ public:
         addRun();
         addCompare();
         addDiff();
+        addProfile();
+        addPlugins();
         addRender();
     }
 
@@ -47,12 +50,13 @@ public:
     Arguments arguments;
     std::vector<std::string> models;
     std::vector<std::string> opFiles;
+    std::vector<std::string> pluginFiles;
     Handler handler = nullptr;
 
 private:
     CLI::App& add(const std::string& name, Handler run, const std::string& summary, const std::string& examples) {
         CLI::App& command = *app.add_subcommand(name, summary);
-        if (run != create)
+        if (run != create && run != plugins)
             command.add_option("MODEL", arguments.model, "The .onnx file")->required();
         addOps(command);
         command.footer("Examples:\n" + examples);
@@ -65,7 +69,10 @@ private:
         command.add_option(name, list, help + "; repeatable")->type_name(value)->allow_extra_args(false);
     }
 
-    void addOps(CLI::App& command) { addList(command, "--ops", opFiles, "DECLARATIONS", "A file that declares ops"); }
+    void addOps(CLI::App& command) {
+        addList(command, "--ops", opFiles, "DECLARATIONS", "A file that declares ops");
+        addList(command, "--plugin", pluginFiles, "LIBRARY", "A custom-op library of ONNX Runtime");
+    }
     void addJson(CLI::App& command) { command.add_flag("--json", arguments.json, "Print JSON"); }
     void addDims(CLI::App& command) {
         addList(command, "--dim", arguments.dims, "NAME=N", "A size for a dimension of the inputs");
@@ -161,7 +168,6 @@ private:
     }
 
     void addRuntime(CLI::App& command) {
-        constexpr std::uint64_t mostMegabytes = 1'000'000'000;
         command
             .add_option("--threads", arguments.threads, "The runtime's threads; 0, the default, is one for each core")
             ->type_name("N")
@@ -172,6 +178,16 @@ private:
             ->type_name("LEVEL");
         addList(command, "--session-option", arguments.sessionOptions, "KEY=VALUE",
                 "A configuration entry of the runtime");
+        command.add_option("--provider", arguments.provider, "An execution provider; \"graft plugins\" lists them")
+            ->type_name("NAME");
+        command.add_option("--engine", arguments.engine, "Whose kernels run the heavy ops: ort, onednn or onednn-bf16")
+            ->type_name("ENGINE");
+        addList(command, "--engine-node", arguments.engineNodes, "NODE",
+                "Use the engine for this node, and not for all");
+    }
+
+    void addMemory(CLI::App& command) {
+        constexpr std::uint64_t mostMegabytes = 1'000'000'000;
         command.add_option("--memory", arguments.memory, "The memory for values when running node by node")
             ->type_name("MB")
             ->check(CLI::Range(std::uint64_t{0}, mostMegabytes).description(""));
@@ -181,7 +197,8 @@ private:
         CLI::App& command =
             add("compare", compare, "Run two models side by side, and name the first value that differs",
                 "  graft compare float.onnx half.onnx --inputs test_sets --json\n"
-                "  graft compare model.onnx --optimised\n  graft compare qdq.onnx --quantised");
+                "  graft compare model.onnx --optimised\n  graft compare qdq.onnx --quantised\n"
+                "  graft compare model.onnx --engine onednn");
         command.add_option("OTHER", arguments.otherModel, "The model to compare it with");
         command.add_flag("--optimised,--optimized", arguments.optimised,
                          "Compare it with what the runtime's optimisation makes of it");
@@ -189,6 +206,7 @@ private:
                          "Compare it with itself less the Q/DQ pairs on activations, and rank those");
         addInputs(command);
         addRuntime(command);
+        addMemory(command);
         addTolerances(command);
         command.add_flag("--all", arguments.all, "List every value and pair");
         addJson(command);
@@ -210,6 +228,7 @@ private:
                                 "  graft run model.onnx --inputs test_data_set_0 --break nan");
         addInputs(command);
         addRuntime(command);
+        addMemory(command);
         addList(command, "--value", arguments.values, "NAME", "An inner value to fetch too");
         command.add_flag("--all", arguments.all, "Fetch every value of the main graph");
         command.add_flag("--step", arguments.step, "Run node by node, into bodies and functions too");
@@ -221,6 +240,54 @@ private:
             ->type_name("DIR");
         command.add_option("-o,--output", arguments.output, "A folder for output_K.pb files, or a .npz file")
             ->type_name("DIR|FILE.npz");
+    }
+
+    void addProfile() {
+        CLI::App& command = add("profile", profile, "Measure a model's latency, and the time of each of its nodes",
+                                "  graft profile model.onnx --threads 4 --trace trace.json\n"
+                                "  graft profile model.onnx --json > ort.json\n"
+                                "  graft profile model.onnx --engine onednn --baseline ort.json\n"
+                                "  graft profile model.onnx --sweep batch=1..32");
+        addInputs(command);
+        addRuntime(command);
+        const auto counts = [](int least) { return CLI::Range(least, ProfileOptions::mostRepeats).description(""); };
+        command.add_option("--warm-up,--warmup", arguments.warmUp, "Runs before the timed ones; 3 by default")
+            ->type_name("N")
+            ->check(counts(0));
+        command
+            .add_option("--repeats", arguments.repeats,
+                        "Timed runs; by default as many as fit into 2 s, from 10 to 1,000")
+            ->type_name("N")
+            ->check(counts(1));
+        command.add_option("--by", arguments.listing, "What the table lists")
+            ->type_name("")
+            ->transform(CLI::IsMember({"node", "op", "group"}, CLI::ignore_case));
+        command.add_flag("--all", arguments.all, "List every row");
+        CLI::Option* sweep =
+            command.add_option("--sweep", arguments.sweep, "Only the latency, at each of these sizes; 1..32 doubles")
+                ->type_name("NAME=N,N,...");
+        const auto addFile = [&](const char* name, std::string& file, const char* help) {
+            return command.add_option(name, file, help)->type_name("FILE")->excludes(sweep);
+        };
+        addFile("--baseline", arguments.baseline, "An earlier output of --json, to show what changed");
+        addFile("--trace", arguments.trace, "Write the timeline as a Chrome trace, for Perfetto");
+        addFile("--csv", arguments.csv, "Write the nodes as a table");
+        CLI::Option* imported =
+            addFile("--import", arguments.imported, "Run nothing, and show this profile of ONNX Runtime's");
+        addFile("--save-optimised,--save-optimized", arguments.optimisedModel, "Write the model as the runtime ran it")
+            ->excludes(imported);
+        command
+            .add_flag("--roofline", arguments.roofline, "Measure this machine's peak FLOP/s and bytes per second too")
+            ->excludes(sweep, imported);
+        addJson(command);
+    }
+
+    void addPlugins() {
+        CLI::App& command =
+            add("plugins", plugins, "List the ops of custom-op libraries, the providers and the engines",
+                "  graft plugins\n  graft plugins ./libmy_ops.so --json");
+        command.add_option("LIBRARY", arguments.names, "Custom-op libraries");
+        addJson(command);
     }
 
     void addRender() {
@@ -250,6 +317,8 @@ int runHeadless(const Parser& parser, char** argv) {
     }
     useStandardNumbers();
     std::ranges::for_each(parser.opFiles, declareOpsFrom);
+    for (const std::string& path : parser.pluginFiles)
+        usePlugin(readPlugin(path));
     const ExitCode code = parser.handler(parser.arguments);
     if (std::fflush(stdout) != 0)
         fail("Cannot write to standard output.");
@@ -272,8 +341,10 @@ int dispatch(int argc, char** argv) {
             first.find_first_of("./") == std::string::npos && !std::filesystem::exists(first))
             fail("\"{}\" is neither a subcommand nor a file. See \"graft --help\".", first);
         if (parser.arguments.window)
-            return runWindow(argv, {parser.arguments.otherModel}, parser.opFiles, parser.arguments.model);
-        return parser.handler ? runHeadless(parser, argv) : runWindow(argv, parser.models, parser.opFiles);
+            return runWindow(argv, {parser.arguments.otherModel}, parser.opFiles, parser.pluginFiles,
+                             parser.arguments.model);
+        return parser.handler ? runHeadless(parser, argv)
+                              : runWindow(argv, parser.models, parser.opFiles, parser.pluginFiles);
     } catch (const LineErrors& errors) {
         for (const std::string_view line : splitList(errors.what(), '\n'))
             printMessage(std::string(line));

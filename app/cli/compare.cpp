@@ -110,17 +110,21 @@ void printComparison(const Model& model, const Comparison& comparison, bool all)
 } // namespace
 
 ExitCode compare(const Arguments& arguments) {
-    if (std::ranges::count(std::array{!arguments.otherModel.empty(), arguments.optimised, arguments.quantised}, true) !=
-        1)
-        fail("Say what to compare the model with: a second model, --optimised or --quantised.");
     const Model model = openModel(arguments.model).model;
     const CompareOptions options{inputSpecOf(model, arguments),
-                                 runtimeOptionsOf(arguments),
+                                 runtimeOptionsOf(model, arguments),
                                  budgetOf(arguments),
                                  {arguments.atol, arguments.rtol}};
+    const auto rivals =
+        std::ranges::count(std::array{!arguments.otherModel.empty(), arguments.optimised, arguments.quantised}, true);
+    if (rivals > 1 || (rivals == 0 && options.runtime.engine.kind == Engine::Kind::Ort))
+        fail("Say what to compare the model with: a second model, --optimised, --quantised or --engine onednn.");
+    if (rivals == 1 && !arguments.engineNodes.empty())
+        fail("--engine-node goes only with comparing a model with itself on the engine.");
     if (!arguments.optimised && options.runtime != options.runtime.unoptimised())
         fail("Models are compared node by node, so --optimisation goes only with --optimised.");
-    const Comparison comparison = arguments.optimised ? compareWithOptimised(model, options)
+    const Comparison comparison = rivals == 0           ? compareWithEngine(model, options)
+                                  : arguments.optimised ? compareWithOptimised(model, options)
                                   : arguments.quantised
                                       ? compareWithUnquantised(model, options)
                                       : compareModels(model, openModel(arguments.otherModel).model, options);

@@ -22,7 +22,7 @@ public:
           m_model(openModel(arguments.model).model),
           m_shapes(m_model),
           m_wanted(modelOutputs(m_model)),
-          m_options(runtimeOptionsOf(arguments)) {
+          m_options(runtimeOptionsOf(m_model, arguments)) {
         for (const std::string& name : arguments.values)
             m_wanted.push_back(findValue(m_model, {}, name));
         if (arguments.all) {

@@ -2,6 +2,7 @@
 
 #include "app/cli/subcommands.h"
 #include "core/debug/value_store.h"
+#include "core/model/naming.h"
 #include "core/run/inputs.h"
 #include "ui/tensor/image_reading.h"
 
@@ -46,10 +47,16 @@ InputSpec inputSpecOf(const Model& model, const Arguments& arguments) {
     return spec;
 }
 
-RuntimeOptions runtimeOptionsOf(const Arguments& arguments) {
-    RuntimeOptions options{.threads = arguments.threads};
+RuntimeOptions runtimeOptionsOf(const Model& model, const Arguments& arguments) {
+    RuntimeOptions options{.threads = arguments.threads, .provider = arguments.provider};
+    if (!arguments.engine.empty())
+        options.engine.setKind(arguments.engine);
+    if (!arguments.engineNodes.empty() && options.engine.kind == Engine::Kind::Ort)
+        fail("--engine-node needs --engine onednn or --engine onednn-bf16.");
+    for (const std::string& reference : arguments.engineNodes)
+        options.engine.nodes.insert(findNode(model, {}, reference));
     if (!arguments.optimisation.empty())
-        options.setOptimisation(arguments.optimisation);
+        options.optimisation = RuntimeOptions::levelNamed(arguments.optimisation);
     for (const std::string& assignment : arguments.sessionOptions)
         options.addSessionOption(assignment);
     return options;

@@ -52,6 +52,9 @@ struct Arguments {
     std::string optimisation;
     int threads = 0;
     std::vector<std::string> sessionOptions;
+    std::string provider;
+    std::string engine;
+    std::vector<std::string> engineNodes;
     /// In MB.
     std::optional<std::uint64_t> memory;
 
@@ -59,6 +62,17 @@ struct Arguments {
     bool optimised = false;
     bool quantised = false;
     bool window = false;
+
+    std::optional<int> warmUp;
+    int repeats = 0;
+    std::string listing = "node";
+    std::string trace;
+    std::string csv;
+    std::string optimisedModel;
+    std::string baseline;
+    std::string imported;
+    std::string sweep;
+    bool roofline = false;
 
     std::string graph;
     bool expand = false;
@@ -78,11 +92,13 @@ ExitCode weight(const Arguments& arguments);
 ExitCode run(const Arguments& arguments);
 ExitCode compare(const Arguments& arguments);
 ExitCode diff(const Arguments& arguments);
+ExitCode profile(const Arguments& arguments);
+ExitCode plugins(const Arguments& arguments);
 ExitCode render(const Arguments& arguments);
 
 /// From --inputs, --input, --input-value, --image, --dim and --seed.
 InputSpec inputSpecOf(const Model& model, const Arguments& arguments);
-RuntimeOptions runtimeOptionsOf(const Arguments& arguments);
+RuntimeOptions runtimeOptionsOf(const Model& model, const Arguments& arguments);
 std::uint64_t budgetOf(const Arguments& arguments);
 
 /// One line to standard output. Control characters in it, which may come from a model, are escaped.

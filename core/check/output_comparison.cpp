@@ -19,8 +19,9 @@ bool hasHalves(const Model& model, const Shapes& shapes) {
 
 } // namespace
 
-Tolerance ChosenTolerance::between(const Model& a, const Shapes& ofA, const Model& b, const Shapes& ofB) const {
-    const bool isCoarse = hasHalves(a, ofA) || hasHalves(b, ofB);
+Tolerance ChosenTolerance::between(const Model& a, const Shapes& ofA, const Model& b, const Shapes& ofB,
+                                   bool runsInHalves) const {
+    const bool isCoarse = runsInHalves || hasHalves(a, ofA) || hasHalves(b, ofB);
     return {absolute.value_or(isCoarse ? 1e-3 : 1e-6), relative.value_or(isCoarse ? 2e-2 : 1e-4), !relative};
 }
 

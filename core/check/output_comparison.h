@@ -18,7 +18,8 @@ struct ChosenTolerance {
     std::optional<double> relative;
 
     /// The defaults are wider if either model has floats of 16 bits or fewer, and relative to the largest element.
-    Tolerance between(const Model& a, const Shapes& ofA, const Model& b, const Shapes& ofB) const;
+    Tolerance between(const Model& a, const Shapes& ofA, const Model& b, const Shapes& ofB,
+                      bool runsInHalves = false) const;
 };
 
 /// What a mask writes, the lowest float of either size. It says nothing of a tensor's scale.

@@ -94,7 +94,7 @@ private:
                                        op.isRuntimes ? " ONNX Runtime has it as an op of its own." : ""));
 
         for (const onnx::AttributeProto& attribute : node.proto->attribute())
-            if (!op.schema && !op.function && !op.attribute(attribute.name()))
+            if (!op.schema && !op.function && !op.takesAnyAttribute && !op.attribute(attribute.name()))
                 reportOnce(Warning, id,
                            formatted("The declaration of {} has no attribute \"{}\".", op.name, attribute.name()));
 
@@ -154,9 +154,11 @@ private:
         else if (opset <= newestKnownOpset(node.domain()))
             report(Error, id, formatted("{} is an unknown op: {} has none of that name.", node.opType(), domain));
         else
-            report(Warning, id,
-                   formatted("{} of {} is an unknown op to Graft. Declare it to have its shapes inferred.",
-                             node.opType(), domain));
+            report(
+                Warning, id,
+                formatted(
+                    "{} of {} is an unknown op to Graft. Declare it to have its shapes inferred, or load its plugin.",
+                    node.opType(), domain));
     }
 
     const Model& m_model;

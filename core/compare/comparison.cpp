@@ -3,6 +3,7 @@
 #include "core/compare/lockstep.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
+#include "core/run/engine_swap.h"
 
 namespace graft {
 
@@ -80,10 +81,19 @@ Comparison compareModels(const Model& first, const Model& second, const CompareO
     return Lockstep(first, second, worker, options, {.isSecondReference = isSecondReference}, progress).run(progress);
 }
 
+Comparison compareWithEngine(const Model& model, const CompareOptions& options, const Progress& progress) {
+    const Shapes shapes(model, {}, {progress.stop});
+    if (!runsAnyNode(options.runtime.engine, model, shapes))
+        fail("{} has a kernel for none of these nodes, so there is nothing to compare. It takes Conv, MatMul, Gemm, "
+             "pooling, Softmax and LayerNormalization in float32.",
+             options.runtime.engine.title());
+    return compareModels(model, model, options, progress);
+}
+
 Comparison compareWithOptimised(const Model& model, const CompareOptions& options, const Progress& progress) {
     using enum RuntimeOptions::Optimisation;
     WorkerClient worker;
-    RuntimeOptions runtime = options.runtime;
+    RuntimeOptions runtime = options.runtime.on({});
     runtime.optimisation = runtime.optimisation == Off ? All : runtime.optimisation;
     const Shapes shapes(model, {}, {progress.stop});
     const Model optimised =

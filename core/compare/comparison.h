@@ -58,6 +58,7 @@ struct Comparison {
 struct CompareOptions {
     /// For the first model. May name a folder of sets.
     InputSpec inputs;
+    /// Its engine runs the second model only, so that the first is the reference.
     RuntimeOptions runtime;
     /// For both models together.
     std::uint64_t budget = ValueStore::usualBudget;
@@ -71,6 +72,8 @@ Comparison compareModels(const Model& first, const Model& second, const CompareO
                          const Progress& progress = {}, bool isSecondReference = false);
 /// With what the runtime makes of it at the level of `options.runtime`, or at the highest if that is off.
 Comparison compareWithOptimised(const Model& model, const CompareOptions& options, const Progress& progress = {});
+/// With itself on the engine of `options.runtime`.
+Comparison compareWithEngine(const Model& model, const CompareOptions& options, const Progress& progress = {});
 /// With itself less the Q/DQ pairs on activations, which are also ranked.
 Comparison compareWithUnquantised(const Model& model, const CompareOptions& options, const Progress& progress = {});
 

@@ -51,10 +51,11 @@ Lockstep::Lockstep(const Model& a, const Model& b, WorkerClient& worker, const C
     for (const ValueId id : a.values())
         if (const ValueId other = m_counterparts[id].value)
             m_wantedBy.edit(other) = id;
-    for (Evaluator* evaluator : {&m_first, &m_second})
-        evaluator->setOptions(options.runtime, options.budget / 2);
+    m_first.setOptions(options.runtime.on({}), options.budget / 2);
+    m_second.setOptions(options.runtime, options.budget / 2);
     m_second.prepacks = rules.isOptimised;
-    m_result.tolerance = options.tolerance.between(a, m_shapesA, b, m_shapesB);
+    m_result.tolerance = options.tolerance.between(a, m_shapesA, b, m_shapesB,
+                                                   options.runtime.engine.kind == Engine::Kind::OneDnnBfloat16);
     if (!rules.isOptimised && haveUnrelatedWeights(a, b, m_matching))
         m_result.warnings.emplace_back("The weights of the two models are unrelated, as after two trainings, so their "
                                        "inner values cannot be expected to agree.");

@@ -108,7 +108,7 @@ std::string Debugger::steppingOverflow(WorkerClient& worker, const Progress& pro
         inputs[id] = value->datum;
     RunSession plain(model(), m_evaluator.shapes(), worker, std::move(inputs), modelOutputs(model()));
     try {
-        plain.runAll(progress);
+        plain.runAll(progress, m_evaluator.options());
     } catch (const RunError&) {
         return {}; // The model is broken further down, so there is nothing to set against the steps.
     }

@@ -5,6 +5,7 @@
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
+#include "core/run/plugin_paths.h"
 #include "core/tensor/stored_data.h"
 
 #include <unordered_set>
@@ -30,7 +31,10 @@ void Evaluator::load(const Model& model, const Shapes& shapes, const ValueData& 
     m_shapes = shapes;
     m_copier = std::make_unique<RunCopier>(model, shapes, m_worker.scratch());
     const ActivationPtr before = std::exchange(m_root, std::make_shared<Activation>(model.main()));
-    // Session options can change what a kernel computes.
+    // These can change what a kernel computes.
+    m_root->bindingKey.add(m_options.provider).add(m_options.engine.name()).add(pluginPaths().revision);
+    for (const NodeId id : m_options.engine.nodes)
+        m_root->bindingKey.add(id.index);
     for (const auto& [key, text] : m_options.session)
         m_root->bindingKey.add(key).add(text);
     for (const auto& [id, datum] : inputs)
@@ -178,9 +182,8 @@ ValueData Evaluator::feedsOf(Activation& at, NodeId id, const Progress& progress
 
 std::vector<Datum> Evaluator::runAside(const Activation& at, std::span<const NodeId> nodes, const ValueData& feeds,
                                        std::span<const ValueId> fetch, const Progress& progress) {
-    RunRequest request = m_copier->request(nodes, feeds, fetch, at.binding.get());
+    RunRequest request = m_copier->request(nodes, feeds, fetch, m_options, at.binding.get());
     request.prepack = prepacks;
-    request.options = m_options;
     ++m_requests;
     return runRequest(m_worker, *m_copier, request, nodes.back(), progress);
 }

@@ -18,6 +18,7 @@ public:
 
     /// Steps are never optimised.
     void setOptions(const RuntimeOptions& options, std::uint64_t budget);
+    const RuntimeOptions& options() const { return m_options; }
     /// Takes another version of the model or other inputs. Activations of the one before must not be used any more.
     /// `wanted` is as for Plans.
     void load(const Model& model, const Shapes& shapes, const ValueData& inputs, std::vector<ValueId> wanted = {});

@@ -20,11 +20,17 @@ void Comparer::start(const Request& request) {
     m_request = request;
     m_compared = m_document.model();
     m_revision = m_document.editor().revision();
-    const CompareOptions options{m_run.inputSpec(), m_run.settings().runtime, m_run.settings().budget,
+    Engine engine = m_run.settings().runtime.engine;
+    engine.kind = request.against == Against::OneDnn           ? Engine::Kind::OneDnn
+                  : request.against == Against::OneDnnBfloat16 ? Engine::Kind::OneDnnBfloat16
+                                                               : Engine::Kind::Ort;
+    const CompareOptions options{m_run.inputSpec(), m_run.settings().runtime.on(engine), m_run.settings().budget,
                                  request.tolerance};
     using Result = std::pair<Shared<Comparison>, Shared<ModelDiff>>;
     m_job.start(
         [request, options, model = m_compared, opened = m_opened](const Progress& progress) -> Result {
+            if (options.runtime.engine.kind != Engine::Kind::Ort)
+                return {share(compareWithEngine(model, options, progress)), nullptr};
             if (request.against == Against::Optimised)
                 return {share(compareWithOptimised(model, options, progress)), nullptr};
             if (request.against == Against::Unquantised)

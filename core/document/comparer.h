@@ -11,7 +11,7 @@ class Comparer : public QObject {
     Q_OBJECT
 
 public:
-    enum class Against : std::uint8_t { Opened, File, Optimised, Unquantised };
+    enum class Against : std::uint8_t { Opened, File, Optimised, Unquantised, OneDnn, OneDnnBfloat16 };
     struct Request {
         Against against = Against::Opened;
         std::filesystem::path file;

@@ -24,6 +24,10 @@ void ifItFits(const std::function<void()>& take) {
     }
 }
 
+NodeId nodeAt(const Model& model, const QJsonValue& place) {
+    return findNode(model, findGraph(model, textOf(place[0])), textOf(place[1]));
+}
+
 InputChoices readInputs(const Model& model, const QJsonObject& json) {
     InputChoices choices{
         .name = textOf(json["name"]), .set = textOf(json["set"]), .seed = json["seed"].toString().toULongLong()};
@@ -50,7 +54,16 @@ RunSettings readRunSettings(const std::filesystem::path& path, const Model& mode
     for (const QJsonValue set : json["input_sets"].toArray())
         settings.inputSets.push_back(readInputs(model, set.toObject()));
     settings.chosenSet = std::min<std::size_t>(json["chosen_set"].toInt(), settings.inputSets.size() - 1);
-    ifItFits([&] { settings.runtime.setOptimisation(textOf(json["optimisation"])); });
+    ifItFits([&] { settings.runtime.optimisation = RuntimeOptions::levelNamed(textOf(json["optimisation"])); });
+    ifItFits([&] { settings.profileLevel = RuntimeOptions::levelNamed(textOf(json["profile_optimisation"])); });
+    settings.warmUp = std::clamp(json["warm_up"].toInt(settings.warmUp), 0, ProfileOptions::mostRepeats);
+    settings.repeats = std::clamp(json["repeats"].toInt(), 0, ProfileOptions::mostRepeats);
+    settings.runtime.provider = textOf(json["provider"]);
+    for (const QJsonValue place : json["engine_nodes"].toArray())
+        ifItFits([&] { settings.runtime.engine.nodes.insert(nodeAt(model, place)); });
+    // With all its nodes gone, an engine would run the whole model.
+    if (settings.runtime.engine.nodes.empty() == json["engine_nodes"].toArray().isEmpty())
+        ifItFits([&] { settings.runtime.engine.setKind(textOf(json["engine"])); });
     settings.runtime.threads = std::clamp(json["threads"].toInt(), 0, RuntimeOptions::mostThreads);
     for (const auto& [key, value] : json["session_options"].toObject().asKeyValueRange())
         settings.runtime.session[bytesOf(key.toString())] = textOf(value);
@@ -59,9 +72,7 @@ RunSettings readRunSettings(const std::filesystem::path& path, const Model& mode
     for (const QJsonValue text : json["conditions"].toArray())
         ifItFits([&] { settings.breakpoints.add(model, textOf(text)); });
     for (const QJsonValue place : json["breakpoints"].toArray())
-        ifItFits([&] {
-            settings.breakpoints.nodes.insert(findNode(model, findGraph(model, textOf(place[0])), textOf(place[1])));
-        });
+        ifItFits([&] { settings.breakpoints.nodes.insert(nodeAt(model, place)); });
     for (const QJsonValue place : json["watches"].toArray())
         ifItFits([&] {
             settings.watches.push_back(findValue(model, findGraph(model, textOf(place[0])), textOf(place[1])));
@@ -98,11 +109,14 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
     QJsonArray conditions;
     for (const std::string& text : settings.breakpoints.conditionTexts())
         conditions.append(stored(text));
-    QJsonArray breakpoints;
-    for (const NodeId id : settings.breakpoints.nodes)
-        if (const Model* names = namer(id))
-            breakpoints.append(
-                QJsonArray{stored(graphPath(*names, names->node(id).graph)), stored(nodeReference(*names, id))});
+    const auto places = [&namer](const auto& nodes) {
+        QJsonArray list;
+        for (const NodeId id : nodes)
+            if (const Model* names = namer(id))
+                list.append(
+                    QJsonArray{stored(graphPath(*names, names->node(id).graph)), stored(nodeReference(*names, id))});
+        return list;
+    };
     QJsonArray watches;
     for (const ValueId id : settings.watches)
         if (const Model* names = namer(id))
@@ -112,13 +126,19 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
         "runs", path, format,
         {{"input_sets", sets},
          {"chosen_set", static_cast<qint64>(settings.chosenSet)},
-         {"optimisation", stored(RuntimeOptions::optimisationNames[std::to_underlying(settings.runtime.optimisation)])},
+         {"optimisation", stored(settings.runtime.optimisationName())},
+         {"profile_optimisation", stored(RuntimeOptions::optimisationNames[std::to_underlying(settings.profileLevel)])},
+         {"warm_up", settings.warmUp},
+         {"repeats", settings.repeats},
+         {"provider", stored(settings.runtime.provider)},
+         {"engine", stored(settings.runtime.engine.name())},
+         {"engine_nodes", places(settings.runtime.engine.nodes)},
          {"threads", settings.runtime.threads},
          {"session_options", session},
          {"budget", static_cast<qint64>(settings.budget)},
          {"labels", stored(settings.labels.string())},
          {"conditions", conditions},
-         {"breakpoints", breakpoints},
+         {"breakpoints", places(settings.breakpoints.nodes)},
          {"watches", watches}});
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/debug/breakpoints.h"
 #include "core/debug/value_store.h"
+#include "core/profile/profiler.h"
 #include "core/run/inputs.h"
 
 namespace graft {
@@ -23,6 +24,10 @@ struct RunSettings {
     std::size_t chosenSet = 0;
     RuntimeOptions runtime;
     std::uint64_t budget = ValueStore::usualBudget;
+    /// A profile is of the model as it will be shipped, so it has a level of its own.
+    RuntimeOptions::Optimisation profileLevel = RuntimeOptions::Optimisation::All;
+    int warmUp = ProfileOptions::usualWarmUp;
+    int repeats = 0;
     Breakpoints breakpoints;
     std::vector<ValueId> watches;
     /// A text file with the name of a class on each line.

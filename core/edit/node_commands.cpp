@@ -28,7 +28,7 @@ AttributeType attributeType(const Model& model, NodeId id, const std::string& na
     const Node& node = model.node(id);
     const Shared<OpDef> op = findOp(model, node);
     const OpAttribute* known = op ? op->attribute(name) : nullptr;
-    if (op && !known && !node.attribute(name))
+    if (op && !op->takesAnyAttribute && !known && !node.attribute(name))
         fail("{} has no attribute \"{}\". It has {}.", describe(model, id), name,
              op->attributes.empty() ? "none"
                                     : joined(op->attributes, ", ", [](const OpAttribute& a) { return a.name; }));
@@ -158,7 +158,7 @@ void setOp(Invocation& call) {
     const Shared<OpDef> op = chooseOp(call, old.graph, call.arguments[1], proto);
     for (const onnx::AttributeProto& attribute : old.proto->attribute()) {
         const OpAttribute* known = op ? op->attribute(attribute.name()) : nullptr;
-        if (!op || (known && known->type == static_cast<AttributeType>(attribute.type())))
+        if (!op || op->takesAnyAttribute || (known && known->type == static_cast<AttributeType>(attribute.type())))
             *proto.add_attribute() = attribute;
         else
             call.note("{} has no attribute {}, which is dropped.", op->name, attribute.name());

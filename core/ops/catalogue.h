@@ -80,6 +80,8 @@ struct OpDef {
     bool allowsUninitializedInput = false;
     /// One of ONNX Runtime's own.
     bool isRuntimes = false;
+    /// Of a plugin that does not say which attributes it has.
+    bool takesAnyAttribute = false;
 
     /// ONNX's random ops are stateful too, but have no effect beyond their outputs.
     bool mayHaveEffect() const { return isStateful && !schema; }

@@ -7,11 +7,22 @@
 #include <QFile>
 
 #include <mutex>
+#include <set>
 
 namespace graft {
 namespace {
 
 using Name = std::pair<std::string, std::string>;
+
+using Versions = std::map<Name, std::map<int, Shared<OpDef>, std::greater<>>>;
+
+Shared<OpDef> findIn(const Versions& versions, const Name& name, int opset) {
+    const auto known = versions.find(name);
+    if (known == versions.end())
+        return nullptr;
+    const auto version = known->second.lower_bound(opset);
+    return version == known->second.end() ? nullptr : version->second;
+}
 
 struct Registry {
     Registry() {
@@ -32,7 +43,8 @@ struct Registry {
     }
 
     std::mutex mutex;
-    std::map<Name, std::map<int, Shared<OpDef>, std::greater<>>> versions;
+    Versions versions;
+    Versions ofPlugins;
 };
 
 Registry& registry() {
@@ -55,22 +67,31 @@ void declareOpsFrom(const std::filesystem::path& path) {
     declareOps(parseDeclarations(readFile(path), path.string()));
 }
 
+void setPluginOps(std::vector<OpDef> ops) {
+    const std::scoped_lock lock(registry().mutex);
+    registry().ofPlugins.clear();
+    for (OpDef& op : ops) {
+        Shared<OpDef>& slot = registry().ofPlugins[{op.domain, op.name}][op.sinceVersion];
+        slot = share(std::move(op));
+    }
+    ++revision;
+}
+
 std::uint64_t declarationsRevision() {
     return revision;
 }
 
 Shared<OpDef> findDeclaredOp(std::string_view domain, std::string_view name, int opset) {
     const std::scoped_lock lock(registry().mutex);
-    const auto known = registry().versions.find(Name(domain, name));
-    if (known == registry().versions.end())
-        return nullptr;
-    const auto version = known->second.lower_bound(opset);
-    return version == known->second.end() ? nullptr : version->second;
+    const Shared<OpDef> declared = findIn(registry().versions, Name(domain, name), opset);
+    return declared ? declared : findIn(registry().ofPlugins, Name(domain, name), opset);
 }
 
 std::vector<Name> declaredOpNames() {
     const std::scoped_lock lock(registry().mutex);
-    return registry().versions | std::views::keys | std::ranges::to<std::vector<Name>>();
+    std::set<Name> names(std::from_range, registry().versions | std::views::keys);
+    names.insert_range(registry().ofPlugins | std::views::keys);
+    return {names.begin(), names.end()};
 }
 
 } // namespace graft

@@ -6,13 +6,15 @@
 
 namespace graft {
 
-// The ops that this process knows beyond ONNX's: the runtime's, and those that the user has declared. Any thread may
-// call these.
+// The ops that this process knows beyond ONNX's: the runtime's, those that the user has declared, and those of plugins.
+// Any thread may call these.
 
 /// Each replaces an earlier declaration of its domain, name and version.
 void declareOps(std::vector<OpDef> ops);
 /// Throws, and declares nothing, if the file has mistakes.
 void declareOpsFrom(const std::filesystem::path& path);
+/// In place of those before. They count only where nothing else declares the op.
+void setPluginOps(std::vector<OpDef> ops);
 /// Rises with each declaration, so that shapes can tell when they are out of date.
 std::uint64_t declarationsRevision();
 

@@ -23,6 +23,8 @@ public:
     /// The node's own, else the default, else null.
     virtual const onnx::AttributeProto* attribute(std::string_view name) const = 0;
     virtual bool setsAttribute(std::string_view name) const = 0;
+    /// For its attributes as a whole. The names in it mean nothing.
+    virtual const onnx::NodeProto& node() const = 0;
 
     /// Outputs that the node does not have are ignored.
     virtual void setShape(std::size_t slot, Formulas shape) = 0;

@@ -12,15 +12,15 @@ namespace graft {
 namespace fs = std::filesystem;
 using namespace Qt::StringLiterals;
 
-namespace {
-
-QByteArray bytesOf(std::string_view text) {
+QCborValue asCbor(std::string_view text) {
     return QByteArrayView(text).toByteArray();
 }
 
 std::string textOf(const QCborValue& value) {
     return value.toByteArray().toStdString();
 }
+
+namespace {
 
 QByteArray framed(const QCborMap& message) {
     const QByteArray body = message.toCborValue().toCbor();
@@ -64,7 +64,7 @@ public:
             dims.append(static_cast<qint64>(dim));
         QCborArray strings;
         for (const std::string& text : datum.tensor.strings)
-            strings.append(bytesOf(text));
+            strings.append(asCbor(text));
         QCborMap map{{"kind"_L1, static_cast<int>(datum.kind)},
                      {"items"_L1, items},
                      {"type"_L1, datum.tensor.type},
@@ -74,9 +74,9 @@ public:
         constexpr std::size_t largestInline = 1 << 17;
         const Bytes& bytes = datum.tensor.bytes;
         if (bytes.view().size() <= largestInline)
-            map["bytes"_L1] = bytesOf(bytes.view());
+            map["bytes"_L1] = asCbor(bytes.view());
         else
-            map["file"_L1] = bytesOf(fileFor(bytes).filename().native());
+            map["file"_L1] = asCbor(fileFor(bytes).filename().native());
         return map;
     }
 
@@ -95,30 +95,38 @@ private:
     Codec& m_codec;
 };
 
-QByteArray Codec::encode(const RunRequest& request) {
+QByteArray Codec::encode(const RunRequest& request, std::span<const fs::path> libraries) {
     for (const fs::path& path : std::exchange(m_lent, {}))
         QFile::remove(path);
     Writer writer(*this);
     QCborArray feeds;
     for (const auto& [name, datum] : request.feeds)
-        feeds.append(QCborArray{bytesOf(name), writer.write(datum)});
+        feeds.append(QCborArray{asCbor(name), writer.write(datum)});
     QCborArray fetch;
     for (const std::string& name : request.fetch)
-        fetch.append(bytesOf(name));
+        fetch.append(asCbor(name));
     QCborMap session;
     for (const auto& [key, value] : request.options.session)
-        session.insert(QCborValue(bytesOf(key)), bytesOf(value));
+        session.insert(asCbor(key), asCbor(value));
+    QCborArray plugins;
+    for (const fs::path& path : libraries)
+        plugins.append(asCbor(path.native()));
+    const Repeats& repeats = request.repeats;
     m_lent = std::move(writer.written);
     return framed({{"task"_L1, std::to_underlying(request.task)},
-                   {"model"_L1, bytesOf(request.model)},
+                   {"model"_L1, asCbor(request.model)},
                    {"feeds"_L1, feeds},
                    {"fetch"_L1, fetch},
                    {"prepack"_L1, request.prepack},
                    {"optimisation"_L1, std::to_underlying(request.options.optimisation)},
                    {"threads"_L1, request.options.threads},
                    {"session"_L1, session},
+                   {"provider"_L1, asCbor(request.options.provider)},
                    {"stays"_L1, request.staysLoaded},
-                   {"copy"_L1, bytesOf(request.optimisedCopy.native())}});
+                   {"repeats"_L1, QCborArray{repeats.warmUp, repeats.fewest, repeats.most, repeats.seconds}},
+                   {"profile"_L1, asCbor(request.profilePrefix.native())},
+                   {"plugins"_L1, plugins},
+                   {"copy"_L1, asCbor(request.optimisedCopy.native())}});
 }
 
 QByteArray Codec::encode(const RunReply& reply) {
@@ -126,7 +134,7 @@ QByteArray Codec::encode(const RunReply& reply) {
     QCborArray values;
     for (const Datum& datum : reply.values)
         values.append(writer.write(datum));
-    return framed({{"error"_L1, bytesOf(reply.error)}, {"values"_L1, values}});
+    return framed({{"error"_L1, asCbor(reply.error)}, {"values"_L1, values}, {"report"_L1, reply.report}});
 }
 
 RunRequest Codec::decodeRequest(const QByteArray& message) const {
@@ -137,7 +145,14 @@ RunRequest Codec::decodeRequest(const QByteArray& message) const {
                        .options = {static_cast<RuntimeOptions::Optimisation>(map["optimisation"_L1].toInteger()),
                                    static_cast<int>(map["threads"_L1].toInteger())},
                        .staysLoaded = map["stays"_L1].toBool(),
-                       .optimisedCopy = textOf(map["copy"_L1])};
+                       .optimisedCopy = textOf(map["copy"_L1]),
+                       .profilePrefix = textOf(map["profile"_L1])};
+    request.options.provider = textOf(map["provider"_L1]);
+    const QCborValue repeats = map["repeats"_L1];
+    request.repeats = {static_cast<int>(repeats[0].toInteger()), static_cast<int>(repeats[1].toInteger()),
+                       static_cast<int>(repeats[2].toInteger()), repeats[3].toDouble()};
+    for (const QCborValue path : map["plugins"_L1].toArray())
+        request.plugins.emplace_back(textOf(path));
     for (const auto [key, value] : map["session"_L1].toMap())
         request.options.session[textOf(key)] = textOf(value);
     for (const QCborValue feed : map["feeds"_L1].toArray())
@@ -149,7 +164,7 @@ RunRequest Codec::decodeRequest(const QByteArray& message) const {
 
 RunReply Codec::decodeReply(const QByteArray& message) const {
     const QCborValue map = QCborValue::fromCbor(message);
-    RunReply reply{.error = textOf(map["error"_L1])};
+    RunReply reply{.error = textOf(map["error"_L1]), .report = map["report"_L1]};
     for (const QCborValue value : map["values"_L1].toArray())
         reply.values.push_back(readDatum(value, m_scratch, true));
     return reply;

@@ -4,15 +4,39 @@
 #include "core/run/runtime_options.h"
 
 #include <QByteArray>
+#include <QCborValue>
+
+#include <chrono>
 
 namespace graft {
 
 // What Graft and graft-worker say to each other: CBOR messages, each behind its length. A large tensor crosses as a
 // file in a scratch folder, which both sides map.
 
+/// How often a model is run to time it.
+struct Repeats {
+    int warmUp = 0;
+    int fewest = 1;
+    /// Beyond the fewest, runs go on until there are these many or the time is used up.
+    int most = 1;
+    double seconds = 0;
+};
+
 struct RunRequest {
-    /// Check asks ONNX's checker. It and Load give no values, and fail with the reason.
-    enum class Task : std::uint8_t { Run, Load, Check };
+    /// Only Run gives values.
+    enum class Task : std::uint8_t {
+        Run,
+        /// Reports the type of each output, as a serialised TypeProto.
+        Load,
+        /// Asks ONNX's checker.
+        Check,
+        /// Reports `load` and `runs` in milliseconds, `peak` in bytes, and the file of `events` if it was to profile.
+        Time,
+        /// Reports the `ops` and the `declarations` of the first plugin.
+        Describe,
+        /// Reports the names of the execution providers.
+        ListProviders,
+    };
 
     Task task = Task::Run;
     /// A serialised ModelProto whose external data is named relative to the root folder.
@@ -26,6 +50,14 @@ struct RunRequest {
     bool staysLoaded = false;
     /// Where the runtime is to write the model as it has optimised it.
     std::filesystem::path optimisedCopy;
+    /// For Time.
+    Repeats repeats;
+    /// For Time: turns the runtime's profiler on, which writes a file whose path starts so.
+    std::filesystem::path profilePrefix;
+    /// Left empty, it is the plugins that the user has loaded, and the engine's.
+    std::vector<std::filesystem::path> plugins;
+    /// The worker is killed if it takes longer. Zero waits for ever.
+    std::chrono::seconds patience{};
 };
 
 struct RunReply {
@@ -33,7 +65,12 @@ struct RunReply {
     std::string error;
     /// In the order of `fetch`.
     std::vector<Datum> values;
+    QCborValue report;
 };
+
+// Names are bytes, and need not be UTF-8 as CBOR's texts must.
+QCborValue asCbor(std::string_view text);
+std::string textOf(const QCborValue& value);
 
 /// One end of the conversation.
 class Codec {
@@ -42,8 +79,9 @@ public:
     Codec(std::filesystem::path scratch, std::string prefix)
         : m_scratch(std::move(scratch)), m_prefix(std::move(prefix)) {}
 
-    /// Framed, ready to write. Files written for a request last until the next one.
-    QByteArray encode(const RunRequest& request);
+    /// Framed, ready to write. Files written for a request last until the next one. `libraries` arrive as its
+    /// plugins.
+    QByteArray encode(const RunRequest& request, std::span<const std::filesystem::path> libraries);
     QByteArray encode(const RunReply& reply);
     RunRequest decodeRequest(const QByteArray& message) const;
     /// The tensors own their files, which go when the last copy does.

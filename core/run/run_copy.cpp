@@ -9,6 +9,7 @@
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
+#include "core/run/engine_swap.h"
 
 #include <QRegularExpression>
 #include <onnx/onnx_pb.h>
@@ -41,6 +42,17 @@ onnx::TypeProto typeOf(const Datum& datum) {
     return type;
 }
 
+/// Whether inference found each size that is declared as a number. A stale one changes what the runtime computes.
+bool isBorneOut(const onnx::TypeProto& declared, const onnx::TypeProto* inferred) {
+    const auto holds = [](const onnx::TensorShapeProto::Dimension& claim,
+                          const onnx::TensorShapeProto::Dimension& found) {
+        return !claim.has_dim_value() || claim.dim_value() < 0 ||
+               (found.has_dim_value() && found.dim_value() == claim.dim_value());
+    };
+    return shapeOf(inferred) && elementTypeOf(&declared) == elementTypeOf(inferred) &&
+           std::ranges::equal(shapeOf(&declared)->dim(), shapeOf(inferred)->dim(), holds);
+}
+
 /// The runtime cannot be fed an empty sequence, so the model makes one.
 void addEmptySequence(onnx::GraphProto& graph, const std::string& name, const onnx::TypeProto& type) {
     const bool isOptional = type.has_optional_type();
@@ -63,6 +75,18 @@ void addEmptySequence(onnx::GraphProto& graph, const std::string& name, const on
 
 } // namespace
 
+std::string runCopyName(NodeId id) {
+    return formatted("graft_node_{}_", id.index);
+}
+
+std::vector<NodeId> nodesNamedIn(std::string_view text) {
+    static const QRegularExpression pattern(R"(graft_node_(\d+)_)");
+    std::vector<NodeId> nodes;
+    for (const QRegularExpressionMatch& match : pattern.globalMatch(QString::fromLatin1(text)))
+        nodes.push_back({match.captured(1).toUInt()});
+    return nodes;
+}
+
 RunCopier::RunCopier(const Model& model, const Shapes& shapes, std::filesystem::path scratch)
     : m_model(withTrueDeclarations(model, shapes)), m_shapes(shapes), m_scratch(std::move(scratch)) {}
 
@@ -81,10 +105,13 @@ void CallBinding::resolve(onnx::NodeProto& node) const {
 }
 
 RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
-                              const CallBinding* call) {
+                              const RuntimeOptions& options, const CallBinding* call) {
     m_referred.clear();
-    RunRequest request;
+    RunRequest request{.options = options};
     onnx::ModelProto proto = part(nodes, known, fetch, call, request);
+    if (options.optimisation != RuntimeOptions::Optimisation::Off)
+        keepDeclarations(*proto.mutable_graph());
+    swapInEngine(proto, m_model, m_shapes, options.engine, known);
     forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
         referToBytes(tensor, role == TensorRole::Weight);
     });
@@ -193,8 +220,34 @@ void RunCopier::supply(ValueId id, const ValueData& known, const CallBinding* ca
     request.feeds.emplace_back(value.name, datum);
 }
 
+/// Which fusions the runtime makes depends on the shapes that it is told, and on which weights a caller may replace.
+void RunCopier::keepDeclarations(onnx::GraphProto& graph) const {
+    const auto declarationOf = [this](const std::string& name) {
+        const ValueId id = findVisible(m_model, m_model.main(), name);
+        const Shared<onnx::ValueInfoProto> declared = id ? m_model.value(id).declared : nullptr;
+        return declared && shapeOf(&declared->type()) && isBorneOut(declared->type(), m_shapes.type(id))
+                   ? &declared->type()
+                   : nullptr;
+    };
+    const auto declare = [&](onnx::ValueInfoProto& info) {
+        if (const onnx::TypeProto* type = declarationOf(info.name()))
+            *info.mutable_type() = *type;
+    };
+    constexpr int replaceableSince = 4;
+    for (const onnx::TensorProto& weight : graph.initializer())
+        if (m_model.root().proto->ir_version() >= replaceableSince && declarationOf(weight.name()) &&
+            m_model.isInput(findVisible(m_model, m_model.main(), weight.name())))
+            graph.add_input()->set_name(weight.name());
+    for (const onnx::NodeProto& node : graph.node())
+        for (const std::string& name : node.output())
+            if (declarationOf(name))
+                graph.add_value_info()->set_name(name);
+    for (auto* infos : {graph.mutable_input(), graph.mutable_output(), graph.mutable_value_info()})
+        std::ranges::for_each(*infos, declare);
+}
+
 void RunCopier::prepareNode(NodeId id, onnx::NodeProto& proto) const {
-    proto.set_name(formatted("graft_node_{}_", id.index));
+    proto.set_name(runCopyName(id));
     proto.clear_metadata_props();
     proto.clear_doc_string();
     if (const GraphId function = proto.overload().empty() ? GraphId{} : calledFunction(m_model, m_model.node(id))) {
@@ -248,8 +301,8 @@ void RunCopier::requireWeightsUnchanged() const {
 
 NodeId RunCopier::nodeIn(const std::string& message) const {
     NodeId innermost;
-    for (const QRegularExpressionMatch& match : nodeNamePattern().globalMatch(QString::fromStdString(message)))
-        if (const NodeId id{match.captured(1).toUInt()}; m_model.has(id))
+    for (const NodeId id : nodesNamedIn(message))
+        if (m_model.has(id))
             innermost = id;
     return innermost;
 }

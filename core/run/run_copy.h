@@ -22,8 +22,13 @@ struct CallBinding {
     void resolve(onnx::NodeProto& node) const;
 };
 
-/// Makes the models that the worker runs: a part of one graph, with plain unique node names, no `value_info`,
-/// and weights by reference.
+/// What a node is called in a run copy.
+std::string runCopyName(NodeId id);
+/// The nodes whose such names stand in a text, as in the name that the runtime gives a fused kernel.
+std::vector<NodeId> nodesNamedIn(std::string_view text);
+
+/// Makes the models that the worker runs: a part of one graph, with plain unique node names, weights by reference,
+/// and no declared shapes unless it is to be optimised.
 class RunCopier {
 public:
     /// Weights that no path leads to any more are copied into `scratch`.
@@ -32,7 +37,7 @@ public:
     /// Runs `nodes` on what they need of `known`. Weights and Constant nodes that they need come along.
     /// `call` is for nodes inside a function.
     RunRequest request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
-                       const CallBinding* call = nullptr);
+                       const RuntimeOptions& options = {}, const CallBinding* call = nullptr);
     /// The model of such a request, with its blob markers still in it. Its feeds and fetches go into `request`.
     onnx::ModelProto part(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
                           const CallBinding* call, RunRequest& request) const;
@@ -52,6 +57,7 @@ public:
 private:
     void supply(ValueId id, const ValueData& known, const CallBinding* call, onnx::GraphProto& graph,
                 RunRequest& request) const;
+    void keepDeclarations(onnx::GraphProto& graph) const;
     void prepareNode(NodeId id, onnx::NodeProto& proto) const;
     void referToBytes(onnx::TensorProto& tensor, bool mayBeExternal);
 

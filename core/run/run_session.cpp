@@ -1,12 +1,16 @@
 #include "core/run/run_session.h"
 
 #include "core/io/open.h"
+#include "core/io/pending_file.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
+
+#include <QCborArray>
 
 #include <unordered_set>
 
 namespace graft {
+using namespace Qt::StringLiterals;
 
 std::vector<NodeId> neededNodes(const Model& model, std::vector<ValueId> wanted) {
     std::vector<ValueId> pending = std::move(wanted);
@@ -55,6 +59,18 @@ void rethrowAt(const Model& model, NodeId id) {
     }
 }
 
+void rethrowTranslated(const RunCopier& copier, const WorkerError& error, NodeId suspect) {
+    const NodeId named = copier.nodeIn(error.what());
+    const NodeId node = named ? named : suspect;
+    const std::string where =
+        node ? formatted("The run failed at {}.", describe(copier.model(), node)) : "The run failed.";
+    const std::string cause = copier.translate(error.what());
+    const bool lacksKernel = cause.contains("is not a registered function/op");
+    throw RunError(where + " " + cause + (cause.ends_with('.') ? "" : ".") +
+                       (lacksKernel ? " Load the plugin that has this op." : ""),
+                   node, error);
+}
+
 std::vector<Datum> runRequest(WorkerClient& worker, const RunCopier& copier, const RunRequest& request, NodeId suspect,
                               const Progress& progress) {
     try {
@@ -63,12 +79,7 @@ std::vector<Datum> runRequest(WorkerClient& worker, const RunCopier& copier, con
         copier.requireWeightsUnchanged();
         return results;
     } catch (const WorkerError& error) {
-        const NodeId named = copier.nodeIn(error.what());
-        const NodeId node = named ? named : suspect;
-        const std::string where =
-            node ? formatted("The run failed at {}.", describe(copier.model(), node)) : "The run failed.";
-        const std::string cause = copier.translate(error.what());
-        throw RunError(where + " " + cause + (cause.ends_with('.') ? "" : "."), node, error);
+        rethrowTranslated(copier, error, suspect);
     }
 }
 
@@ -82,32 +93,67 @@ RunSession::RunSession(const Model& model, const Shapes& shapes, WorkerClient& w
         fail("The model has no outputs, so there is nothing to run.");
     std::unordered_set<ValueId> seen;
     std::erase_if(m_fetch, [&](ValueId id) { return !id || m_values.contains(id) || !seen.insert(id).second; });
-    const std::vector<NodeId> nodes = neededNodes(model, m_fetch);
-    m_nodeCount = nodes.size();
-    m_request = m_copier.request(nodes, m_values, m_fetch);
+    m_nodes = neededNodes(model, m_fetch);
+}
+
+RunRequest& RunSession::requestFor(const RuntimeOptions& options) {
+    if (m_request.model.empty() || options.engine != m_request.options.engine ||
+        options.optimisation != m_request.options.optimisation) {
+        ValueData inputs = m_values;
+        for (const ValueId id : m_fetch)
+            inputs.erase(id);
+        m_request = m_copier.request(m_nodes, inputs, m_fetch, options);
+    }
+    m_request.options = options;
+    m_request.staysLoaded = false;
+    return m_request;
+}
+
+QCborValue RunSession::ask(const RunRequest& request, const Progress& progress) {
+    if (m_fetch.empty())
+        fail("The model only hands its inputs on, so it has no kernels.");
+    try {
+        return m_worker.ask(request, progress);
+    } catch (const WorkerError& error) {
+        rethrowTranslated(m_copier, error);
+    }
 }
 
 void RunSession::runAll(const Progress& progress, const RuntimeOptions& options, bool staysLoaded) {
     if (m_fetch.empty())
         return;
-    m_request.options = options;
-    m_request.staysLoaded = staysLoaded;
-    std::vector<Datum> results = runRequest(m_worker, m_copier, m_request, {}, progress);
+    RunRequest& request = requestFor(options);
+    request.staysLoaded = staysLoaded;
+    std::vector<Datum> results = runRequest(m_worker, m_copier, request, {}, progress);
     for (std::size_t i = 0; i < m_fetch.size(); ++i)
         m_values[m_fetch[i]] = std::move(results[i]);
 }
 
 Model RunSession::optimised(const RuntimeOptions& options, const Progress& progress) {
     const std::filesystem::path path = m_worker.scratch() / "graft-optimised.onnx";
-    runRequest(m_worker, m_copier,
-               {.task = RunRequest::Task::Load,
-                .model = m_request.model,
-                .prepack = false,
-                .options = options,
-                .optimisedCopy = path},
-               {}, progress);
+    ask({.task = RunRequest::Task::Load,
+         .model = requestFor(options).model,
+         .prepack = false,
+         .options = options,
+         .optimisedCopy = path},
+        progress);
     // Weights that the runtime left alone are still named as in the run copy.
     return openModel(path, progress, "/").model;
+}
+
+TimedRuns RunSession::time(const RuntimeOptions& options, const Repeats& repeats, bool withProfiler,
+                           const Progress& progress) {
+    RunRequest request = requestFor(options);
+    request.task = RunRequest::Task::Time;
+    request.repeats = repeats;
+    request.profilePrefix = withProfiler ? m_worker.scratch() / "graft-profile" : "";
+    const QCborValue report = ask(request, progress);
+    TimedRuns timed{.loadMs = report["load"_L1].toDouble(),
+                    .peakBytes = static_cast<std::uint64_t>(report["peak"_L1].toInteger()),
+                    .events = withProfiler ? readFile(textOf(report["events"_L1])) : ""};
+    for (const QCborValue run : report["runs"_L1].toArray())
+        timed.runsMs.push_back(run.toDouble());
+    return timed;
 }
 
 } // namespace graft

@@ -27,9 +27,22 @@ private:
 /// In a handler of an Error: throws it on, as a RunError at that node unless it is one already or is Cancelled.
 [[noreturn]] void rethrowAt(const Model& model, NodeId id);
 
-/// Has the worker run what the copier made. A failure that names no node is put down to `suspect`.
+/// Throws it on in the user's names. One that names no node is put down to `suspect`.
+[[noreturn]] void rethrowTranslated(const RunCopier& copier, const WorkerError& error, NodeId suspect = {});
+
+/// Has the worker run what the copier made. It throws as above.
 std::vector<Datum> runRequest(WorkerClient& worker, const RunCopier& copier, const RunRequest& request, NodeId suspect,
                               const Progress& progress);
+
+/// What the worker measured.
+struct TimedRuns {
+    double loadMs = 0;
+    std::vector<double> runsMs;
+    /// Of the worker's process so far.
+    std::uint64_t peakBytes = 0;
+    /// The JSON of the runtime's profiler, if that was on.
+    std::string events;
+};
 
 /// One model on one set of inputs, run in one go. Only what the wanted values need is run.
 class RunSession {
@@ -43,18 +56,23 @@ public:
     /// The model as the runtime would run it. Its nodes keep the names of the run copy.
     Model optimised(const RuntimeOptions& options, const Progress& progress);
 
+    TimedRuns time(const RuntimeOptions& options, const Repeats& repeats, bool withProfiler, const Progress& progress);
+
     /// Constants are not among them: they count as part of their users.
-    std::size_t nodeCount() const { return m_nodeCount; }
+    std::size_t nodeCount() const { return m_nodes.size(); }
     /// The inputs and the wanted values.
     const ValueData& values() const { return m_values; }
 
 private:
+    RunRequest& requestFor(const RuntimeOptions& options);
+    QCborValue ask(const RunRequest& request, const Progress& progress);
+
     WorkerClient& m_worker;
     RunCopier m_copier;
     ValueData m_values;
     std::vector<ValueId> m_fetch;
+    std::vector<NodeId> m_nodes;
     RunRequest m_request;
-    std::size_t m_nodeCount = 0;
 };
 
 std::vector<ValueId> modelOutputs(const Model& model);

@@ -5,11 +5,18 @@
 
 namespace graft {
 
-void RuntimeOptions::setOptimisation(std::string_view name) {
+void Engine::setKind(std::string_view name) {
+    const auto* found = std::ranges::find(names, lowerCase(trimmed(name)));
+    if (found == names.end())
+        fail("\"{}\" is no engine. There are: {}.", name, joined(names, ", "));
+    kind = static_cast<Kind>(found - names.begin());
+}
+
+RuntimeOptions::Optimisation RuntimeOptions::levelNamed(std::string_view name) {
     const auto* found = std::ranges::find(optimisationNames, lowerCase(trimmed(name)));
     if (found == optimisationNames.end())
         fail("\"{}\" is no level of optimisation. There are: {}.", name, joined(optimisationNames, ", "));
-    optimisation = static_cast<Optimisation>(found - optimisationNames.begin());
+    return static_cast<Optimisation>(found - optimisationNames.begin());
 }
 
 void RuntimeOptions::addSessionOption(std::string_view assignment) {

@@ -1,11 +1,32 @@
 #pragma once
 
+#include "core/model/ids.h"
+
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 namespace graft {
+
+/// Whose kernels compute the heavy ops.
+struct Engine {
+    enum class Kind : std::uint8_t { Ort, OneDnn, OneDnnBfloat16 };
+    static constexpr std::array<std::string_view, 3> names{"ort", "onednn", "onednn-bf16"};
+    static constexpr std::array<std::string_view, 3> titles{"ONNX Runtime", "oneDNN", "oneDNN in bfloat16"};
+
+    Kind kind = Kind::Ort;
+    /// None stands for all.
+    std::set<NodeId> nodes;
+
+    bool operator==(const Engine&) const = default;
+    bool covers(NodeId id) const { return kind != Kind::Ort && (nodes.empty() || nodes.contains(id)); }
+    std::string_view name() const { return names[static_cast<std::size_t>(kind)]; }
+    std::string_view title() const { return titles[static_cast<std::size_t>(kind)]; }
+    /// By its name, in any case. Throws for another.
+    void setKind(std::string_view name);
+};
 
 /// How ONNX Runtime is set up for a run.
 struct RuntimeOptions {
@@ -18,12 +39,17 @@ struct RuntimeOptions {
     int threads = 0;
     /// The runtime's own configuration entries, such as `session.x64quantprecision`.
     std::map<std::string, std::string> session;
+    /// The execution provider to prefer. Empty for the CPU's.
+    std::string provider;
+    Engine engine;
 
     bool operator==(const RuntimeOptions&) const = default;
     static RuntimeOptions optimised(bool on) { return {on ? Optimisation::All : Optimisation::Off}; }
-    RuntimeOptions unoptimised() const { return {Optimisation::Off, threads, session}; }
-    /// By its name, in any case. Throws for another.
-    void setOptimisation(std::string_view name);
+    RuntimeOptions unoptimised() const { return {Optimisation::Off, threads, session, provider, engine}; }
+    RuntimeOptions on(Engine other) const { return {optimisation, threads, session, provider, std::move(other)}; }
+    std::string_view optimisationName() const { return optimisationNames[static_cast<std::size_t>(optimisation)]; }
+    /// In any case. Throws for another name.
+    static Optimisation levelNamed(std::string_view name);
     /// From `KEY=VALUE`. Throws for anything else.
     void addSessionOption(std::string_view assignment);
 };

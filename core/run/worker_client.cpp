@@ -1,6 +1,7 @@
 #include "core/run/worker_client.h"
 
 #include "core/io/state_folder.h"
+#include "core/run/plugin_paths.h"
 
 #include <QCoreApplication>
 #include <QProcess>
@@ -60,7 +61,7 @@ void WorkerClient::stop() {
     m_process.reset();
 }
 
-QByteArray WorkerClient::read(qint64 size, const Progress& progress) {
+QByteArray WorkerClient::read(qint64 size, QDeadlineTimer deadline, const Progress& progress) {
     constexpr int pollMs = 20;
     while (m_process->bytesAvailable() < size) {
         if (progress.stop.stop_requested()) {
@@ -69,19 +70,37 @@ QByteArray WorkerClient::read(qint64 size, const Progress& progress) {
         }
         if (m_process->state() == QProcess::NotRunning)
             throw WorkerDeath(causeOfDeath(*m_process));
+        if (deadline.hasExpired()) {
+            stop();
+            throw WorkerHang();
+        }
         m_process->waitForReadyRead(pollMs);
     }
     return m_process->read(size);
 }
 
-std::vector<Datum> WorkerClient::run(const RunRequest& request, const Progress& progress) {
+RunReply WorkerClient::send(const RunRequest& request, const Progress& progress) {
     progress.check();
+    PluginPaths plugins = pluginPaths();
+    // A library cannot be unloaded safely, and its file may have been built anew.
+    if (std::exchange(m_pluginRevision, plugins.revision) != plugins.revision)
+        stop();
+    if (request.options.engine.kind != Engine::Kind::Ort)
+        plugins.paths.push_back(enginePluginPath());
     if (!m_process || m_process->state() == QProcess::NotRunning || m_process->waitForFinished(0))
         start();
-    m_process->write(m_codec.encode(request));
-    RunReply reply = m_codec.decodeReply(read(Codec::messageSize(read(Codec::headerSize, progress)), progress));
+    m_process->write(m_codec.encode(request, request.plugins.empty() ? plugins.paths : request.plugins));
+    const auto deadline =
+        request.patience.count() > 0 ? QDeadlineTimer(request.patience) : QDeadlineTimer(QDeadlineTimer::Forever);
+    const qint64 size = Codec::messageSize(read(Codec::headerSize, deadline, progress));
+    RunReply reply = m_codec.decodeReply(read(size, deadline, progress));
     if (!reply.error.empty())
-        throw WorkerError("ONNX Runtime says: " + reply.error);
+        throw WorkerError(reply.error);
+    return reply;
+}
+
+std::vector<Datum> WorkerClient::run(const RunRequest& request, const Progress& progress) {
+    RunReply reply = send(request, progress);
     if (reply.values.size() != request.fetch.size())
         throw WorkerError("The runtime's process gave a reply that makes no sense.");
     return std::move(reply.values);

@@ -3,6 +3,7 @@
 #include "core/model/progress.h"
 #include "core/run/protocol.h"
 
+#include <QDeadlineTimer>
 #include <QTemporaryDir>
 
 class QProcess;
@@ -20,6 +21,12 @@ public:
     using WorkerError::WorkerError;
 };
 
+/// The request's patience ran out.
+class WorkerHang : public WorkerDeath {
+public:
+    WorkerHang() : WorkerDeath("The runtime's process gave no answer, and was ended.") {}
+};
+
 /// Starts graft-worker when it is first needed, and again after it has died. Calls block; use it from one thread.
 class WorkerClient {
 public:
@@ -30,6 +37,8 @@ public:
 
     /// Cancelling kills the worker, which is the only way to stop a long kernel.
     std::vector<Datum> run(const RunRequest& request, const Progress& progress);
+    /// For the tasks that give a report.
+    QCborValue ask(const RunRequest& request, const Progress& progress) { return send(request, progress).report; }
     /// For files that the worker is to read. It lasts as long as this client.
     std::filesystem::path scratch() const;
     /// 0 if there is no worker.
@@ -38,11 +47,13 @@ public:
 private:
     void start();
     void stop();
-    QByteArray read(qint64 size, const Progress& progress);
+    RunReply send(const RunRequest& request, const Progress& progress);
+    QByteArray read(qint64 size, QDeadlineTimer deadline, const Progress& progress);
 
     QTemporaryDir m_scratch;
     Codec m_codec;
     std::unique_ptr<QProcess> m_process;
+    std::uint64_t m_pluginRevision = 0;
 };
 
 } // namespace graft

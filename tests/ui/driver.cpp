@@ -31,7 +31,7 @@ void Driver::settle() {
                !workspace().layoutJob().busy() && !workspace().run().busy() &&
                !workspace().document().commandJob().busy() && !workspace().errandJob().busy() &&
                !workspace().shownValue().busy() && !workspace().comparer().job().busy() &&
-               (!canvas().isVisible() || canvas().isUpToDate());
+               !workspace().profiling().job().busy() && (!canvas().isVisible() || canvas().isUpToDate());
     };
     waitUntil(isIdle);
     QTest::qWait(5);

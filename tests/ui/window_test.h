@@ -59,6 +59,12 @@ private Q_SLOTS:
     void remembersTypedInputs();
     void readsRunSettingsOfFormat1();
 
+    // profile_test.cpp
+    void profilesAnUnsavedEditAndSharesTheSelection();
+    void setsAProfileAgainstTheKeptOneOnAnotherEngine();
+    void sweepsAndOpensTheOptimisedGraph();
+    void loadsRemembersAndRemovesPlugins();
+
     // viewer_test.cpp
     void slicesAValueAndJumpsToItsNan();
     void showsAValueInEveryMode();

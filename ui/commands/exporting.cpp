@@ -14,6 +14,7 @@
 #include "ui/look/widgets.h"
 
 #include "core/io/pending_file.h"
+#include "ui/commands/file_choice.h"
 #include <QCheckBox>
 #include <QDialogButtonBox>
 #include <QFileDialog>
@@ -26,28 +27,6 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* recipeFilter = "Recipes (*.graft);;All files (*)";
-
-/// Empty if the user backed out. With no extension it gets that of the chosen filter.
-fs::path askForFile(QWidget* parent, const QString& title, const fs::path& suggested, const QString& filters) {
-    QFileDialog dialog(parent, title, pathText(suggested), filters);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(pathText(suggested.extension()));
-    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, [&dialog](const QString& filter) {
-        dialog.setDefaultSuffix(filter.section("*.", 1).chopped(filter.contains("*.") ? 1 : 0));
-    });
-    return dialog.exec() == QDialog::Accepted ? toPath(dialog.selectedFiles().front()) : fs::path();
-}
-
-fs::path fileNamedAfter(const Workspace& workspace, const std::string& name, const char* ending) {
-    static const QRegularExpression unsafe(R"([^\w.-]|^\.)");
-    return workspace.userFolder() / toPath(shown(name).right(100).replace(unsafe, "_") + ending);
-}
-
-/// `work` returns what to say.
-void write(Workspace& workspace, std::function<std::string(const Progress&)> work) {
-    workspace.inBackground(std::move(work),
-                           [&workspace](const std::string& text) { Q_EMIT workspace.notice(shown(text), false); });
-}
 
 void applyFrom(Workspace& workspace, const fs::path& path, const std::shared_ptr<std::vector<RecipeLine>>& lines,
                std::size_t next, std::size_t stepsBefore) {
@@ -111,10 +90,11 @@ void exportModel(Workspace& workspace, QWidget* parent) {
         return;
     if (isText && !isTextModel(path))
         path += ".onnxtxt";
-    write(workspace, [work = workspace.document().editor().shapeWork(),
-                      nodes = onlySelection->isChecked() ? selected : std::vector<NodeId>(), path, origin,
-                      ir = version->currentIndex() == 0 ? "" : version->currentText().toStdString(),
-                      form = static_cast<WeightLayout>(layout->currentIndex() % 3)](const Progress& progress) {
+    writeInBackground(workspace, [work = workspace.document().editor().shapeWork(),
+                                  nodes = onlySelection->isChecked() ? selected : std::vector<NodeId>(), path, origin,
+                                  ir = version->currentIndex() == 0 ? "" : version->currentText().toStdString(),
+                                  form =
+                                      static_cast<WeightLayout>(layout->currentIndex() % 3)](const Progress& progress) {
         if (std::error_code absent; fs::equivalent(path, origin, absent))
             fail("{} is the open model. Export under another name, or save.", path.string());
         Editor editor(nodes.empty() ? work.model
@@ -134,7 +114,7 @@ void exportWeight(Workspace& workspace, ValueId id, QWidget* parent) {
                                      "NumPy array (*.npy);;ONNX tensor (*.pb)");
     if (path.empty())
         return;
-    write(workspace, [=](const Progress&) {
+    writeInBackground(workspace, [=](const Progress&) {
         writeTensorFile(path, loadConstant(model, id), model.value(id).name);
         return formatted("Exported {}.", path.filename().string());
     });
@@ -148,7 +128,7 @@ void exportDatum(Workspace& workspace, ValueId id, const Datum& datum, QWidget* 
                    isTensor ? "NumPy array (*.npy);;ONNX tensor (*.pb);;Table (*.csv)" : "ONNX value (*.pb)");
     if (path.empty())
         return;
-    write(workspace, [=](const Progress& progress) {
+    writeInBackground(workspace, [=](const Progress& progress) {
         if (isTensor)
             writeTensorFile(path, datum.tensor, name, progress);
         else
@@ -171,7 +151,7 @@ void saveRecipe(Workspace& workspace, QWidget* parent) {
                    workspace.userFolder() / (workspace.document().path().stem().string() + ".graft"), recipeFilter);
     if (path.empty())
         return;
-    write(workspace, [path, lines = workspace.document().commands()](const Progress&) {
+    writeInBackground(workspace, [path, lines = workspace.document().commands()](const Progress&) {
         writeRecipe(path, lines);
         return formatted("Saved {} in {}.", counted(lines.size(), "edit"), path.filename().string());
     });

@@ -63,8 +63,8 @@ ComparePanel::ComparePanel()
     setProperty("wantedHeight", 340);
     m_against->setObjectName("compareAgainst");
     m_against->setAccessibleName("Compare with");
-    m_against->addItems(
-        {"With it as it was opened", "With another model…", "With it optimised", "With it unquantised"});
+    m_against->addItems({"With it as it was opened", "With another model…", "With it optimised", "With it unquantised",
+                         "With it on oneDNN", "With it in bfloat16"});
     m_against->setMinimumContentsLength(18);
     m_listing->setObjectName("compareListing");
     m_listing->setAccessibleName("What to list");

@@ -1,6 +1,7 @@
 #include "ui/debug/run_options_dialog.h"
 
 #include "core/model/text.h"
+#include "core/plugins/plugin.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 
@@ -20,6 +21,7 @@ public:
         setObjectName("runOptions");
         setWindowTitle("Run options");
         addRuntime(run.settings());
+        addProfile(run.settings());
         addImage(run.settings().inputs().image);
         QLabel* refusal = plainLabel({}, "error");
         refusal->hide();
@@ -66,6 +68,16 @@ private:
         auto* level = addRow(
             "Optimisation", choiceOf(levels, levels[std::to_underlying(now.runtime.optimisation)]),
             "For a run without debugging, and for comparing with the optimised model. Steps are never optimised.");
+        auto* provider = addRow("Execution provider", new Choice,
+                                "Those that the linked runtime has. The CPU's runs what another cannot.");
+        provider->addItem(now.runtime.provider.empty() ? "CPU" : shown(now.runtime.provider));
+        m_providers.start([](const Progress& progress) { return executionProviders(progress); },
+                          [provider](const std::vector<std::string>& names) {
+                              for (const std::string& name : names)
+                                  if (provider->findText(shown(name)) < 0)
+                                      provider->addItem(shown(name));
+                          },
+                          [provider](const std::exception& error) { provider->setToolTip(asHtml(error.what())); });
         auto* threads = addRow("Threads", new QSpinBox, "For each kernel");
         threads->setRange(0, RuntimeOptions::mostThreads);
         threads->setSpecialValueText("One for each core");
@@ -86,12 +98,35 @@ private:
         for (QSpinBox* number : {threads, memory})
             number->setButtonSymbols(QSpinBox::NoButtons);
         m_takers.emplace_back([=](RunSettings& settings) {
-            settings.runtime = {.threads = threads->value()};
-            settings.runtime.setOptimisation(level->currentText().toStdString());
+            settings.runtime = {.optimisation = RuntimeOptions::levelNamed(level->currentText().toStdString()),
+                                .threads = threads->value(),
+                                .provider =
+                                    provider->currentText() == "CPU" ? "" : provider->currentText().toStdString(),
+                                .engine = settings.runtime.engine};
             for (const QString& line : session->toPlainText().split('\n'))
                 if (!line.trimmed().isEmpty())
                     settings.runtime.addSessionOption(line.toStdString());
             settings.budget = std::uint64_t{megabyte} * memory->value();
+        });
+    }
+
+    void addProfile(const RunSettings& now) {
+        const auto& levels = RuntimeOptions::optimisationNames;
+        m_form->addRow(plainLabel("PROFILES", "section"));
+        auto* level = addRow("Profile at the level", choiceOf(levels, levels[std::to_underlying(now.profileLevel)]),
+                             "The runtime's optimisation; programs get \"all\" unless they ask for another");
+        auto* warmUp = addRow("Warm-up runs", new QSpinBox, "Before the timed ones");
+        auto* repeats = addRow("Timed runs", new QSpinBox, "0 is as many as fit into two seconds, from 10 to 1,000");
+        repeats->setSpecialValueText("As many as fit into 2 s");
+        for (const auto& [field, number] : {std::pair(warmUp, now.warmUp), std::pair(repeats, now.repeats)}) {
+            field->setRange(0, ProfileOptions::mostRepeats);
+            field->setValue(number);
+            field->setButtonSymbols(QSpinBox::NoButtons);
+        }
+        m_takers.emplace_back([=](RunSettings& settings) {
+            settings.profileLevel = RuntimeOptions::levelNamed(level->currentText().toStdString());
+            settings.warmUp = warmUp->value();
+            settings.repeats = repeats->value();
         });
     }
 
@@ -126,6 +161,7 @@ private:
     QFormLayout* m_form;
     /// Each puts what some fields hold into the settings, or throws.
     std::vector<std::function<void(RunSettings&)>> m_takers;
+    Job m_providers;
 };
 
 } // namespace

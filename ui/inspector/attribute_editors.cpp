@@ -164,11 +164,12 @@ void addAttributeRows(Page& page, NodeId id) {
     for (const onnx::AttributeProto& attribute : node.proto->attribute())
         if (!op || !op->attribute(attribute.name()))
             attributes.push_back({.name = attribute.name()});
-    if (!attributes.empty() || !op)
+    const bool isOpen = !op || op->takesAnyAttribute;
+    if (!attributes.empty() || isOpen)
         page.addSection("Attributes");
     for (OpAttribute& attribute : attributes)
         AttributeRow(workspace, id, std::move(attribute)).addTo(page);
-    if (op)
+    if (!isOpen)
         return;
     auto* adder = new Field("New attribute", {}, [&workspace, id](const std::string& text) {
         const std::size_t equals = text.find('=');

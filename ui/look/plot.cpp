@@ -111,6 +111,14 @@ void Plot::paintEvent(QPaintEvent*) {
     painter.setPen(theme.dim);
     painter.drawText(under, Qt::AlignLeft, m_content.first);
     painter.drawText(under, Qt::AlignRight, m_content.last);
+    double free = 0;
+    for (qsizetype index = 0; index < m_content.labels.size(); ++index) {
+        const double half = fontMetrics().horizontalAdvance(m_content.labels[index]) / 2.0 + 3;
+        if (const double x = xOf(static_cast<double>(index)); x - half >= free) {
+            painter.drawText(QRectF(x - half, under.top(), 2 * half, line), Qt::AlignHCenter, m_content.labels[index]);
+            free = x + half;
+        }
+    }
     if (m_content.marked)
         painter.fillRect(QRectF(xOf(static_cast<double>(*m_content.marked)) - 0.5, frame.top(), 1, frame.height()),
                          theme.text);

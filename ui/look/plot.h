@@ -21,6 +21,8 @@ public:
         /// Under the two ends.
         QString first;
         QString last;
+        /// In place of those: one under each number, as far as they fit.
+        QStringList labels;
         QString unit;
         std::optional<std::size_t> marked;
         std::function<QString(std::size_t)> textAt;

@@ -7,9 +7,15 @@ std::optional<Tint> Tints::of(const Scene& scene, BoxKey key) const {
         return key.node() ? m_ofNode(key.node()) : std::nullopt;
     const auto [known, isNew] = m_groups.try_emplace(key.group());
     std::optional<Tint>& heaviest = known->second;
-    for (const NodeId id : isNew ? scene.lens().grouping().nodesIn(key.group()) : std::vector<NodeId>())
-        if (std::optional<Tint> tint = m_ofNode(id); tint && (!heaviest || tint->weight > heaviest->weight))
+    double sum = 0;
+    for (const NodeId id : isNew ? scene.lens().grouping().nodesIn(key.group()) : std::vector<NodeId>()) {
+        std::optional<Tint> tint = m_ofNode(id);
+        sum += tint ? tint->weight : 0;
+        if (tint && (!heaviest || tint->weight > heaviest->weight))
             heaviest = std::move(tint);
+    }
+    if (m_ofSum && sum > 0)
+        heaviest = m_ofSum(sum);
     return heaviest;
 }
 

@@ -18,8 +18,10 @@ struct Tint {
 class Tints {
 public:
     using OfNode = std::function<std::optional<Tint>(NodeId)>;
+    using OfSum = std::function<Tint(double)>;
 
-    explicit Tints(OfNode ofNode) : m_ofNode(std::move(ofNode)) {}
+    /// With `ofSum`, a folded group has the tint of its nodes' weights together.
+    explicit Tints(OfNode ofNode, OfSum ofSum = {}) : m_ofNode(std::move(ofNode)), m_ofSum(std::move(ofSum)) {}
 
     std::optional<Tint> of(const Scene& scene, BoxKey key) const;
     /// For a view of very many boxes: as many as can be told apart, the heaviest last.
@@ -27,6 +29,7 @@ public:
 
 private:
     OfNode m_ofNode;
+    OfSum m_ofSum;
     mutable std::unordered_map<GroupId, std::optional<Tint>> m_groups;
     mutable std::optional<std::vector<std::pair<BoxKey, Tint>>> m_sample;
 };

@@ -44,6 +44,7 @@ Actions::Actions(QMainWindow& window, Workbench& workbench, ModelTabs& tabs, Sea
     addViewMenu();
     addGraphMenu(*m_window.menuBar()->addMenu("&Graph"));
     addRunMenu();
+    addProfileMenu();
     addHelpMenu();
     addToolbar();
     search.setCommands(m_all);
@@ -101,6 +102,9 @@ void Actions::equip(Canvas& canvas) {
     connect(&workspace.document().commandJob(), &Job::busyChanged, this, &Actions::updateStates);
     connect(&workspace.run(), &RunController::changed, this, &Actions::updateStates);
     connect(&workspace, &Workspace::tintsChanged, this, &Actions::updateRunStates);
+    connect(&workspace.run(), &RunController::settingsChanged, this, &Actions::updateStates);
+    connect(&workspace.profiling(), &Profiling::changed, this, &Actions::updateStates);
+    connect(&workspace, &Workspace::openRequested, &m_tabs, &ModelTabs::open);
 }
 
 void Actions::updateStates() {
@@ -134,6 +138,8 @@ void Actions::addFileMenu() {
     menu.addSeparator();
     addRecipeActions(menu);
     addExportActions(menu);
+    menu.addSeparator();
+    add(menu, {"Pl&ugins…", {}, "Load custom-op libraries, and see their ops"}, [this] { Q_EMIT pluginsRequested(); });
     menu.addSeparator();
     add(menu, {"&Close", {{"Ctrl+W"}}, "Close this model"}, [this] { m_tabs.closeTab(m_tabs.current()); });
     add(menu, {"&Quit", {{"Ctrl+Q"}}, "Close all models and end Graft"}, [this] { m_window.close(); });
@@ -318,6 +324,7 @@ void Actions::addToolbar() {
     addButton("Step into", "Into");
     addButton("Step back", "Back");
     addButton("Stop", "■ Stop");
+    addButton("Profile", "Profile");
     bar.addSeparator();
     addButton("Add an op", "Add op");
     addButton("Fit", "Fit");

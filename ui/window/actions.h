@@ -29,6 +29,7 @@ public:
 
 Q_SIGNALS:
     void themeChanged();
+    void pluginsRequested();
 
 private:
     using Condition = std::function<bool(Workspace&)>;
@@ -64,6 +65,9 @@ private:
     void addMoveActions(QMenu& menu);
     void addValueActions(QMenu& menu);
     void addCompareActions(QMenu& menu);
+    void addProfileMenu();
+    void addEngineMenu(QMenu& menu);
+    void updateEngineStates();
     void addColouringMenu(QMenu& view);
     void updateRunStates();
     void addHelpMenu();
@@ -76,6 +80,7 @@ private:
     SearchBox& m_search;
     QComboBox* m_colouring = nullptr;
     QList<QAction*> m_colourings;
+    QList<QAction*> m_engines;
     QList<QAction*> m_all;
     QList<QAction*> m_canvasActions;
     std::vector<std::pair<QAction*, const Command*>> m_commandActions;

@@ -4,6 +4,7 @@
 #include "ui/look/settings.h"
 #include "ui/window/actions.h"
 #include "ui/window/model_tabs.h"
+#include "ui/window/plugin_manager.h"
 #include "ui/window/search_box.h"
 #include "ui/window/start_page.h"
 #include "ui/window/status_line.h"
@@ -59,6 +60,10 @@ MainWindow::MainWindow()
         connect(added, &Canvas::drawn, this, &MainWindow::graphDrawn);
     });
     connect(m_actions, &Actions::themeChanged, this, &MainWindow::showFront);
+    connect(m_actions, &Actions::pluginsRequested, this, [this] {
+        plugins().show();
+        plugins().activateWindow();
+    });
     connect(m_search, &SearchBox::finished, this, [this] {
         if (canvas())
             canvas()->setFocus();
@@ -85,6 +90,17 @@ void MainWindow::open(const std::filesystem::path& path) {
 
 void MainWindow::offerRecoveries() {
     m_tabs->offerRecoveries();
+}
+
+PluginManager& MainWindow::plugins() {
+    if (!m_plugins) {
+        m_plugins = new PluginManager(this);
+        connect(m_plugins, &PluginManager::pluginsChanged, this, [this] {
+            if (canvas())
+                canvas()->workspace().followDeclarations();
+        });
+    }
+    return *m_plugins;
 }
 
 void MainWindow::showDiffFrom(const std::filesystem::path& earlier) {

@@ -11,6 +11,7 @@ namespace graft {
 class Actions;
 class Canvas;
 class ModelTabs;
+class PluginManager;
 class SearchBox;
 class StatusLine;
 class Workbench;
@@ -24,6 +25,8 @@ public:
 
     void open(const std::filesystem::path& path);
     void offerRecoveries();
+    /// Made when it is first needed.
+    PluginManager& plugins();
     /// For the model in front.
     void showDiffFrom(const std::filesystem::path& earlier);
     /// Of the model in front. Null if there is none, or it is still opening.
@@ -48,6 +51,7 @@ private:
     SearchBox* m_search;
     StatusLine* m_status;
     Actions* m_actions;
+    PluginManager* m_plugins = nullptr;
 };
 
 } // namespace graft

@@ -40,7 +40,8 @@ void Actions::addRunMenu() {
     addCompareActions(*menu.addMenu("Co&mpare"));
     addOnModel(menu, {"Run &inputs", {}, "Choose files, values and sizes for the inputs"},
                [this](Canvas&) { m_workbench.showPanel("Run inputs"); });
-    addOnModel(menu, {"Run o&ptions…", {}, "Threads, optimisation, session options, memory and images"},
+    addOnModel(menu,
+               {"Run o&ptions…", {}, "Threads, optimisation, provider, session options, memory, repeats and images"},
                [](Canvas& canvas) { editRunOptions(canvas.workspace(), canvas.window()); });
 }
 
@@ -136,8 +137,12 @@ void Actions::addCompareActions(QMenu& menu) {
                   {Optimised});
     addComparison({"Rank its &Q/DQ pairs", {}, "Compare it with itself less the quantisation of activations"},
                   {Unquantised});
+    addComparison({"Compare with it on one&DNN", {}, "Check ONNX Runtime's numbers against a second implementation"},
+                  {OneDnn});
+    addComparison({"Compare with it in &bfloat16", {}, "See what oneDNN's bfloat16 kernels would cost in accuracy"},
+                  {OneDnnBfloat16});
     menu.addSeparator();
-    addComparison({"&Diff with it as opened", {}, "Show the nodes, attributes and weights that the edits have changed"},
+    addComparison({"D&iff with it as opened", {}, "Show the nodes, attributes and weights that the edits have changed"},
                   {Opened, {}, true});
     addComparison(
         {"Diff with a&nother model…", {}, "Show the nodes, attributes and weights that differ from an earlier model"},
@@ -150,7 +155,8 @@ void Actions::addColouringMenu(QMenu& view) {
         std::pair("Colour by &magnitude", "By the largest element of each node's output in the run"),
         std::pair("Colour by &NaN and Inf", "Mark the nodes whose output holds any in the run"),
         std::pair("Colour by &comparison", "By the error or the change that the last comparison found"),
-        std::pair("Colour by o&wn error", "By what each node itself adds to the error")};
+        std::pair("Colour by o&wn error", "By what each node itself adds to the error"),
+        std::pair("Colour by &time", "By each node's share of the time in the last profile")};
     static_assert(specs.size() == colouringNames.size());
     QMenu& menu = *view.addMenu("&Colour by");
     auto* group = new QActionGroup(this);
@@ -179,6 +185,7 @@ void Actions::updateRunStates() {
     const int colouring = canvas() ? std::to_underlying(canvas()->workspace().colouring()) : 0;
     m_colouring->setCurrentIndex(colouring);
     m_colourings[colouring]->setChecked(true);
+    updateEngineStates();
 }
 
 } // namespace graft

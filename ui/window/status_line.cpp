@@ -14,11 +14,9 @@ namespace {
 
 /// With what to say of each, the most telling first.
 std::vector<std::pair<Job*, const char*>> longJobs(Workspace& workspace) {
-    return {{&workspace.document().saveJob(), "Saving…"},
-            {&workspace.document().commandJob(), "Editing…"},
-            {&workspace.errandJob(), "Working…"},
-            {&workspace.comparer().job(), "Comparing…"},
-            {&workspace.layoutJob(), "Laying out…"}};
+    return {{&workspace.document().saveJob(), "Saving…"}, {&workspace.document().commandJob(), "Editing…"},
+            {&workspace.errandJob(), "Working…"},         {&workspace.comparer().job(), "Comparing…"},
+            {&workspace.profiling().job(), "Profiling…"}, {&workspace.layoutJob(), "Laying out…"}};
 }
 
 std::pair<Job*, const char*> busyJob(Workspace* workspace) {

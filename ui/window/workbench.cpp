@@ -12,6 +12,7 @@
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/problems_panel.h"
 #include "ui/panels/sizes_field.h"
+#include "ui/profile/profile_panel.h"
 #include "ui/tensor/values_panel.h"
 #include "ui/window/model_tabs.h"
 #include "ui/workspace/graph_edits.h"
@@ -71,6 +72,7 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     addPanel("Debug", new DebugPanel, Qt::BottomDockWidgetArea);
     addPanel("Values", new ValuesPanel(false), Qt::BottomDockWidgetArea);
     addPanel("Compare", new ComparePanel, Qt::BottomDockWidgetArea);
+    addPanel("Profile", new ProfilePanel, Qt::BottomDockWidgetArea);
     addPanel("Console", new ConsolePanel, Qt::BottomDockWidgetArea);
     resetLayout();
 

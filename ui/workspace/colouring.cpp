@@ -58,7 +58,7 @@ NodeTints ofChanges(const Model& model, const ModelDiff& diff) {
 } // namespace
 
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer) {
-    if (colouring == Colouring::OpKind)
+    if (colouring == Colouring::OpKind || colouring == Colouring::Time)
         return nullptr;
     if (colouring == Colouring::Magnitude || colouring == Colouring::Nan) {
         return [colouring, &model, &run](NodeId id) {
@@ -79,6 +79,22 @@ Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunControll
               : comparer.structure() ? ofChanges(comparer.model(), *comparer.structure())
                                      : NodeTints());
     return [tints](NodeId id) { return tints->contains(id) ? std::optional(tints->at(id)) : std::nullopt; };
+}
+
+Tint timeTint(const Profile& profile, double milliseconds) {
+    // From a thousandth of the time to a quarter of it.
+    const double share = milliseconds / std::max(profile.kernelMs, 1e-9);
+    return {milliseconds, heatColour((std::log10(std::max(share, 1e-9)) + 3) / 2.4),
+            shown(durationText(milliseconds)) +
+                (share >= 0.0095 ? QString(" · %1 %").arg(qRound(100 * share)) : QString())};
+}
+
+Tints::OfNode tintsByTime(const Shared<Profile>& profile) {
+    return [profile](NodeId id) {
+        constexpr double resolution = 0.0005;
+        const double time = profile ? profile->nodes[id].time.median : 0;
+        return time >= resolution ? std::optional(timeTint(*profile, time)) : std::nullopt;
+    };
 }
 
 Marks::Range rangeLabel(const SeenValue& seen) {

@@ -1,16 +1,20 @@
 #pragma once
 
 #include "core/document/comparer.h"
+#include "core/document/profiling.h"
 #include "ui/scene/marks.h"
 
 namespace graft {
 
 /// What the colour of a node stands for.
-enum class Colouring : std::uint8_t { OpKind, Magnitude, Nan, Comparison, OwnError };
-constexpr std::array colouringNames{"Op kind", "Magnitude", "NaN and Inf", "Comparison", "Own error"};
+enum class Colouring : std::uint8_t { OpKind, Magnitude, Nan, Comparison, OwnError, Time };
+constexpr std::array colouringNames{"Op kind", "Magnitude", "NaN and Inf", "Comparison", "Own error", "Time"};
 
-/// Null for the kinds of ops. It reads the model and the run as they are when it is called.
+/// Null for the kinds of ops, and for time. It reads the model and the run as they are when it is called.
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer);
+/// By a node's share of the time. `profile` may be null.
+Tints::OfNode tintsByTime(const Shared<Profile>& profile);
+Tint timeTint(const Profile& profile, double milliseconds);
 /// What an edge says of its value in the run.
 Marks::Range rangeLabel(const SeenValue& seen);
 

@@ -14,6 +14,7 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObjec
       m_run(m_document, readImage),
       m_verifier(m_document, [this] { return m_run.inputSpec(); }),
       m_comparer(m_document, m_run),
+      m_profiling(m_document, m_run),
       m_shownValue(m_document, m_run),
       m_trail{model().main()},
       m_view(std::move(view)),
@@ -83,12 +84,13 @@ void Workspace::followDeclarations() {
     if (std::exchange(m_declarations, declarationsRevision()) == declarationsRevision())
         return;
     m_document.analyse();
+    m_run.changeSetup([](RunSettings&) {});
     // Boxes name their inputs after the signature.
     ChangeSet changes;
     for (const GraphId graph : model().graphs())
         for (const NodeId id : model().nodes(graph))
             if (const Shared<OpDef> op = findOp(model(), model().node(id));
-                op && !op->schema && !op->function && !op->isRuntimes)
+                !op || (!op->schema && !op->function && !op->isRuntimes))
                 changes.nodes.push_back(id);
     follow(changes);
     Q_EMIT opsDeclared();

@@ -26,6 +26,7 @@ public:
     RunController& run() { return m_run; }
     Verifier& verifier() { return m_verifier; }
     Comparer& comparer() { return m_comparer; }
+    Profiling& profiling() { return m_profiling; }
     ShownValue& shownValue() { return m_shownValue; }
     /// Has the Values panel show it, and the run compute it if need be.
     void requestValue(ValueId id);
@@ -119,6 +120,8 @@ Q_SIGNALS:
     void marksChanged();
     void selectionChanged();
     void opsDeclared();
+    /// Another model is to be shown beside this one.
+    void openRequested(const std::filesystem::path& path);
     void revealed(graft::BoxKey key);
     /// The user asked to see the data of a weight, or of a value of the run.
     void valueRequested();
@@ -157,6 +160,7 @@ private:
     RunController m_run;
     Verifier m_verifier;
     Comparer m_comparer;
+    Profiling m_profiling;
     ShownValue m_shownValue;
     Colouring m_colouring = Colouring::OpKind;
     Tints::OfNode m_tintOfNode;

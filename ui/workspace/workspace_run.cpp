@@ -1,4 +1,4 @@
-// The part of Workspace that shows a run or a comparison on the graph.
+// The part of Workspace that shows a run, a comparison or a profile on the graph.
 
 #include "core/run/run_session.h"
 #include "ui/look/display_text.h"
@@ -22,23 +22,32 @@ void Workspace::connectRun() {
     connect(this, &Workspace::selectionChanged, this, &Workspace::showSelectedValue);
     connect(&m_comparer, &Comparer::finished, this, [this] {
         const Shared<Comparison>& numbers = m_comparer.numbers();
-        setColouring(numbers || m_comparer.structure()      ? Colouring::Comparison
-                     : m_colouring >= Colouring::Comparison ? Colouring::OpKind
-                                                            : m_colouring);
+        setColouring(numbers || m_comparer.structure() ? Colouring::Comparison
+                     : m_colouring == Colouring::Comparison || m_colouring == Colouring::OwnError ? Colouring::OpKind
+                                                                                                  : m_colouring);
         if (numbers && numbers->firstDivergence)
             reveal(numbers->values[*numbers->firstDivergence].node);
+    });
+    connect(&m_profiling, &Profiling::profiled, this, [this] { setColouring(Colouring::Time); });
+    connect(&m_profiling, &Profiling::changed, this, [this] {
+        if (!m_profiling.profile() && m_colouring == Colouring::Time)
+            setColouring(Colouring::OpKind);
     });
     showSelectedValue();
 }
 
 void Workspace::setColouring(Colouring colouring) {
     m_colouring = colouring;
-    m_tintOfNode = tintsBy(colouring, model(), m_run, m_comparer);
+    m_tintOfNode = colouring == Colouring::Time ? tintsByTime(m_profiling.profile())
+                                                : tintsBy(colouring, model(), m_run, m_comparer);
     updateTints();
 }
 
 void Workspace::updateTints() {
-    m_marks.tints = m_tintOfNode ? share(Tints(m_tintOfNode)) : nullptr;
+    Tints::OfSum ofSum;
+    if (const Shared<Profile> profile = m_colouring == Colouring::Time ? m_profiling.profile() : nullptr)
+        ofSum = [profile](double milliseconds) { return timeTint(*profile, milliseconds); };
+    m_marks.tints = m_tintOfNode ? share(Tints(m_tintOfNode, ofSum)) : nullptr;
     Q_EMIT marksChanged();
     Q_EMIT tintsChanged();
 }

@@ -38,6 +38,7 @@ public:
     std::optional<Formulas> elements(std::size_t slot) const override { return m_node.elements(slot); }
     int inputType(std::size_t slot) const override { return m_node.inputType(slot); }
     bool setsAttribute(std::string_view name) const override { return m_node.attribute(name) != nullptr; }
+    const onnx::NodeProto& node() const override { return m_node.call().node; }
     void setFlops(Formula flops) override { m_result.flops = std::move(flops); }
 
     const onnx::AttributeProto* attribute(std::string_view name) const override {

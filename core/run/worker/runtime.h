@@ -4,8 +4,8 @@
 
 namespace graft {
 
-/// Runs one request in ONNX Runtime. Throws with the runtime's own words.
-std::vector<Datum> runInRuntime(const RunRequest& request);
+/// Throws an Error in Graft's words, or anything else in the runtime's.
+RunReply perform(const RunRequest& request);
 /// Throws what ONNX's checker has against the model.
 void runChecker(const std::string& model);
 

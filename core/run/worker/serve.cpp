@@ -1,5 +1,7 @@
 #include "core/run/worker/runtime.h"
 
+#include "core/model/error.h"
+
 #include <QDir>
 
 #include <csignal>
@@ -47,15 +49,11 @@ void serve(const std::filesystem::path& scratch) {
     for (QByteArray header; !(header = readExactly(Codec::headerSize)).isEmpty();) {
         QByteArray reply;
         try {
-            const RunRequest request = codec.decodeRequest(readExactly(Codec::messageSize(header)));
-            RunReply result;
-            if (request.task == RunRequest::Task::Check)
-                runChecker(request.model);
-            else
-                result.values = runInRuntime(request);
-            reply = codec.encode(result);
-        } catch (const std::exception& error) {
+            reply = codec.encode(perform(codec.decodeRequest(readExactly(Codec::messageSize(header)))));
+        } catch (const Error& error) {
             reply = codec.encode(RunReply{.error = error.what()});
+        } catch (const std::exception& error) {
+            reply = codec.encode(RunReply{.error = std::string("ONNX Runtime says: ") + error.what()});
         }
         replies.write(reply);
         replies.flush();

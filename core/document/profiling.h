@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/document/run_controller.h"
+#include "core/profile/profile_rows.h"
+
+namespace graft {
+
+/// Profiles a document in the background, and keeps the last results.
+class Profiling : public QObject {
+    Q_OBJECT
+
+public:
+    Profiling(Document& document, const RunController& run) : m_document(document), m_run(run) {}
+
+    void start();
+    /// Of a file of ONNX Runtime's profiler.
+    void import(const std::filesystem::path& path);
+    /// `sizes` is as for SizeSweep::parse.
+    void startSweep(const std::string& sizes);
+    /// Later profiles are set against the present one.
+    void keep();
+    void clear();
+    Job& job() { return m_job; }
+
+    // Each may be null.
+    const Shared<Profile>& profile() const { return m_profile; }
+    const Shared<SizeSweep>& sweep() const { return m_sweep; }
+    /// Null too while the present profile is the one that was kept.
+    Shared<Baseline> baseline() const { return m_isKept ? nullptr : m_baseline; }
+    bool isKept() const { return m_isKept; }
+    const QString& failure() const { return m_failure; }
+    bool isStale() const { return m_profile && m_revision != m_document.editor().revision(); }
+
+Q_SIGNALS:
+    void started();
+    void profiled();
+    void swept();
+    /// After either of those, a failure, keep() or clear().
+    void changed();
+
+private:
+    ProfileOptions options() const;
+    void launch(std::function<Profile(const Model&, const Progress&)> work);
+    void noteFailure(const std::exception& error);
+
+    Document& m_document;
+    const RunController& m_run;
+    Shared<Profile> m_profile;
+    Shared<SizeSweep> m_sweep;
+    Shared<Baseline> m_baseline;
+    bool m_isKept = false;
+    std::uint64_t m_revision = 0;
+    QString m_failure;
+    Job m_job;
+};
+
+} // namespace graft

@@ -1,0 +1,115 @@
+#include "core/profile/attribution.h"
+
+#include "core/infer/fact.h"
+#include "core/model/tensor.h"
+#include "core/model/type_text.h"
+
+namespace graft {
+
+namespace {
+
+std::optional<double> bytesOf(const Shapes& shapes, ValueId id) {
+    const onnx::TypeProto* type = shapes.type(id);
+    if (!shapeOf(type))
+        return std::nullopt;
+    double bytes = elementType(elementTypeOf(type)).bits / 8.0;
+    for (const onnx::TensorShapeProto::Dimension& dim : shapeOf(type)->dim()) {
+        if (!dim.has_dim_value())
+            return std::nullopt;
+        bytes *= static_cast<double>(dim.dim_value());
+    }
+    return bytes;
+}
+
+/// Of nodes that run as one: what passes between them stays out of memory.
+Effort effortOf(const Model& model, const Shapes& shapes, std::span<const NodeId> nodes) {
+    std::set<ValueId> moved;
+    Effort effort{0, 0};
+    for (const NodeId id : nodes) {
+        const Node& node = model.node(id);
+        if (!node.bodies.empty())
+            return {};
+        const NodeResult* result = shapes.result(id);
+        const std::optional<std::int64_t> flops = result ? result->flops.number() : std::nullopt;
+        effort.flops =
+            flops && effort.flops ? std::optional(*effort.flops + static_cast<double>(*flops)) : std::nullopt;
+        // These read no more of their first input than they give.
+        const bool picks = node.opType().starts_with("Gather") || node.is("Slice") || node.is("Shape");
+        for (const ValueId input : node.inputs | std::views::drop(picks ? 1 : 0))
+            if (input && !std::ranges::contains(nodes, model.producer(input)))
+                moved.insert(input);
+        const auto staysInside = [nodes](const Use& use) { return std::ranges::contains(nodes, use.node); };
+        for (const ValueId output : node.outputs)
+            if (output && (!model.returnedBy(output).empty() || !std::ranges::all_of(model.uses(output), staysInside)))
+                moved.insert(output);
+    }
+    for (const ValueId id : moved) {
+        const std::optional<double> bytes = bytesOf(shapes, id);
+        effort.bytes = bytes && effort.bytes ? std::optional(*effort.bytes + *bytes) : std::nullopt;
+    }
+    return effort;
+}
+
+/// A fused kernel's time is split by FLOPs. With none known, it is that of the node that the kernel is named after.
+void splitTime(ProfiledKernel& kernel) {
+    double all = 0;
+    for (const ProfiledKernel::Part& part : kernel.parts)
+        all += part.effort.flops.value_or(0);
+    const bool areKnown =
+        all > 0 && std::ranges::all_of(kernel.parts, [](const auto& part) { return part.effort.flops.has_value(); });
+    for (ProfiledKernel::Part& part : kernel.parts)
+        part.share = areKnown ? part.effort.flops.value_or(0) / all : &part == &kernel.parts.front() ? 1 : 0;
+}
+
+} // namespace
+
+void Attribution::apply(const RuntimeEvents& events, Profile& profile) const {
+    std::vector<std::vector<double>> times(events.kernels.size(), std::vector<double>(events.runs.size()));
+    std::vector<double> calls(events.kernels.size());
+    for (const auto& [index, run] : std::views::enumerate(events.runs)) {
+        for (const KernelCall& call : run.calls) {
+            times[call.kernel][index] += call.own;
+            calls[call.kernel] += 1;
+        }
+    }
+    std::unordered_set<NodeId> counted;
+    for (const auto& [index, recorded] : std::views::enumerate(events.kernels)) {
+        const KernelOrigin origin = originOf(recorded);
+        ProfiledKernel& kernel = profile.kernels.emplace_back(recorded.opType, recorded.provider, recorded.name);
+        kernel.isInserted = origin.isInserted;
+        kernel.time = Timing::of(std::move(times[index]));
+        kernel.calls = calls[index] / static_cast<double>(events.runs.size());
+        for (const NodeId id : origin.nodes)
+            kernel.parts.emplace_back(lineageOf(id)).effort.add(effortOf(model, shapes, {&id, 1}), kernel.calls);
+        if (!origin.isInserted && !origin.nodes.empty())
+            kernel.effort.add(effortOf(model, shapes, origin.nodes), kernel.calls);
+        splitTime(kernel);
+        // One node may be several kernels, and its work counts once.
+        for (const auto& [id, part] : std::views::zip(origin.nodes, kernel.parts))
+            if (origin.isInserted || !counted.insert(id).second)
+                part.effort = {};
+        std::ranges::stable_sort(kernel.parts, std::greater(), &ProfiledKernel::Part::share);
+    }
+
+    for (const auto& [index, kernel] : std::views::enumerate(profile.kernels)) {
+        profile.kernelMs += kernel.time.median;
+        profile.untiedMs += kernel.parts.empty() ? kernel.time.median : 0;
+        const auto rank = [](const ProfiledKernel& each) { return std::pair(!each.isInserted, each.time.median); };
+        for (const ProfiledKernel::Part& part : kernel.parts) {
+            for (const NodeId id : part.lineage) {
+                NodeProfile& node = profile.nodes.edit(id);
+                node.time.add(kernel.time, part.share);
+                node.effort.add(part.effort);
+                if (!node.kernel || rank(kernel) > rank(profile.kernels[*node.kernel]))
+                    node.kernel = index;
+            }
+        }
+    }
+
+    std::vector<const RuntimeEvents::Run*> runs(
+        std::from_range, events.runs | std::views::transform([](const auto& run) { return &run; }));
+    std::ranges::sort(runs, {}, &RuntimeEvents::Run::duration);
+    profile.timeline = *runs[runs.size() / 2];
+}
+
+} // namespace graft

@@ -1,0 +1,31 @@
+#include "core/profile/profile.h"
+
+#include "core/model/naming.h"
+#include "core/model/text.h"
+
+namespace graft {
+
+void Effort::add(const Effort& other, double times) {
+    if (other.flops)
+        flops = flops.value_or(0) + *other.flops * times;
+    if (other.bytes)
+        bytes = bytes.value_or(0) + *other.bytes * times;
+}
+
+std::vector<NodeId> ProfiledKernel::nodes() const {
+    return parts | std::views::transform([](const Part& part) { return part.lineage.front(); }) |
+           std::ranges::to<std::vector>();
+}
+
+std::string Profile::label(const ProfiledKernel& kernel) const {
+    constexpr std::size_t mostNamed = 3;
+    if (kernel.parts.empty())
+        return kernel.name;
+    const std::vector<NodeId> own = kernel.nodes();
+    const std::size_t named = kernel.isInserted ? 1 : mostNamed;
+    return (kernel.isInserted ? "for " : "") +
+           joined(own | std::views::take(named), " + ", [this](NodeId id) { return nodeReference(model, id); }) +
+           (own.size() > named && !kernel.isInserted ? formatted(" + {} more", own.size() - named) : "");
+}
+
+} // namespace graft

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/profile/runtime_events.h"
+#include "core/profile/timing.h"
+#include "core/run/runtime_options.h"
+
+namespace graft {
+
+/// What a node or a kernel does in one run. Each is none where a size that it rests on depends on the data.
+struct Effort {
+    std::optional<double> flops;
+    /// Read and written.
+    std::optional<double> bytes;
+
+    void add(const Effort& other, double times = 1);
+};
+
+/// What the runtime ran for some of the user's nodes.
+struct ProfiledKernel {
+    /// Where it stands for one node: a part of the kernel's time.
+    struct Part {
+        /// The node, then the calls and the nodes with bodies around it.
+        std::vector<NodeId> lineage;
+        double share = 0;
+        Effort effort;
+    };
+
+    std::string opType;
+    /// An execution provider or an engine.
+    std::string place;
+    /// As the runtime has it.
+    std::string name;
+    /// The largest first. None for a kernel that is the runtime's own.
+    std::vector<Part> parts;
+    bool isInserted = false;
+    /// Of all its calls in one run, less the kernels inside them.
+    Timing time;
+    double calls = 0;
+    Effort effort;
+
+    std::vector<NodeId> nodes() const;
+};
+
+/// Of one run, with all that is inside the node.
+struct NodeProfile {
+    Timing time;
+    Effort effort;
+    /// That of its kernels which has most of its time. None for a node that was optimised away, or never ran.
+    std::optional<std::size_t> kernel;
+};
+
+/// The most that this machine does.
+struct Peaks {
+    double flopsPerSecond = 0;
+    double bytesPerSecond = 0;
+};
+
+struct Profile {
+    /// As it was profiled. The nodes below are its own.
+    Model model;
+    RuntimeOptions runtime;
+    /// For a profile that was made elsewhere, whose latency was measured with the profiler on.
+    std::filesystem::path importedFrom;
+    Latency latency;
+    double loadMs = 0;
+    /// 0 if it is unknown.
+    std::uint64_t peakBytes = 0;
+
+    std::vector<ProfiledKernel> kernels;
+    Table<NodeId, NodeProfile> nodes;
+    /// The profiled run of median length.
+    RuntimeEvents::Run timeline;
+    /// Of all kernels, and of those with no node.
+    double kernelMs = 0;
+    double untiedMs = 0;
+    /// The model as the runtime ran it, with its nodes named after the user's.
+    std::optional<Model> optimised;
+    std::optional<Peaks> peaks;
+
+    /// "conv1 + relu1", or the runtime's name for a kernel of its own.
+    std::string label(const ProfiledKernel& kernel) const;
+};
+
+} // namespace graft

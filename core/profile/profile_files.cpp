@@ -1,0 +1,191 @@
+#include "core/profile/profile_files.h"
+
+#include "core/io/pending_file.h"
+#include "core/io/save.h"
+#include "core/model/naming.h"
+#include "core/model/text.h"
+#include "core/tensor/slice.h"
+
+#include <QJsonDocument>
+
+namespace graft {
+
+namespace {
+
+QString json(std::string_view text) {
+    return QString::fromUtf8(text);
+}
+
+QJsonValue json(const std::optional<double>& number) {
+    return number ? QJsonValue(*number) : QJsonValue();
+}
+
+QJsonObject latencyJson(const Latency& latency) {
+    return {{"median", latency.median},
+            {"p95", latency.p95},
+            {"spread", latency.spread},
+            {"min", latency.least},
+            {"runs", static_cast<qint64>(latency.runs)}};
+}
+
+QJsonObject changeJson(const Timing& now, const Timing& before) {
+    return {{"time_ms", before.median}, {"spread_ms", before.spread}, {"is_beyond_noise", now.differsFrom(before)}};
+}
+
+QJsonObject rowJson(const ProfileRow& row) {
+    QJsonObject object{{"name", json(row.name)},          {"time_ms", row.time.median},
+                       {"spread_ms", row.time.spread},    {"flops", json(row.effort.flops)},
+                       {"bytes", json(row.effort.bytes)}, {"ran_on", json(row.place)}};
+    if (!row.opType.empty()) {
+        object["op_type"] = json(row.opType);
+        object["kernel"] = json(row.kernel);
+    }
+    if (row.before)
+        object["before"] = changeJson(row.time, *row.before);
+    return object;
+}
+
+QJsonArray rowsJson(const std::vector<ProfileRow>& rows) {
+    QJsonArray array;
+    for (const ProfileRow& row : rows)
+        array.append(rowJson(row));
+    return array;
+}
+
+Timing timingOf(const QJsonValue& row) {
+    return {row["time_ms"].toDouble(), row["spread_ms"].toDouble()};
+}
+
+} // namespace
+
+QJsonObject profileJson(const Profile& profile, const Baseline* baseline) {
+    const Model& model = profile.model;
+    std::map<QString, QJsonArray> lists{{"nodes", {}}, {"inner_nodes", {}}, {"removed_nodes", {}}};
+    for (const GraphId graph : model.graphs()) {
+        for (const ProfileRow& row : rowsByNode(profile, graph, baseline)) {
+            QJsonObject object = rowJson(row);
+            if (graph != model.main())
+                object["graph"] = json(graphPath(model, graph));
+            lists[row.nodes.empty() ? "removed_nodes" : graph == model.main() ? "nodes" : "inner_nodes"].append(object);
+        }
+    }
+    QJsonObject object{
+        {"latency_ms", latencyJson(profile.latency)},
+        {"load_ms", profile.loadMs},
+        {"peak_memory_bytes", profile.peakBytes > 0 ? static_cast<qint64>(profile.peakBytes) : QJsonValue()},
+        {"kernel_ms", profile.kernelMs},
+        {"runtime_ms", profile.untiedMs},
+        {"runtime_kernels", rowsJson(rowsOfRuntime(profile))},
+        {"op_types", rowsJson(rowsByOpType(profile, baseline))},
+        {"groups", rowsJson(rowsByGroup(profile, Grouping(model, model.main()), baseline))}};
+    for (const auto& [key, list] : lists)
+        object[key] = list;
+    if (profile.importedFrom.empty())
+        object["settings"] = QJsonObject{{"optimisation", json(profile.runtime.optimisationName())},
+                                         {"threads", profile.runtime.threads},
+                                         {"engine", json(profile.runtime.engine.name())}};
+    if (baseline)
+        object["before"] = changeJson(profile.latency, baseline->latency);
+    if (profile.peaks)
+        object["peaks"] = QJsonObject{{"flops_per_second", profile.peaks->flopsPerSecond},
+                                      {"bytes_per_second", profile.peaks->bytesPerSecond}};
+    return object;
+}
+
+QJsonObject sweepJson(const SizeSweep& sweep) {
+    QJsonArray points;
+    for (std::size_t index = 0; index < sweep.latencies.size(); ++index)
+        points.append(QJsonObject{{"size", static_cast<qint64>(sweep.sizes[index])},
+                                  {"latency_ms", latencyJson(sweep.latencies[index])},
+                                  {"per_second", sweep.perSecond(index)}});
+    return {{"dimension", json(sweep.dimension)}, {"points", points}};
+}
+
+Baseline readBaseline(const std::filesystem::path& path, const Model& model) {
+    const QJsonDocument file = QJsonDocument::fromJson(QByteArray::fromStdString(readFile(path)));
+    if (!file["latency_ms"]["median"].isDouble())
+        fail("{} is not a profile as \"graft profile --json\" prints it.", path.string());
+    Baseline baseline{{file["latency_ms"]["median"].toDouble(), file["latency_ms"]["spread"].toDouble()}};
+    std::map<QString, std::pair<GraphId, QHash<QString, NodeId>>> present;
+    for (const GraphId graph : model.graphs()) {
+        auto& [own, nodes] = present[json(graphPath(model, graph))];
+        own = graph;
+        for (const NodeId id : model.nodes(graph))
+            nodes[json(nodeReference(model, id))] = id;
+    }
+    for (const char* list : {"nodes", "inner_nodes"}) {
+        for (const QJsonValue row : file[list].toArray()) {
+            const auto& [graph, nodes] = present[row["graph"].toString("main")];
+            if (row["time_ms"].toDouble() > 0)
+                baseline.nodes.push_back({nodes.value(row["name"].toString()), graph,
+                                          row["name"].toString().toStdString(), row["op_type"].toString().toStdString(),
+                                          timingOf(row)});
+        }
+    }
+    for (const QJsonValue row : file["op_types"].toArray())
+        baseline.opTypes[row["name"].toString().toStdString()] = timingOf(row);
+    return baseline;
+}
+
+std::string profileCsv(const Profile& profile, const Baseline* baseline) {
+    const auto count = [](const std::optional<double>& number) { return number ? formatted("{:.0f}", *number) : ""; };
+    std::vector<ProfileRow> rows = rowsByNode(profile, profile.model.main(), baseline);
+    rows.append_range(rowsOfRuntime(profile));
+    std::string text =
+        formatted("name,op_type,time_ms,spread_ms,flops,bytes,kernel,ran_on{}\n", baseline ? ",before_ms" : "");
+    for (const ProfileRow& row : rows)
+        text += formatted("{},{},{:.6f},{:.6f},{},{},{},{}{}\n", csvField(row.name, ','), csvField(row.opType, ','),
+                          row.time.median, row.time.spread, count(row.effort.flops), count(row.effort.bytes),
+                          csvField(row.kernel, ','), csvField(row.place, ','),
+                          baseline ? formatted(",{:.6f}", row.before.value_or(Timing()).median) : "");
+    return text;
+}
+
+std::string profileTrace(const Profile& profile) {
+    const auto event = [](const QString& name, const QString& category, double start, double duration) {
+        return QJsonObject{{"name", name},
+                           {"cat", category},
+                           {"ph", "X"},
+                           {"pid", 1},
+                           {"tid", 1},
+                           {"ts", qRound64(start * 1000)},
+                           {"dur", qRound64(duration * 1000)}};
+    };
+    QJsonArray events{event("run", "Run", 0, profile.timeline.duration)};
+    // Rounding can make an event end after the next one starts, which Perfetto would drop as badly nested.
+    std::vector<double> ends{profile.timeline.duration};
+    const std::vector<KernelCall>& calls = profile.timeline.calls;
+    std::vector<double> limits(calls.size(), profile.timeline.duration);
+    std::vector<double> nextStarts;
+    for (std::size_t index = calls.size(); index-- > 0;) {
+        nextStarts.resize(calls[index].depth + 1, nextStarts.empty() ? profile.timeline.duration : nextStarts.back());
+        limits[index] = std::exchange(nextStarts.back(), calls[index].start);
+    }
+    for (const auto& [call, limit] : std::views::zip(calls, limits)) {
+        ends.resize(call.depth + 1, ends.back());
+        ends.push_back(std::min({call.start + call.duration, limit, ends.back()}));
+        const ProfiledKernel& kernel = profile.kernels[call.kernel];
+        QJsonObject object = event(json(profile.label(kernel)), json(kernel.opType), std::min(call.start, ends.back()),
+                                   std::max(0.0, ends.back() - call.start));
+        object["args"] = QJsonObject{{"kernel", json(kernel.opType)}, {"ran_on", json(kernel.place)}};
+        events.append(object);
+    }
+    return QJsonDocument({{"traceEvents", events}, {"displayTimeUnit", "ms"}})
+        .toJson(QJsonDocument::Compact)
+        .toStdString();
+}
+
+void saveOptimised(const Profile& profile, const std::filesystem::path& path, const Progress& progress) {
+    if (!profile.optimised)
+        fail("An imported profile has no optimised model.");
+    // Never as they are, since weights that the runtime left alone name files all over the machine.
+    constexpr std::uint64_t largestInOneFile = 1'000'000'000;
+    std::uint64_t bytes = 0;
+    for (std::uint32_t blob = 0; blob < profile.optimised->blobCount(); ++blob)
+        bytes += profile.optimised->blob({blob}).length;
+    saveModel(
+        *profile.optimised, path,
+        {.progress = progress, .layout = bytes > largestInOneFile ? WeightLayout::DataFile : WeightLayout::OneFile});
+}
+
+} // namespace graft

@@ -1,0 +1,158 @@
+#include "core/profile/profile_rows.h"
+
+#include "core/model/naming.h"
+#include "core/model/text.h"
+
+namespace graft {
+
+namespace {
+
+std::vector<ProfileRow> slowestFirst(std::vector<ProfileRow> rows) {
+    std::ranges::stable_sort(rows, std::greater(), [](const ProfileRow& row) { return row.time.median; });
+    return rows;
+}
+
+Table<NodeId, Timing> timesBefore(const Baseline* baseline) {
+    Table<NodeId, Timing> times;
+    for (const Baseline::Entry& entry : baseline ? std::span(baseline->nodes) : std::span<const Baseline::Entry>())
+        if (entry.node)
+            times.edit(entry.node) = entry.time;
+    return times;
+}
+
+void addPlace(ProfileRow& row, const std::string& place) {
+    if (!std::ranges::contains(splitList(row.place), place))
+        row.place += (row.place.empty() ? "" : ", ") + place;
+}
+
+std::string kernelText(const Profile& profile, NodeId id) {
+    const std::optional<std::size_t> index = profile.nodes[id].kernel;
+    if (!index)
+        return profile.importedFrom.empty() ? "no kernel" : "";
+    const ProfiledKernel& kernel = profile.kernels[*index];
+    const std::vector<NodeId> nodes = kernel.nodes();
+    return !std::ranges::contains(nodes, id) ? "those inside"
+           : nodes.front() != id             ? "in " + nodeReference(profile.model, nodes.front())
+           : nodes.size() > 1                ? formatted("{}, of {}", kernel.opType, counted(nodes.size(), "node"))
+                                             : kernel.opType;
+}
+
+} // namespace
+
+Baseline Baseline::of(const Profile& profile) {
+    Baseline baseline{profile.latency};
+    for (const GraphId graph : profile.model.graphs())
+        for (const NodeId id : profile.model.nodes(graph))
+            if (profile.nodes[id].kernel)
+                baseline.nodes.push_back({id, graph, nodeReference(profile.model, id), profile.model.node(id).opType(),
+                                          profile.nodes[id].time});
+    for (const ProfileRow& row : rowsByOpType(profile, nullptr))
+        baseline.opTypes[row.name] = row.time;
+    return baseline;
+}
+
+std::vector<ProfileRow> rowsByNode(const Profile& profile, GraphId graph, const Baseline* baseline) {
+    const Model& model = profile.model;
+    const Table<NodeId, Timing> before = timesBefore(baseline);
+    std::vector<ProfileRow> rows;
+    for (const NodeId id : model.has(graph) ? model.nodes(graph) : std::span<const NodeId>()) {
+        const NodeProfile& node = profile.nodes[id];
+        if (!model.node(id).is("Constant"))
+            rows.push_back({.name = nodeReference(model, id),
+                            .opType = model.node(id).opType(),
+                            .nodes = {id},
+                            .time = node.time,
+                            .effort = node.effort,
+                            .kernel = kernelText(profile, id),
+                            .place = node.kernel ? profile.kernels[*node.kernel].place : "",
+                            .before = baseline ? std::optional(before[id]) : std::nullopt});
+    }
+    for (const Baseline::Entry& entry : baseline ? std::span(baseline->nodes) : std::span<const Baseline::Entry>())
+        if (entry.graph == graph && !model.has(entry.node))
+            rows.push_back({.name = entry.name, .opType = entry.opType, .kernel = "removed", .before = entry.time});
+    return slowestFirst(std::move(rows));
+}
+
+std::vector<ProfileRow> rowsByOpType(const Profile& profile, const Baseline* baseline) {
+    std::map<std::string, ProfileRow> byOp;
+    std::unordered_set<NodeId> listed;
+    for (const ProfiledKernel& kernel : profile.kernels) {
+        for (const ProfiledKernel::Part& part : kernel.parts) {
+            ProfileRow& row = byOp[profile.model.node(part.lineage.front()).opType()];
+            if (listed.insert(part.lineage.front()).second)
+                row.nodes.push_back(part.lineage.front());
+            row.time.add(kernel.time, part.share);
+            row.effort.add(part.effort);
+            if (!kernel.isInserted)
+                addPlace(row, kernel.place);
+        }
+    }
+    if (baseline)
+        for (const auto& [op, time] : baseline->opTypes)
+            byOp[op].before = time;
+    std::vector<ProfileRow> rows;
+    for (auto& [op, row] : byOp) {
+        row.name = op;
+        row.kernel = counted(row.nodes.size(), "node");
+        if (baseline)
+            row.before = row.before.value_or(Timing());
+        rows.push_back(std::move(row));
+    }
+    return slowestFirst(std::move(rows));
+}
+
+std::vector<ProfileRow> rowsByGroup(const Profile& profile, const Grouping& grouping, const Baseline* baseline) {
+    const Table<NodeId, Timing> before = timesBefore(baseline);
+    std::vector<ProfileRow> rows;
+    for (const GroupId group : grouping.inOrder()) {
+        ProfileRow row{.name = grouping.group(group).key, .nodes = grouping.nodesIn(group), .group = group};
+        Timing earlier;
+        for (const NodeId id : row.nodes) {
+            const NodeProfile& node = profile.nodes[id];
+            row.time.add(node.time);
+            row.effort.add(node.effort);
+            earlier.add(before[id]);
+            if (node.kernel)
+                addPlace(row, profile.kernels[*node.kernel].place);
+        }
+        row.kernel = counted(row.nodes.size(), "node");
+        row.before = baseline ? std::optional(earlier) : std::nullopt;
+        rows.push_back(std::move(row));
+    }
+    return slowestFirst(std::move(rows));
+}
+
+std::vector<ProfileRow> rowsOfRuntime(const Profile& profile) {
+    std::map<std::string, ProfileRow> byOp;
+    for (const ProfiledKernel& kernel : profile.kernels) {
+        if (!kernel.parts.empty())
+            continue;
+        ProfileRow& row = byOp[kernel.opType];
+        row.name = "the runtime's own";
+        row.opType = row.kernel = kernel.opType;
+        row.time.add(kernel.time);
+        addPlace(row, kernel.place);
+    }
+    return slowestFirst({std::from_range, byOp | std::views::values});
+}
+
+std::vector<std::string> summaryOf(const Profile& profile, const Baseline* baseline) {
+    const Latency& latency = profile.latency;
+    std::vector<std::string> sentences;
+    if (!profile.importedFrom.empty())
+        sentences.push_back(formatted("From {}, with the profiler on:", profile.importedFrom.filename().string()));
+    sentences.push_back(formatted("Median {}, p95 {}, spread {}, in {}.", durationText(latency.median),
+                                  durationText(latency.p95), durationText(latency.spread),
+                                  counted(latency.runs, "run")));
+    if (baseline)
+        sentences.push_back(formatted("It was {}: {}.", durationText(baseline->latency.median),
+                                      changeText(latency, baseline->latency)));
+    sentences.push_back(formatted("Loads in {}{}.", durationText(profile.loadMs),
+                                  profile.peakBytes > 0 ? "; peak memory " + byteSize(profile.peakBytes) : ""));
+    if (profile.untiedMs > 0)
+        sentences.push_back(formatted("{:.1f} % of the kernels' time is the runtime's own.",
+                                      100 * profile.untiedMs / profile.kernelMs));
+    return sentences;
+}
+
+} // namespace graft

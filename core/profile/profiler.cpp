@@ -1,0 +1,220 @@
+#include "core/profile/profiler.h"
+
+#include "core/model/text.h"
+#include "core/model/transaction.h"
+#include "core/profile/attribution.h"
+#include "core/profile/flat_model.h"
+#include "core/run/engine_ops.h"
+#include "core/run/plugin_paths.h"
+
+#include <onnx/defs/attr_proto_util.h>
+
+namespace graft {
+
+namespace {
+
+Repeats timedRepeats(const ProfileOptions& options) {
+    return options.repeats > 0 ? Repeats{options.warmUp, options.repeats, options.repeats}
+                               : Repeats{options.warmUp, 10, 1000, 2};
+}
+
+TimedRuns timeModel(const Model& model, const Shapes& shapes, const Inputs& inputs, const ProfileOptions& options,
+                    const Progress& progress) {
+    WorkerClient worker;
+    try {
+        return RunSession(model, shapes, worker, inputs.data, modelOutputs(model))
+            .time(options.runtime, timedRepeats(options), false, progress);
+    } catch (const RunError& error) {
+        throw withDoubtfulInputs(error, model, inputs);
+    }
+}
+
+DimValues sizesOf(const Model& model, const ValueData& inputs) {
+    DimValues sizes;
+    for (const Symbol& symbol : inputSymbols(model))
+        if (const Dims& dims = inputs.at(symbol.input).tensor.dims; symbol.axis < std::ssize(dims))
+            sizes[symbol.name] = dims[symbol.axis];
+    return sizes;
+}
+
+/// The options for the flat model, whose nodes have other ids.
+RuntimeOptions flatOptions(RuntimeOptions options, const FlatModel& flat) {
+    const Engine chosen = options.engine;
+    for (const GraphId graph : chosen.nodes.empty() ? std::vector<GraphId>() : flat.model().graphs())
+        for (const NodeId id : flat.model().nodes(graph))
+            if (const std::vector<NodeId> lineage = flat.lineage(id);
+                !lineage.empty() && chosen.covers(lineage.front()))
+                options.engine.nodes.insert(id);
+    return options;
+}
+
+/// Runs what the runtime made of the model once more as a model of its own, where each kernel has a unique name.
+RuntimeEvents recordKernels(const Model& optimised, const Model& source, const ValueData& inputs,
+                            const ProfileOptions& options, WorkerClient& worker, const Progress& progress) {
+    ValueData feeds;
+    for (const ValueId id : requiredInputs(optimised))
+        for (const auto& [given, datum] : inputs)
+            if (source.value(given).name == optimised.value(id).name)
+                feeds[id] = datum;
+    RuntimeOptions runtime = options.runtime.unoptimised();
+    // No node has this id, so the engine's library is loaded and nothing more is swapped.
+    runtime.engine.nodes = {NodeId{}};
+    // The profiler keeps a million events, and each takes a kilobyte.
+    constexpr int mostEvents = 100'000;
+    constexpr int mostRuns = 30;
+    const int runs = std::clamp(mostEvents / static_cast<int>(optimised.nodeCount() + 1), 1, mostRuns);
+    const Repeats timed = timedRepeats(options);
+    const Repeats repeats{std::min(options.warmUp, 1), std::min({runs, timed.most, 3}), std::min(runs, timed.most), 1};
+    RuntimeEvents events =
+        readRuntimeEvents(RunSession(optimised, Shapes(), worker, std::move(feeds), modelOutputs(optimised))
+                              .time(runtime, repeats, true, progress)
+                              .events);
+    if (std::ssize(events.runs) > repeats.warmUp)
+        events.runs.erase(events.runs.begin(), events.runs.begin() + repeats.warmUp);
+    return events;
+}
+
+NodeId kernelNamed(const Model& optimised, const std::string& name) {
+    const std::vector<NodeId> named = nodesNamedIn(name);
+    return !named.empty() && optimised.has(named.front()) ? named.front() : NodeId{};
+}
+
+/// Puts the names that the user knows in place of those of the run copies.
+void nameKernels(Profile& profile, Model optimised) {
+    Transaction transaction(optimised);
+    std::unordered_map<std::string, int> uses;
+    for (ProfiledKernel& kernel : profile.kernels) {
+        const NodeId id = kernelNamed(optimised, kernel.name);
+        if (!id)
+            continue;
+        Node node = optimised.node(id);
+        if (node.domain() == engineDomain)
+            kernel.place = profile.runtime.engine.title();
+        kernel.name = node.name().empty() ? node.opType() : node.name();
+        onnx::NodeProto proto = *node.proto;
+        const std::string label = profile.label(kernel);
+        const int earlier = uses[label]++;
+        proto.set_name(kernel.name = earlier == 0 ? label : formatted("{} ({})", label, earlier + 1));
+        node.proto = share(std::move(proto));
+        transaction.put(id, std::move(node));
+    }
+    transaction.commit();
+    profile.optimised = std::move(optimised);
+}
+
+Peaks measurePeaks(const RuntimeOptions& options, WorkerClient& worker, const Progress& progress) {
+    constexpr int irVersion = 10;
+    onnx::ModelProto model;
+    model.set_ir_version(irVersion);
+    model.add_opset_import()->set_domain(engineDomain);
+    model.mutable_opset_import(0)->set_version(1);
+    model.mutable_graph()->set_name("peaks");
+    model.mutable_graph()->add_output()->set_name("peaks");
+    onnx::NodeProto& node = *model.mutable_graph()->add_node();
+    node.set_domain(engineDomain);
+    node.set_op_type("Peaks");
+    node.add_output("peaks");
+    *node.add_attribute() =
+        onnx::MakeAttribute("bfloat16", std::int64_t{options.engine.kind == Engine::Kind::OneDnnBfloat16});
+    const Tensor peaks = worker
+                             .run({.model = model.SerializeAsString(),
+                                   .fetch = {"peaks"},
+                                   .options = {.threads = options.threads},
+                                   .staysLoaded = true,
+                                   .plugins = {enginePluginPath()}},
+                                  progress)
+                             .front()
+                             .tensor;
+    return {peaks.numberAt(0), peaks.numberAt(1)};
+}
+
+} // namespace
+
+Profile profileModel(const Model& model, const ProfileOptions& options, const Progress& progress) {
+    const Progress quiet{progress.stop};
+    const Shapes shapes(model, {}, quiet);
+    const Inputs inputs = makeInputs(model, shapes, splitIntoSets(options.inputs).front());
+    progress.report(0.05);
+    TimedRuns timed = timeModel(model, shapes, inputs, options, quiet);
+    Profile profile{.model = model,
+                    .runtime = options.runtime,
+                    .latency = Latency::of(std::move(timed.runsMs)),
+                    .loadMs = timed.loadMs,
+                    .peakBytes = timed.peakBytes};
+
+    progress.report(0.55);
+    WorkerClient worker;
+    const FlatModel flat(model, quiet);
+    const Shapes flatShapes = model.root().functions.empty() ? shapes : Shapes(flat.model(), {}, quiet);
+    Model optimised = RunSession(flat.model(), flatShapes, worker, inputs.data, modelOutputs(flat.model()))
+                          .optimised(flatOptions(options.runtime, flat), quiet);
+    progress.report(0.65);
+    RuntimeEvents events;
+    try {
+        events = recordKernels(optimised, model, inputs.data, options, worker, quiet);
+    } catch (const RunError& error) {
+        fail("The runtime cannot run its own optimised model. {}", error.what());
+    }
+
+    progress.report(0.85);
+    const Table<NodeId, KernelOrigin> origins = kernelOrigins(flat.model(), optimised);
+    const Shapes sized(flat.model(), sizesOf(model, inputs.data), quiet);
+    Attribution{flat.model(), sized,
+                [&](const RuntimeEvents::Kernel& kernel) { return origins[kernelNamed(optimised, kernel.name)]; },
+                [&flat](NodeId id) { return flat.lineage(id); }}
+        .apply(events, profile);
+    nameKernels(profile, std::move(optimised));
+    if (options.measuresPeaks)
+        profile.peaks = measurePeaks(options.runtime, worker, quiet);
+    return profile;
+}
+
+SizeSweep SizeSweep::parse(const Model& model, std::string_view text) {
+    constexpr std::size_t mostSizes = 1000;
+    const auto refuse = [text] {
+        fail("A sweep is NAME=1,2,8 or NAME=1..32 with sizes above 0, and \"{}\" is not.", text);
+    };
+    const auto sizeOf = [&refuse](std::string_view digits) {
+        const std::int64_t size = parseNumber<std::int32_t>(digits).value_or(0);
+        if (size < 1)
+            refuse();
+        return size;
+    };
+    const std::size_t split = text.rfind('=');
+    if (split == std::string_view::npos)
+        refuse();
+    SizeSweep sweep{parseDimValues(model, {std::string(text.substr(0, split)) + "=1"}).begin()->first};
+    for (const std::string_view item : splitList(text.substr(split + 1))) {
+        const std::size_t dots = item.find("..");
+        const std::int64_t last = sizeOf(dots == std::string_view::npos ? item : item.substr(dots + 2));
+        for (std::int64_t size = sizeOf(item.substr(0, dots)); size < last; size *= 2)
+            sweep.sizes.push_back(size);
+        sweep.sizes.push_back(last);
+        if (sizeOf(item.substr(0, dots)) > last)
+            refuse();
+    }
+    if (sweep.sizes.empty() || sweep.sizes.size() > mostSizes)
+        refuse();
+    return sweep;
+}
+
+void SizeSweep::run(const Model& model, ProfileOptions options, const Progress& progress) {
+    const Shapes shapes(model, {}, {progress.stop});
+    options.inputs = splitIntoSets(options.inputs).front();
+    for (const std::int64_t size : sizes) {
+        progress.report(static_cast<double>(latencies.size()) / static_cast<double>(sizes.size()));
+        options.inputs.dims[dimension] = size;
+        try {
+            const Inputs inputs = makeInputs(model, shapes, options.inputs);
+            if (const std::int64_t got = sizesOf(model, inputs.data)[dimension]; got != size)
+                fail("The inputs that were given fix it at {}. Let them be generated.", got);
+            latencies.push_back(Latency::of(timeModel(model, shapes, inputs, options, {progress.stop}).runsMs));
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const Error& error) {
+            fail("At {}={}: {}", dimension, size, error.what());
+        }
+    }
+}
+
+} // namespace graft

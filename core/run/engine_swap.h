@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/run/run_copy.h"
+
+namespace graft {
+
+/// Puts the engine's ops in place of those that it covers, in a run copy of `model` that is fed `fed`. A kernel that
+/// takes in several nodes is named after all of them.
+void swapInEngine(onnx::ModelProto& copy, const Model& model, const Shapes& shapes, const Engine& engine,
+                  const ValueData& fed);
+bool runsAnyNode(const Engine& engine, const Model& model, const Shapes& shapes);
+
+} // namespace graft

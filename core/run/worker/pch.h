@@ -1,0 +1,9 @@
+#pragma once
+
+#include <QCborArray>
+#include <QCborMap>
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+
+#include <filesystem>
+#include <format>
+#include <ranges>

@@ -1,0 +1,111 @@
+#include "ui/profile/profile_commands.h"
+
+#include "core/io/datum_files.h"
+#include "core/io/pending_file.h"
+#include "core/io/state_folder.h"
+#include "core/model/topology.h"
+#include "core/profile/profile_files.h"
+#include "ui/commands/file_choice.h"
+#include "ui/look/display_text.h"
+
+#include <QFileDialog>
+#include <QInputDialog>
+#include <QJsonDocument>
+#include <QTemporaryDir>
+
+namespace graft {
+namespace fs = std::filesystem;
+
+namespace {
+
+std::string stemOf(Workspace& workspace) {
+    return workspace.document().path().stem().string();
+}
+
+} // namespace
+
+void askToSweep(Workspace& workspace, QWidget* parent) {
+    QStringList offers;
+    for (const Symbol& symbol : inputSymbols(workspace.model()))
+        offers.append(shown(symbol.name) + "=1..32");
+    bool isAccepted = false;
+    const QString sizes = QInputDialog::getItem(parent, "Sweep a dimension",
+                                                "Sizes such as batch=1,2,8, or batch=1..32 for each doubling:", offers,
+                                                0, true, &isAccepted);
+    if (isAccepted)
+        workspace.profiling().startSweep(sizes.toStdString());
+}
+
+void openOptimised(Workspace& workspace, QWidget*) {
+    // It goes when Graft ends. Each model has a folder of its own, since an earlier one may still be open.
+    static const QTemporaryDir all(pathText(cacheFolder("optimised") / "XXXXXX"));
+    static int count = 0;
+    if (!all.isValid())
+        return Q_EMIT workspace.notice("Cannot make a folder for the optimised model: " + all.errorString(), true);
+    const fs::path path = toPath(all.path()) / std::to_string(++count) / (stemOf(workspace) + ".optimised.onnx");
+    workspace.inBackground(
+        [path, profile = workspace.profiling().profile()](const Progress& progress) {
+            fs::create_directories(path.parent_path());
+            saveOptimised(*profile, path, progress);
+            return path;
+        },
+        [&workspace](const fs::path& written) { Q_EMIT workspace.openRequested(written); });
+}
+
+void exportProfile(Workspace& workspace, QWidget* parent) {
+    const Shared<Profile> profile = workspace.profiling().profile();
+    const fs::path path =
+        askForFile(parent, "Export the profile", fileNamedAfter(workspace, stemOf(workspace), ".profile.json"),
+                   "JSON (*.json);;CSV (*.csv)");
+    if (path.empty())
+        return;
+    writeInBackground(workspace, [path, profile, baseline = workspace.profiling().baseline()](const Progress&) {
+        writeFile(path, hasExtension(path, ".csv")
+                            ? profileCsv(*profile, baseline.get())
+                            : QJsonDocument(profileJson(*profile, baseline.get())).toJson().toStdString());
+        return formatted("Exported {}.", path.filename().string());
+    });
+}
+
+void exportTrace(Workspace& workspace, QWidget* parent) {
+    const Shared<Profile> profile = workspace.profiling().profile();
+    const fs::path path =
+        askForFile(parent, "Export the trace", fileNamedAfter(workspace, stemOf(workspace), ".trace.json"),
+                   "Chrome trace (*.json)");
+    if (path.empty())
+        return;
+    writeInBackground(workspace, [path, profile](const Progress&) {
+        writeFile(path, profileTrace(*profile));
+        return formatted("Exported {}.", path.filename().string());
+    });
+}
+
+void chooseAndImportProfile(Workspace& workspace, QWidget* parent) {
+    const QString path =
+        QFileDialog::getOpenFileName(parent, "Import a profile of ONNX Runtime", pathText(workspace.userFolder()),
+                                     "Profiles (*.json);;All files (*)");
+    if (!path.isEmpty())
+        workspace.profiling().import(toPath(path));
+}
+
+void chooseEngine(Workspace& workspace, Engine::Kind kind) {
+    workspace.run().changeSetup([kind](RunSettings& settings) { settings.runtime.engine.kind = kind; });
+}
+
+void confineEngine(Workspace& workspace, std::vector<NodeId> nodes) {
+    const Model& model = workspace.model();
+    std::set<NodeId> chosen;
+    while (!nodes.empty()) {
+        const NodeId id = nodes.back();
+        nodes.pop_back();
+        if (chosen.insert(id).second)
+            for (const GraphId inner : innerGraphs(model, model.node(id)))
+                nodes.append_range(model.nodes(inner));
+    }
+    workspace.run().changeSetup([&chosen](RunSettings& settings) {
+        Engine& engine = settings.runtime.engine;
+        engine = {engine.kind == Engine::Kind::Ort ? Engine::Kind::OneDnn : engine.kind, chosen};
+    });
+}
+
+} // namespace graft

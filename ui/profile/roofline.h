@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ui/profile/kernel_chart.h"
+
+namespace graft {
+
+/// Each kernel's FLOP/s against its FLOPs per byte, under the roof that the machine's peaks make.
+class Roofline : public KernelChart {
+public:
+    Roofline();
+
+    std::optional<std::size_t> kernelAt(QPointF position) const override;
+
+protected:
+    void arrange() override;
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    /// Both as powers of ten.
+    struct Point {
+        std::size_t kernel = 0;
+        QPointF place;
+    };
+
+    QRectF area() const;
+    QPointF onScreen(QPointF place) const;
+    void paintScales(QPainter& painter) const;
+    void paintRoof(QPainter& painter, const Peaks& peaks) const;
+
+    /// The slowest last.
+    std::vector<Point> m_points;
+    QRectF m_range;
+};
+
+} // namespace graft
