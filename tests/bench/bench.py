@@ -14,6 +14,7 @@ from pathlib import Path
 
 import onnx
 from measuring import SHARED, Bench, until_first_line
+from networks import bert_base, resnet50
 from peers.crossings import Edge, count_crossings, dot_edges
 from peers.environment import peer_python
 from peers.netron_viewer import measure_netron
@@ -22,6 +23,7 @@ from peers.shape_tools import TOOLS, known_dimensions
 LOAD_AND_INFER = "import sys, onnx; m = onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1])); print('done', flush=True); input()"
 GOALS = "\n| Work | Graft | Beside it | Goal | |\n|---|---|---|---|---|"
 SIMPLIFY_LIMIT = 90
+HEAVY_SHARE = 0.02
 
 
 def launch(bench: Bench) -> None:
@@ -137,6 +139,28 @@ def debugging(bench: Bench) -> None:
     bench.row("All steps: `6g`", through, "", "under 1 GB", through.megabytes < 1000)
 
 
+def profiling(bench: Bench) -> None:
+    print(GOALS)
+    times = bench.probe("latencies", bench.model("1g"))
+    bench.row("The reported latency: `1g`", f"{times['graft']:.1f} ms", f"bare {times['bare']:.1f} ms", "within 5%", abs(times["graft"] / times["bare"] - 1) <= 0.05)
+
+
+def engine(bench: Bench) -> None:
+    print("\n| Model | Op | The engine | Bare oneDNN | Its speed | ONNX Runtime |\n|---|---|---|---|---|---|")
+    for name, make in (("ResNet-50", resnet50), ("BERT-base", bert_base)):
+        path = bench.work / f"{name}.onnx"
+        if not path.exists():
+            onnx.save(make(), path)
+        ops = bench.probe("engine-ops", path)
+        whole = ops.pop("whole")
+        for op, times in sorted(ops.items(), key=lambda item: -item[1]["engine"]):
+            speed = times["bare"] / times["engine"]
+            missed = speed < 0.9 and times["engine"] >= HEAVY_SHARE * whole["engine"]
+            print(f"| {name} | {op} | {times['engine']:.2f} ms | {times['bare']:.2f} ms | {speed:.0%}{', MISSED' * missed} | {times['runtime']:.2f} ms |", flush=True)
+            bench.missed += [f"{op} in {name}"] * missed
+        print(f"| {name} | The whole model | {whole['engine']:.1f} ms | | | {whole['runtime']:.1f} ms |", flush=True)
+
+
 def node_count(path: Path) -> int:
     model = onnx.load(path, load_external_data=False)
     nodes = [*model.graph.node, *(node for function in model.functions for node in function.node)]
@@ -184,7 +208,7 @@ def simplify(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, debugging, simplify)}
+    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, debugging, profiling, engine, simplify)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="all, or some of: " + ", ".join(parts))
     parser.add_argument("--graft", type=Path, required=True)

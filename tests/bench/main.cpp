@@ -17,6 +17,8 @@ int main(int argc, char** argv) try {
         {"drawing", graft::bench::drawing},
         {"plain-runs", graft::bench::plainRuns},
         {"steps", graft::bench::steps},
+        {"latencies", graft::bench::latencies},
+        {"engine-ops", graft::bench::engineOps},
         {"first-value", graft::bench::firstValue},
         {"all-steps", graft::bench::allSteps}};
     if (argc != 3 || !probes.contains(argv[1]))
