@@ -3,8 +3,9 @@
 #include "app/cli/subcommands.h"
 #include "core/debug/value_store.h"
 #include "core/model/naming.h"
+#include "core/run/engine_swap.h"
 #include "core/run/inputs.h"
-#include "ui/tensor/image_reading.h"
+#include "ui/workspace/image_reading.h"
 
 namespace graft::cli {
 
@@ -54,7 +55,9 @@ RuntimeOptions runtimeOptionsOf(const Model& model, const Arguments& arguments) 
     if (!arguments.engineNodes.empty() && options.engine.kind == Engine::Kind::Ort)
         fail("--engine-node needs --engine onednn or --engine onednn-bf16.");
     for (const std::string& reference : arguments.engineNodes)
-        options.engine.nodes.insert(findNode(model, {}, reference));
+        options.engine.nodes.merge(withInnerNodes(model, {findNode(model, {}, reference)}));
+    if (options.engine.kind != Engine::Kind::Ort && !runsAnyNode(options.engine, model, Shapes(model)))
+        printMessage("note: oneDNN has a kernel for none of these nodes, so all run on ONNX Runtime.");
     if (!arguments.optimisation.empty())
         options.optimisation = RuntimeOptions::levelNamed(arguments.optimisation);
     for (const std::string& assignment : arguments.sessionOptions)

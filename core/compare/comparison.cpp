@@ -25,7 +25,7 @@ Discrepancy ComparedValue::mean() const {
 }
 
 std::string sqnrText(double sqnr) {
-    return std::isfinite(sqnr) ? formatted("{:.1f} dB", sqnr) : sqnr > 0 ? "equal" : "no signal";
+    return std::isfinite(sqnr) ? formatted("{:.1f} dB", sqnr) : sqnr > 0 ? "equal" : "none";
 }
 
 std::vector<std::string> Comparison::findings(const Model& first) const {
@@ -57,6 +57,8 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
     if (diverging.own && !diverging.own->isBeyondTolerance)
         sentences.push_back(formatted("It inherited most of that. Up to there, the largest own error is in {}.",
                                       place(*std::ranges::min_element(earlier, {}, ownSqnr))));
+    else if (!diverging.insertedBefore.empty())
+        sentences.push_back(formatted("The other model has {} just before it.", diverging.insertedBefore));
     else if (diverging.own)
         sentences.emplace_back("The error is the node's own: it has it with the same inputs too.");
 

@@ -18,6 +18,8 @@ struct ComparedValue {
     /// What the node adds when it is given the same inputs in both models. None where that could not be tried.
     std::optional<Discrepancy> own;
     Agreement topOne;
+    /// Of a first divergence: a node that feeds it in the other model alone, described.
+    std::string insertedBefore;
 
     void add(const Discrepancy& found);
     /// The mean of each figure. That of SQNR is over the runs that differed.

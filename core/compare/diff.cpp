@@ -169,8 +169,11 @@ private:
     }
 
     void diffSlot(const std::string& slot, ValueId was, ValueId is, NodeId user, Details& details) {
-        const auto quoted = [](const Model& model, ValueId id) {
-            return id ? '"' + model.value(id).name + '"' : "none";
+        const bool isNamesake = was && is && m_a.value(was).name == m_b.value(is).name;
+        const auto quoted = [isNamesake](const Model& model, ValueId id) {
+            return !id                                ? "none"
+                   : isNamesake && model.producer(id) ? "from " + describe(model, model.producer(id))
+                                                      : '"' + model.value(id).name + '"';
         };
         if (was && is && hasStoredData(m_a, was) && hasStoredData(m_b, is))
             diffWeight(was, is, user);

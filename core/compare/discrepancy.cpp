@@ -33,10 +33,12 @@ public:
         const bool areEqual = a.type == b.type && a.bytes.view() == b.bytes.view() && a.strings == b.strings;
         if (reference.kind != Datum::Kind::Tensor || (areEqual && !m_isPart))
             return;
+        const double before = m_result.error;
         if (areReal)
             addNumbers(a, b);
-        // Doubles cannot tell large integers apart.
-        if (!areEqual && a.type == b.type && !isFloat(a) && m_result.error == 0)
+        if (!areEqual && a.type == b.type && elementType(a.type).isInteger() && elementType(a.type).bits == 64)
+            measureExactly(a, b, before);
+        else if (!areEqual && a.type == b.type && !isFloat(a) && m_result.error == 0)
             mismatch("other elements");
     }
 
@@ -80,6 +82,19 @@ private:
                     m_result.isBeyondTolerance = true;
             },
             m_progress);
+    }
+
+    /// Doubles cannot tell large integers apart.
+    void measureExactly(const Tensor& a, const Tensor& b, double errorBefore) {
+        const std::uint64_t sign = a.type == dtype::int64 ? std::uint64_t{1} << 63 : 0;
+        std::uint64_t largest = 0;
+        for (std::size_t i = 0, count = a.count(); i < count; ++i) {
+            const auto [low, high] = std::minmax({a.bitsAt(i) ^ sign, b.bitsAt(i) ^ sign});
+            largest = std::max(largest, high - low);
+        }
+        m_result.error = std::max(errorBefore, static_cast<double>(largest));
+        m_result.isBeyondTolerance = true;
+        m_noise = std::max(m_noise, std::pow(static_cast<double>(largest), 2));
     }
 
     void setAsideNonNumbers(Eigen::ArrayXd& x, Eigen::ArrayXd& y) {

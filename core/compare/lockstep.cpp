@@ -1,6 +1,7 @@
 #include "core/compare/lockstep.h"
 
 #include "core/compare/weight_comparison.h"
+#include "core/model/naming.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/tensor/stored_data.h"
@@ -17,6 +18,10 @@ Datum castTo(const Datum& datum, int type) {
         return datum;
     std::size_t clamped = 0;
     return {.tensor = castTensor(datum.tensor, type, clamped)};
+}
+
+bool overflows(const Held& value) {
+    return value->datum.tensor.type == dtype::float16 && value->summary->statistics.infinities > 0;
 }
 
 /// Its node is of the second model, and means nothing in the first.
@@ -197,6 +202,16 @@ std::size_t Lockstep::rowOf(ValueId id) {
     return row->second;
 }
 
+std::string Lockstep::insertedBefore(ValueId inB) const {
+    if (m_rules.isOptimised || !m_b.producer(inB))
+        return {};
+    for (const ValueId input : m_b.node(m_b.producer(inB)).inputs)
+        if (const NodeId producer = input ? m_b.producer(input) : NodeId{};
+            producer && !m_matching.nodes.inA[producer] && !m_wantedBy[input] && !hasStoredData(m_b, input))
+            return describe(m_b, producer);
+    return {};
+}
+
 void Lockstep::compareNode(Walk& walk, NodeId id, const Progress& progress) {
     // Held, as the node is run once more on them.
     std::vector<Held> inputs;
@@ -247,8 +262,16 @@ void Lockstep::compareNode(Walk& walk, NodeId id, const Progress& progress) {
             value.own = own;
         if (value.isOutput)
             value.topOne.add(each.inA->datum.tensor, each.inB->datum.tensor);
-        if (each.found.isBeyondTolerance && !m_divergence)
+        if (each.found.isBeyondTolerance && !m_divergence) {
             m_divergence = row;
+            value.insertedBefore = insertedBefore(other);
+        }
+        if (!each.found.mismatch.empty() && (overflows(each.inA) || overflows(each.inB)) &&
+            !std::exchange(m_hasOverflowed, true))
+            m_result.warnings.push_back(
+                formatted("Float16 overflows at {}, perhaps only because each value is rounded here. A plain run keeps "
+                          "float32 between such nodes: \"graft run --step\" tells whether it overflows too.",
+                          describe(m_a, id)));
         if (!each.found.hasOtherShape)
             walk.measured[other] = {each.id, each.found.error == 0};
     }

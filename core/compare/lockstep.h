@@ -43,6 +43,7 @@ private:
                                         const Progress& progress);
     Discrepancy measure(const Datum& inA, const Datum& inB, const Progress& progress) const;
     std::size_t rowOf(ValueId id);
+    std::string insertedBefore(ValueId inB) const;
 
     const Model& m_a;
     const Model& m_b;
@@ -59,6 +60,7 @@ private:
     Comparison m_result;
     std::unordered_map<ValueId, std::size_t> m_rows;
     std::unordered_set<ValueId> m_unmatched;
+    bool m_hasOverflowed = false;
     /// For this set of inputs.
     std::optional<std::size_t> m_divergence;
     std::optional<std::size_t> m_insideCall;

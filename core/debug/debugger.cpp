@@ -195,13 +195,20 @@ void Debugger::stepBack(std::span<const NodeId> group, const Progress& progress)
         at = earlier ? earlier : at->caller;
     }
     at->done = done;
+    const bool isOtherPass = at != m_at;
     moveTo(std::move(at));
+    if (isOtherPass)
+        recallValues();
     m_hasJustLeft = false;
     m_reason.clear();
     m_culprit = {};
     m_tripped.clear();
-    if (current())
-        m_evaluator.pass(*m_at, current(), progress);
+    if (!current())
+        return;
+    m_evaluator.pass(*m_at, current(), progress);
+    for (const ValueId input : dependencies(model(), current()))
+        if (m_seen[input].isStale)
+            m_evaluator.onValue(input, m_evaluator.value(*m_at, input, progress));
 }
 
 bool Debugger::holdsTarget(NodeId id, NodeId target) {

@@ -74,6 +74,9 @@ private:
     ActivationPtr iterationOf(const ActivationPtr& caller, NodeId id, std::int64_t iteration, const Progress& progress);
     void markStale(Activation& at);
     void markAllStale();
+    void recallValues();
+    /// A sentence on the input or weight of the node that meets the condition already, if any does.
+    std::string sourceOf(const std::string& condition, NodeId id);
 
     Evaluator m_evaluator;
     ActivationPtr m_at;

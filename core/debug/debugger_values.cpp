@@ -5,6 +5,7 @@
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
+#include "core/tensor/stored_data.h"
 
 namespace graft {
 
@@ -35,6 +36,31 @@ void Debugger::markAllStale() {
         markStale(*at);
 }
 
+/// What was seen last in a body is of a later iteration than the one that a step back has come to.
+void Debugger::recallValues() {
+    std::vector<ValueId> ids(std::from_range, model().graph(m_at->graph).inputs | std::views::transform(&Port::value));
+    for (const NodeId id : planOf(*m_at).nodes | std::views::take(m_at->done))
+        ids.append_range(model().node(id).outputs);
+    for (const ValueId id : ids)
+        if (const Held value = id ? m_evaluator.known(*m_at, id) : nullptr)
+            m_evaluator.onValue(id, value);
+}
+
+std::string Debugger::sourceOf(const std::string& condition, NodeId id) {
+    constexpr std::size_t mostRead = 1 << 26;
+    for (const ValueId input : dependencies(model(), id)) {
+        const bool isWeight = hasStoredData(model(), input);
+        if (isWeight ? storedShape(model(), input).count() > mostRead
+                     : !model().isInput(input) || model().value(input).graph != model().main())
+            continue;
+        const Held value = m_evaluator.value(*m_at, input, {});
+        if (breakpoints.conditionMetBy(value->datum, value->summary->statistics) == condition)
+            return formatted(" The {} \"{}\" has one already.", isWeight ? "weight" : "input",
+                             model().value(input).name);
+    }
+    return {};
+}
+
 void Debugger::checkOutputs(NodeId id, std::span<const Held> outputs) {
     const auto anyInput = [&](const auto& isSo) { return std::ranges::any_of(dependencies(model(), id), isSo); };
     for (const auto& [output, value] : std::views::zip(model().node(id).outputs, outputs)) {
@@ -58,8 +84,9 @@ void Debugger::checkOutputs(NodeId id, std::span<const Held> outputs) {
         if (!m_reason.empty() || anyInput(hasTripped))
             continue;
         m_culprit = output;
-        m_reason = formatted("The first {} is in \"{}\", from {}{}.", met, model().value(output).name,
-                             describe(model(), id), m_at->caller ? " in " + graphPath(model(), m_at->graph) : "");
+        m_reason =
+            formatted("The first {} is in \"{}\", from {}{}.{}", met, model().value(output).name, describe(model(), id),
+                      m_at->caller ? " in " + graphPath(model(), m_at->graph) : "", sourceOf(met, id));
     }
 }
 

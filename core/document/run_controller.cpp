@@ -219,7 +219,7 @@ void RunController::finishMove(Move move, const Outcome& outcome, const std::str
     m_status = QString::fromStdString(
         m_state == State::Failed               ? outcome.failure
         : m_wasPlain || m_state == State::Idle ? remark
-        : m_state == State::Finished           ? "Finished all " + counted(level.total, "node")
+        : m_state == State::Finished           ? "Finished after " + counted(level.total, "node")
         : level.done == 0                      ? "Paused before the first node"
                           : formatted("Paused after node {} of {}{}", level.done, level.total,
                                       level.iteration ? formatted(" in iteration {}", *level.iteration) : ""));

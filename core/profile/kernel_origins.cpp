@@ -8,6 +8,22 @@ namespace graft {
 
 namespace {
 
+/// Of what the runtime has moved out of an If whose condition it knows. Else empty.
+std::string_view branchBehindName(std::string_view name) {
+    return name.starts_with("_if_then_branch_")   ? "then_branch"
+           : name.starts_with("_if_else_branch_") ? "else_branch"
+                                                  : "";
+}
+
+/// A node may also have vanished as the duplicate of another, and a product must not then take a light kernel's time.
+bool mayHold(const Node& kernel, const Node& node) {
+    const auto multiplies = [](const std::string& op) {
+        return std::ranges::any_of(std::array{"Conv", "MatMul", "Gemm", "Attention"},
+                                   [&op](const char* word) { return op.contains(word); });
+    };
+    return node.bodies.empty() && (!multiplies(node.opType()) || multiplies(kernel.opType()));
+}
+
 bool isInserted(const Node& kernel) {
     const std::string& name = kernel.name();
     return kernel.opType().starts_with("Reorder") || kernel.opType().starts_with("Memcpy") ||
@@ -62,9 +78,35 @@ private:
     ValueId sourceValue(std::string_view name, GraphId scope) const {
         if (name.starts_with(castPrefix))
             name.remove_prefix(castPrefix.size());
-        const ValueId visible = findVisible(m_source, scope, name);
-        const std::vector<ValueId> named = visible ? std::vector{visible} : m_source.valuesNamed(name);
+        std::string_view branch;
+        while (!branchBehindName(name).empty()) {
+            branch = branchBehindName(name);
+            name.remove_prefix(std::string_view("_if_").size() + branch.size() + 1);
+        }
+        const ValueId visible = branch.empty() ? findVisible(m_source, scope, name) : ValueId{};
+        std::vector<ValueId> named = visible ? std::vector{visible} : m_source.valuesNamed(name);
+        std::erase_if(named, [&](ValueId id) {
+            return !branch.empty() && m_source.graph(m_source.value(id).graph).attribute != branch;
+        });
         return named.size() == 1 ? named.front() : ValueId{};
+    }
+
+    /// Where an If is gone, its output is made by a node of the branch that the kernel is named after.
+    NodeId makerOf(ValueId value, const Node& kernel) const {
+        NodeId producer = value ? m_source.producer(value) : NodeId{};
+        while (producer && m_source.node(producer).is("If") && kernel.bodies.empty()) {
+            const Node& choice = m_source.node(producer);
+            const auto body = std::ranges::find_if(
+                choice.bodies, [&](GraphId id) { return kernel.name().contains(m_source.graph(id).attribute); });
+            const auto slot = std::ranges::find(choice.outputs, value) - choice.outputs.begin();
+            if (body == choice.bodies.end() || slot >= std::ssize(m_source.graph(*body).outputs))
+                break;
+            value = m_source.graph(*body).outputs[slot].value;
+            if (!m_source.producer(value))
+                break;
+            producer = m_source.producer(value);
+        }
+        return producer;
     }
 
     bool stillExists(const std::string& value) const {
@@ -72,17 +114,23 @@ private:
             return std::ranges::any_of(m_optimised.valuesNamed(name),
                                        [this](ValueId id) { return m_optimised.isDefined(id); });
         };
-        return isMade(value) || isMade(std::string(castPrefix) + value);
+        return std::ranges::any_of(
+            std::array<std::string_view, 4>{"", castPrefix, "_if_then_branch_", "_if_else_branch_"},
+            [&](std::string_view prefix) { return isMade(std::string(prefix) + value); });
     }
 
     void takeUpstream(NodeId kernel, std::vector<NodeId> pending) {
         while (!pending.empty()) {
             const Node& node = m_source.node(pending.back());
             pending.pop_back();
+            // A kernel of the node's own op has taken in nothing before it that computes.
+            if (node.opType() == m_optimised.node(kernel).opType())
+                continue;
             for (const ValueId input : node.inputs) {
                 const NodeId producer = input ? m_source.producer(input) : NodeId{};
                 if (producer && !m_isClaimed[producer] && !m_isFolded[producer] &&
-                    m_source.node(producer).graph == node.graph && m_source.node(producer).bodies.empty() &&
+                    m_source.node(producer).graph == node.graph &&
+                    mayHold(m_optimised.node(kernel), m_source.node(producer)) &&
                     !stillExists(m_source.value(input).name)) {
                     claim(kernel, producer);
                     pending.push_back(producer);
@@ -112,7 +160,7 @@ private:
         for (const ValueId output : node.outputs)
             made.push_back(output ? sourceValue(m_optimised.value(output).name, scope) : ValueId{});
         for (const ValueId value : made)
-            if (const NodeId producer = value ? m_source.producer(value) : NodeId{};
+            if (const NodeId producer = makerOf(value, node);
                 producer && (!m_isClaimed[producer] || m_origins[kernel].nodes.empty()))
                 claim(kernel, producer);
         if (!m_origins[kernel].isInserted && node.domain() != engineDomain)

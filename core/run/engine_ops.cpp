@@ -175,6 +175,11 @@ bool EngineOps::takeIn(onnx::NodeProto& kernel, const onnx::NodeProto& user) con
     const Node* source = sourceOf(user);
     if (!source || has(kernel, "activation") || (kernel.op_type() != "Conv" && kernel.op_type() != "MatMul"))
         return false;
+    // A product over no elements runs no primitive that an activation could follow.
+    const Dims matrix = dimsOf(m_model.node(nodesNamedIn(kernel.name()).front()).input(1)).value_or(Dims{0});
+    if (std::ranges::any_of(matrix | std::views::reverse | std::views::take(2),
+                            [](std::int64_t size) { return size < 1; }))
+        return false;
     if (const auto parameters =
             user.input(0) == kernel.output(0) ? activationParameters(*source, user) : std::nullopt) {
         add(kernel, "activation", user.op_type() + (attributeOf(user, "approximate").s() == "tanh" ? "Tanh" : ""));

@@ -2,6 +2,7 @@
 
 #include "core/model/export.h"
 #include "core/model/proto_walk.h"
+#include "core/model/topology.h"
 #include "core/run/engine_ops.h"
 
 #include <onnx/defs/attr_proto_util.h>
@@ -34,14 +35,14 @@ void countUses(onnx::NodeProto& node, std::unordered_map<std::string, int>& uses
 /// next, and through the elementwise nodes between them.
 class Swapper {
 public:
-    explicit Swapper(const EngineOps& ops) : m_ops(ops) {}
+    explicit Swapper(const EngineOps& ops, int depth = 0) : m_ops(ops), m_depth(depth) {}
 
     void swap(Nodes& nodes, const Names& outputs) {
         m_old.Swap(&nodes);
         std::unordered_map<std::string, int> uses;
         for (onnx::NodeProto& node : m_old) {
             forEachBody(node, [this](const std::string&, onnx::GraphProto& body) {
-                Swapper(m_ops).swap(*body.mutable_node(), outputNames(body));
+                Swapper(m_ops, m_depth + 1).swap(*body.mutable_node(), outputNames(body));
             });
             countUses(node, uses);
         }
@@ -66,7 +67,8 @@ public:
     }
 
 private:
-    static std::string twinName(const std::string& name) { return name + "_graft_channels_last"; }
+    /// A body makes its own twin of an outer image, and may not reuse the outer name.
+    std::string twinName(const std::string& name) const { return formatted("{}_graft_channels_last{}", name, m_depth); }
 
     void rewrite(const onnx::NodeProto& node) {
         std::optional<onnx::NodeProto> kernel = m_ops.swapped(node);
@@ -132,6 +134,7 @@ private:
     }
 
     const EngineOps& m_ops;
+    int m_depth;
     Nodes m_old;
     std::vector<onnx::NodeProto> m_new;
     std::unordered_map<std::string, const onnx::NodeProto*> m_onlyUser;
@@ -155,7 +158,7 @@ void fillDefaults(Nodes& nodes, const onnx::ModelProto& copy) {
     }
 }
 
-/// The runtime cannot infer the types of a function that holds a custom op.
+/// So that the engine's kernels can fuse, and keep their layout, across calls.
 void inlineFunctions(onnx::ModelProto& copy) {
     fillDefaults(*copy.mutable_graph()->mutable_node(), copy);
     for (onnx::FunctionProto& function : *copy.mutable_functions()) {
@@ -172,6 +175,18 @@ void inlineFunctions(onnx::ModelProto& copy) {
 }
 
 } // namespace
+
+std::set<NodeId> withInnerNodes(const Model& model, std::vector<NodeId> nodes) {
+    std::set<NodeId> all;
+    while (!nodes.empty()) {
+        const NodeId id = nodes.back();
+        nodes.pop_back();
+        if (all.insert(id).second)
+            for (const GraphId inner : innerGraphs(model, model.node(id)))
+                nodes.append_range(model.nodes(inner));
+    }
+    return all;
+}
 
 bool runsAnyNode(const Engine& engine, const Model& model, const Shapes& shapes) {
     const ValueData nothing;

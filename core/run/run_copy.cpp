@@ -163,6 +163,20 @@ onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData&
             supply(id, known, call, graph, request);
         graph.add_output()->set_name(request.fetch.emplace_back(m_model.value(id).name));
     }
+    // The runtime cannot infer the types of a function that holds a custom op.
+    for (const NodeId id : callsFunctions ? nodes : std::span<const NodeId>()) {
+        for (const ValueId output :
+             calledFunction(m_model, m_model.node(id)) ? m_model.node(id).outputs : std::vector<ValueId>()) {
+            if (const int type = elementTypeOf(m_shapes.type(output)); type != dtype::undefined) {
+                const auto listed = std::ranges::find(fetch, output);
+                onnx::ValueInfoProto& info = listed == fetch.end()
+                                                 ? *graph.add_value_info()
+                                                 : *graph.mutable_output(static_cast<int>(listed - fetch.begin()));
+                info.set_name(m_model.value(output).name);
+                info.mutable_type()->mutable_tensor_type()->set_elem_type(type);
+            }
+        }
+    }
     for (const GraphId id : callsFunctions ? m_model.root().functions : std::vector<GraphId>()) {
         onnx::FunctionProto& function = *proto.add_functions() = toFunctionProto(m_model, id, prepare);
         function.clear_value_info();

@@ -14,7 +14,7 @@ namespace graft {
 struct Engine {
     enum class Kind : std::uint8_t { Ort, OneDnn, OneDnnBfloat16 };
     static constexpr std::array<std::string_view, 3> names{"ort", "onednn", "onednn-bf16"};
-    static constexpr std::array<std::string_view, 3> titles{"ONNX Runtime", "oneDNN", "oneDNN in bfloat16"};
+    static constexpr std::array<std::string_view, 3> titles{"ONNX Runtime", "oneDNN", "oneDNN bf16"};
 
     Kind kind = Kind::Ort;
     /// None stands for all.

@@ -5,6 +5,9 @@
 #include "core/ops/literals.h"
 #include "core/tensor/tensor_math.h"
 
+#include <QJsonArray>
+#include <QJsonDocument>
+
 namespace graft {
 namespace {
 
@@ -37,13 +40,29 @@ Tensor nestedTensor(std::string_view text, int type) {
     return tensor;
 }
 
+/// Strings in quotes, as JSON has them, so that they can hold commas. None for any other text.
+std::optional<Tensor> quotedStrings(std::string_view text) {
+    const bool isList = text.starts_with('[');
+    const QJsonArray items =
+        QJsonDocument::fromJson(QByteArray::fromStdString(isList ? std::string(text) : formatted("[{}]", text)))
+            .array();
+    if (items.isEmpty() ||
+        !std::all_of(items.begin(), items.end(), [](const QJsonValue& item) { return item.isString(); }))
+        return std::nullopt;
+    TensorBuilder builder(dtype::string);
+    for (const QJsonValue item : items)
+        builder.addText(item.toString().toStdString());
+    return builder.finish(isList || items.size() > 1 ? Dims{items.size()} : Dims());
+}
+
 } // namespace
 
 Tensor typedTensor(std::string_view text, int type, const Dims& usual, std::optional<std::size_t> free) {
     text = trimmed(text);
     if (type != dtype::string && text.starts_with('[') && trimmed(text.substr(1)).starts_with('['))
         return nestedTensor(text, type);
-    Tensor tensor = parseTensor(text, type);
+    const std::optional<Tensor> quoted = type == dtype::string ? quotedStrings(text) : std::nullopt;
+    Tensor tensor = quoted ? *quoted : parseTensor(text, type);
     if (tensor.dims.empty())
         return filledTensor(tensor, usual);
     Dims dims = usual;

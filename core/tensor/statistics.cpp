@@ -157,7 +157,7 @@ std::vector<std::size_t> largestElements(const Tensor& tensor, std::size_t count
 }
 
 std::string briefNumber(double number) {
-    return formatted("{:.5g}", number);
+    return std::isnan(number) ? "nan" : formatted("{:.5g}", number);
 }
 
 std::string statisticsText(const Statistics& statistics) {

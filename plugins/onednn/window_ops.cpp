@@ -56,7 +56,9 @@ public:
             .Input("x: float");
     }
 
-    Sweep over(const Dims& image, std::int64_t channels, const Dims& kernel) const {
+    /// With `mayOverhang`, as in the runtime's pools, an image that is smaller than the window may still give one
+    /// element.
+    Sweep over(const Dims& image, std::int64_t channels, const Dims& kernel, bool mayOverhang = false) const {
         const std::size_t rank = kernel.size();
         require(image.size() == rank + 2, "The window and the image differ in their number of dimensions.");
         const auto at = [](const Dims& list, std::size_t index, std::int64_t usual) {
@@ -78,7 +80,8 @@ public:
             } else if (m_autoPad == "VALID") {
                 before = after = 0;
             }
-            require(size + before + after >= span, "The window is larger than the padded image.");
+            require(size + before + after + (mayOverhang ? stride - 1 : 0) >= span,
+                    "The window of a oneDNN kernel is larger than the padded image.");
             std::int64_t count = (size + before + after - span + (m_roundsUp ? stride - 1 : 0)) / stride + 1;
             if (m_roundsUp && (count - 1) * stride >= size + before)
                 --count;
@@ -86,8 +89,7 @@ public:
             sweep.strides.push_back(stride);
             sweep.gaps.push_back(dilation - 1);
             sweep.before.push_back(before);
-            sweep.after.push_back(m_roundsUp ? std::max<std::int64_t>(0, (count - 1) * stride + span - size - before)
-                                             : after);
+            sweep.after.push_back(std::max(m_roundsUp ? 0 : after, (count - 1) * stride + span - size - before));
         }
         return sweep;
     }
@@ -151,7 +153,8 @@ private:
     void plan(const Shapes& shapes, Program& program) const override {
         const Dims image = channelsFirst(required(shapes, 0));
         const Dims kernel = m_kernel.empty() ? Dims(image.begin() + 2, image.end()) : m_kernel;
-        const Sweep sweep = m_window.over(image, image[1], kernel);
+        const Sweep sweep =
+            m_window.over(image, image[1], kernel, m_algorithm != dnnl::algorithm::pooling_avg_include_padding);
         program.shape = channelsLast(sweep.output);
         if (productOf(sweep.output) == 0)
             return;

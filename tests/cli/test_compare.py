@@ -143,3 +143,31 @@ def test_it_serves_as_gits_difftool(graft, model, tmp_path):
     git("commit", "-m", "Add it")
     graft("edit", model, "-o", model, "-e", "set-attr act alpha 0.25")
     assert "alpha: 0.5 → 0.25" in git("difftool", "-y", "-x", f"'{BINARY}' diff")
+
+
+def saved_as(folder, name, text):
+    return write_model(folder, text).rename(folder / name)
+
+
+def test_an_inserted_node_is_named(graft, tmp_path):
+    a = saved_as(tmp_path, "a.onnx", "g (float[4] x) => (float[4] y) { r = Relu (x)  y = Neg (r) }")
+    b = saved_as(tmp_path, "b.onnx", "g (float[4] x) => (float[4] y) { r = Relu (x)  [new] s = Sigmoid (r)  y = Neg (s) }")
+    assert 'has Sigmoid "new" just before it' in graft("compare", a, b, code=1).stdout
+
+
+def test_large_integers_are_measured_exactly(graft, tmp_path):
+    text = "g (int64[1] x) => (int64[1] y) <int64[1] w = {%d}> { y = Add (x, w) }"
+    a, b = (saved_as(tmp_path, f"{step}.onnx", text % (2**60 + step)) for step in (0, 1))
+    assert graft.json("compare", a, b, code=1)["values"][0]["max_error"] == 1
+
+
+def test_an_overflow_of_rounded_halves_comes_with_a_warning(graft, tmp_path):
+    text = "g (float[1] x) => (float[1] y) { h = Cast <to = %d> (x)  s = Mul (h, h)  d = Div (s, h)  y = Cast <to = 1> (d) }"
+    a, b = (saved_as(tmp_path, f"{kind}.onnx", text % kind) for kind in (1, 10))
+    assert "perhaps only because" in graft("compare", a, b, "--input-value", "x=300", code=1).stderr
+
+
+def test_swapped_outputs_are_told_by_their_nodes(graft, tmp_path):
+    text = "g (float[1] x) => (float[1] y, float[1] z) { [sine] %s = Sin (x)  [cosine] %s = Cos (x) }"
+    changes = graft("diff", saved_as(tmp_path, "a.onnx", text % ("y", "z")), saved_as(tmp_path, "b.onnx", text % ("z", "y")), code=1).stdout
+    assert 'from Sin "sine" → from Cos "cosine"' in changes

@@ -81,3 +81,10 @@ def test_the_runtimes_options_reach_it(graft, tmp_path):
     assert value_of(graft, model, *tiny) > 0
     assert value_of(graft, model, *tiny, "--session-option", "session.set_denormal_as_zero=1") == 0
     assert "off, basic, extended, all" in graft.refuses("run", model, "--optimisation", "most")
+
+
+def test_typed_strings_may_stand_in_quotes(graft, tmp_path):
+    model = write_model(tmp_path, "g (string[N] x) => (string[N] y) { y = Identity (x) }")
+    for text, wanted in [('["a,b", "c"]', ["a,b", "c"]), ('"a,b"', ["a,b"]), ("a, b", ["a", "b"])]:
+        graft("run", model, "--input-value", f"x={text}", "-o", tmp_path / "out.npz")
+        assert list(np.load(tmp_path / "out.npz")["y"]) == wanted

@@ -45,6 +45,14 @@ def test_both_styles_run(graft, tmp_path, mode):
     np.testing.assert_array_equal(np.load(tmp_path / "out.npz")["y"], -2 * np.abs(x)[..., None].repeat(4, -1))
 
 
+def test_an_op_runs_inside_a_function(graft, tmp_path):
+    model = write_model(tmp_path, """g (float[2] x) => (float[2] y) { a = example.Wrap (x)  y = example.Wrap (a) }
+        <domain: "example", opset_import: ["" : 18, "test.ops" : 1]>
+        Wrap (p) => (q) { q = test.ops.Twice (p) }""", HEADER)
+    assert "max 6" in graft("run", model, "--plugin", STOCK, "--input-value", "x=1.5").stdout
+    assert graft.json("profile", model, "--plugin", STOCK, "--repeats", 1)["runtime_ms"] == 0
+
+
 def test_both_styles_are_profiled(graft, tmp_path):
     report = graft.json("profile", write_model(tmp_path, BOTH, HEADER), "--plugin", STOCK, "--dim", "N=5000", "--repeats", 3)
     assert {node["name"]: node["kernel"] for node in report["nodes"] if node["time_ms"] > 0} == {"size": "Abs", "wide": "Repeat", "double": "Twice", "last": "Neg"}

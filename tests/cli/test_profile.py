@@ -212,3 +212,37 @@ def test_bfloat16_is_refused_where_the_cpu_has_none(graft, net):
     graft.env["ONEDNN_MAX_CPU_ISA"] = "AVX2"
     assert "no bfloat16 instructions" in graft.refuses("run", net, "--engine", "onednn-bf16")
     graft("compare", net, "--engine", "onednn")
+
+
+@pytest.mark.parametrize("text, shape", [
+    ("""a = Conv (x, k)  y = If (go) <then_branch = t () => (float[] p) { p = Conv (a, k) }, else_branch = e () => (float[] q) { q = Relu (a) }>""", (1, 2, 3, 3)),
+    ("y = MaxPool <kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1> (x)", (1, 2, 2, 2)),
+    ("y = AveragePool <kernel_shape = [7, 7], strides = [7, 7]> (x)", (1, 2, 4, 4)),
+    ("t = Transpose <perm = [0, 1, 3, 2]> (x)  a = MatMul (x, t)  y = Sigmoid (a)", (1, 2, 3, 0)),
+])
+def test_the_engine_matches_the_runtime_in_corners(graft, tmp_path, text, shape):
+    model = write_model(tmp_path, f"g (float[1, 2, H, W] x, bool go) => (float[] y) {{ {text} }}", k=floats(2, 2, 1, 1))
+    feeds = {"x": floats(*shape), "go": np.array(True)}
+    np.savez(tmp_path / "in.npz", **feeds)
+    graft("run", model, "--inputs", tmp_path / "in.npz", "--engine", "onednn", "-o", tmp_path / "out.npz")
+    assert_close(dict(np.load(tmp_path / "out.npz")), run_reference(model, **feeds))
+
+
+def test_an_engine_node_takes_its_insides_along_or_says_that_it_has_none(graft, tmp_path):
+    model = write_model(tmp_path, """g (float[4, 4] x) => (float[4, 4] y) { [call] a = local.Square (x)  [other] y = Neg (a) }
+        <domain: "local", opset_import: ["" : 18]>
+        Square (p) => (q) { q = MatMul (p, p) }""")
+    assert by_name(graft.json("profile", model, *BRIEF, "--engine", "onednn", "--engine-node", "call")["nodes"])["call"]["ran_on"] == "oneDNN"
+    assert "none of these nodes" in graft("run", model, "--engine", "onednn", "--engine-node", "other").stderr
+
+
+def test_time_follows_a_known_branch_and_passes_over_a_duplicate(graft, tmp_path):
+    model = write_model(tmp_path, """g (float[64, 64] x) => (float[64, 64] y, float[64, 64] s, float[64, 64] t) <bool go = {1}> {
+        [choice] y = If (go) <then_branch = yes () => (float[64, 64] c) { [in1] a = MatMul (x, w)  [in2] b = Sin (a)  [in3] c = MatMul (b, w) },
+                              else_branch = no () => (float[64, 64] a) { [never] a = Neg (x) }>
+        [one] p = MatMul (w, x)  [two] q = MatMul (w, x)  [sine] s = Sin (p)  [cosine] t = Cos (q) }""", w=floats(64, 64))
+    report = graft.json("profile", model, *BRIEF)
+    assert_counted_once(report)
+    kernels = {node["name"]: node["kernel"] for node in report["nodes"] + report["inner_nodes"]}
+    assert [kernels[name] for name in ("in1", "in2", "in3", "never", "sine", "cosine")] == ["MatMul", "Sin", "MatMul", "no kernel", "Sin", "Cos"]
+    assert {kernels["one"], kernels["two"]} == {"MatMul", "no kernel"}

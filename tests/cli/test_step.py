@@ -56,3 +56,9 @@ def test_a_reproducer_of_a_break_has_the_inputs_and_outputs_of_that_iteration(gr
     given, wanted = (dict([read_tensor(tmp_path / f"case/test_data_set_0/{side}_0.pb")]) for side in ("input", "output"))
     np.testing.assert_equal(run_reference(tmp_path / "case/model.onnx", **given), wanted)
     assert wanted["w"].tolist() == [1, 81]
+
+
+def test_a_nan_that_was_there_already_is_traced_to_its_input_or_weight(graft, tmp_path):
+    model = write_model(tmp_path, "g (float[1] x) => (float[1] y) { a = Relu (x)  y = Add (a, w) }", w=np.array([np.nan], np.float32))
+    assert 'The weight "w" has one already' in graft("run", model, "--break", "nan", code=1).stdout
+    assert 'The input "x" has one already' in graft("run", model, "--break", "nan", "--input-value", "x=nan", code=1).stdout

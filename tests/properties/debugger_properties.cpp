@@ -148,18 +148,23 @@ TEST(DebuggerProperty, NoMovesOrBudgetChangeWhatComesOut) {
         Debugger debugger(worker);
         debugger.evaluator().setOptions({}, anyOf(std::array<std::uint64_t, 3>{0, 2000, ValueStore::usualBudget}));
         debugger.load(model, shapes, inputs);
-        const std::vector<std::function<void()>> moves{[&] { debugger.step(); },
-                                                       [&] { debugger.stepInto(); },
-                                                       [&] { debugger.stepInto(); },
-                                                       [&] { debugger.stepOut(); },
-                                                       [&] { debugger.stepBack(); },
-                                                       [&] { debugger.load(model, shapes, inputs); },
-                                                       [&] {
-                                                           const NodeId target = anyOf(nodes);
-                                                           debugger.runTo(target);
-                                                           RC_ASSERT(debugger.pause().node() == target ||
-                                                                     !debugger.pause().reason.empty());
-                                                       }};
+        const std::vector<std::function<void()>> moves{
+            [&] { debugger.step(); },
+            [&] { debugger.stepInto(); },
+            [&] { debugger.stepInto(); },
+            [&] { debugger.stepOut(); },
+            [&] {
+                debugger.stepBack();
+                const NodeId at = debugger.pause().node();
+                for (const ValueId input : at ? model.node(at).inputs : std::vector<ValueId>())
+                    RC_ASSERT(model.value(input).graph != model.node(at).graph || !debugger.seen()[input].isStale);
+            },
+            [&] { debugger.load(model, shapes, inputs); },
+            [&] {
+                const NodeId target = anyOf(nodes);
+                debugger.runTo(target);
+                RC_ASSERT(debugger.pause().node() == target || !debugger.pause().reason.empty());
+            }};
         for (int count = 0; count < 25; ++count)
             anyOf(moves)();
         debugger.resume();

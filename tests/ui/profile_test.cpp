@@ -125,7 +125,7 @@ void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
         user.press(Qt::Key_F8);
         QVERIFY(user.find<QLabel>("profileSummary").text().contains("It was "));
         const QMap<QString, QStringList> rows = timeRows(user);
-        QCOMPARE(rows["MatMul  second"].back(), "oneDNN: MatMul");
+        QCOMPARE(rows["MatMul  second"].back(), "on oneDNN");
         QVERIFY(rows["Gemm  first"].back().startsWith("FusedGemm"));
         QCOMPARE(rows["Sin  spare"].mid(2), (QStringList{"−100 %", "removed"}));
         user.search("Compare with it on oneDNN");

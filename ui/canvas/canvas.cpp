@@ -227,10 +227,13 @@ void Canvas::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     Scene* scene = m_workspace.scene();
     if (!scene || scene->boxes().empty()) {
+        m_picture = {};
         painter.fillRect(rect(), theme.canvas);
         painter.setPen(theme.dim);
         painter.drawText(rect(), Qt::AlignCenter,
-                         scene ? "This graph is empty. Double-click to add an op." : "Laying out…");
+                         !scene                      ? "Laying out…"
+                         : scene->lens().isFocused() ? "Nothing is left of this neighbourhood."
+                                                     : "This graph is empty. Double-click to add an op.");
         return;
     }
     if (std::exchange(m_paintedTheme, &theme) != &theme)

@@ -120,6 +120,10 @@ void ComparePanel::start(bool ofStructure) {
         if (!field->text().trimmed().isEmpty() && !(tolerance->value_or(-1) >= 0))
             return Q_EMIT workspace()->notice("A tolerance must be a number that is not negative, such as 1e-3.", true);
     }
+    // With a result at hand the other button is for the same file. Clear, or the menu, leads to another.
+    if (const Comparer& last = workspace()->comparer();
+        last.request().ofStructure != ofStructure && (last.numbers() || last.structure()))
+        request.file = last.request().file;
     startComparison(*workspace(), request, window());
 }
 

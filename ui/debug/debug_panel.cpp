@@ -27,7 +27,7 @@ QTreeWidget* listOf(const QStringList& headings, const std::function<void(std::u
     list->setAccessibleName(headings.front());
     list->setHeaderLabels(headings);
     list->setRootIsDecorated(false);
-    list->setTextElideMode(Qt::ElideMiddle);
+    list->setTextElideMode(Qt::ElideRight);
     list->setMinimumHeight(50);
     list->header()->setSectionResizeMode(QHeaderView::Stretch);
     const auto told = [list](const std::function<void(std::uint32_t)>& tell) {

@@ -95,8 +95,6 @@ private:
         memory->setRange(0, megabyte);
         memory->setSuffix(" MB");
         memory->setValue(static_cast<int>(now.budget / megabyte));
-        for (QSpinBox* number : {threads, memory})
-            number->setButtonSymbols(QSpinBox::NoButtons);
         m_takers.emplace_back([=](RunSettings& settings) {
             settings.runtime = {.optimisation = RuntimeOptions::levelNamed(level->currentText().toStdString()),
                                 .threads = threads->value(),
@@ -121,7 +119,6 @@ private:
         for (const auto& [field, number] : {std::pair(warmUp, now.warmUp), std::pair(repeats, now.repeats)}) {
             field->setRange(0, ProfileOptions::mostRepeats);
             field->setValue(number);
-            field->setButtonSymbols(QSpinBox::NoButtons);
         }
         m_takers.emplace_back([=](RunSettings& settings) {
             settings.profileLevel = RuntimeOptions::levelNamed(level->currentText().toStdString());

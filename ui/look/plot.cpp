@@ -9,6 +9,17 @@
 
 namespace graft {
 
+namespace {
+
+QString tickText(double value) {
+    const double size = std::abs(value);
+    return size < 999.5 || size >= 999.5e6 ? QString::number(value, 'g', 3)
+           : size < 999.5e3                ? QString::number(value / 1e3, 'g', 3) + " k"
+                                           : QString::number(value / 1e6, 'g', 3) + " M";
+}
+
+} // namespace
+
 Plot::Plot(const QString& name) {
     setObjectName(name);
     setAccessibleName(name);
@@ -105,7 +116,7 @@ void Plot::paintEvent(QPaintEvent*) {
         painter.fillRect(QRectF(frame.left(), yOf(value), frame.width(), 1), theme.outline);
         painter.setPen(theme.dim);
         painter.drawText(QRectF(0, yOf(value) - line / 2, frame.left() - 6, line), Qt::AlignRight | Qt::AlignVCenter,
-                         QString::number(value, 'g', 3) + m_content.unit);
+                         tickText(value) + m_content.unit);
     }
     const QRectF under(frame.left(), frame.bottom() + 2, frame.width(), line);
     painter.setPen(theme.dim);

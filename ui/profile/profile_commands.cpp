@@ -3,8 +3,8 @@
 #include "core/io/datum_files.h"
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
-#include "core/model/topology.h"
 #include "core/profile/profile_files.h"
+#include "core/run/engine_swap.h"
 #include "ui/commands/file_choice.h"
 #include "ui/look/display_text.h"
 
@@ -93,15 +93,7 @@ void chooseEngine(Workspace& workspace, Engine::Kind kind) {
 }
 
 void confineEngine(Workspace& workspace, std::vector<NodeId> nodes) {
-    const Model& model = workspace.model();
-    std::set<NodeId> chosen;
-    while (!nodes.empty()) {
-        const NodeId id = nodes.back();
-        nodes.pop_back();
-        if (chosen.insert(id).second)
-            for (const GraphId inner : innerGraphs(model, model.node(id)))
-                nodes.append_range(model.nodes(inner));
-    }
+    const std::set<NodeId> chosen = withInnerNodes(workspace.model(), std::move(nodes));
     workspace.run().changeSetup([&chosen](RunSettings& settings) {
         Engine& engine = settings.runtime.engine;
         engine = {engine.kind == Engine::Kind::Ort ? Engine::Kind::OneDnn : engine.kind, chosen};

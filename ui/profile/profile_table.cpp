@@ -40,7 +40,8 @@ void ProfileTable::list(const QString& heading, std::vector<ProfileRow> rows, do
     m_rows = share(std::move(rows));
     std::vector<Field> fields{{{heading},
                                [](const ProfileRow& row) {
-                                   return Cell{shown(row.opType.empty() ? row.name : row.opType + "  " + row.name)};
+                                   return Cell{
+                                       shown(row.name.contains(row.opType) ? row.name : row.opType + "  " + row.name)};
                                }},
                               {{"Time", 72, "The median in one run, with the runtime's profiler on"},
                                [](const ProfileRow& row) { return timeCell(row.time); }}};
@@ -55,12 +56,12 @@ void ProfileTable::list(const QString& heading, std::vector<ProfileRow> rows, do
                           }});
         fields.push_back({{"GFLOP/s", 72, "Its floating-point operations in a second"}, rateCell});
     }
-    fields.push_back({{"Kernel", 140,
+    fields.push_back({{"Kernel", 128,
                        "What the runtime ran for it, and where if not on its own CPU kernels. A fused kernel's time is "
                        "split by FLOPs."},
                       [](const ProfileRow& row) {
                           const bool isElsewhere = !row.place.empty() && row.place != "CPU";
-                          return Cell{shown(isElsewhere ? row.place + ": " + row.kernel : row.kernel),
+                          return Cell{shown(isElsewhere ? "on " + row.place : row.kernel),
                                       {},
                                       isElsewhere ? Theme::current().accent : Theme::current().dim};
                       }});

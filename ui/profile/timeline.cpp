@@ -69,9 +69,8 @@ void Timeline::paintScale(QPainter& painter) const {
         if (xOf(time) + 4 + fontMetrics().horizontalAdvance(text) < width())
             painter.drawText(QPointF(xOf(time) + 4, 3 + fontMetrics().ascent()), text);
     }
-    painter.drawText(
-        rect().adjusted(10, 0, -10, -2), Qt::AlignBottom,
-        fontMetrics().elidedText("Wheel to zoom · drag to pan · double-click for all", Qt::ElideRight, width() - 20));
+    painter.drawText(rect().adjusted(10, 0, -10, -2), Qt::AlignBottom,
+                     fontMetrics().elidedText("Wheel to zoom · drag to pan", Qt::ElideRight, width() - 20));
 }
 
 void Timeline::paintEvent(QPaintEvent*) {

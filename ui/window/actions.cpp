@@ -255,8 +255,14 @@ void Actions::addViewMenu() {
     addThemeMenu(menu);
 
     QMenu& panels = *menu.addMenu("&Panels");
-    for (QDockWidget* dock : m_workbench.docks())
+    QMenu& jumps = *menu.addMenu("Go to pa&nel");
+    for (QDockWidget* dock : m_workbench.docks()) {
+        const QString title = dock->objectName();
+        dock->toggleViewAction()->setToolTip("Show or hide this panel");
         panels.addAction(dock->toggleViewAction());
+        add(jumps, {qUtf8Printable(title + " panel"), {}, "Bring it to the front, and give it the keys"},
+            [this, title] { m_workbench.showPanel(title); });
+    }
     panels.addSeparator();
     add(panels, {"&Rearrange panels", {}, "Give each panel a title bar to drag it by"}, [this] {
         m_workbench.setUnlocked(named("Rearrange panels")->isChecked());

@@ -4,7 +4,7 @@
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "ui/look/display_text.h"
-#include "ui/tensor/image_reading.h"
+#include "ui/workspace/image_reading.h"
 
 namespace graft {
 
@@ -94,6 +94,11 @@ void Workspace::followDeclarations() {
                 changes.nodes.push_back(id);
     follow(changes);
     Q_EMIT opsDeclared();
+}
+
+GraphId Workspace::graph() const {
+    // Others hear of an edit before this does, and the edit may have removed the graph in view.
+    return std::ranges::find_last_if(m_trail, [this](GraphId id) { return model().has(id); }).front();
 }
 
 Scene* Workspace::scene() {

@@ -66,7 +66,7 @@ public:
 
     /// From the main graph to the one in view.
     const std::vector<GraphId>& trail() const { return m_trail; }
-    GraphId graph() const { return m_trail.back(); }
+    GraphId graph() const;
     /// Null while the graph is being laid out.
     Scene* scene();
     Job& layoutJob() { return m_layout; }

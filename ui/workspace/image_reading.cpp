@@ -1,4 +1,4 @@
-#include "ui/tensor/image_reading.h"
+#include "ui/workspace/image_reading.h"
 
 #include "core/io/state_folder.h"
 #include "core/model/error.h"
