@@ -70,6 +70,9 @@ private Q_SLOTS:
     void showsAValueInEveryMode();
     void comparesAndDiffsWithTheModelAsOpened();
 
+    // monkey_test.cpp
+    void survivesRandomActionsAndUndoesThemAll();
+
     // shell_test.cpp
     void opensTheSampleAndDroppedFilesInTabs();
     void tellsWhyAFileDoesNotOpen();
