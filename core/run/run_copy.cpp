@@ -4,6 +4,7 @@
 #include "core/io/external_data.h"
 #include "core/io/model_stream.h"
 #include "core/model/export.h"
+#include "core/model/limits.h"
 #include "core/model/naming.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
@@ -14,6 +15,7 @@
 #include <QRegularExpression>
 #include <onnx/onnx_pb.h>
 
+#include <unordered_map>
 #include <unordered_set>
 
 namespace graft {
@@ -73,6 +75,28 @@ void addEmptySequence(onnx::GraphProto& graph, const std::string& name, const on
     }
 }
 
+/// Returns how many calls deep a node leads. The runtime inlines by recursion, and too many overflow its stack.
+int requireShallowCalls(const Model& model, NodeId id, int callsAround, std::unordered_map<GraphId, int>& depths) {
+    int deepest = 0;
+    for (const GraphId inner : innerGraphs(model, model.node(id))) {
+        const int own = model.graph(inner).function ? 1 : 0;
+        const auto known = depths.find(inner);
+        int depth = known == depths.end() ? own : known->second;
+        if (callsAround + depth > limits::nesting)
+            fail("Function calls are nested more than {} deep, which is Graft's limit.", limits::nesting);
+        if (known == depths.end())
+            for (const NodeId node : model.nodes(inner))
+                depth = std::max(depth, own + requireShallowCalls(model, node, callsAround + own, depths));
+        deepest = std::max(deepest, depths[inner] = depth);
+    }
+    return deepest;
+}
+
+void requireSoundData(const Model& model, const onnx::TensorProto& tensor) {
+    if (const std::string problem = dataProblem(model, tensor); !problem.empty())
+        fail("The weight \"{}\" cannot be read. {}", tensor.name(), problem);
+}
+
 } // namespace
 
 std::string runCopyName(NodeId id) {
@@ -107,12 +131,17 @@ void CallBinding::resolve(onnx::NodeProto& node) const {
 RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
                               const RuntimeOptions& options, const CallBinding* call) {
     m_referred.clear();
+    std::unordered_map<GraphId, int> depths;
+    for (const NodeId id : nodes)
+        requireShallowCalls(m_model, id, 0, depths);
     RunRequest request{.options = options};
     onnx::ModelProto proto = part(nodes, known, fetch, call, request);
     if (options.optimisation != RuntimeOptions::Optimisation::Off)
         keepDeclarations(*proto.mutable_graph());
     swapInEngine(proto, m_model, m_shapes, options.engine, known);
     forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
+        if (!blobMarker(tensor))
+            requireSoundData(m_model, tensor);
         referToBytes(tensor, role == TensorRole::Weight);
     });
     request.model = serialized(proto);
@@ -285,8 +314,7 @@ void RunCopier::referToBytes(onnx::TensorProto& tensor, bool mayBeExternal) {
         loadInto(m_model, tensor);
         return;
     }
-    if (const std::string problem = dataProblem(m_model, tensor); !problem.empty())
-        fail("The weight \"{}\" cannot be read. {}", tensor.name(), problem);
+    requireSoundData(m_model, tensor);
     if (blob.isRaw() && blob.file->isAt(blob.file->path())) {
         m_referred.insert(blob.file);
         setExternalPlace(tensor, blob.file->path().relative_path().string(), blob.offset, blob.length);

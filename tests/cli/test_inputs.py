@@ -80,6 +80,8 @@ def test_the_runtimes_options_reach_it(graft, tmp_path):
     tiny = ("--input-value", "x=1e-40", "--threads", 1, "--optimisation", "ALL")
     assert value_of(graft, model, *tiny) > 0
     assert value_of(graft, model, *tiny, "--session-option", "session.set_denormal_as_zero=1") == 0
+    # Graft sets this one too.
+    assert value_of(graft, model, *tiny, "--session-option", "session.disable_prepacking=1") != 0
     assert "off, basic, extended, all" in graft.refuses("run", model, "--optimisation", "most")
 
 

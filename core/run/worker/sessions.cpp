@@ -24,6 +24,8 @@ void addProvider(Ort::SessionOptions& options, const std::string& wanted) {
 
 Ort::SessionOptions optionsFor(const RunRequest& request) {
     constexpr std::array levels{ORT_DISABLE_ALL, ORT_ENABLE_BASIC, ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
+    // Options log a key that is set twice, and abort while there is no environment to log to.
+    environment();
     Ort::SessionOptions options;
     options.SetGraphOptimizationLevel(levels.at(std::to_underlying(request.options.optimisation)));
     options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
