@@ -40,11 +40,6 @@ void roughen(Tensor& tensor, const std::string& name) {
     tensor = numbersTensor(tensor.type, numbers, tensor.dims);
 }
 
-std::string sizesText(const DimValues& dims) {
-    return joined(dims | std::views::take(6), ", ",
-                  [](const auto& dim) { return formatted("{}={}", dim.first, dim.second); });
-}
-
 class Pair {
 public:
     Pair(std::span<const Model> models, bool compares, const VerifyOptions& options, WorkerClient& worker,
@@ -63,19 +58,20 @@ public:
         matchOutputs();
     }
 
-    PairResult verify() {
-        PairResult result = m_compares ? tryTwoSizes(m_before, m_shapesBefore, &Pair::compareAt) : PairResult{Untested};
+    Verification verify() {
+        Verification result =
+            m_compares ? tryTwoSizes(m_before, m_shapesBefore, &Pair::compareAt) : Verification{Untested};
         if (result.result != Untested)
             return result;
         m_pinned.clear();
-        PairResult runs = tryTwoSizes(m_after, m_shapesAfter, &Pair::runAt);
+        Verification runs = tryTwoSizes(m_after, m_shapesAfter, &Pair::runAt);
         if (runs.result == Passed && m_compares)
             runs.text += " It was not compared, since the model did not run before.";
         if (runs.result != Untested)
             return runs;
         if (m_compares || tryTwoSizes(m_before, m_shapesBefore, &Pair::runBeforeAt).result != Passed)
             return {Untested, "The model does not run, before the edits or after. " + runs.text};
-        return {Failed, runs.text, true};
+        return {.result = Failed, .text = runs.text, .isBroken = true};
     }
 
 private:
@@ -146,7 +142,8 @@ private:
     }
 
     /// Lengths that a model needs and inference cannot tell are found by trying.
-    PairResult tryTwoSizes(const Model& model, const Shapes& shapes, PairResult (Pair::*attempt)(const DimValues&)) {
+    Verification tryTwoSizes(const Model& model, const Shapes& shapes,
+                             Verification (Pair::*attempt)(const DimValues&)) {
         DimValues pinned = m_options.inputs.dims;
         std::erase_if(pinned, [symbols = inputSymbols(model)](const auto& dim) {
             return !std::ranges::contains(symbols, dim.first, &Symbol::name);
@@ -155,7 +152,7 @@ private:
             pinned[name] = size;
         std::string passed;
         std::set<DimValues> sizes;
-        PairResult first{Untested};
+        Verification first{Untested};
         for (const int variant : {0, 1}) {
             std::set<DimValues> tried;
             for (const std::int64_t length : {0, 16, 256, 512, 16384}) {
@@ -163,10 +160,11 @@ private:
                 if (!tried.insert(dims).second)
                     continue;
                 m_variant = variant;
-                PairResult result = (this->*attempt)(dims);
-                if (result.result == Failed)
-                    return {Failed, result.text + (dims.empty() ? "" : " The sizes were " + sizesText(dims) + "."),
-                            result.isBroken};
+                Verification result = (this->*attempt)(dims);
+                if (result.result == Failed) {
+                    result.text += dims.empty() ? "" : " The sizes were " + sizesText(dims) + ".";
+                    return result;
+                }
                 if (result.result == Passed) {
                     passed = result.text;
                     sizes.insert(dims);
@@ -225,7 +223,7 @@ private:
     }
 
     /// Untested, with the cause, if `work` cannot run a model.
-    PairResult attempted(const std::function<PairResult()>& work) {
+    Verification attempted(const std::function<Verification()>& work) {
         m_failedInKernel = false;
         try {
             return work();
@@ -238,19 +236,19 @@ private:
         }
     }
 
-    PairResult runBeforeAt(const DimValues& dims) {
+    Verification runBeforeAt(const DimValues& dims) {
         return attempted([&] {
             runBefore(dims, 0, false, modelOutputs(m_before));
-            return PairResult();
+            return Verification();
         });
     }
 
-    PairResult runAt(const DimValues& dims) {
+    Verification runAt(const DimValues& dims) {
         return attempted([&] {
             const ValueData inputs = inputsFor(m_after, dims, 0);
             for (const bool optimise : {false, true})
                 runAfter(inputs, optimise);
-            return PairResult{Passed, "The result runs"};
+            return Verification{Passed, "The result runs"};
         });
     }
 
@@ -284,7 +282,7 @@ private:
         return {};
     }
 
-    PairResult compareAt(const DimValues& dims) {
+    Verification compareAt(const DimValues& dims) {
         const std::int64_t batch = m_batchAxes.empty() ? 1 : m_batch > 0 ? m_batch : 1 + 2 * m_variant;
         std::vector<Sample> samples;
         const auto sampleAll = [&](bool optimise) {
@@ -292,22 +290,22 @@ private:
                 samples.clear();
                 for (std::int64_t number = 0; number < std::min<std::int64_t>(batch, 2); ++number)
                     samples.push_back(runBefore(dims, static_cast<std::uint64_t>(number), optimise, m_wanted));
-                return PairResult();
+                return Verification();
             });
         };
-        if (PairResult before = sampleAll(false); before.result != Passed)
+        if (Verification before = sampleAll(false); before.result != Passed)
             return before;
         ValueData inputs = samples.front().values;
         for (const auto& [id, axis] : m_batchAxes)
             inputs[id] = stacked(samples, id, static_cast<std::size_t>(axis), batch);
         for (const bool optimise : {false, true}) {
             std::vector<Datum> outputs;
-            const PairResult run = attempted([&] {
+            const Verification run = attempted([&] {
                 outputs = runAfter(inputs, optimise);
-                return PairResult();
+                return Verification();
             });
             if (run.result != Passed)
-                return {Failed, run.text, true};
+                return {.result = Failed, .text = run.text, .isBroken = true};
             std::string text = difference(samples, outputs, batch);
             // Optimisation alone changes the outputs of some models, quantised ones above all.
             if (!text.empty() && optimise && sampleAll(true).result == Passed)
@@ -343,8 +341,8 @@ private:
 
 } // namespace
 
-PairResult verifyPair(std::span<const Model> models, bool compares, const VerifyOptions& options, WorkerClient& worker,
-                      const Progress& progress) {
+Verification verifyPair(std::span<const Model> models, bool compares, const VerifyOptions& options,
+                        WorkerClient& worker, const Progress& progress) {
     return Pair(models, compares, options, worker, progress).verify();
 }
 

@@ -48,7 +48,7 @@ Verification verifySteps(const Model& last, std::vector<Editor::Step> steps, con
         const bool isLast = to == steps.size();
         if (!isLast && !standsAlone(to - 1) && !standsAlone(to))
             continue;
-        PairResult result = verifyFrom(from, to);
+        Verification result = verifyFrom(from, to);
         if (!isLast && (result.isBroken || result.result == Untested))
             continue;
         if (result.result == Untested)
@@ -62,7 +62,7 @@ Verification verifySteps(const Model& last, std::vector<Editor::Step> steps, con
         // The step after which it first fails, by halves.
         for (std::size_t good = from; to - good > 1;) {
             const std::size_t middle = (good + to) / 2;
-            PairResult half = verifyFrom(from, middle);
+            Verification half = verifyFrom(from, middle);
             if (half.result != Failed || (half.isBroken && !result.isBroken))
                 good = middle;
             else

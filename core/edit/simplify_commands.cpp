@@ -11,7 +11,10 @@ namespace graft {
 namespace {
 
 void tellCount(Invocation& call, std::size_t before) {
-    call.note("{} became {}.", counted(before, "node"), counted(call.model.nodeCount(), "node"));
+    if (before == call.model.nodeCount())
+        call.note("The model still has {}.", counted(before, "node"));
+    else
+        call.note("{} became {}.", counted(before, "node"), counted(call.model.nodeCount(), "node"));
 }
 
 template <Pass... Passes>

@@ -7,6 +7,8 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 
+#include <QRegularExpression>
+
 #include <unordered_set>
 
 namespace graft {
@@ -231,6 +233,16 @@ private:
     Table<ValueId, bool> m_noted;
 };
 
+/// "8.2 G*batch" is read at a glance, and "8206518248*batch" is not.
+std::string withRoundedNumbers(const Formula& formula) {
+    static const QRegularExpression large(R"(\b\d{5,}\b)");
+    QString text = QString::fromStdString(formula.text());
+    for (auto match = large.match(text); match.hasMatch(); match = large.match(text, match.capturedStart() + 1))
+        text.replace(match.capturedStart(), match.capturedLength(),
+                     QString::fromStdString(roundedCount(match.captured().toULongLong())));
+    return text.toStdString();
+}
+
 } // namespace
 
 Costs costsOf(const Model& model, const Shapes& shapes, std::span<const NodeId> nodes, const Progress& progress) {
@@ -252,7 +264,7 @@ std::vector<std::pair<std::string, std::string>> costRows(const Costs& costs) {
             return std::string("unknown");
         return (formula.number()         ? (isBytes ? byteSize(number) : roundedCount(number))
                 : formula.text().empty() ? "too long a formula; try sizes"
-                                         : formula.text() + (isBytes ? " bytes" : "")) +
+                                         : withRoundedNumbers(formula) + (isBytes ? " bytes" : "")) +
                (leftOut > 0
                     ? formatted(", without {} of unknown {}", counted(leftOut, isBytes ? "value" : "node"), what)
                     : "");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/model.h"
+#include "core/infer/symbols.h"
 #include "core/profile/runtime_events.h"
 #include "core/profile/timing.h"
 #include "core/run/runtime_options.h"
@@ -62,6 +62,8 @@ struct Profile {
     RuntimeOptions runtime;
     /// For a profile that was made elsewhere, whose latency was measured with the profiler on.
     std::filesystem::path importedFrom;
+    /// Those that the inputs' free sizes had.
+    DimValues sizes;
     Latency latency;
     double loadMs = 0;
     /// 0 if it is unknown.

@@ -2,6 +2,7 @@
 
 #include "core/model/naming.h"
 #include "core/model/text.h"
+#include "core/run/generated_inputs.h"
 
 namespace graft {
 
@@ -141,9 +142,9 @@ std::vector<std::string> summaryOf(const Profile& profile, const Baseline* basel
     std::vector<std::string> sentences;
     if (!profile.importedFrom.empty())
         sentences.push_back(formatted("From {}, with the profiler on:", profile.importedFrom.filename().string()));
-    sentences.push_back(formatted("Median {}, p95 {}, spread {}, in {}.", durationText(latency.median),
-                                  durationText(latency.p95), durationText(latency.spread),
-                                  counted(latency.runs, "run")));
+    sentences.push_back(formatted("Median {}, p95 {}, spread {}, in {}{}.", durationText(latency.median),
+                                  durationText(latency.p95), durationText(latency.spread), counted(latency.runs, "run"),
+                                  profile.sizes.empty() ? "" : " at " + sizesText(profile.sizes)));
     if (baseline)
         sentences.push_back(formatted("It was {}: {}.", durationText(baseline->latency.median),
                                       changeText(latency, baseline->latency)));

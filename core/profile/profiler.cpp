@@ -138,6 +138,7 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Pr
     TimedRuns timed = timeModel(model, shapes, inputs, options, quiet);
     Profile profile{.model = model,
                     .runtime = options.runtime,
+                    .sizes = sizesOf(model, inputs.data),
                     .latency = Latency::of(std::move(timed.runsMs)),
                     .loadMs = timed.loadMs,
                     .peakBytes = timed.peakBytes};
@@ -158,7 +159,7 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Pr
 
     progress.report(0.85);
     const Table<NodeId, KernelOrigin> origins = kernelOrigins(flat.model(), optimised);
-    const Shapes sized(flat.model(), sizesOf(model, inputs.data), quiet);
+    const Shapes sized(flat.model(), profile.sizes, quiet);
     Attribution{flat.model(), sized,
                 [&](const RuntimeEvents::Kernel& kernel) { return origins[kernelNamed(optimised, kernel.name)]; },
                 [&flat](NodeId id) { return flat.lineage(id); }}

@@ -107,6 +107,11 @@ DimValues fittingSizes(const Model& model, const Shapes& shapes, const DimValues
     return meetingRequirements(model, shapes, std::move(dims), pinned);
 }
 
+std::string sizesText(const DimValues& dims) {
+    return joined(dims | std::views::take(6), ", ",
+                  [](const auto& dim) { return formatted("{}={}", dim.first, dim.second); });
+}
+
 DimValues meetingRequirements(const Model& model, const Shapes& shapes, DimValues dims, const DimValues& pinned) {
     constexpr std::int64_t farthest = 4096;
     const std::vector<Requirement> requirements = findRequirements(model, shapes);

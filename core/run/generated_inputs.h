@@ -20,4 +20,7 @@ DimValues meetingRequirements(const Model& model, const Shapes& shapes, DimValue
 /// size every symbol.
 Datum generateInput(const Model& model, const Shapes& shapes, ValueId input, const DimValues& dims, std::uint64_t seed);
 
+/// "batch=1, seq=16", of the first few.
+std::string sizesText(const DimValues& dims);
+
 } // namespace graft

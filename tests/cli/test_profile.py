@@ -119,6 +119,11 @@ def test_a_baseline_tells_change_from_noise(graft, net, tmp_path):
     assert "is not a profile" in graft.refuses("profile", net, "--baseline", net)
 
 
+def test_figures_are_told_with_their_sizes_and_rounded(graft, net):
+    assert "in 1 run at N=3." in graft("profile", net, "--dim", "N=3", *BRIEF).stdout
+    assert "FLOPs        14.6 M*N\n" in graft("info", net).stdout
+
+
 def test_a_sweep_runs_each_size(graft, net):
     sweep = graft.json("profile", net, *BRIEF, "--sweep", "N=1..6, 9")["sweep"]
     assert [point["size"] for point in sweep["points"]] == [1, 2, 4, 6, 9]

@@ -268,8 +268,8 @@ void InputsPanel::refresh() {
     DimValues chosen = choices.dims;
     std::erase_if(chosen, [&defaults](const auto& entry) { return !defaults.contains(entry.first); });
     m_sizes->setEnabled(!defaults.empty());
-    m_sizes->setPlaceholderText(defaults.empty() ? "All are fixed" : sizesText(defaults));
-    m_sizes->setText(sizesText(chosen));
+    m_sizes->setPlaceholderText(defaults.empty() ? "All are fixed" : typedSizes(defaults));
+    m_sizes->setText(typedSizes(chosen));
     restyle(*m_sizes, "refused", false);
     m_seed->setText(QString::number(choices.seed));
 }

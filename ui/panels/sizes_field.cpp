@@ -11,7 +11,7 @@
 
 namespace graft {
 
-QString sizesText(const DimValues& dims) {
+QString typedSizes(const DimValues& dims) {
     return shown(joined(dims, ", ", [](const auto& entry) { return formatted("{}={}", entry.first, entry.second); }));
 }
 
@@ -41,7 +41,7 @@ SizesField::SizesField() : m_text(new QLineEdit) {
 }
 
 void SizesField::attach(Workspace& workspace) {
-    m_text->setText(sizesText(workspace.document().triedSizes()));
+    m_text->setText(typedSizes(workspace.document().triedSizes()));
     restyle(*m_text, "refused", false);
     watch(workspace.document(), &Document::analysed, [this] { refresh(); });
 }

@@ -22,7 +22,7 @@ private:
 };
 
 /// "batch=4, seq=128".
-QString sizesText(const DimValues& dims);
+QString typedSizes(const DimValues& dims);
 /// Throws for a name that no input has.
 DimValues parseSizes(const Model& model, const QString& text);
 
