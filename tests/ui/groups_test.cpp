@@ -1,3 +1,4 @@
+#include "core/document/sample_model.h"
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
 #include "core/model/naming.h"
@@ -130,6 +131,14 @@ void WindowTest::readsAViewOfFormat1() {
     QVERIFY(user.workspace().choices().hidesShapeArithmetic);
     QCOMPARE(user.places().at(BoxKey::sink(findValue(model, {}, "y"))).center().x(),
              user.box("end").rect.center().x() + 40);
+}
+
+void WindowTest::addsANodeClearOfTheFrameBelow() {
+    Driver user(writeSampleModel());
+    user.workspace().perform({"add", "Clip", "--after", "features"});
+    user.settle();
+    QCOMPARE_GT(user.box("Clip").rect.top(), user.box("stem/relu").rect.bottom());
+    QCOMPARE_LT(user.box("Clip").rect.bottom(), groupBox(user, "block").rect.top());
 }
 
 void WindowTest::hidesShapeArithmetic() {

@@ -65,7 +65,8 @@ RowTable::RowTable(const QString& name) : m_source(new Source(this)), m_sorted(n
     setModel(m_sorted);
     setRootIsDecorated(false);
     setUniformRowHeights(true);
-    setTextElideMode(Qt::ElideMiddle);
+    // Exporters' names are paths that start alike.
+    setTextElideMode(Qt::ElideLeft);
     header()->setStretchLastSection(false);
     header()->setSortIndicatorClearable(true);
     sortByColumn(-1, Qt::AscendingOrder);
@@ -77,12 +78,27 @@ void RowTable::show(std::vector<Column> columns, std::size_t rows, Cells cells) 
     const QScopedValueRollback quiet(m_isChoosing, true);
     sortByColumn(-1, Qt::AscendingOrder);
     m_source->reset(columns, rows, std::move(cells));
+    m_nameColumn.reset();
     for (const auto& [k, column] : std::views::enumerate(columns)) {
-        header()->setSectionResizeMode(static_cast<int>(k),
-                                       column.width == 0 ? QHeaderView::Stretch : QHeaderView::Interactive);
         if (column.width > 0)
             setColumnWidth(static_cast<int>(k), column.width);
+        else
+            m_nameColumn = static_cast<int>(k);
     }
+    fitNameColumn();
+}
+
+void RowTable::resizeEvent(QResizeEvent* event) {
+    QTreeView::resizeEvent(event);
+    fitNameColumn();
+}
+
+/// Where there is no room for all columns, the last ones scroll out of sight before the names are cut to nothing.
+void RowTable::fitNameColumn() {
+    if (!m_nameColumn)
+        return;
+    const int others = header()->length() - columnWidth(*m_nameColumn);
+    setColumnWidth(*m_nameColumn, std::max(viewport()->width() - others, std::min(viewport()->width() / 2, 260)));
 }
 
 void RowTable::choose(std::size_t row) {

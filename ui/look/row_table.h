@@ -17,7 +17,7 @@ public:
     };
     struct Column {
         QString title;
-        /// 0 takes what is left.
+        /// 0 takes what is left, for a name.
         int width = 0;
         QString help;
     };
@@ -34,11 +34,15 @@ public:
 
 protected:
     void currentChanged(const QModelIndex& current, const QModelIndex& previous) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
+    void fitNameColumn();
+
     class Source;
     Source* m_source;
     QSortFilterProxyModel* m_sorted;
+    std::optional<int> m_nameColumn;
     bool m_isChoosing = false;
 };
 

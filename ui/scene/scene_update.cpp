@@ -235,6 +235,11 @@ QPointF Scene::naturalCentre(const Box& fresh, const BoxMaker& maker) const {
                 below = QPointF(sink->rect.center().x(), sink->rect.top());
     }
     if (above) {
+        // It keeps above the title of a frame that the wire runs into.
+        for (const SceneItem& item : m_index.within({*above, QSizeF(1, metrics::rankGap + 2 * half)}))
+            if (const Box* frame = box(item.box);
+                below && frame && frame->role == Box::Role::Frame && frame->rect.top() > above->y() + 2 * half)
+                below->setY(std::min(below->y(), frame->rect.top()));
         const double gap = below && below->y() > above->y() ? below->y() - above->y() : INFINITY;
         return *above + QPointF(0, std::min(gap / 2, metrics::rankGap + half));
     }

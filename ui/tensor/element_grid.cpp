@@ -48,7 +48,7 @@ void ElementGrid::arrange() {
     const ElementType& type = elementType(m_tensor.type);
     const QFontMetrics metrics = fontMetrics();
     const auto textWidth = [&](std::size_t i) { return metrics.horizontalAdvance(shown(m_tensor.textAt(i))); };
-    int width = metrics.horizontalAdvance(type.kind == ElementType::Kind::Float ? "-0.0008888" : "-8888");
+    int width = metrics.horizontalAdvance(type.kind == ElementType::Kind::Float ? "-0.00088888" : "-8888");
     for (std::size_t i = 0; type.kind != ElementType::Kind::Float && i < m_count; i += m_count / 300 + 1)
         width = std::max(width, std::min(textWidth(i), 400));
     m_wraps = table.rows == 1 && m_headings.isEmpty();
@@ -135,10 +135,11 @@ void ElementGrid::paintEvent(QPaintEvent*) {
     }
     const bool isFloat = elementType(m_tensor.type).kind == ElementType::Kind::Float;
     const int alignment = Qt::AlignVCenter | (m_tensor.type == dtype::string ? Qt::AlignLeft : Qt::AlignRight);
+    // A float that is cut keeps its exponent.
     const auto write = [&](const QRect& cell, const QString& text, const QColor& colour, int flags) {
         painter.setPen(colour);
         painter.drawText(cell.adjusted(6, 0, -6, 0), flags,
-                         fontMetrics().elidedText(text, Qt::ElideRight, cell.width() - 12));
+                         fontMetrics().elidedText(text, isFloat ? Qt::ElideMiddle : Qt::ElideRight, cell.width() - 12));
     };
     const std::size_t top = verticalScrollBar()->value();
     const std::size_t left = horizontalScrollBar()->value();

@@ -170,16 +170,18 @@ void SearchBox::choose(int row) {
     const Match match = m_matches[static_cast<std::size_t>(row)];
     m_results->hide();
     Q_EMIT finished();
-    if (match.command)
+    if (match.command) {
+        clear();
         match.command->trigger();
-    else if (match.count > 0)
+    } else if (match.count > 0) {
         selectAllOf(match.op);
-    else if (match.group)
+    } else if (match.group) {
         m_workspace->reveal(match.group);
-    else if (match.node)
+    } else if (match.node) {
         m_workspace->reveal(match.node);
-    else
+    } else {
         m_workspace->reveal(match.value);
+    }
 }
 
 void SearchBox::selectAllOf(const std::string& op) {
