@@ -131,7 +131,8 @@ private:
         std::unordered_map<NodeId, std::vector<NodeId>> removedBefore;
         Table<NodeId, NodeId> follower;
         for (const NodeId id : m_a.nodes(inA) | std::views::reverse) {
-            if (!(follower.edit(id) = m_matching.nodes.inB[id]) && !holdsStoredData(m_a, id)) {
+            follower.edit(id) = m_matching.nodes.inB[id];
+            if (!follower[id] && !holdsStoredData(m_a, id)) {
                 for (const ValueId output : m_a.node(id).outputs)
                     for (const NodeId user : output ? usersInGraph(m_a, output) : std::vector<NodeId>())
                         follower.edit(id) = follower[id] ? follower[id] : follower[user];

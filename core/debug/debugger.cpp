@@ -128,8 +128,10 @@ void Debugger::advance(bool enters, const Progress& progress) {
                 return arrive(id, progress);
         } catch (const RunError& error) {
             // Once more from inside, to stop at the node that fails with its inputs at hand.
-            if (!canEnter || error.cause() == RunError::Cause::Worker ||
-                !(inner = m_evaluator.enter(m_at, id, progress)))
+            if (!canEnter || error.cause() == RunError::Cause::Worker)
+                throw;
+            inner = m_evaluator.enter(m_at, id, progress);
+            if (!inner)
                 throw;
         }
         moveTo(std::move(inner));

@@ -152,7 +152,8 @@ void Evaluator::compute(Activation& at, NodeId last, const Progress& progress) {
             const NodeId producer = model().producer(id);
             if (!producer || plan.place[producer] == 0 || usesLeft[id]++ > 0)
                 continue;
-            if (!(kept[id] = known(at, id)) && listed.insert(producer).second)
+            kept[id] = known(at, id);
+            if (!kept[id] && listed.insert(producer).second)
                 nodes.push_back(producer);
         }
     }

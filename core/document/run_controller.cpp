@@ -94,12 +94,14 @@ void RunController::followChange() {
 }
 
 void RunController::enqueue(Task task) {
-    m_isActive = true;
+    // Each step is followed by a fetch, and all that listens would draw itself twice more for it.
+    const bool isNews = !std::exchange(m_isActive, true) || !task.receiver;
     // Fetches go last.
     m_queue.insert(task.receiver ? m_queue.end() : std::ranges::find_if(m_queue, &Task::receiver), std::move(task));
     if (!m_running)
         startNext();
-    Q_EMIT changed();
+    if (isNews)
+        Q_EMIT changed();
 }
 
 void RunController::startNext() {
@@ -115,12 +117,13 @@ void RunController::startNext() {
             m_seen = outcome.seen;
             m_bytesInMemory = outcome.bytesInMemory;
         }
+        const bool isNews = !m_running || !m_running->receiver || outcome.hasNewValues;
         // It counts as running until then, so that what it asks for is only queued.
         if (const auto done = m_running ? m_running->finish : nullptr)
             done(outcome);
         m_running.reset();
         startNext();
-        Q_EMIT changed();
+        Q_EMIT isNews ? changed() : progressed();
     };
     m_job.start([engine = m_engine, work = task.prepare ? task.prepare() : nullptr,
                  setup = RunEngine::Setup{m_version, m_document.editor().shapeWork(), inputSpec(), m_settings.runtime,
@@ -264,14 +267,14 @@ void RunController::fetch(std::vector<ValueId> ids, QObject* receiver,
                           std::function<void(const QString&)> failed) {
     forgetFetch(receiver);
     const auto values = std::make_shared<std::vector<StoredValue>>();
-    const Work work = [values, ids = std::move(ids)](RunEngine& engine, const Progress& progress) {
+    Work work = [values, ids = std::move(ids)](RunEngine& engine, const Progress& progress) {
         for (const ValueId id : ids) {
             if (!engine.debugger().evaluator().model().has(id))
                 throw Cancelled();
             values->push_back(engine.valueOf(id, progress));
         }
     };
-    enqueue({.prepare = [work] { return work; },
+    enqueue({.prepare = [work = std::move(work)] { return work; },
              .finish =
                  [values, done = std::move(done), failed = std::move(failed)](const Outcome& outcome) {
                      outcome.wasCancelled || !outcome.failure.empty() ? failed(QString::fromStdString(outcome.failure))

@@ -48,6 +48,7 @@ RunEngine::Report RunEngine::perform(const Setup& setup, const std::function<voi
     } catch (const Error& error) {
         report.failure = error.what();
     }
+    report.hasNewValues = std::exchange(m_hasNewValues, false);
     if (!m_version)
         return report;
     report.pause = m_debugger->pause();
@@ -93,7 +94,11 @@ std::pair<double, bool> RunEngine::runPlain(const Progress& progress) {
 
 StoredValue RunEngine::valueOf(ValueId id, const Progress& progress) {
     const auto plain = m_plainOutputs.find(id);
-    return m_plain && plain != m_plainOutputs.end() ? plain->second : *m_debugger->valueOf(id, progress);
+    if (m_plain && plain != m_plainOutputs.end())
+        return plain->second;
+    const SeenValue seen = m_debugger->seen()[id];
+    m_hasNewValues = m_hasNewValues || !seen.summary || seen.isStale;
+    return *m_debugger->valueOf(id, progress);
 }
 
 } // namespace graft

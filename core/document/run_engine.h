@@ -26,6 +26,8 @@ public:
         Pause pause;
         SeenValues seen;
         std::uint64_t bytesInMemory = 0;
+        /// `valueOf` was asked for one that had not been seen, or was stale.
+        bool hasNewValues = false;
         bool wasCancelled = false;
         std::string failure;
         NodeId failedNode;
@@ -62,6 +64,7 @@ private:
     std::pair<qint64, std::size_t> m_plainLoadedAt;
     std::map<ValueId, StoredValue> m_plainOutputs;
     std::uint64_t m_plainRuns = 0;
+    bool m_hasNewValues = false;
 };
 
 } // namespace graft

@@ -127,8 +127,10 @@ def debugging(bench: Bench) -> None:
     print(GOALS)
     runs = bench.probe("plain-runs", bench.model("1g"))
     bench.row("A repeated plain run: `1g`", f"{runs['graft'] * 1000:.1f} ms", f"bare {runs['bare'] * 1000:.1f} ms", "within 1.05×", runs["graft"] <= 1.05 * runs["bare"])
-    for name in ("1g", "100k"):
-        step = {key: seconds * 1000 for key, seconds in bench.probe("steps", bench.model(name), GRAFT_UNFOLD_ALL="1").items()}
+    # The runtime takes minutes to load 100k whole, and 1k has the same kernels.
+    for name, alike in (("1g", "1g"), ("100k", "1k")):
+        times = bench.probe("steps", bench.model(name), GRAFT_UNFOLD_ALL="1") | bench.probe("mean-kernel", bench.model(alike))
+        step = {key: seconds * 1000 for key, seconds in times.items()}
         ours = f"{step['median']:.1f} ms, p95 {step['p95']:.1f}, the first {step['first']:,.0f}"
         bench.row(f"A step: `{name}`", ours, f"the mean kernel {step['kernel']:.3f} ms", "20 ms more at p95", step["p95"] <= step["kernel"] + 20)
     first = bench.median(bench.probe_command("first-value", bench.model("6g")))

@@ -17,6 +17,7 @@ int main(int argc, char** argv) try {
         {"drawing", graft::bench::drawing},
         {"plain-runs", graft::bench::plainRuns},
         {"steps", graft::bench::steps},
+        {"mean-kernel", graft::bench::meanKernel},
         {"latencies", graft::bench::latencies},
         {"engine-ops", graft::bench::engineOps},
         {"first-value", graft::bench::firstValue},

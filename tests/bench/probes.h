@@ -20,6 +20,7 @@ QJsonObject drawing(const std::filesystem::path& model);
 
 QJsonObject plainRuns(const std::filesystem::path& model);
 QJsonObject steps(const std::filesystem::path& model);
+QJsonObject meanKernel(const std::filesystem::path& model);
 QJsonObject latencies(const std::filesystem::path& model);
 /// For each op of the oneDNN engine: its time there, as a bare primitive, and on ONNX Runtime.
 QJsonObject engineOps(const std::filesystem::path& model);

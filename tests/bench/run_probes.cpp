@@ -1,3 +1,4 @@
+#include "core/io/open.h"
 #include "core/model/topology.h"
 #include "tests/bench/bare_runtime.h"
 #include "tests/bench/probes.h"
@@ -82,12 +83,14 @@ QJsonObject steps(const std::filesystem::path& model) {
         QTest::qWait(80);
         times.push_back(secondsOf(step));
     }
-    const std::function<void()> bare = window.bare();
+    return {{"first", first}, {"median", quantile(times, 0.5)}, {"p95", quantile(times, 0.95)}};
+}
+
+QJsonObject meanKernel(const std::filesystem::path& path) {
+    const Model model = openModel(path).model;
+    const std::function<void()> bare = bareRun(path, model, makeInputs(model, Shapes(model), {}).data);
     bare();
-    return {{"first", first},
-            {"median", quantile(times, 0.5)},
-            {"p95", quantile(times, 0.95)},
-            {"kernel", secondsOf(bare) / static_cast<double>(window.workspace().model().nodeCount())}};
+    return {{"kernel", secondsOf(bare) / static_cast<double>(model.nodeCount())}};
 }
 
 QJsonObject firstValue(const std::filesystem::path& model) {

@@ -2,8 +2,8 @@
 
 #include "ui/inspector/page.h"
 #include "ui/look/widgets.h"
-
 #include "ui/tensor/values_panel.h"
+
 #include <QScrollArea>
 #include <QScrollBar>
 #include <QSplitter>
@@ -28,9 +28,12 @@ Inspector::Inspector() : m_scroll(new QScrollArea) {
 }
 
 void Inspector::attach(Workspace& workspace) {
-    // Where a frame is already slow, the canvas goes first.
+    // A page takes as long as a frame or a step. Where a frame is already slow, or a step's value is due, those go
+    // first.
     constexpr std::size_t largeModel = 20'000;
-    const auto outdated = [this, &workspace] { m_rebuild.start(workspace.model().nodeCount() > largeModel ? 50 : 0); };
+    const auto outdated = [this, &workspace] {
+        m_rebuild.start(workspace.model().nodeCount() > largeModel || workspace.run().isMoving() ? 50 : 0);
+    };
     watch(workspace, &Workspace::selectionChanged, outdated);
     watch(workspace, &Workspace::graphChanged, outdated);
     watch(workspace, &Workspace::opsDeclared, outdated);

@@ -42,9 +42,9 @@ void openOptimised(Workspace& workspace, QWidget*) {
     static int count = 0;
     if (!all.isValid())
         return Q_EMIT workspace.notice("Cannot make a folder for the optimised model: " + all.errorString(), true);
-    const fs::path path = toPath(all.path()) / std::to_string(++count) / (stemOf(workspace) + ".optimised.onnx");
     workspace.inBackground(
-        [path, profile = workspace.profiling().profile()](const Progress& progress) {
+        [path = toPath(all.path()) / std::to_string(++count) / (stemOf(workspace) + ".optimised.onnx"),
+         profile = workspace.profiling().profile()](const Progress& progress) {
             fs::create_directories(path.parent_path());
             saveOptimised(*profile, path, progress);
             return path;

@@ -6,6 +6,10 @@
 
 #include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
 
+#include <fstream>
+#include <sched.h>
+#include <set>
+
 namespace graft {
 namespace {
 
@@ -22,6 +26,21 @@ void addProvider(Ort::SessionOptions& options, const std::string& wanted) {
         options.AppendExecutionProvider(*found + providerEnding);
 }
 
+/// The physical cores that this process may use.
+int coreCount() {
+    cpu_set_t allowed{};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    std::set<std::string> cores;
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+        if (!CPU_ISSET(cpu, &allowed))
+            continue;
+        std::string siblings = std::to_string(cpu);
+        std::ifstream(formatted("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu)) >> siblings;
+        cores.insert(siblings);
+    }
+    return std::max(1, static_cast<int>(cores.size()));
+}
+
 Ort::SessionOptions optionsFor(const RunRequest& request) {
     constexpr std::array levels{ORT_DISABLE_ALL, ORT_ENABLE_BASIC, ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
     // Options log a key that is set twice, and abort while there is no environment to log to.
@@ -31,9 +50,12 @@ Ort::SessionOptions optionsFor(const RunRequest& request) {
     options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
     // A timed session is as any program would have it. Others are brief, or must not spin while Graft waits.
     const bool isTimed = request.task == RunRequest::Task::Time;
-    if (isTimed || request.staysLoaded || request.options.threads > 0)
-        options.SetIntraOpNumThreads(request.options.threads)
-            .AddConfigEntry(kOrtSessionOptionsConfigForceSpinningStop, isTimed ? "0" : "1");
+    // Left to choose, the runtime pins its threads. The worker, woken while the window draws, then shares a core with
+    // one.
+    const int threads = request.staysLoaded && request.options.threads == 0 ? coreCount() : request.options.threads;
+    if (isTimed || threads > 0)
+        options.SetIntraOpNumThreads(threads).AddConfigEntry(kOrtSessionOptionsConfigForceSpinningStop,
+                                                             isTimed ? "0" : "1");
     else
         options.DisablePerSessionThreads();
     if (!isTimed && !request.staysLoaded)
