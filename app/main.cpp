@@ -1,6 +1,10 @@
 #include "app/cli/command_line.h"
 
+#include <clocale>
+#include <cstdlib>
+#include <langinfo.h>
 #include <malloc.h>
+#include <string_view>
 #include <sys/resource.h>
 
 namespace {
@@ -13,10 +17,18 @@ void raiseOpenFileLimit() {
     }
 }
 
+/// Qt does the same in a container that has no locale, but with four lines of warning for each command.
+void useUtf8() {
+    std::setlocale(LC_CTYPE, "");
+    if (std::string_view(nl_langinfo(CODESET)) != "UTF-8")
+        setenv(std::getenv("LC_ALL") ? "LC_ALL" : "LC_CTYPE", "C.UTF-8", 1);
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
     raiseOpenFileLimit();
+    useUtf8();
 #ifdef M_TOP_PAD
     // A large model is millions of small blocks, for which glibc would grow a thread's heap page by page.
     mallopt(M_TOP_PAD, 4 << 20);

@@ -56,7 +56,7 @@ public:
 private:
     CLI::App& add(const std::string& name, Handler run, const std::string& summary, const std::string& examples) {
         CLI::App& command = *app.add_subcommand(name, summary);
-        if (run != create && run != plugins)
+        if (run != create && run != sample && run != plugins)
             command.add_option("MODEL", arguments.model, "The .onnx file")->required();
         addOps(command);
         command.footer("Examples:\n" + examples);
@@ -115,6 +115,8 @@ private:
         addEditing(add(
             "new", create, "Start a model from nothing, with the commands of edit",
             "  graft new -o out.onnx -e 'add-input x float32[n,4]' -e \"rewrite 'y = Relu (x)'\" -e 'add-output y'"));
+        addEditing(
+            add("sample", sample, "Write a small image classifier to try Graft on", "  graft sample -o model.onnx"));
     }
 
     void addTolerances(CLI::App& command) {

@@ -39,7 +39,8 @@ QJsonObject comparisonJson(const Model& model, const Comparison& comparison) {
         object["is_output"] = each.isOutput;
         object["diverges"] = each.worst.isBeyondTolerance;
         object["mean"] = figuresJson(each.mean());
-        object["own"] = each.own ? QJsonValue(figuresJson(*each.own)) : QJsonValue();
+        const auto& own = each.own;
+        object["own"] = own ? QJsonValue(figuresJson(*own)) : QJsonValue();
         if (!each.worst.mismatch.empty())
             object["mismatch"] = json(each.worst.mismatch);
         if (each.topOne.rows > 0)

@@ -1,13 +1,13 @@
 #include "app/cli/subcommands.h"
 #include "core/check/problems.h"
+#include "core/check/verification.h"
+#include "core/document/sample_model.h"
 #include "core/edit/recipe.h"
 #include "core/infer/declarations.h"
+#include "core/io/onnx_text.h"
 #include "core/io/open.h"
 #include "core/io/save.h"
 #include "core/model/text.h"
-
-#include "core/check/verification.h"
-#include "core/io/onnx_text.h"
 #include "core/rewrite/regions.h"
 
 #include <ranges>
@@ -84,6 +84,10 @@ ExitCode edit(const Arguments& arguments) {
 
 ExitCode create(const Arguments& arguments) {
     return editAndSave(emptyModel(), arguments);
+}
+
+ExitCode sample(const Arguments& arguments) {
+    return editAndSave(sampleModel(), arguments);
 }
 
 } // namespace graft::cli

@@ -87,6 +87,7 @@ ExitCode shapes(const Arguments& arguments);
 ExitCode edit(const Arguments& arguments);
 /// As edit, from an empty model.
 ExitCode create(const Arguments& arguments);
+ExitCode sample(const Arguments& arguments);
 ExitCode find(const Arguments& arguments);
 ExitCode weight(const Arguments& arguments);
 ExitCode run(const Arguments& arguments);

@@ -38,7 +38,10 @@ void PictureView::arrange() {
     const Planes& planes = m_depiction->planes;
     const double ratio = std::clamp(static_cast<double>(planes.rows) / static_cast<double>(planes.columns), 0.25, 4.0);
     const auto rows = [&] { return (count + m_columns - 1) / m_columns; };
-    const auto tile = [&] { return QSize(room.width() / m_columns, qRound(room.width() / m_columns * ratio)); };
+    const auto tile = [&] {
+        const int across = room.width() / m_columns;
+        return QSize(across, qRound(across * ratio));
+    };
     for (m_columns = 1; m_columns < count && rows() * tile().height() > room.height() &&
                         room.width() / (m_columns + 1) >= smallestTile;)
         ++m_columns;
