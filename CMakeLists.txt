@@ -8,6 +8,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+# In a conda environment and in the bundle the libraries lie beside Graft's own.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON CACHE BOOL "An installation finds the libraries where the build found them")
+
 find_package(Qt6 6.8 REQUIRED COMPONENTS Core Gui Widgets Svg Test)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
@@ -32,6 +36,13 @@ add_subdirectory(plugins)
 add_subdirectory(core)
 add_subdirectory(ui)
 add_subdirectory(app)
+
+install(FILES packaging/graft.desktop DESTINATION share/applications)
+install(FILES packaging/graft-onnx.xml DESTINATION share/mime/packages)
+install(FILES resources/icons/graft.svg DESTINATION share/icons/hicolor/scalable/apps)
+install(FILES README.md LICENSE DESTINATION share/doc/graft)
+install(DIRECTORY docs DESTINATION share/doc/graft)
+install(DIRECTORY plugins/example DESTINATION share/doc/graft/plugins)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

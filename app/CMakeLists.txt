@@ -11,3 +11,5 @@ add_executable(graft main.cpp window_app.cpp ${cli_sources})
 target_link_libraries(graft PRIVATE graft_ui CLI11::CLI11)
 target_compile_definitions(graft PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
 add_dependencies(graft graft-worker)
+
+install(TARGETS graft graft-worker DESTINATION bin)

@@ -32,6 +32,7 @@ int runWindow(char** argv, const std::vector<std::string>& models, const std::ve
     const QApplication application(count, argv);
     useStandardNumbers();
     QApplication::setApplicationName("Graft");
+    QApplication::setDesktopFileName("graft");
     QApplication::setApplicationVersion(GRAFT_VERSION);
 
     MainWindow window;

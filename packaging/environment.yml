@@ -8,6 +8,7 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   - mold=2.40
+  - rattler-build=0.63
   # Libraries
   - libonnx=1.22.0
   - libprotobuf=7.35.1
