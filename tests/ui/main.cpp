@@ -1,8 +1,8 @@
 #include "core/io/save.h"
+#include "tests/ui/test_application.h"
 #include "tests/ui/window_test.h"
 #include "ui/look/settings.h"
 
-#include <QApplication>
 #include <QTest>
 
 #include <clocale>
@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
         graft::testing::useHome(home.emplace());
     // GRAFT_TEST_PLATFORM=xcb shows the tests on a display.
     qputenv("QT_QPA_PLATFORM", qEnvironmentVariable("GRAFT_TEST_PLATFORM", "offscreen").toUtf8());
-    const QApplication application(argc, argv);
+    const graft::testing::TestApplication application(argc, argv);
     std::setlocale(LC_NUMERIC, "C");
     if (!victim.isEmpty())
         return graft::testing::editAndWait(victim.toStdString());

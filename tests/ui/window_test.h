@@ -35,6 +35,7 @@ private Q_SLOTS:
     void editsAcrossAFoldedGroup();
     void bringsGroupsPositionsAndTheViewBack();
     void readsAViewOfFormat1();
+    void addsANodeClearOfTheFrameBelow();
     void hidesShapeArithmetic();
     void tracesFocusesAndGoesBack();
     void selectsAllMatches();
@@ -69,6 +70,15 @@ private Q_SLOTS:
     void slicesAValueAndJumpsToItsNan();
     void showsAValueInEveryMode();
     void comparesAndDiffsWithTheModelAsOpened();
+
+    // access_test.cpp
+    void givesEachActionATooltipAndAPlaceInTheSearch();
+    void namesEachWidgetAndFitsASmallScreen();
+    void keepsMarkupInNamesAsText();
+    void listsItsKeysInTheManual();
+
+    // backend_models_test.cpp
+    void opensSavesAndDrawsEachOfOnnxsTestModels();
 
     // monkey_test.cpp
     void survivesRandomActionsAndUndoesThemAll();

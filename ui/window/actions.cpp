@@ -258,8 +258,13 @@ void Actions::addViewMenu() {
     QMenu& jumps = *menu.addMenu("Go to pa&nel");
     for (QDockWidget* dock : m_workbench.docks()) {
         const QString title = dock->objectName();
-        dock->toggleViewAction()->setToolTip("Show or hide this panel");
-        panels.addAction(dock->toggleViewAction());
+        // The dock's own action has the bare title, which in the search would pass for a command such as "Profile".
+        QAction* toggle = dock->toggleViewAction();
+        QAction* shown = add(panels, {qUtf8Printable("Show " + title), {}, "Show or hide this panel"},
+                             [toggle] { toggle->trigger(); });
+        shown->setCheckable(true);
+        shown->setChecked(toggle->isChecked());
+        connect(toggle, &QAction::toggled, shown, &QAction::setChecked);
         add(jumps, {qUtf8Printable(title + " panel"), {}, "Bring it to the front, and give it the keys"},
             [this, title] { m_workbench.showPanel(title); });
     }

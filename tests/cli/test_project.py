@@ -1,0 +1,29 @@
+"""What holds for the source as a whole."""
+
+import re
+
+from support import ROOT
+
+# Each folder may include those before it.
+LAYERS = [
+    *(f"core/{name}" for name in "model formula tensor layout io ops groups infer run plugins rewrite edit check debug compare profile document".split()),
+    *(f"ui/{name}" for name in "look scene workspace canvas commands panels debug tensor inspector compare profile window".split()),
+    "app",
+]
+
+
+def includes(folder):
+    return [(path, name) for path in (ROOT / folder).rglob("*.[ch]*") for name in re.findall(r'#include [<"](.+)[>"]', path.read_text())]
+
+
+def test_includes_point_one_way():
+    assert {f"{top}/{path.name}" for top in ("core", "ui") for path in (ROOT / top).iterdir() if path.is_dir()} == set(LAYERS[:-1])
+    for place, layer in enumerate(LAYERS):
+        later = tuple(f"{name}/" for name in [*LAYERS[place + 1 :], "plugins", "tests"])
+        assert [(path, name) for path, name in includes(layer) if name.startswith(later)] == []
+    assert [name for _, name in includes("plugins") if name.startswith(("core/", "ui/", "app/"))] == []
+
+
+def test_only_the_worker_includes_the_runtime():
+    for folder in ("app", "core", "ui"):
+        assert [path for path, name in includes(folder) if "onnxruntime" in name and path.parent.name != "worker"] == []

@@ -1,0 +1,195 @@
+#include "tests/fuzz/readers.h"
+
+#include "core/check/analysis.h"
+#include "core/document/checkpoint.h"
+#include "core/document/journal.h"
+#include "core/edit/recipe.h"
+#include "core/formula/formula.h"
+#include "core/io/npy.h"
+#include "core/io/open.h"
+#include "core/io/state_folder.h"
+#include "core/model/export.h"
+#include "core/ops/declaration_text.h"
+#include "core/run/protocol.h"
+
+#include <fstream>
+
+namespace graft::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using Seeds = std::vector<std::string>;
+
+constexpr const char* smallModel = R"(
+    g (float[N, 4] x, bool c) => (float[N, 2] y) <int64[2] s = {-1, 2}, float[4] w = {1, 2, 3, 4}> {
+        [scale] a = Mul (x, w)
+        [call] b = local.Twice (a)
+        [act] e = LeakyRelu <alpha = 0.5> (b)
+        [fold] r = Reshape (e, s)
+        [choose] y = If (c) <then_branch = yes () => (float[] t) { [join] t = Concat <axis = 0> (r, r) },
+                             else_branch = no () => (float[] f) { [flip] f = Neg (r) }>
+    }
+    <domain: "local", opset_import: ["" : 18]> Twice (p) => (q) { q = Add (p, p) })";
+
+/// Without the sync of writeFile, which would take most of the time.
+fs::path written(fs::path path, const std::string& bytes) {
+    std::ofstream(path, std::ios::binary) << bytes;
+    return path;
+}
+
+void require(bool holds) {
+    if (!holds)
+        throw std::logic_error("What was read does not read back the same.");
+}
+
+void examine(const Model& model) {
+    const Shapes shapes(model);
+    analyse(model, shapes, shapes, nullptr);
+    bytesOf(model);
+}
+
+Tensor numbers(int type) {
+    TensorBuilder builder(type);
+    for (const char* text : {"0", "1", "1", "0", "1", "1"})
+        builder.addText(text);
+    return builder.finish({2, 3});
+}
+
+void readModel(const std::string& bytes, const Folder& scratch) {
+    examine(openModel(written(scratch / "model.onnx", bytes)).model);
+}
+
+Seeds modelSeeds(const Folder&) {
+    onnx::ModelProto large = parseProto("g (float[300] x) => (float[300] y) { y = Add (x, w) }");
+    onnx::TensorProto& weight = *large.mutable_graph()->add_initializer();
+    weight.set_name("w");
+    weight.set_data_type(dtype::float32);
+    weight.add_dims(300);
+    weight.set_raw_data(std::string(1200, '\0'));
+    return {parseProto(smallModel).SerializeAsString(), large.SerializeAsString()};
+}
+
+void readArray(const std::string& bytes, const Folder&) {
+    const Tensor tensor = parseNpy(bytes, "x.npy");
+    require(parseNpy(toNpy(tensor, "x"), "x.npy").bytes.view() == tensor.bytes.view());
+}
+
+Seeds arraySeeds(const Folder&) {
+    Seeds seeds;
+    for (const int type : {dtype::float32, dtype::int64, dtype::string})
+        seeds.push_back(toNpy(numbers(type), "x"));
+    std::string turned = seeds.front();
+    turned.replace(turned.find("<f4"), 1, ">").replace(turned.find("False"), 5, "True ");
+    seeds.push_back(turned);
+    return seeds;
+}
+
+void readAndApplyRecipe(const std::string& bytes, const Folder& scratch) {
+    static const Model first = parseModel(smallModel);
+    Editor editor(first);
+    for (const RecipeLine& line : readRecipe(written(scratch / "edits.graft", bytes))) {
+        require(splitWords(joinWords(line.words)) == line.words);
+        // A made-up path must not lead out of the scratch folder.
+        editor.apply(withPaths(line.words, [&](const fs::path&) { return scratch / "none.onnx"; }));
+    }
+    editor.shapes();
+    while (editor.canUndo())
+        editor.undo();
+    require(bytesOf(editor.model()) == bytesOf(first));
+}
+
+Seeds recipeSeeds(const Folder&) {
+    return {"# Rename\r\nrename a 'the a'\r\nset-attr act alpha 0.25\r\nadd-output \"the a\"\r\n",
+            "rename-node scale $'sc\\x61led'\nremove @e --bypass\nset-shape x batch,4\nset-dim batch=2\n",
+            "inline\nextract --outputs r\nset-opset 13\nto-fp16\n",
+            "add Relu --after f --in choose/else_branch\nset-const scale B 'float32[1] 2'\n",
+            "rewrite 'e = Elu <alpha = 1.5> (b)' act\nset-cell w 3 0.25\nmake-function Pair scale call\n"};
+}
+
+void readDeclarations(const std::string& bytes, const Folder&) {
+    parseDeclarations(bytes, "my.ops");
+}
+
+Seeds declarationSeeds(const Folder&) {
+    return {R"(op my.ops::Best 2
+        doc Keeps the best.
+        attr T: {float, half}
+        attr keep: int >= 1 = 100
+        attr mode: {'a', 'b'} = 'a'
+        attr axes: list(int) = [1, 2]
+        input boxes: T
+        input scores: T
+        output kept: T
+        let rows = min(keep, boxes[1] // 2)
+        require boxes[1] == scores[1]
+        shape kept = [boxes[0], rows] + boxes[2:]
+        flops 2 * prod(boxes)
+        deprecated 3 Use Better.)"};
+}
+
+void readFormula(const std::string& bytes, const Folder&) {
+    const Formula formula = Formula::parse(bytes, Formula::symbol);
+    if (formula.text().empty())
+        return;
+    const auto size = [](const std::string& name) { return std::optional(std::ssize(name) + name.front() % 5); };
+    const auto value = formula.valueAt(size), again = Formula::parse(formula.text(), Formula::symbol).valueAt(size);
+    require(!value || !again || value == again);
+}
+
+Seeds formulaSeeds(const Folder&) {
+    return {"past + seq", "min(512, (h - 3) // 2 + 1) * max(w, 1) % 7 - -b"};
+}
+
+/// A checkpoint stands in a journal as base64, which would hide it from the fuzzer, so it may come bare too.
+void readJournal(const std::string& bytes, const Folder&) {
+    if (!bytes.starts_with('{'))
+        return examine(readCheckpoint(QByteArray::fromStdString(bytes)));
+    written(stateFolder("recovery") / "left.journal", bytes);
+    for (const Recovery& recovery : findRecoveries()) {
+        recovery.discard();
+        std::ranges::for_each(recovery.lines, splitWords);
+    }
+}
+
+Seeds journalSeeds(const Folder& scratch) {
+    const Model model = openModel(written(scratch / "base.onnx", modelSeeds(scratch).back())).model;
+    return {R"({"format":1,"model":"model.onnx","modifiedNs":1,"size":2})"
+            "\ndo rename a b\nundo\ndo remove 'a node' --bypass\ndo cut sho",
+            writeCheckpoint(model).toStdString()};
+}
+
+void readMessage(const std::string& bytes, const Folder& scratch) {
+    const Codec codec(scratch / "", "fuzz");
+    codec.decodeRequest(QByteArray::fromStdString(bytes));
+    for (const Datum& value : codec.decodeReply(QByteArray::fromStdString(bytes)).values) {
+        describe(value);
+        byteCount(value);
+    }
+}
+
+Seeds messageSeeds(const Folder& scratch) {
+    Codec codec(scratch / "", "seed");
+    const Datum tensor{.tensor = numbers(dtype::float32)}, texts{.tensor = numbers(dtype::string)};
+    const Datum map{.kind = Datum::Kind::Map, .items = {texts, tensor}};
+    const RunRequest request{.model = "model", .feeds = {{"x", tensor}}, .fetch = {"y"}};
+    const RunReply reply{.values = {texts, {.kind = Datum::Kind::Sequence, .items = {map}}}};
+    return {codec.encode(request, {}).mid(Codec::headerSize).toStdString(),
+            codec.encode(reply).mid(Codec::headerSize).toStdString()};
+}
+
+} // namespace
+
+const std::map<std::string, Reader>& readers() {
+    static const std::map<std::string, Reader> all{
+        {"model", {readModel, modelSeeds}},
+        {"npy", {readArray, arraySeeds}},
+        {"recipe", {readAndApplyRecipe, recipeSeeds}},
+        {"declarations", {readDeclarations, declarationSeeds}},
+        {"formula", {readFormula, formulaSeeds}},
+        {"journal", {readJournal, journalSeeds}},
+        {"message", {readMessage, messageSeeds}},
+    };
+    return all;
+}
+
+} // namespace graft::testing
