@@ -1,0 +1,54 @@
+"""The manual is true."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from support import BINARY, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text())):
+            path = page.parent / target if target else page
+            assert path.exists(), (page, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", path.read_text(), re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], (page, anchor)
+
+
+def shown_commands(page):
+    """Those that need no more than Graft. test_plugins.py builds and runs the example plugin."""
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)
+    return [line for block in blocks for line in block.splitlines() if re.match(r"(graft|\./dev run) [a-z]+ ", line) and "--plugin" not in line]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if shown_commands(page)], ids=lambda page: page.name)
+def test_the_commands_that_a_page_shows_run_on_the_sample(graft, tmp_path, page):
+    graft("sample", "-o", tmp_path / "model.onnx")
+    for name, text in re.findall(r"```\w*\n# (\S+\.graft)\n(.*?)```", page.read_text(), re.S):
+        (tmp_path / name).write_text(text)
+    env = {**graft.env, "PATH": f"{os.path.dirname(BINARY)}:{graft.env['PATH']}"}
+    for line in shown_commands(page):
+        result = subprocess.run(line.replace("./dev run", "graft"), shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert result.returncode == ("exits 1" in line), (line, result.stderr)
+
+
+def test_the_reference_is_what_help_prints(graft):
+    def help_of(*words):
+        text = graft(*words, "--help").stdout.replace(str(BINARY), "graft")
+        return re.sub(r"\n{3,}", "\n\n", re.sub(r" +\n", "\n", text)).strip()
+
+    subcommands = re.findall(r"^  ([a-z]+) {2,}\S", help_of().split("SUBCOMMANDS:")[1].split("Examples:")[0], re.M)
+    assert len(subcommands) > 10
+    page = "# Reference\n\n<!-- Written by ./dev docs, from the tables that the program runs on. -->\n\n"
+    page += "What `--help` prints. [Command line](command-line.md) has the JSON, and [Edit commands](commands.md) the details of each edit.\n"
+    for name in subcommands:
+        page += f"\n## {name}\n\n```\n{help_of(name)}\n```\n"
+    if os.environ.get("GRAFT_WRITE_DOCS"):
+        (ROOT / "docs/reference.md").write_text(page)
+    assert (ROOT / "docs/reference.md").read_text() == page, "Run ./dev docs"
