@@ -19,9 +19,10 @@ void raiseOpenFileLimit() {
 
 /// Qt does the same in a container that has no locale, but with four lines of warning for each command.
 void useUtf8() {
-    std::setlocale(LC_CTYPE, "");
+    const bool isInstalled = std::setlocale(LC_ALL, "") != nullptr;
     if (std::string_view(nl_langinfo(CODESET)) != "UTF-8")
-        setenv(std::getenv("LC_ALL") ? "LC_ALL" : "LC_CTYPE", "C.UTF-8", 1);
+        setenv(!isInstalled || std::getenv("LC_ALL") ? "LC_ALL" : "LC_CTYPE", "C.UTF-8", 1);
+    std::setlocale(LC_ALL, "C");
 }
 
 } // namespace

@@ -30,7 +30,9 @@ add_executable(graft-fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/readers.cpp suppor
 target_link_libraries(graft-fuzz PRIVATE graft_core)
 target_compile_definitions(graft-fuzz PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(graft-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/core/pch.h)
-target_link_options(graft-fuzz PRIVATE -fsanitize=fuzzer)
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib/linux/libclang_rt.fuzzer_no_main-x86_64.a
+                OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
+target_link_options(graft-fuzz PRIVATE LINKER:--whole-archive,${libfuzzer},--no-whole-archive)
 
 graft_sources(window_tests ui/*.cpp ui/*.h)
 add_executable(window_tests ${window_tests} support/models.cpp support/random_edits.cpp)

@@ -233,10 +233,22 @@ private:
     Table<ValueId, bool> m_noted;
 };
 
+/// The end of a long one is cut off where it is shown.
+std::string largestFactorsFirst(const Formula& formula) {
+    auto terms = formula.terms();
+    std::ranges::stable_sort(terms, std::greater(), [](const auto& term) { return term.second; });
+    std::string text;
+    for (const auto& [product, factor] : terms)
+        text += text.empty() ? (product * factor).text()
+                : factor < 0 ? " - " + (product * factor * -1).text()
+                             : " + " + (product * factor).text();
+    return text;
+}
+
 /// "8.2 G*batch" is read at a glance, and "8206518248*batch" is not.
 std::string withRoundedNumbers(const Formula& formula) {
     static const QRegularExpression large(R"(\b\d{5,}\b)");
-    QString text = QString::fromStdString(formula.text());
+    QString text = QString::fromStdString(largestFactorsFirst(formula));
     for (auto match = large.match(text); match.hasMatch(); match = large.match(text, match.capturedStart() + 1))
         text.replace(match.capturedStart(), match.capturedLength(),
                      QString::fromStdString(roundedCount(match.captured().toULongLong())));

@@ -1,5 +1,6 @@
 #include "core/run/protocol.h"
 
+#include "core/io/cbor.h"
 #include "core/model/error.h"
 #include "core/run/scratch_files.h"
 
@@ -30,15 +31,17 @@ QByteArray framed(const QCborMap& message) {
 }
 
 Datum readDatum(const QCborValue& value, const fs::path& scratch, bool ownFiles) {
-    Datum datum{.kind = static_cast<Datum::Kind>(value["kind"_L1].toInteger())};
+    Datum datum{.kind = static_cast<Datum::Kind>(integerOf(value["kind"_L1]))};
     for (const QCborValue item : value["items"_L1].toArray())
         datum.items.push_back(readDatum(item, scratch, ownFiles));
+    if (datum.kind > Datum::Kind::EmptyOptional || (datum.kind == Datum::Kind::Map && datum.items.size() != 2))
+        fail("A value was damaged on its way between Graft and its worker.");
     if (datum.kind != Datum::Kind::Tensor)
         return datum;
     Tensor& tensor = datum.tensor;
-    tensor.type = static_cast<int>(value["type"_L1].toInteger());
+    tensor.type = static_cast<int>(integerOf(value["type"_L1]));
     for (const QCborValue dim : value["dims"_L1].toArray())
-        tensor.dims.push_back(dim.toInteger());
+        tensor.dims.push_back(integerOf(dim));
     for (const QCborValue text : value["strings"_L1].toArray())
         tensor.strings.push_back(textOf(text));
     const fs::path file = fs::path(textOf(value["file"_L1])).filename();
@@ -139,18 +142,18 @@ QByteArray Codec::encode(const RunReply& reply) {
 
 RunRequest Codec::decodeRequest(const QByteArray& message) const {
     const QCborValue map = QCborValue::fromCbor(message);
-    RunRequest request{.task = static_cast<RunRequest::Task>(map["task"_L1].toInteger()),
+    RunRequest request{.task = static_cast<RunRequest::Task>(integerOf(map["task"_L1])),
                        .model = textOf(map["model"_L1]),
                        .prepack = map["prepack"_L1].toBool(),
-                       .options = {static_cast<RuntimeOptions::Optimisation>(map["optimisation"_L1].toInteger()),
-                                   static_cast<int>(map["threads"_L1].toInteger())},
+                       .options = {static_cast<RuntimeOptions::Optimisation>(integerOf(map["optimisation"_L1])),
+                                   static_cast<int>(integerOf(map["threads"_L1]))},
                        .staysLoaded = map["stays"_L1].toBool(),
                        .optimisedCopy = textOf(map["copy"_L1]),
                        .profilePrefix = textOf(map["profile"_L1])};
     request.options.provider = textOf(map["provider"_L1]);
     const QCborValue repeats = map["repeats"_L1];
-    request.repeats = {static_cast<int>(repeats[0].toInteger()), static_cast<int>(repeats[1].toInteger()),
-                       static_cast<int>(repeats[2].toInteger()), repeats[3].toDouble()};
+    request.repeats = {static_cast<int>(integerOf(repeats[0])), static_cast<int>(integerOf(repeats[1])),
+                       static_cast<int>(integerOf(repeats[2])), repeats[3].toDouble()};
     for (const QCborValue path : map["plugins"_L1].toArray())
         request.plugins.emplace_back(textOf(path));
     for (const auto [key, value] : map["session"_L1].toMap())

@@ -121,7 +121,12 @@ def test_a_baseline_tells_change_from_noise(graft, net, tmp_path):
 
 def test_figures_are_told_with_their_sizes_and_rounded(graft, net):
     assert "in 1 run at N=3." in graft("profile", net, "--dim", "N=3", *BRIEF).stdout
-    assert "FLOPs        14.6 M*N\n" in graft("info", net).stdout
+    assert "FLOPs        14.5 M*N\n" in graft("info", net).stdout
+
+
+def test_a_cost_starts_with_its_largest_factor(graft, tmp_path):
+    model = write_model(tmp_path, "g (float[N, N] a, float[N, 50000] b) => (float[N, N] y, float[N, 50000] z) { y = Neg (a) z = Neg (b) }")
+    assert "FLOPs        50.0 k*N + N*N\n" in graft("info", model).stdout
 
 
 def test_a_sweep_runs_each_size(graft, net):

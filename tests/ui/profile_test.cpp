@@ -111,6 +111,22 @@ void WindowTest::profilesAnUnsavedEditAndSharesTheSelection() {
     QVERIFY(user.find<QLabel>("profileSummary").text().startsWith("The model has been edited since."));
 }
 
+void WindowTest::startsANewProfileAtItsSlowestNodes() {
+    std::string nodes = "[n0] v0 = Neg (x)";
+    for (int k = 1; k < 60; ++k)
+        nodes += formatted(" [n{0}] v{0} = Sin (v{1})", k, k - 1);
+    Driver user(write("g (float[4] x) => (float[4] v59) { " + nodes + " }"));
+    useBriefProfiles(user);
+    user.press(Qt::Key_F8);
+    const auto& table = user.find<QTreeView>("Times");
+    // Times differ from run to run, so one of these will lie far down.
+    for (const char* name : {"n20", "n40", "n59"}) {
+        user.workspace().reveal(findNode(user.model(), {}, name));
+        user.press(Qt::Key_F8);
+        QCOMPARE(table.indexAt({1, 1}).row(), 0);
+    }
+}
+
 void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
     const std::filesystem::path path = write(layers);
     {

@@ -62,6 +62,7 @@ private Q_SLOTS:
 
     // profile_test.cpp
     void profilesAnUnsavedEditAndSharesTheSelection();
+    void startsANewProfileAtItsSlowestNodes();
     void setsAProfileAgainstTheKeptOneOnAnotherEngine();
     void sweepsAndOpensTheOptimisedGraph();
     void loadsRemembersAndRemovesPlugins();

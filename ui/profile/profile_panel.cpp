@@ -117,7 +117,11 @@ void ProfilePanel::attach(Workspace& workspace) {
         showSummary();
         Q_EMIT wantsToBeSeen();
     });
-    watch(profiling, &Profiling::profiled, [this] { m_view->setCurrentIndex(m_view->currentIndex() % sweepPage); });
+    watch(profiling, &Profiling::profiled, [this] {
+        m_view->setCurrentIndex(m_view->currentIndex() % sweepPage);
+        // The slowest are the news, and not whatever was selected before. The rows follow this signal.
+        QTimer::singleShot(0, m_table, &QAbstractItemView::scrollToTop);
+    });
     watch(profiling, &Profiling::swept, [this] { m_view->setCurrentIndex(sweepPage); });
     watch(profiling, &Profiling::changed, [this] { refresh(); });
     watch(workspace.document(), &Document::changed, [this] { showSummary(); });

@@ -246,7 +246,8 @@ void ScenePainter::paintOpText(const Box& box) {
     for (std::size_t index = 0; index < box.rows.size(); ++index) {
         const BoxRow& row = box.rows[index];
         QRectF area = box.rowRect(index).adjusted(18, 0, -10, 0);
-        area.setLeft(area.left() + paintText(area, row.label, m_fonts.text, row.opens ? m_theme.text : m_theme.dim) +
+        area.setLeft(area.left() +
+                     paintText(area, row.label, m_fonts.text, row.opens || tint ? m_theme.text : m_theme.dim) +
                      (row.label.isEmpty() ? 0 : 5));
         if (row.kind == BoxRow::Kind::Sizes)
             paintText(area, sizesRowText(m_shapes, row.value), m_fonts.symbol, m_theme.symbol);

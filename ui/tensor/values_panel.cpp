@@ -13,12 +13,30 @@
 #include "ui/tensor/tensor_view.h"
 
 #include <QFileDialog>
+#include <QStylePainter>
 
 namespace graft {
+namespace {
+
+/// Exporters' names are paths that start alike, and a combo box would clip their ends.
+class NameChoice : public Choice {
+    void paintEvent(QPaintEvent*) override {
+        QStyleOptionComboBox option;
+        initStyleOption(&option);
+        const int room =
+            style()->subControlRect(QStyle::CC_ComboBox, &option, QStyle::SC_ComboBoxEditField, this).width();
+        option.currentText = fontMetrics().elidedText(option.currentText, Qt::ElideLeft, room - 4);
+        QStylePainter painter(this);
+        painter.drawComplexControl(QStyle::CC_ComboBox, option);
+        painter.drawControl(QStyle::CE_ComboBoxLabel, option);
+    }
+};
+
+} // namespace
 
 ValuesPanel::ValuesPanel(bool isNarrow)
     : m_isNarrow(isNarrow),
-      m_choice(new Choice),
+      m_choice(new NameChoice),
       m_summary(new ElidedLabel({}, Qt::ElideRight)),
       m_more(new QPushButton("⋯")),
       m_absence(new QWidget),
