@@ -56,3 +56,7 @@ set_tests_properties(core properties window cli PROPERTIES TIMEOUT $<IF:$<BOOL:$
 set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAFT_BINARY=$<TARGET_FILE:graft>;PYTHONDONTWRITEBYTECODE=1;GRAFT_SANITIZED=${GRAFT_CLANG}")
 # A shape rule that crashes is left by a jump, and what it had allocated stays behind.
 set_property(TEST core properties window cli APPEND PROPERTY ENVIRONMENT "ASAN_OPTIONS=detect_leaks=0;TSAN_OPTIONS=ignore_noninstrumented_modules=1")
+if(GRAFT_CLANG)
+    # A case takes fifty times as long there.
+    set_property(TEST properties APPEND PROPERTY ENVIRONMENT "RC_PARAMS=seed=1 max_success=20")
+endif()

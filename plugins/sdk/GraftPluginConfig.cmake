@@ -1,6 +1,6 @@
 # find_package(GraftPlugin) gives the target Graft::plugin: Graft's headers and ONNX Runtime's, and nothing to link.
 find_path(GRAFT_PLUGIN_HEADERS graft/plugin.h
-    PATHS "${CMAKE_CURRENT_LIST_DIR}" "${CMAKE_CURRENT_LIST_DIR}/../../../include" NO_DEFAULT_PATH)
+    PATHS "${CMAKE_CURRENT_LIST_DIR}" "${CMAKE_CURRENT_LIST_DIR}/../../../include" NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
 find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h
     HINTS "${GRAFT_PLUGIN_HEADERS}" PATH_SUFFIXES onnxruntime onnxruntime/core/session)
 if(NOT ONNXRUNTIME_HEADERS)
