@@ -262,6 +262,11 @@ void Lockstep::compareNode(Walk& walk, NodeId id, const Progress& progress) {
             value.own = own;
         if (value.isOutput)
             value.topOne.add(each.inA->datum.tensor, each.inB->datum.tensor);
+        if (value.isOutput && each.inA->summary->statistics.nans > 0 && each.inB->summary->statistics.nans > 0)
+            if (std::string warning = formatted("The output \"{}\" has NaN in both models, which counts as equal.",
+                                                m_a.value(each.id).name);
+                !std::ranges::contains(m_result.warnings, warning))
+                m_result.warnings.push_back(std::move(warning));
         if (each.found.isBeyondTolerance && !m_divergence) {
             m_divergence = row;
             value.insertedBefore = insertedBefore(other);

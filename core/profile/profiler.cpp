@@ -1,5 +1,6 @@
 #include "core/profile/profiler.h"
 
+#include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/transaction.h"
 #include "core/profile/attribution.h"
@@ -72,6 +73,29 @@ RuntimeEvents recordKernels(const Model& optimised, const Model& source, const V
     if (std::ssize(events.runs) > repeats.warmUp)
         events.runs.erase(events.runs.begin(), events.runs.begin() + repeats.warmUp);
     return events;
+}
+
+/// The runtime gives its casts of a float16 value one name in a body and around it, and then refuses its own file.
+void renameShadowingValues(Model& model) {
+    const auto liesAround = [&model](GraphId outer, GraphId inner) {
+        while (model.graph(inner).owner) {
+            inner = model.node(model.graph(inner).owner).graph;
+            if (inner == outer)
+                return true;
+        }
+        return false;
+    };
+    Transaction transaction(model);
+    for (const ValueId id : model.values()) {
+        Value value = model.value(id);
+        if (value.graph == model.main() || !model.producer(id) ||
+            std::ranges::none_of(model.valuesNamed(value.name),
+                                 [&](ValueId other) { return liesAround(model.value(other).graph, value.graph); }))
+            continue;
+        value.name = unusedValueName(model, value.name);
+        transaction.put(id, std::move(value));
+    }
+    transaction.commit();
 }
 
 NodeId kernelNamed(const Model& optimised, const std::string& name) {
@@ -149,6 +173,8 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Pr
     const Shapes flatShapes = model.root().functions.empty() ? shapes : Shapes(flat.model(), {}, quiet);
     Model optimised = RunSession(flat.model(), flatShapes, worker, inputs.data, modelOutputs(flat.model()))
                           .optimised(flatOptions(options.runtime, flat), quiet);
+    const Table<NodeId, KernelOrigin> origins = kernelOrigins(flat.model(), optimised);
+    renameShadowingValues(optimised);
     progress.report(0.65);
     RuntimeEvents events;
     try {
@@ -158,7 +184,6 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Pr
     }
 
     progress.report(0.85);
-    const Table<NodeId, KernelOrigin> origins = kernelOrigins(flat.model(), optimised);
     const Shapes sized(flat.model(), profile.sizes, quiet);
     Attribution{flat.model(), sized,
                 [&](const RuntimeEvents::Kernel& kernel) { return origins[kernelNamed(optimised, kernel.name)]; },

@@ -171,3 +171,11 @@ def test_swapped_outputs_are_told_by_their_nodes(graft, tmp_path):
     text = "g (float[1] x) => (float[1] y, float[1] z) { [sine] %s = Sin (x)  [cosine] %s = Cos (x) }"
     changes = graft("diff", saved_as(tmp_path, "a.onnx", text % ("y", "z")), saved_as(tmp_path, "b.onnx", text % ("z", "y")), code=1).stdout
     assert 'from Sin "sine" → from Cos "cosine"' in changes
+
+
+def test_nan_in_both_outputs_is_equal_and_told(graft, tmp_path):
+    graft("sample", "-o", tmp_path / "spoilt.onnx", "-e", "set-cell conv2.bias 3 nan")
+    graft("sample", "-o", tmp_path / "sound.onnx")
+    (warning,) = graft.json("compare", tmp_path / "spoilt.onnx", tmp_path / "spoilt.onnx")["warnings"]
+    assert '"scores" has NaN in both' in warning
+    assert graft.json("compare", tmp_path / "sound.onnx", tmp_path / "sound.onnx")["warnings"] == []

@@ -124,6 +124,13 @@ def test_figures_are_told_with_their_sizes_and_rounded(graft, net):
     assert "FLOPs        14.5 M*N\n" in graft("info", net).stdout
 
 
+def test_a_float16_value_that_a_branch_uses_is_profiled(graft, tmp_path):
+    graft("sample", "-o", tmp_path / "half.onnx", "-e", "to-fp16")
+    profile = graft.json("profile", tmp_path / "half.onnx", *BRIEF, "--save-optimised", tmp_path / "optimised.onnx")
+    assert {"Conv", "If"} <= {node["op_type"] for node in profile["nodes"]}
+    onnxruntime.InferenceSession(tmp_path / "optimised.onnx")
+
+
 def test_a_cost_starts_with_its_largest_factor(graft, tmp_path):
     model = write_model(tmp_path, "g (float[N, N] a, float[N, 50000] b) => (float[N, N] y, float[N, 50000] z) { y = Neg (a) z = Neg (b) }")
     assert "FLOPs        50.0 k*N + N*N\n" in graft("info", model).stdout
