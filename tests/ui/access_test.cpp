@@ -112,6 +112,27 @@ void WindowTest::namesEachWidgetAndFitsASmallScreen() {
     QCOMPARE(faults.join('\n'), "");
 }
 
+void WindowTest::goesToPanelsAndBackByKeys() {
+    Driver user(writeSampleModel());
+    for (const char* title : {"Inspector", "Debug", "Outline", "Ops", "Console", "Run inputs"}) {
+        user.search(title);
+        const QWidget* focused = user.window().focusWidget();
+        QVERIFY2(focused->isVisible() && user.window().findChild<QDockWidget*>(title)->isAncestorOf(focused), title);
+        QVERIFY2((focused->focusPolicy() & Qt::TabFocus) != 0, title);
+        user.press(Qt::Key_Escape);
+        QVERIFY2(user.window().focusWidget() == &user.canvas(), title);
+    }
+}
+
+void WindowTest::keepsStepUnderTheMouse() {
+    Driver user(writeSampleModel());
+    QWidget& step = user.find("stepButton");
+    const QRect before = step.geometry();
+    user.click(step);
+    QVERIFY(user.workspace().run().state() == RunController::State::Paused);
+    QCOMPARE(step.geometry(), before);
+}
+
 void WindowTest::keepsMarkupInNamesAsText() {
     Driver user(write(R"(g (float[2] "<b>x") => (float[2] "<b>y") <float[2] "<b>w" = {1, 2}> {
         ["<b>n"] "<b>t" = Div ("<b>x", "<b>w")
@@ -138,7 +159,7 @@ void WindowTest::listsItsKeysInTheManual() {
     Driver user;
     QString page = "# Keys\n\n<!-- Written by ./dev docs, from the window's menus. -->\n\n"
                    "A key with no Ctrl or F works while the graph has the focus. Ctrl+K finds every other command, and "
-                   "each panel.\n[The window](window.md) has the gestures.\n";
+                   "each panel;\nEsc leads back to the graph. [The window](window.md) has the gestures.\n";
     for (const QAction* menu : user.window().menuBar()->actions()) {
         QString rows;
         for (const QAction* action : actionsOf(*menu->menu()))

@@ -75,6 +75,8 @@ private Q_SLOTS:
     // access_test.cpp
     void givesEachActionATooltipAndAPlaceInTheSearch();
     void namesEachWidgetAndFitsASmallScreen();
+    void goesToPanelsAndBackByKeys();
+    void keepsStepUnderTheMouse();
     void keepsMarkupInNamesAsText();
     void listsItsKeysInTheManual();
 

@@ -266,7 +266,7 @@ void ComparePanel::showPlot(const Shared<Comparison>& comparison) {
 }
 
 void ComparePanel::showChanges(const Shared<ModelDiff>& diff) {
-    m_table->show({{"Change", 100}, {"Of"}, {"How"}}, diff->changes.size(),
+    m_table->show({{"Change", 100}, {"Of", 240}, {"How"}}, diff->changes.size(),
                   [diff](std::size_t row, int column) -> Cell {
                       const Change& change = diff->changes[row];
                       const Theme& theme = Theme::current();

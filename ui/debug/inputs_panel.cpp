@@ -13,6 +13,7 @@
 #include <QInputDialog>
 #include <QMenu>
 #include <QRegularExpressionValidator>
+#include <QShortcut>
 #include <QStyledItemDelegate>
 #include <QTreeWidget>
 #include <QVBoxLayout>
@@ -34,7 +35,7 @@ public:
         auto* field = static_cast<QLineEdit*>(editor);
         field->setMaxLength(INT32_MAX);
         field->setText(index.data(Qt::UserRole).toString());
-        field->setPlaceholderText("16000, or [[1, 2, 3]]");
+        field->setPlaceholderText("0.5, true, or [[1, 2]]");
     }
     void setModelData(QWidget* editor, QAbstractItemModel*, const QModelIndex& index) const override {
         if (const auto* field = static_cast<QLineEdit*>(editor); field->isModified())
@@ -86,7 +87,7 @@ InputsPanel::InputsPanel()
     file->setToolTip("Read the selected input from a .npy, .pb or image file");
     auto* values = new QPushButton("Type");
     values->setObjectName("inputValues");
-    values->setToolTip("Type the elements of the selected input; nothing makes it generated again");
+    values->setToolTip("Type the elements of the selected input (Enter or F2); nothing makes it generated again");
     auto* sets = new QPushButton("Set");
     sets->setObjectName("inputSetMenu");
     sets->setToolTip("All inputs at once, and other sets of them");
@@ -108,6 +109,7 @@ InputsPanel::InputsPanel()
     connect(file, &QPushButton::clicked, this, &InputsPanel::chooseFile);
     connect(values, &QPushButton::clicked, this, &InputsPanel::typeValues);
     connect(m_table, &QTreeWidget::activated, this, &InputsPanel::typeValues);
+    new QShortcut(Qt::Key_F2, m_table, this, &InputsPanel::typeValues, Qt::WidgetShortcut);
     connect(options, &QPushButton::clicked, this, [this] { editRunOptions(*workspace(), window()); });
     connect(m_sets, &QComboBox::activated, this, [this](int index) {
         workspace()->run().changeSetup([index](RunSettings& settings) { settings.chosenSet = index; });

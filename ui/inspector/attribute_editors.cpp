@@ -25,7 +25,7 @@ public:
             reset->setObjectName("unset " + name());
             reset->setAccessibleName("Unset " + name());
             reset->setToolTip("Back to the default");
-            reset->setFocusPolicy(Qt::NoFocus);
+            reset->setFocusPolicy(Qt::TabFocus);
         }
         QWidget* editor = makeEditor();
         editor->setObjectName(name());

@@ -53,7 +53,7 @@ QPushButton* dataLink(Workspace& workspace, ValueId id) {
     });
     link->setToolTip(isData ? "Show its data" : "Go to where it comes from");
     link->setAccessibleName(link->toolTip());
-    link->setFocusPolicy(Qt::NoFocus);
+    link->setFocusPolicy(Qt::TabFocus);
     return link;
 }
 

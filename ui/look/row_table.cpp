@@ -97,8 +97,9 @@ void RowTable::resizeEvent(QResizeEvent* event) {
 void RowTable::fitNameColumn() {
     if (!m_nameColumn)
         return;
-    const int others = header()->length() - columnWidth(*m_nameColumn);
-    setColumnWidth(*m_nameColumn, std::max(viewport()->width() - others, std::min(viewport()->width() / 2, 260)));
+    constexpr int narrowest = 170;
+    const int room = viewport()->width() - header()->length() + columnWidth(*m_nameColumn);
+    setColumnWidth(*m_nameColumn, room >= narrowest ? room : std::max(room, std::min(viewport()->width() / 2, 260)));
 }
 
 void RowTable::choose(std::size_t row) {

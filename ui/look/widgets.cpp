@@ -94,7 +94,7 @@ bool Field::event(QEvent* event) {
 }
 
 void Field::keyPressEvent(QKeyEvent* event) {
-    if (event->key() != Qt::Key_Escape) {
+    if (event->key() != Qt::Key_Escape || text() == m_accepted) {
         QLineEdit::keyPressEvent(event);
         return;
     }

@@ -65,16 +65,12 @@ void Roofline::paintScales(QPainter& painter) const {
     const Theme& theme = Theme::current();
     const QRectF frame = area();
     const double line = fontMetrics().height();
-    const QString across = "FLOPs per byte";
-    const double acrossStart = frame.right() - fontMetrics().horizontalAdvance(across);
     painter.setPen(theme.dim);
-    painter.drawText(QRectF(6, 0, width(), line), "GFLOP/s");
-    painter.drawText(QRectF(acrossStart, frame.bottom() + 2, width(), line), across);
+    painter.drawText(QRectF(6, 0, width(), line), "GFLOP/s against FLOPs per byte");
     for (int power = qCeil(m_range.left()); power <= m_range.right(); ++power) {
         const double x = onScreen(QPointF(power, 0)).x();
         painter.fillRect(QRectF(x, frame.top(), 1, frame.height()), theme.outline);
-        if (x + 24 < acrossStart)
-            painter.drawText(QRectF(x - 40, frame.bottom() + 2, 80, line), Qt::AlignHCenter, powerText(power));
+        painter.drawText(QRectF(x - 40, frame.bottom() + 2, 80, line), Qt::AlignHCenter, powerText(power));
     }
     const int stride = qCeil(line * m_range.height() / std::max(frame.height(), 1.0));
     for (int power = qCeil(m_range.top()); power <= m_range.bottom(); power += stride) {

@@ -11,8 +11,9 @@ namespace {
 
 using TensorMode::HeatMap, TensorMode::Image, TensorMode::Line, TensorMode::Maps, TensorMode::MapsLast, TensorMode::Top;
 
-constexpr QRgb nanColour = 0xffff2d2d;
-constexpr QRgb infinityColour = 0xffffffff;
+// Apart from the scale's greens for those who do not see red, and from the panels of both themes.
+constexpr QRgb nanColour = 0xffff4dff;
+constexpr QRgb infinityColour = 0xffb4b4b4;
 
 std::vector<std::size_t> longAxes(const Tensor& tensor) {
     std::vector<std::size_t> sizes(tensor.dims.begin(), tensor.dims.end());
@@ -118,7 +119,7 @@ void Depiction::paintMaps(const Progress& progress) {
     if (cells.planes.count < planes.count)
         caption += QString(" · the first %1 of %2").arg(cells.planes.count).arg(planes.count);
     if (statistics.nans + statistics.infinities > 0)
-        caption += " · NaN red, Inf white";
+        caption += " · NaN pink, Inf grey";
 }
 
 void Depiction::paintImage(const Progress& progress) {

@@ -331,6 +331,9 @@ void Actions::addToolbar() {
     addButton("Redo", "↷");
     bar.addSeparator();
     addButton("Run", "▶ Run");
+    // As wide as it will get, or a second click on Step would land on it.
+    auto* run = bar.findChild<QToolButton*>("runButton");
+    run->setMinimumWidth(run->fontMetrics().horizontalAdvance("▶ Continue") + 32);
     addButton("Step", "Step");
     addButton("Step into", "Into");
     addButton("Step back", "Back");

@@ -83,7 +83,12 @@ void SearchBox::findMatches(const std::string& wanted) {
         m_matches.push_back(std::move(match));
         ++m_found;
     };
-    for (QAction* command : m_commands)
+    QList<QAction*> commands(m_commands.begin(), m_commands.end());
+    // "Debug panel" before "Show Debug", which would hide it.
+    std::ranges::stable_partition(commands, [start = QString::fromStdString(wanted)](const QAction* command) {
+        return command->iconText().startsWith(start, Qt::CaseInsensitive);
+    });
+    for (QAction* command : commands)
         if (command->isEnabled())
             offer((command->iconText() + "  " + command->property("command").toString()).trimmed().toStdString(),
                   {.command = command});

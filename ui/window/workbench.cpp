@@ -1,12 +1,11 @@
 #include "ui/window/workbench.h"
 
-#include "ui/panels/console_panel.h"
-
 #include "ui/compare/compare_panel.h"
 #include "ui/debug/debug_panel.h"
 #include "ui/debug/inputs_panel.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/op_reference.h"
+#include "ui/panels/console_panel.h"
 #include "ui/panels/history_panel.h"
 #include "ui/panels/ops_panel.h"
 #include "ui/panels/outline_panel.h"
@@ -18,11 +17,29 @@
 #include "ui/workspace/graph_edits.h"
 
 #include <QDockWidget>
+#include <QKeyEvent>
 #include <QTabBar>
 #include <QVBoxLayout>
 
 namespace graft {
 namespace {
+
+/// An Esc that nothing in a panel takes gives the keys back to the graph.
+class WayBack : public QObject {
+public:
+    WayBack(QDockWidget* dock, ModelTabs& tabs) : QObject(dock), m_tabs(tabs) { dock->installEventFilter(this); }
+
+    bool eventFilter(QObject*, QEvent* event) override {
+        if (event->type() != QEvent::KeyPress || static_cast<QKeyEvent*>(event)->key() != Qt::Key_Escape ||
+            !m_tabs.current())
+            return false;
+        m_tabs.current()->setFocus();
+        return true;
+    }
+
+private:
+    ModelTabs& m_tabs;
+};
 
 /// Gives a dock its first size, which it otherwise takes from whatever the panel holds at the time.
 class SizedFrame : public QWidget {
@@ -75,6 +92,8 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     addPanel("Profile", new ProfilePanel, Qt::BottomDockWidgetArea);
     addPanel("Console", new ConsolePanel, Qt::BottomDockWidgetArea);
     resetLayout();
+    for (QDockWidget* dock : m_docks)
+        new WayBack(dock, tabs);
 
     connect(problems, &ProblemsPanel::countChanged, problemsDock, [problemsDock](int count) {
         problemsDock->setWindowTitle(count == 0 ? "Problems" : QString("Problems %1").arg(count));
@@ -114,7 +133,12 @@ QDockWidget* Workbench::addPanel(const QString& title, Panel* panel, Qt::DockWid
 void Workbench::showPanel(const QString& title) {
     auto* panel = findChild<QDockWidget*>(title)->findChild<Panel*>();
     Q_EMIT panel->wantsToBeSeen();
-    panel->setFocus();
+    const QList<QWidget*> parts = panel->findChildren<QWidget*>();
+    const auto first = std::ranges::find_if(parts, [panel](const QWidget* part) {
+        return part->isVisibleTo(panel) && part->isEnabled() && !part->isWindow() &&
+               (part->focusPolicy() & Qt::TabFocus) != 0;
+    });
+    (panel->focusProxy() || first == parts.end() ? panel : *first)->setFocus(Qt::TabFocusReason);
 }
 
 void Workbench::setWorkspace(Workspace* workspace) {
