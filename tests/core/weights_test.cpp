@@ -77,6 +77,32 @@ TEST_F(Weights, CountAsLostOnceAnotherProgramRewritesTheFile) {
     EXPECT_FALSE(std::filesystem::exists(folder / "copy.onnx"));
 }
 
+TEST_F(Weights, CountAsLostOnceTheirDataFileIsCutShort) {
+    saveModel(original, path, {.layout = WeightLayout::DataFile});
+    const Model model = openModel(path).model;
+    const Shapes shapes(model);
+    RunSession loaded(model, shapes, worker, makeInputs(model, shapes, {}).data, modelOutputs(model));
+    loaded.runAll({}, {}, true);
+    std::filesystem::resize_file(folder / "model.onnx.data", 5000);
+    EXPECT_THROW(loaded.runAll({}, {}, true), Error);
+    EXPECT_THAT([&] { outputBytes(model, worker); }, failsWith("rewritten"));
+    EXPECT_THAT([&] { weightBytes(model, "w"); }, failsWith("rewritten"));
+    EXPECT_THAT([&] { saveModel(model, folder / "copy.onnx"); }, failsWith("rewritten"));
+    EXPECT_FALSE(std::filesystem::exists(folder / "copy.onnx"));
+}
+
+TEST_F(Weights, OutliveADataFileThatIsReplaced) {
+    saveModel(original, path, {.layout = WeightLayout::DataFile});
+    const Model model = openModel(path).model;
+    const std::filesystem::path data = folder / "model.onnx.data";
+    writeFile(data, std::string(std::filesystem::file_size(data), '\0'));
+    EXPECT_EQ(outputBytes(model, worker), outputBytes(original, worker));
+    for (const std::filesystem::path& target : {folder / "copy.onnx", path}) {
+        saveModel(model, target, {.origin = path});
+        EXPECT_EQ(weightBytes(openModel(target).model, "w"), weightBytes(original, "w"));
+    }
+}
+
 TEST_F(Weights, AreSharedWithTheModelThatAGraphIsCopiedInto) {
     const Model source = openModel(path).model;
     Model model = parseModel("g () => () {}");
