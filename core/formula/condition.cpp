@@ -38,6 +38,9 @@ std::vector<std::string> Condition::symbols() const {
 std::string Condition::text() const {
     if (kind == Kind::Multiple)
         return formatted("{} is a multiple of {}", left.text(), right.text());
+    if (const auto terms = right.terms();
+        kind == Kind::AtMost && left.number() && !right.number() && terms.size() == 1 && terms[0].second > 1)
+        return Condition{kind, ceilDiv(left, terms[0].second), terms[0].first}.text();
     const bool turned = left.number().has_value();
     const std::string first = (turned ? right : left).text();
     const std::string second = (turned ? left : right).text();

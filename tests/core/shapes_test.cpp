@@ -1,4 +1,5 @@
 #include "core/edit/editor.h"
+#include "core/formula/condition.h"
 #include "core/infer/rules/crash_guard.h"
 #include "core/model/naming.h"
 #include "core/model/type_text.h"
@@ -14,6 +15,12 @@ namespace {
 
 std::string typeOf(const Model& model, const Shapes& shapes, const char* value) {
     return typeText(shapes.type(findValue(model, {}, value)));
+}
+
+TEST(Shapes, ALeastSizeIsToldWithoutItsFactor) {
+    const Formula n = Formula::symbol("n");
+    EXPECT_EQ(Condition(Condition::Kind::AtMost, 1, n * 2).text(), "n ≥ 1");
+    EXPECT_EQ(Condition(Condition::Kind::AtMost, 7, n * 3).text(), "n ≥ 3");
 }
 
 TEST(Shapes, AnEditIsFollowedOnlyAsFarAsTypesChange) {
