@@ -230,7 +230,9 @@ void WindowTest::remembersTypedInputs() {
         typeInput(user, "1, 2, 3");
         Driver::waitUntil([&user] { return user.window().findChild<QLabel*>("inputRefusal")->isVisible(); });
         QVERIFY(user.find<QLabel>("inputRefusal").text().contains("takes float32 2"));
-        typeInput(user, "5, 14");
+        user.find("inputs").setFocus();
+        user.type("5, 14");
+        user.press(Qt::Key_Return);
     }
     Driver user(path);
     user.press(Qt::Key_F5, Qt::ControlModifier);

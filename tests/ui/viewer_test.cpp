@@ -85,12 +85,14 @@ void WindowTest::comparesAndDiffsWithTheModelAsOpened() {
         user.find<QLabel>("findings").text().startsWith("The first divergence is in \"b\", from LeakyRelu \"leaky\""));
     QCOMPARE(user.workspace().selection().node(), findNode(user.model(), {}, "leaky"));
     QCOMPARE(user.workspace().colouring(), Colouring::Comparison);
+    QVERIFY(user.find("heatLegend").accessibleName().contains("dB"));
     const auto& table = user.find<QTreeView>("Differences");
     QCOMPARE(cellOf(table, 0, 3), "equal");
     QVERIFY(cellOf(table, 2, 1) != "0");
     QCOMPARE(cellOf(table, 2, 4), "0");
 
     user.click(user.find("compareStructure"));
+    QVERIFY(user.window().findChild<QWidget*>("heatLegend")->isHidden());
     QCOMPARE(table.model()->rowCount(), 1);
     QCOMPARE(cellOf(table, 0, 2), "alpha: 0.5 → 0.25");
 }

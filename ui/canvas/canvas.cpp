@@ -4,6 +4,7 @@
 
 #include "ui/canvas/breadcrumb.h"
 #include "ui/canvas/gesture.h"
+#include "ui/canvas/heat_legend.h"
 #include "ui/canvas/minimap.h"
 #include "ui/look/widgets.h"
 #include "ui/scene/scene_painter.h"
@@ -27,6 +28,7 @@ Canvas::Canvas(Workspace& workspace, QWidget* parent)
       m_workspace(workspace),
       m_breadcrumb(new Breadcrumb(workspace, this)),
       m_minimap(new Minimap(*this)),
+      m_legend(new HeatLegend(workspace, this)),
       m_notice(plainLabel({}, "notice")) {
     setObjectName("canvas");
     setAccessibleName("Graph");
@@ -201,6 +203,7 @@ void Canvas::placeOverlays() {
     constexpr int margin = 10;
     m_breadcrumb->move(margin, margin);
     m_breadcrumb->setMaximumWidth(width() - 2 * margin);
+    m_legend->move(margin, height() - margin - m_legend->height());
     const Scene* scene = m_workspace.scene();
     m_minimap->setVisible(m_showsMinimap && scene && !scene->boxes().empty() &&
                           !visibleArea().contains(scene->bounds()));

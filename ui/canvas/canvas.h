@@ -108,6 +108,7 @@ private:
     QTimer m_borderScroll;
     QWidget* m_breadcrumb;
     Minimap* m_minimap;
+    QWidget* m_legend;
     QLabel* m_notice;
     QTimer m_noticeTimer;
 };

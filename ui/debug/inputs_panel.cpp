@@ -3,11 +3,11 @@
 #include "core/io/state_folder.h"
 #include "core/model/text.h"
 #include "core/run/generated_inputs.h"
+#include "ui/debug/run_options_dialog.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 #include "ui/panels/sizes_field.h"
 
-#include "ui/debug/run_options_dialog.h"
 #include <QFileDialog>
 #include <QHeaderView>
 #include <QInputDialog>
@@ -46,11 +46,23 @@ private:
     std::function<void(int, const QString&)> m_take;
 };
 
+/// Typing on a row starts its values, as in a spreadsheet.
+class InputsTable : public QTreeWidget {
+public:
+    void keyboardSearch(const QString& typed) override {
+        if (!currentItem() || typed.trimmed().isEmpty() || !typed.front().isPrint())
+            return;
+        editItem(currentItem(), sourceColumn);
+        if (auto* field = qobject_cast<QLineEdit*>(indexWidget(currentIndex().siblingAtColumn(sourceColumn))))
+            field->insert(typed);
+    }
+};
+
 } // namespace
 
 InputsPanel::InputsPanel()
     : m_sets(new Choice),
-      m_table(new QTreeWidget),
+      m_table(new InputsTable),
       m_sizes(new QLineEdit),
       m_seed(new QLineEdit),
       m_refusal(plainLabel({}, "error")) {

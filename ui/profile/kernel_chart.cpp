@@ -48,6 +48,11 @@ QColor KernelChart::colourOf(std::size_t kernel) const {
     return own.parts.empty() || own.isInserted ? Theme::current().dim : Theme::current().colourOf(m_kinds[kernel]);
 }
 
+QString KernelChart::kindOf(std::size_t kernel) const {
+    const ProfiledKernel& own = m_profile->kernels[kernel];
+    return own.parts.empty() || own.isInserted ? "The runtime's own" : shown(opKindName(m_kinds[kernel]));
+}
+
 bool KernelChart::event(QEvent* event) {
     if (event->type() != QEvent::ToolTip || !m_profile)
         return QWidget::event(event);

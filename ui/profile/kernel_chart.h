@@ -25,6 +25,8 @@ public:
 protected:
     const Profile* profile() const { return m_profile.get(); }
     QColor colourOf(std::size_t kernel) const;
+    /// What its colour stands for.
+    QString kindOf(std::size_t kernel) const;
     /// For a new profile.
     virtual void arrange() = 0;
 

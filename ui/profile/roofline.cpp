@@ -93,6 +93,25 @@ void Roofline::paintRoof(QPainter& painter, const Peaks& peaks) const {
                          .arg(peaks.flopsPerSecond / 1e9, 0, 'f', 0));
 }
 
+/// Low on the right, where a kernel would be both dense and slow. The kinds of the slowest come first.
+void Roofline::paintLegend(QPainter& painter) const {
+    const double line = fontMetrics().height();
+    QRectF row(area().left(), area().bottom() - line, area().width() - 14, line);
+    QStringList listed;
+    for (const Point& point : m_points | std::views::reverse) {
+        if (row.top() < area().center().y())
+            break;
+        const QString kind = kindOf(point.kernel);
+        if (listed.contains(kind))
+            continue;
+        listed.append(kind);
+        painter.setPen(Theme::current().dim);
+        painter.drawText(row, Qt::AlignRight, kind);
+        painter.fillRect(QRectF(row.right() + 4, row.center().y() - 4, 8, 8), colourOf(point.kernel));
+        row.translate(0, -line);
+    }
+}
+
 void Roofline::paintEvent(QPaintEvent*) {
     if (!profile())
         return;
@@ -105,6 +124,7 @@ void Roofline::paintEvent(QPaintEvent*) {
         return;
     }
     paintScales(painter);
+    paintLegend(painter);
     painter.setRenderHint(QPainter::Antialiasing);
     if (const std::optional<Peaks>& peaks = profile()->peaks)
         paintRoof(painter, *peaks);

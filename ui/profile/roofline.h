@@ -26,6 +26,7 @@ private:
     QPointF onScreen(QPointF place) const;
     void paintScales(QPainter& painter) const;
     void paintRoof(QPainter& painter, const Peaks& peaks) const;
+    void paintLegend(QPainter& painter) const;
 
     /// The slowest last.
     std::vector<Point> m_points;

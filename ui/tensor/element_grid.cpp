@@ -213,6 +213,8 @@ void ElementGrid::beginEditing(const QString& typed) {
 bool ElementGrid::event(QEvent* event) {
     if (event->type() == QEvent::FontChange)
         arrange();
+    if (event->type() == QEvent::FocusIn || event->type() == QEvent::FocusOut)
+        viewport()->update();
     return QAbstractScrollArea::event(event);
 }
 

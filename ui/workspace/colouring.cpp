@@ -57,6 +57,16 @@ NodeTints ofChanges(const Model& model, const ModelDiff& diff) {
 
 } // namespace
 
+std::optional<HeatScale> heatScaleOf(Colouring colouring, const Comparer& comparer) {
+    if (colouring == Colouring::Time)
+        return HeatScale{"0.1 %", "25 % of the time"};
+    if (colouring == Colouring::Magnitude)
+        return HeatScale{"±0.1", "±65,504"};
+    if ((colouring == Colouring::Comparison || colouring == Colouring::OwnError) && comparer.numbers())
+        return HeatScale{"80 dB", "0 dB: all noise"};
+    return std::nullopt;
+}
+
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer) {
     if (colouring == Colouring::OpKind || colouring == Colouring::Time)
         return nullptr;
