@@ -70,6 +70,13 @@ def test_sizes_are_the_runtimes_where_libonnx_differs(graft, tmp_path, node):
         assert tuple(graft.shapes(model, "--dim", f"L={length}")["y"]) == run_exposed(model, {"x": floats(1, 1, length)})["y"].shape
 
 
+@pytest.mark.parametrize("last", [(), (1,)])
+def test_a_signal_is_framed_with_or_without_its_last_axis(graft, tmp_path, last):
+    model = write_model(tmp_path, f"g (float[1, L{', 1' * len(last)}] x) => () <int64 step = {{5}}> {{ y = STFT (x, step, window) }}", window=floats(20))
+    known, total = judge_shapes(graft.json("shapes", model), run_exposed(model, {"x": floats(1, 63, *last)}), {"L": 63})
+    assert known == total >= 4
+
+
 def test_a_size_that_depends_on_data_is_unknown_but_cancels(graft, tmp_path):
     model = write(tmp_path, "n = NonZero (x)\n s = Shape <start = 1> (n)\n t = Concat <axis = 0> (s, last)\n y = Reshape (n, t)")
     assert graft.shapes(model)["y"] == [None, 2]

@@ -97,7 +97,7 @@ void RowTable::resizeEvent(QResizeEvent* event) {
 void RowTable::fitNameColumn() {
     if (!m_nameColumn)
         return;
-    constexpr int narrowest = 170;
+    constexpr int narrowest = 150;
     const int room = viewport()->width() - header()->length() + columnWidth(*m_nameColumn);
     setColumnWidth(*m_nameColumn, room >= narrowest ? room : std::max(room, std::min(viewport()->width() / 2, 260)));
 }

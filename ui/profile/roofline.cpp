@@ -47,7 +47,9 @@ void Roofline::arrange() {
 }
 
 QRectF Roofline::area() const {
-    return QRectF(rect()).adjusted(52, fontMetrics().height() + 4, -12, -fontMetrics().height() - 4);
+    // The peaks stand beside the title, or below it where there is no room.
+    const int headingLines = width() < 64 * fontMetrics().averageCharWidth() + 40 && profile()->peaks ? 2 : 1;
+    return QRectF(rect()).adjusted(52, headingLines * fontMetrics().height() + 4, -12, -fontMetrics().height() - 4);
 }
 
 QPointF Roofline::onScreen(QPointF place) const {
@@ -87,7 +89,7 @@ void Roofline::paintRoof(QPainter& painter, const Peaks& peaks) const {
     painter.setPen(QPen(Theme::current().text, 1.5));
     painter.drawPolyline(
         QPolygonF{onScreen(ridge - QPointF(fall, fall)), onScreen(ridge), onScreen({m_range.right(), ridge.y()})});
-    painter.drawText(QRectF(0, 0, area().right(), fontMetrics().height()), Qt::AlignRight,
+    painter.drawText(QRectF(0, 0, area().right(), area().top() - 4), Qt::AlignRight | Qt::AlignBottom,
                      QString("Peaks: %1 GB/s, %2 GFLOP/s")
                          .arg(peaks.bytesPerSecond / 1e9, 0, 'f', 0)
                          .arg(peaks.flopsPerSecond / 1e9, 0, 'f', 0));

@@ -288,7 +288,8 @@ std::vector<Formulas> oneHot(const SymbolicNode& node, const Formulas& indices) 
 std::vector<Formulas> stft(const SymbolicNode& node, const Formulas& signal) {
     const Formulas window = node.shape(2).value_or(Formulas());
     const Formula length = window.size() == 1 ? window[0] : node.scalar(3);
-    if (signal.size() != 3)
+    // PyTorch leaves out the last axis of a real signal, and the runtime takes that.
+    if (signal.size() != 2 && signal.size() != 3)
         return {};
     return {{signal[0], floorDiv(signal[1] - length, node.scalar(1)) + 1,
              node.integer("onesided", 1) != 0 ? floorDiv(length, 2) + 1 : length, 2}};
