@@ -69,12 +69,7 @@ BlobId Model::addBlob(Blob blob) {
 }
 
 std::vector<NodeId>& Model::editOrder(GraphId id) {
-    std::shared_ptr<std::vector<NodeId>>& order = m_order.edit(id);
-    if (!order)
-        order = std::make_shared<std::vector<NodeId>>();
-    else if (order.use_count() > 1)
-        order = std::make_shared<std::vector<NodeId>>(*order);
-    return *order;
+    return unshared(m_order.edit(id));
 }
 
 std::vector<NodeId>::iterator Model::placeInOrder(std::vector<NodeId>& order, NodeId id, const Node& node) const {

@@ -1,12 +1,23 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <vector>
 
 namespace graft {
+
+/// What `shared` points to, made or copied first unless this is its only holder.
+template <class T>
+T& unshared(std::shared_ptr<T>& shared) {
+    if (!shared)
+        shared = std::make_shared<T>();
+    // use_count() alone would not order our writes after the reads of a thread that has just let go. Dropping a holder
+    // does.
+    else if (std::shared_ptr<T>(shared).use_count() > 2)
+        shared = std::make_shared<T>(*shared);
+    return *shared;
+}
 
 /// A map from ids to values whose copies share storage until one is written, so a snapshot costs 1/128 of the size.
 /// A copy may be read or changed on another thread.
@@ -19,16 +30,7 @@ public:
         return chunk < m_chunks.size() && m_chunks[chunk] ? (*m_chunks[chunk])[key.index % chunkSize] : absent();
     }
 
-    T& edit(Key key) {
-        std::shared_ptr<Chunk>& chunk = slot(key.index / chunkSize);
-        if (!chunk)
-            chunk = std::make_shared<Chunk>();
-        else if (chunk.use_count() > 1)
-            chunk = std::make_shared<Chunk>(*chunk);
-        else // Orders our write after the reads of a thread that has just let go of its copy.
-            std::atomic_thread_fence(std::memory_order_acquire);
-        return (*chunk)[key.index % chunkSize];
-    }
+    T& edit(Key key) { return unshared(slot(key.index / chunkSize))[key.index % chunkSize]; }
 
 private:
     static constexpr std::size_t chunkSize = 128;
