@@ -6,6 +6,7 @@
 #include <QDir>
 #include <QFile>
 
+#include <atomic>
 #include <mutex>
 #include <set>
 

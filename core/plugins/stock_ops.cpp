@@ -11,6 +11,8 @@
 #include <QThread>
 #include <onnx/onnx_pb.h>
 
+#include <atomic>
+
 namespace graft {
 
 namespace {

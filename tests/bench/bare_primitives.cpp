@@ -6,6 +6,7 @@
 #include <oneapi/dnnl/dnnl_threadpool.hpp>
 #include <onnx/onnx_pb.h>
 
+#include <atomic>
 #include <cstring>
 #include <thread>
 
