@@ -33,6 +33,18 @@ std::string listOf(const Dims& dims) {
     return "[" + joined(dims, ", ", [](std::int64_t dim) { return std::to_string(dim); }) + "]";
 }
 
+/// bfloat16 holds such a number exactly, so its kernels must give the results of float32.
+double coarse(double number) {
+    return std::round(std::clamp(number, -4.0, 4.0) * 64) / 64;
+}
+
+Tensor coarse(const Tensor& tensor) {
+    TensorBuilder builder(tensor.type);
+    for (std::size_t index = 0; index < tensor.count(); ++index)
+        builder.addNumber(coarse(tensor.numberAt(index)));
+    return builder.finish(tensor.dims);
+}
+
 /// One node, perhaps more from its `t` to `u`, and perhaps an activation.
 class Case {
 public:
@@ -49,7 +61,7 @@ public:
         const auto elements = std::views::iota(0UZ, elementCount(dims).value_or(0));
         m_weights.push_back(formatted(
             "float{} {} = {{{}}}", dims.empty() ? "" : listOf(dims), name,
-            joined(elements, ", ", [](std::size_t i) { return formatted("{:.3f}", std::sin(i * i + 1.0)); })));
+            joined(elements, ", ", [](std::size_t i) { return formatted("{:.6f}", coarse(std::sin(i * i + 1.0))); })));
     }
 
     void attribute(const std::string& name, const std::string& value) { m_attributes.push_back(name + " = " + value); }
@@ -69,22 +81,29 @@ public:
         RC_LOG() << text << '\n';
         onnx::ModelProto proto = parseProto(text);
         proto.mutable_opset_import(0)->set_version(opset);
-        compare(modelFromProto(std::move(proto)));
+        const Model model = modelFromProto(std::move(proto));
+        compare(model, Engine::Kind::OneDnn, 1e-4);
+        // oneDNN's pools round their result, before the activation and after it.
+        if (__builtin_cpu_supports("avx512bf16"))
+            compare(model, Engine::Kind::OneDnnBfloat16, op.ends_with("Pool") ? 1.0 / 64 : 1e-4);
     }
 
 private:
-    void compare(const Model& model) {
+    void compare(const Model& model, Engine::Kind engine, double tolerance) {
         const Shapes shapes(model);
-        RuntimeOptions options{.threads = static_cast<int>(between(1, 3)), .engine = {Engine::Kind::OneDnn}};
+        RuntimeOptions options{.threads = static_cast<int>(between(1, 3)), .engine = {engine}};
         RC_PRE(runsAnyNode(options.engine, model, shapes));
         const ValueId output = modelOutputs(model).front();
-        RunSession session(model, shapes, m_worker, makeInputs(model, shapes, {}).data, {output});
+        ValueData inputs = makeInputs(model, shapes, {}).data;
+        for (auto& [id, datum] : inputs)
+            datum.tensor = coarse(datum.tensor);
+        RunSession session(model, shapes, m_worker, inputs, {output});
         session.runAll();
         const Datum expected = session.values().at(output);
         // The second run finds its primitive and its weights in the caches.
         for (int run = 0; run < 2; ++run) {
             session.runAll({}, options, true);
-            RC_ASSERT(differenceOf(expected, session.values().at(output), {2e-5, 1e-4, true}) == std::string());
+            RC_ASSERT(differenceOf(expected, session.values().at(output), {2e-5, tolerance, true}) == std::string());
         }
     }
 
