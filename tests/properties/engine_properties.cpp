@@ -3,6 +3,7 @@
 #include "core/model/text.h"
 #include "core/run/engine_swap.h"
 #include "core/run/inputs.h"
+#include "core/tensor/tensor_math.h"
 #include "tests/support/models.h"
 
 #include <gtest/gtest.h>
@@ -38,11 +39,11 @@ double coarse(double number) {
     return std::round(std::clamp(number, -4.0, 4.0) * 64) / 64;
 }
 
-Tensor coarse(const Tensor& tensor) {
-    TensorBuilder builder(tensor.type);
-    for (std::size_t index = 0; index < tensor.count(); ++index)
-        builder.addNumber(coarse(tensor.numberAt(index)));
-    return builder.finish(tensor.dims);
+onnx::ModelProto withCoarseWeights(onnx::ModelProto proto) {
+    for (onnx::TensorProto& weight : *proto.mutable_graph()->mutable_initializer())
+        for (float& number : *weight.mutable_float_data())
+            number = static_cast<float>(coarse(number));
+    return proto;
 }
 
 /// One node, perhaps more from its `t` to `u`, and perhaps an activation.
@@ -61,7 +62,7 @@ public:
         const auto elements = std::views::iota(0UZ, elementCount(dims).value_or(0));
         m_weights.push_back(formatted(
             "float{} {} = {{{}}}", dims.empty() ? "" : listOf(dims), name,
-            joined(elements, ", ", [](std::size_t i) { return formatted("{:.6f}", coarse(std::sin(i * i + 1.0))); })));
+            joined(elements, ", ", [](std::size_t i) { return formatted("{:.3f}", std::sin(i * i + 1.0)); })));
     }
 
     void attribute(const std::string& name, const std::string& value) { m_attributes.push_back(name + " = " + value); }
@@ -81,11 +82,11 @@ public:
         RC_LOG() << text << '\n';
         onnx::ModelProto proto = parseProto(text);
         proto.mutable_opset_import(0)->set_version(opset);
-        const Model model = modelFromProto(std::move(proto));
-        compare(model, Engine::Kind::OneDnn, 1e-4);
+        compare(modelFromProto(proto), Engine::Kind::OneDnn, 1e-4);
         // oneDNN's pools round their result, before the activation and after it.
         if (__builtin_cpu_supports("avx512bf16"))
-            compare(model, Engine::Kind::OneDnnBfloat16, op.ends_with("Pool") ? 1.0 / 64 : 1e-4);
+            compare(modelFromProto(withCoarseWeights(proto)), Engine::Kind::OneDnnBfloat16,
+                    op.ends_with("Pool") ? 1.0 / 64 : 1e-4);
     }
 
 private:
@@ -95,8 +96,13 @@ private:
         RC_PRE(runsAnyNode(options.engine, model, shapes));
         const ValueId output = modelOutputs(model).front();
         ValueData inputs = makeInputs(model, shapes, {}).data;
-        for (auto& [id, datum] : inputs)
-            datum.tensor = coarse(datum.tensor);
+        // float32 keeps every bit, or a kernel that dropped some would pass.
+        if (engine == Engine::Kind::OneDnnBfloat16)
+            for (auto& [id, datum] : inputs) {
+                std::vector<double> numbers = numbersIn(datum.tensor);
+                std::ranges::transform(numbers, numbers.begin(), coarse);
+                datum.tensor = numbersTensor(datum.tensor.type, numbers, datum.tensor.dims);
+            }
         RunSession session(model, shapes, m_worker, inputs, {output});
         session.runAll();
         const Datum expected = session.values().at(output);
