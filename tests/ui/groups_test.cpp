@@ -60,6 +60,25 @@ void WindowTest::foldsAndUnfoldsInPlace() {
     QCOMPARE(groupBox(user, "layer.17").role, Box::Role::Group);
 }
 
+void WindowTest::keepsDistantGroupTitlesOffTheNodes() {
+    const auto firstNodeUnder = [this](const std::string& title, double zoom) {
+        Driver user(write(formatted(R"(g (float[2] x) => (float[2] y) {{
+            ["/{0}/a"] a = Relu (x)
+            ["/{0}/b"] b = Neg (a)
+            ["/{0}/c"] c = Sigmoid (b)
+            ["/{0}/d"] d = Tanh (c)
+            ["/end/last"] e = Abs (d)
+            ["/end/very_last"] y = Abs (e) }})",
+                                    title)));
+        user.canvas().zoomBy(zoom / user.canvas().camera().zoom);
+        user.settle();
+        const QRectF node = user.box("/" + title + "/a").rect;
+        return user.canvas().grab(QRect(user.pixel(node.topLeft()), user.pixel(node.bottomRight()))).toImage();
+    };
+    for (const double zoom : {0.21, 0.3, 0.44})
+        QCOMPARE(firstNodeUnder("pygmy", zoom), firstNodeUnder("x", zoom));
+}
+
 void WindowTest::editsAcrossAFoldedGroup() {
     Driver user(write(stack()));
     const auto before = user.places();

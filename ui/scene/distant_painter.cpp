@@ -48,10 +48,12 @@ void ScenePainter::paintFromAfar(const QRectF& area, double zoom) {
         for (const SceneItem& item : items)
             if (const Box* box = item.box ? m_scene.box(item.box) : nullptr; box && box->role != Box::Role::Frame)
                 paintBlock(*box, pixelsOf(box->rect), zoom);
+        // A title is higher than its frame's header here. It grows upwards, clear of the first node's text.
+        const double lift = titleHeight - metrics::frameHeader * std::max(zoom, titleZoom);
         for (const Box* frame : frames)
             if (const QRect rect = pixelsOf(frame->rect);
                 frame->rect.top() > m_reach.top() && hasRoomForTitle(*frame, zoom))
-                paintText({(frame->rect.left() - area.left()) * zoom + 3, 1.0 * rect.top(),
+                paintText({(frame->rect.left() - area.left()) * zoom + 3, rect.top() - std::round(lift),
                            frame->rect.width() * zoom - 6, titleHeight},
                           frame->title.mid(2), m_fonts.label, m_theme.text, Qt::AlignRight);
     }
