@@ -169,7 +169,7 @@ def test_a_kill_at_any_point_of_a_save_leaves_one_whole_model(graft, tmp_path):
     start = time.monotonic()
     subprocess.run(command, env=graft.env, check=True)
     whole = time.monotonic() - start
-    for share in np.linspace(0.3, 1, 15):
+    for share in np.random.default_rng(1).uniform(0.3, 1, 15):
         with subprocess.Popen(command, env=graft.env) as process:
             time.sleep(whole * share)
             process.kill()
