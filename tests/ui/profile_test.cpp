@@ -5,7 +5,7 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
 #include "ui/look/plot.h"
-#include "ui/profile/kernel_chart.h"
+#include "ui/profile/roofline.h"
 #include "ui/window/plugin_manager.h"
 
 #include <QApplication>
@@ -70,6 +70,25 @@ void addPlugin(Driver& user, const std::filesystem::path& path) {
 }
 
 } // namespace
+
+void WindowTest::keepsTheRooflinesLegendOffItsDots() {
+    const auto profile = std::make_shared<Profile>();
+    profile->kernelMs = 2;
+    // The second is dense and slow, so it lies in the legend's corner.
+    profile->kernels = {{.time = {.median = 1}, .effort = {.flops = 1e9, .bytes = 1e11}},
+                        {.time = {.median = 1}, .effort = {.flops = 1e4, .bytes = 10}}};
+    Roofline chart;
+    chart.resize(300, 180);
+    chart.show(profile);
+    QPolygon dot;
+    for (int y = 0; y < chart.height(); ++y)
+        for (int x = 0; x < chart.width(); ++x)
+            if (chart.kernelAt(QPointF(x, y)) == 1U)
+                dot << QPoint(x, y);
+    QVERIFY(!dot.isEmpty());
+    QCOMPARE(chart.legend().size(), 1U);
+    QVERIFY(!chart.legend().front().rect.contains(dot.boundingRect().center()));
+}
 
 void WindowTest::profilesAnUnsavedEditAndSharesTheSelection() {
     Driver user(write(layers));

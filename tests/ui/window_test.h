@@ -32,6 +32,7 @@ private Q_SLOTS:
 
     // groups_test.cpp
     void foldsAndUnfoldsInPlace();
+    void keepsDistantGroupTitlesOffTheNodes();
     void editsAcrossAFoldedGroup();
     void bringsGroupsPositionsAndTheViewBack();
     void readsAViewOfFormat1();
@@ -62,6 +63,7 @@ private Q_SLOTS:
 
     // profile_test.cpp
     void profilesAnUnsavedEditAndSharesTheSelection();
+    void keepsTheRooflinesLegendOffItsDots();
     void startsANewProfileAtItsSlowestNodes();
     void setsAProfileAgainstTheKeptOneOnAnotherEngine();
     void sweepsAndOpensTheOptimisedGraph();

@@ -9,6 +9,7 @@ namespace graft {
 namespace {
 
 constexpr double giga = 9;
+constexpr double swatchRoom = 14;
 
 QString powerText(int exponent) {
     return QString::number(std::pow(10, exponent), 'f', std::max(0, -exponent));
@@ -95,22 +96,50 @@ void Roofline::paintRoof(QPainter& painter, const Peaks& peaks) const {
                          .arg(peaks.flopsPerSecond / 1e9, 0, 'f', 0));
 }
 
+double Roofline::radiusOf(const Point& point) const {
+    return 2.5 + 9 * std::sqrt(profile()->kernels[point.kernel].time.median / profile()->kernelMs);
+}
+
+std::span<const Roofline::Point> Roofline::drawnPoints() const {
+    constexpr std::size_t mostDrawn = 5000;
+    return std::span(m_points).last(std::min(m_points.size(), mostDrawn));
+}
+
 /// Low on the right, where a kernel would be both dense and slow. The kinds of the slowest come first.
-void Roofline::paintLegend(QPainter& painter) const {
+std::vector<Roofline::LegendRow> Roofline::legend() const {
+    const QRectF frame = area();
     const double line = fontMetrics().height();
-    QRectF row(area().left(), area().bottom() - line, area().width() - 14, line);
+    std::vector<QRectF> dots;
+    for (const Point& point : drawnPoints())
+        dots.push_back(QRectF(onScreen(point.place), QSizeF(0, 0)) + (QMarginsF() + radiusOf(point)));
+    const auto coversDot = [&dots](const QRectF& rect) {
+        return std::ranges::any_of(dots, [&rect](const QRectF& dot) { return dot.intersects(rect); });
+    };
+    std::vector<LegendRow> rows;
     QStringList listed;
-    for (const Point& point : m_points | std::views::reverse) {
-        if (row.top() < area().center().y())
-            break;
+    double top = frame.bottom() - line;
+    for (const Point& point : drawnPoints() | std::views::reverse) {
         const QString kind = kindOf(point.kernel);
         if (listed.contains(kind))
             continue;
         listed.append(kind);
-        painter.setPen(Theme::current().dim);
-        painter.drawText(row, Qt::AlignRight, kind);
-        painter.fillRect(QRectF(row.right() + 4, row.center().y() - 4, 8, 8), colourOf(point.kernel));
-        row.translate(0, -line);
+        const double width = fontMetrics().horizontalAdvance(kind) + swatchRoom;
+        QRectF rect(frame.right() - width, top, width, line);
+        while (rect.top() >= frame.center().y() && coversDot(rect))
+            rect.translate(0, -line / 4);
+        if (rect.top() < frame.center().y())
+            continue;
+        rows.emplace_back(point.kernel, rect);
+        top = rect.top() - line;
+    }
+    return rows;
+}
+
+void Roofline::paintLegend(QPainter& painter) const {
+    painter.setPen(Theme::current().dim);
+    for (const auto& [kernel, rect] : legend()) {
+        painter.drawText(rect, Qt::AlignLeft, kindOf(kernel));
+        painter.fillRect(QRectF(rect.right() - swatchRoom + 4, rect.center().y() - 4, 8, 8), colourOf(kernel));
     }
 }
 
@@ -130,18 +159,15 @@ void Roofline::paintEvent(QPaintEvent*) {
     painter.setRenderHint(QPainter::Antialiasing);
     if (const std::optional<Peaks>& peaks = profile()->peaks)
         paintRoof(painter, *peaks);
-    constexpr std::size_t mostDrawn = 5000;
     for (const bool ofSelected : {false, true}) {
         painter.setPen(ofSelected ? QPen(Theme::current().text, 2) : QPen(Qt::NoPen));
-        for (const Point& point : std::span(m_points).last(std::min(m_points.size(), mostDrawn))) {
+        for (const Point& point : drawnPoints()) {
             if (isSelected(point.kernel) != ofSelected)
                 continue;
-            const double radius =
-                2.5 + 9 * std::sqrt(profile()->kernels[point.kernel].time.median / profile()->kernelMs);
             QColor colour = colourOf(point.kernel);
             colour.setAlphaF(ofSelected ? 1 : 0.75F);
             painter.setBrush(colour);
-            painter.drawEllipse(onScreen(point.place), radius, radius);
+            painter.drawEllipse(onScreen(point.place), radiusOf(point), radiusOf(point));
         }
     }
 }
