@@ -142,6 +142,10 @@ std::vector<std::string> summaryOf(const Profile& profile, const Baseline* basel
     std::vector<std::string> sentences;
     if (!profile.importedFrom.empty())
         sentences.push_back(formatted("From {}, with the profiler on:", profile.importedFrom.filename().string()));
+    if (const Engine& engine = profile.runtime.engine;
+        engine.kind != Engine::Kind::Ort &&
+        !std::ranges::contains(profile.kernels, engine.title(), &ProfiledKernel::place))
+        sentences.push_back(formatted("No node ran on {}, so these are ONNX Runtime's times.", engine.title()));
     sentences.push_back(formatted("Median {}, p95 {}, spread {}, in {}{}.", durationText(latency.median),
                                   durationText(latency.p95), durationText(latency.spread), counted(latency.runs, "run"),
                                   profile.sizes.empty() ? "" : " at " + sizesText(profile.sizes)));

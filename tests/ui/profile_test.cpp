@@ -159,6 +159,7 @@ void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
         user.search("Use oneDNN for the selected nodes");
         user.press(Qt::Key_F8);
         QVERIFY(user.find<QLabel>("profileSummary").text().contains("It was "));
+        QVERIFY(user.find<QLabel>("profileSummary").text().startsWith("Median "));
         const QMap<QString, QStringList> rows = timeRows(user);
         QCOMPARE(rows["MatMul  second"].back(), "on oneDNN");
         QVERIFY(rows["Gemm  first"].back().startsWith("FusedGemm"));
@@ -169,6 +170,15 @@ void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
     Driver user(path);
     QVERIFY(user.workspace().run().settings().runtime.engine ==
             (Engine{Engine::Kind::OneDnn, {findNode(user.model(), {}, "second")}}));
+}
+
+void WindowTest::saysWhenTheEngineRanNothing() {
+    Driver user(write(layers));
+    useBriefProfiles(user);
+    user.click(user.header("spare"));
+    user.search("Use oneDNN for the selected nodes");
+    user.press(Qt::Key_F8);
+    QVERIFY(user.find<QLabel>("profileSummary").text().startsWith("No node ran on oneDNN"));
 }
 
 void WindowTest::sweepsAndOpensTheOptimisedGraph() {

@@ -66,6 +66,7 @@ private Q_SLOTS:
     void keepsTheRooflinesLegendOffItsDots();
     void startsANewProfileAtItsSlowestNodes();
     void setsAProfileAgainstTheKeptOneOnAnotherEngine();
+    void saysWhenTheEngineRanNothing();
     void sweepsAndOpensTheOptimisedGraph();
     void loadsRemembersAndRemovesPlugins();
 
