@@ -11,6 +11,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDockWidget>
+#include <QFileDialog>
 #include <QLineEdit>
 #include <QMimeData>
 #include <QProcess>
@@ -147,6 +148,18 @@ void WindowTest::remembersItsPanelsAndTheme() {
     const QMainWindow& workbench = *user.window().findChild<QMainWindow*>();
     QCOMPARE(workbench.dockWidgetArea(workbench.findChild<QDockWidget*>("History")), Qt::TopDockWidgetArea);
     QCOMPARE(user.canvas().grab().toImage().pixelColor(2, 2), Theme::light().canvas);
+}
+
+void WindowTest::drawsTheFileDialogsArrowsInTheTextColour() {
+    for (const Theme* theme : {&Theme::light(), &Theme::dark()}) {
+        theme->apply();
+        QFileDialog dialog;
+        dialog.setOption(QFileDialog::DontUseNativeDialog);
+        for (const char* name : {"backButton", "forwardButton", "toParentButton"}) {
+            const QImage arrow = dialog.findChild<QAbstractButton*>(name)->icon().pixmap(32).toImage();
+            QCOMPARE(arrow.pixelColor(arrow.rect().center()), theme->text);
+        }
+    }
 }
 
 } // namespace graft::testing

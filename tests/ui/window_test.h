@@ -96,6 +96,7 @@ private Q_SLOTS:
     void offersEditsBackAfterAKill();
     void editsEachKindOfAttribute();
     void remembersItsPanelsAndTheme();
+    void drawsTheFileDialogsArrowsInTheTextColour();
 
 private:
     /// Saves ONNX text as a model in the test's folder.

@@ -2,12 +2,32 @@
 
 #include <QApplication>
 #include <QFile>
+#include <QPainter>
 #include <QPalette>
+#include <QProxyStyle>
 
 namespace graft {
 namespace {
 
 const Theme* applied = nullptr;
+
+/// Qt's own arrows, as in its file dialog, are black whatever the palette.
+class ThemedArrows : public QProxyStyle {
+public:
+    ThemedArrows() : QProxyStyle("Fusion") {}
+
+    QIcon standardIcon(StandardPixmap which, const QStyleOption* option, const QWidget* widget) const override {
+        QIcon icon = QProxyStyle::standardIcon(which, option, widget);
+        if (which != SP_ArrowBack && which != SP_ArrowForward && which != SP_FileDialogToParent)
+            return icon;
+        QPixmap arrow = icon.pixmap(32);
+        QPainter painter(&arrow);
+        painter.setCompositionMode(QPainter::CompositionMode_SourceIn);
+        painter.fillRect(arrow.rect(), Theme::current().text);
+        painter.end();
+        return arrow;
+    }
+};
 
 QString styleSheetOf(const Theme& theme) {
     QFile file(":/style.qss");
@@ -78,7 +98,7 @@ void Theme::apply() const {
     if (applied == this)
         return;
     if (!std::exchange(applied, this)) {
-        QApplication::setStyle("Fusion");
+        QApplication::setStyle(new ThemedArrows);
         QFont font = QApplication::font();
         font.setPointSizeF(std::max(font.pointSizeF(), 10.0));
         QApplication::setFont(font);
