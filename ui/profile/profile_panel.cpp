@@ -63,7 +63,7 @@ ProfilePanel::ProfilePanel()
     m_results = results;
     results->addWidget(m_table);
     results->addWidget(m_pages);
-    results->setSizes({6700, 3300});
+    results->setSizes({7000, 3000});
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->addLayout(makeControls());
