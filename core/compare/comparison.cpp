@@ -60,7 +60,7 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
     else if (!diverging.insertedBefore.empty())
         sentences.push_back(formatted("The other model has {} just before it.", diverging.insertedBefore));
     else if (diverging.own)
-        sentences.emplace_back("The error is the node's own: it has it with the same inputs too.");
+        sentences.emplace_back("The error is the node's own: it remains when both get the same inputs.");
 
     const ComparedValue* worst = nullptr;
     for (const ComparedValue& each : values)
