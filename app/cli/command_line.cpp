@@ -116,7 +116,7 @@ private:
             "new", create, "Start a model from nothing, with the commands of edit",
             "  graft new -o out.onnx -e 'add-input x float32[n,4]' -e \"rewrite 'y = Relu (x)'\" -e 'add-output y'"));
         addEditing(
-            add("sample", sample, "Write a small image classifier to try Graft on", "  graft sample -o model.onnx"));
+            add("sample", sample, "Write a small image classifier to try Graft on", "  graft sample -o sample.onnx"));
     }
 
     void addTolerances(CLI::App& command) {
