@@ -29,6 +29,9 @@ void Timing::add(const Timing& other, double share) {
 }
 
 bool Timing::differsFrom(const Timing& before) const {
+    // A kernel that came or went is no noise, however short or uneven its runs were.
+    if ((median > 0) != (before.median > 0))
+        return true;
     // The runs of one process agree better than two processes do, and the runtime's clock counts microseconds.
     constexpr double betweenProcesses = 0.05;
     constexpr double resolution = 0.002;
