@@ -83,6 +83,9 @@ private Q_SLOTS:
     void keepsMarkupInNamesAsText();
     void listsItsKeysInTheManual();
 
+    // colour_test.cpp
+    void keepsColoursApartForColourBlindUsers();
+
     // backend_models_test.cpp
     void opensSavesAndDrawsEachOfOnnxsTestModels();
 

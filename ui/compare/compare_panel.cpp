@@ -7,6 +7,7 @@
 #include "ui/look/row_table.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/colouring.h"
 
 #include <QFileDialog>
 #include <QSplitter>
@@ -269,11 +270,8 @@ void ComparePanel::showChanges(const Shared<ModelDiff>& diff) {
     m_table->show({{"Change", 100}, {"Of", 240}, {"How"}}, diff->changes.size(),
                   [diff](std::size_t row, int column) -> Cell {
                       const Change& change = diff->changes[row];
-                      const Theme& theme = Theme::current();
                       const auto kind = std::to_underlying(change.kind);
-                      return column == 0 ? Cell{shown(Change::kindNames[kind]),
-                                                {},
-                                                std::array{theme.value, theme.error, theme.symbol}[kind]}
+                      return column == 0 ? Cell{shown(Change::kindNames[kind]), {}, changeColour(change.kind)}
                                          : Cell{shown(column == 1 ? change.title() : joined(change.details, "; "))};
                   });
     m_table->onChosen = [this, diff](std::size_t row) {

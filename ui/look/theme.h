@@ -27,6 +27,7 @@ struct Theme {
     QColor selection;
     /// Named dimensions, warnings and the step marker.
     QColor symbol;
+    /// Leans to blue, or it would look like `symbol` to those who confuse red and green.
     QColor error;
     /// Values of a run.
     QColor value;

@@ -26,7 +26,7 @@ Cell changeCell(const ProfileRow& row) {
     const Theme& theme = Theme::current();
     if (!row.time.differsFrom(*row.before))
         return {row.time.median > 0 ? "≈" : "", 0, theme.dim};
-    return {shown(changeText(row.time, *row.before)), change, change < 0 ? theme.value : theme.symbol};
+    return {shown(changeText(row.time, *row.before)), change, change < 0 ? theme.accent : theme.symbol};
 }
 
 Cell rateCell(const ProfileRow& row) {

@@ -44,14 +44,15 @@ NodeTints ofNumbers(const Model& model, const Comparison& comparison, bool isOwn
 }
 
 NodeTints ofChanges(const Model& model, const ModelDiff& diff) {
-    const Theme& theme = Theme::current();
     NodeTints tints;
-    for (const Change& change : diff.changes)
+    for (const Change& change : diff.changes) {
+        const QColor colour = changeColour(change.kind);
         raise(tints, model, change.node,
-              change.kind == Change::Kind::Added ? Tint{3, theme.value, "+ added"}
+              change.kind == Change::Kind::Added ? Tint{3, colour, "+ added"}
               : change.kind == Change::Kind::Removed
-                  ? Tint{1, theme.error, "− " + shown(change.opType) + " before"}
-                  : Tint{2, theme.symbol, change.subject == Change::Subject::Weight ? "~ weight" : "~ changed"});
+                  ? Tint{1, colour, "− " + shown(change.opType) + " before"}
+                  : Tint{2, colour, change.subject == Change::Subject::Weight ? "~ weight" : "~ changed"});
+    }
     return tints;
 }
 
@@ -65,6 +66,12 @@ std::optional<HeatScale> heatScaleOf(Colouring colouring, const Comparer& compar
     if ((colouring == Colouring::Comparison || colouring == Colouring::OwnError) && comparer.numbers())
         return HeatScale{"80 dB", "0 dB: all noise"};
     return std::nullopt;
+}
+
+QColor changeColour(Change::Kind kind) {
+    const Theme& theme = Theme::current();
+    // Not green for what was added: from afar a node has only its colour, and many people confuse green with red.
+    return std::array{theme.accent, theme.error, theme.symbol}[std::to_underlying(kind)];
 }
 
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer) {

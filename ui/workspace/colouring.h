@@ -18,6 +18,7 @@ struct HeatScale {
 /// None where the colours are not those of heat.
 std::optional<HeatScale> heatScaleOf(Colouring colouring, const Comparer& comparer);
 
+QColor changeColour(Change::Kind kind);
 /// Null for the kinds of ops, and for time. It reads the model and the run as they are when it is called.
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer);
 /// By a node's share of the time. `profile` may be null.
