@@ -36,6 +36,13 @@ def test_an_overflow_that_only_stepping_has_is_told(graft, tmp_path):
     assert graft("run", model, "--input-value", "x=3", "--step").stderr == ""
 
 
+def test_steps_that_prepack_give_the_very_bits_of_a_plain_run(graft, tmp_path):
+    model = write_model(tmp_path, "g (float[1, 300] x) => (float[1, 20] y) { y = MatMul (x, w) }", w=floats(300, 20))
+    graft("run", model, "--optimisation", "off", "-o", tmp_path / "plain.npz")
+    graft("run", model, "--step", "--session-option", "session.disable_prepacking=0", "-o", tmp_path / "stepped.npz")
+    np.testing.assert_array_equal(np.load(tmp_path / "stepped.npz")["y"], np.load(tmp_path / "plain.npz")["y"])
+
+
 def test_no_memory_for_values_changes_no_output(graft, shared, tmp_path):
     for name, budget in (("usual", []), ("none", ["--memory", 0])):
         graft("run", shared / "yunet-dynamic.onnx", "--step", "-o", tmp_path / f"{name}.npz", *budget)
