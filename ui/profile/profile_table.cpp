@@ -56,7 +56,7 @@ void ProfileTable::list(const QString& heading, std::vector<ProfileRow> rows, do
                           }});
         fields.push_back({{"GFLOP/s", 72, "Its floating-point operations in a second"}, rateCell});
     }
-    fields.push_back({{"Kernel", 112,
+    fields.push_back({{"Kernel", 128,
                        "What the runtime ran for it, and where if not on its own CPU kernels. A fused kernel's time is "
                        "split by FLOPs."},
                       [](const ProfileRow& row) {
