@@ -6,6 +6,7 @@
 #include "core/io/data_ledger.h"
 #include "core/io/external_data.h"
 #include "core/io/model_stream.h"
+#include "core/io/model_text.h"
 #include "core/model/export.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
@@ -40,16 +41,7 @@ void clearData(onnx::TensorProto& tensor) {
 }
 
 SaveResult saveText(const Model& model, const fs::path& target) {
-    constexpr std::uint64_t mostBytes = std::uint64_t{256} << 20;
-    onnx::ModelProto proto = toProto(model);
-    std::uint64_t bytes = 0;
-    forEachTensor(proto, [&bytes](onnx::TensorProto& tensor, TensorRole) {
-        bytes += byteCount(tensor.data_type(), dimsOf(tensor)).value_or(0);
-    });
-    if (bytes > mostBytes)
-        fail("Cannot write {}: the weights have {}, and text takes at most {}.", target.string(), byteSize(bytes),
-             byteSize(mostBytes));
-    writeFile(target, toText(model, proto));
+    writeFile(target, modelFileText(model, target));
     return {std::make_shared<const SourceFile>(target)};
 }
 

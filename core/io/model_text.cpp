@@ -1,0 +1,27 @@
+#include "core/io/model_text.h"
+
+#include "core/io/onnx_text.h"
+#include "core/model/error.h"
+#include "core/model/export.h"
+#include "core/model/proto_walk.h"
+#include "core/model/tensor_proto.h"
+#include "core/model/text.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace graft {
+
+std::string modelFileText(const Model& model, const std::filesystem::path& target) {
+    constexpr std::uint64_t mostBytes = std::uint64_t{256} << 20;
+    onnx::ModelProto proto = toProto(model);
+    std::uint64_t bytes = 0;
+    forEachTensor(proto, [&bytes](onnx::TensorProto& tensor, TensorRole) {
+        bytes += byteCount(tensor.data_type(), dimsOf(tensor)).value_or(0);
+    });
+    if (bytes > mostBytes)
+        fail("Cannot write {}: the weights have {}, and text takes at most {}.", target.string(), byteSize(bytes),
+             byteSize(mostBytes));
+    return toText(model, proto);
+}
+
+} // namespace graft
