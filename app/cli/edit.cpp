@@ -4,7 +4,7 @@
 #include "core/document/sample_model.h"
 #include "core/edit/recipe.h"
 #include "core/infer/declarations.h"
-#include "core/io/onnx_text.h"
+#include "core/io/model_formats.h"
 #include "core/io/open.h"
 #include "core/io/save.h"
 #include "core/model/text.h"
@@ -70,7 +70,8 @@ ExitCode editAndSave(Model model, const Arguments& arguments) {
                                                           : WeightLayout::OneFile;
     saveModel(withTrueDeclarations(editor.model(), editor.shapes()), arguments.output,
               {.origin = arguments.model, .layout = layout});
-    if (isTextModel(arguments.output) && !isTextModel(arguments.model))
+    if (formatByName(arguments.output) == ModelFormat::OnnxText &&
+        formatByName(arguments.model) != ModelFormat::OnnxText)
         printMessage("note: text leaves out the notes and metadata of nodes and values.");
     warnOfErrors(editor.model(), editor.shapes());
     return Fine;

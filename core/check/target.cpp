@@ -2,6 +2,7 @@
 
 #include "core/io/pending_file.h"
 #include "core/io/text_lines.h"
+#include "core/io/typography.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
@@ -21,27 +22,47 @@ int wholeNumber(std::string_view text) {
     return *number;
 }
 
+/// In lower case. The list may be written as in Python or JSON, with brackets and quotes.
+std::vector<std::string> listedWords(const QString& list) {
+    static const QRegularExpression separator(R"([,;\s"'\[\]]+)");
+    std::vector<std::string> words;
+    for (const QString& word : list.toLower().remove("ai.onnx::").split(separator, Qt::SkipEmptyParts))
+        words.push_back(word.toStdString());
+    return words;
+}
+
+/// A word with a stray character would match no op, and so quietly change what the target takes.
+std::vector<std::string> opNames(const QString& list) {
+    static const QRegularExpression form(R"(^([\w.-]+::)?([\w.:-]+|\*)$)",
+                                         QRegularExpression::UseUnicodePropertiesOption);
+    const std::vector<std::string> words = listedWords(list);
+    for (const std::string& word : words) {
+        const QString name = QString::fromStdString(word);
+        if (name.contains(QChar::ReplacementCharacter))
+            fail("The line is not UTF-8. Save the target in that encoding.");
+        if (!name.contains(form))
+            fail("\"{}\" is not the name of an op.", word);
+    }
+    return words;
+}
+
 void readSetting(Target& target, const std::string& line) {
     static const QRegularExpression form(R"(^([\w -]+?)\s*[:=]\s*([^#]*?)\s*(#.*)?$)");
-    static const QRegularExpression separator(R"([,\s]+)");
     const QRegularExpressionMatch match = form.match(QString::fromStdString(line));
     if (!match.hasMatch())
         fail("It should read \"KEY: VALUE\".");
     const QString key = match.captured(1).toLower().replace(QRegularExpression("[ _]"), "-");
     const std::string value = match.captured(2).toStdString();
-    std::vector<std::string> words;
-    for (const QString& word : match.captured(2).toLower().remove("ai.onnx::").split(separator, Qt::SkipEmptyParts))
-        words.push_back(word.toStdString());
 
     if (key == "name") {
         target.name = value;
     } else if (key == "ops") {
-        (target.ops ? *target.ops : target.ops.emplace()).insert_range(words);
+        (target.ops ? *target.ops : target.ops.emplace()).insert_range(opNames(match.captured(2)));
     } else if (key == "not-ops") {
-        target.forbiddenOps.insert_range(words);
+        target.forbiddenOps.insert_range(opNames(match.captured(2)));
     } else if (key == "types") {
         std::set<int>& types = target.types ? *target.types : target.types.emplace();
-        for (const std::string& word : words) {
+        for (const std::string& word : listedWords(match.captured(2))) {
             if (!findElementType(word))
                 fail("\"{}\" is no element type.", word);
             types.insert(findElementType(word)->number);
@@ -161,9 +182,9 @@ private:
 Target readTarget(const std::filesystem::path& path) {
     Target target{path, path.stem().string()};
     std::multimap<int, std::string> mistakes;
-    for (const TextLine& line : textLines(readFile(path))) {
+    for (const TextLine& line : textLines(readFile(path), path.string())) {
         try {
-            readSetting(target, line.text);
+            readSetting(target, withPlainPunctuation(line.text));
         } catch (const Error& error) {
             mistakes.emplace(line.number, error.what());
         }

@@ -1,8 +1,10 @@
 #include "core/edit/recipe.h"
 
-#include "core/io/pending_file.h"
+#include "core/io/onnx_text.h"
+#include "core/io/text_lines.h"
+#include "core/model/text.h"
 
-#include <QTextStream>
+#include <QByteArrayView>
 
 namespace graft {
 
@@ -16,18 +18,28 @@ void atLine(const std::filesystem::path& path, int number, const std::function<v
     }
 }
 
+bool isUtf8(std::string_view text) {
+    return QByteArrayView(text).isValidUtf8();
+}
+
+/// A comment may be in any encoding. A word in another would become a name that nobody meant.
+Words wordsOf(const std::string& line) {
+    const Words words = splitWords(line);
+    const auto foreign = std::ranges::find_if_not(words, isUtf8);
+    if (foreign != words.end() && !isUtf8(line))
+        fail("\"{}\" is not UTF-8. Save the recipe in that encoding.", printable(*foreign));
+    return words;
+}
+
 } // namespace
 
 std::vector<RecipeLine> readRecipe(const std::filesystem::path& path) {
-    QTextStream stream(QByteArray::fromStdString(readFile(path)));
+    const auto besideRecipe = [&path](const std::filesystem::path& named) { return path.parent_path() / named; };
     std::vector<RecipeLine> lines;
-    QString text;
-    for (int number = 1; stream.readLineInto(&text); ++number) {
-        atLine(path, number, [&] {
-            if (const Words words = splitWords(text.toStdString()); !words.empty())
-                lines.push_back({number, withPaths(words, [&path](const std::filesystem::path& named) {
-                                     return path.parent_path() / named;
-                                 })});
+    for (const TextLine& line : splitLines(readTextFile(path))) {
+        atLine(path, line.number, [&] {
+            if (const Words words = wordsOf(line.text); !words.empty())
+                lines.push_back({line.number, withPaths(words, besideRecipe)});
         });
     }
     return lines;

@@ -1,14 +1,14 @@
 #include "core/edit/words.h"
 
+#include "core/io/typography.h"
 #include "core/model/error.h"
 #include "core/model/text.h"
 
 namespace graft {
 namespace {
 
-bool isBlank(char c) {
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
-}
+constexpr std::string_view enDash = "\u2013";
+constexpr std::string_view emDash = "\u2014";
 
 class Splitter {
 public:
@@ -16,13 +16,37 @@ public:
 
     Words split() {
         Words words;
-        while (!(m_rest = m_rest.substr(std::min(m_rest.find_first_not_of(" \t\r\n"), m_rest.size()))).empty() &&
-               m_rest.front() != '#')
+        for (skipBlanks(); !m_rest.empty() && m_rest.front() != '#'; skipBlanks())
             words.push_back(word());
         return words;
     }
 
 private:
+    bool isAtBlank() const {
+        if (const std::optional<Lookalike> lookalike = leadingLookalike(m_rest))
+            return lookalike->plain == " ";
+        return m_rest.find_first_of(" \t\r\n") == 0;
+    }
+
+    /// Also those of no width.
+    void skipBlanks() {
+        while (!m_rest.empty()) {
+            const std::optional<Lookalike> lookalike = leadingLookalike(m_rest);
+            const bool isInvisible = lookalike && lookalike->plain.empty();
+            if (!isInvisible && !isAtBlank())
+                return;
+            m_rest.remove_prefix(lookalike ? lookalike->length : 1);
+        }
+    }
+
+    /// A word processor makes one long dash of the two hyphens before an option.
+    bool skipOptionDash() {
+        for (const std::string_view dash : {enDash, emDash})
+            if (m_rest.starts_with(dash) && m_rest.find_first_of("abcdefghijklmnopqrstuvwxyz") == dash.size())
+                return skip(dash);
+        return false;
+    }
+
     char next(std::string_view missing) {
         if (m_rest.empty())
             fail("The line ends where {} should be.", missing);
@@ -38,8 +62,8 @@ private:
     }
 
     std::string word() {
-        std::string text;
-        while (!m_rest.empty() && !isBlank(m_rest.front())) {
+        std::string text = skipOptionDash() ? "--" : "";
+        while (!m_rest.empty() && !isAtBlank()) {
             if (skip("$'")) {
                 while (!skip("'"))
                     text += skip("\\") ? escape() : next("a closing '");
@@ -49,6 +73,15 @@ private:
             } else if (skip("\"")) {
                 while (!skip("\""))
                     text += skip("\\\"") ? '"' : skip("\\\\") ? '\\' : skip("\\$") ? '$' : next("a closing \"");
+            } else if (const std::optional<CurlyQuotation> quotation = leadingCurlyQuotation(m_rest)) {
+                text += quotation->inside;
+                m_rest.remove_prefix(quotation->length);
+            } else if (const std::optional<Lookalike> lookalike = leadingLookalike(m_rest)) {
+                // Between letters an en dash is part of a name, and no minus sign.
+                const bool isInName =
+                    m_rest.starts_with(enDash) && !text.empty() && !std::string_view(",=[(").contains(text.back());
+                text += isInName ? enDash : lookalike->plain;
+                m_rest.remove_prefix(lookalike->length);
             } else {
                 skip("\\");
                 text += next("the character after a backslash");

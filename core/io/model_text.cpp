@@ -1,5 +1,6 @@
 #include "core/io/model_text.h"
 
+#include "core/io/model_formats.h"
 #include "core/io/onnx_text.h"
 #include "core/model/error.h"
 #include "core/model/export.h"
@@ -21,7 +22,11 @@ std::string modelFileText(const Model& model, const std::filesystem::path& targe
     if (bytes > mostBytes)
         fail("Cannot write {}: the weights have {}, and text takes at most {}.", target.string(), byteSize(bytes),
              byteSize(mostBytes));
-    return toText(model, proto);
+    const ModelFormat format = formatByName(target);
+    if (format == ModelFormat::OnnxText)
+        return toText(model, proto);
+    forEachTensor(proto, [&model](onnx::TensorProto& tensor, TensorRole) { loadInto(model, tensor); });
+    return protobufText(std::move(proto), format);
 }
 
 } // namespace graft

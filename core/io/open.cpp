@@ -1,8 +1,7 @@
 #include "core/io/open.h"
 
-#include "core/io/onnx_text.h"
-
 #include "core/io/external_data.h"
+#include "core/io/model_formats.h"
 #include "core/io/scanner.h"
 #include "core/model/importer.h"
 #include "core/model/text.h"
@@ -12,10 +11,15 @@
 namespace graft {
 namespace {
 
-/// Says what a file that did not parse is instead.
-[[noreturn]] void explain(const SourceFile& file, const std::string& name, const WireFault& fault) {
+std::string firstBytes(const SourceFile& file) {
     std::string start(std::min<std::uint64_t>(file.size(), 64), '\0');
     file.read(0, start.data(), start.size());
+    return start;
+}
+
+/// Says what a file that did not parse is instead.
+[[noreturn]] void explain(const SourceFile& file, const std::string& name, const WireFault& fault) {
+    const std::string start = firstBytes(file);
     if (start.empty())
         fail("{} is empty, so it is not an ONNX model.", name);
     if (start.contains("git-lfs.github.com/spec"))
@@ -34,6 +38,16 @@ namespace {
         if (start.starts_with(magic))
             fail("{} is not an ONNX model: it is {}.", name, what);
 
+    // A FlatBuffer names its format after the offset of its root.
+    constexpr std::size_t identifierOffset = 4;
+    const std::string identifier = start.substr(std::min(identifierOffset, start.size()));
+    if (identifier.starts_with("ORTM"))
+        fail("{} is not an ONNX model: it is in ONNX Runtime's own ORT format, which Graft does not read. Open the "
+             ".onnx file that it was converted from.",
+             name);
+    if (identifier.starts_with("TFL3"))
+        fail("{} is not an ONNX model: it is a TensorFlow Lite model.", name);
+
     // Every exporter writes ir_version, a small number, first.
     const bool startsAsModel = start.size() > 1 && start[0] == 0x08 && start[1] > 0 && start[1] < 32;
     if (startsAsModel && fault.neededSize != 0)
@@ -44,13 +58,10 @@ namespace {
     fail("{} is not an ONNX model: its bytes are not a ModelProto.", name);
 }
 
-onnx::ModelProto readTextModel(const std::filesystem::path& path) {
-    const std::string text = readTextFile(path);
-    try {
-        return parseModelText(text);
-    } catch (const Error& error) {
-        fail("{} is not a model in ONNX's text syntax. {}", path.string(), error.what());
-    }
+/// The content counts first, since `onnx.save` writes any format under any name if it is told to.
+ModelFormat formatOf(const SourceFile& file, const std::filesystem::path& path) {
+    const ModelFormat byContent = formatByContent(firstBytes(file));
+    return byContent == ModelFormat::Binary ? formatByName(path) : byContent;
 }
 
 } // namespace
@@ -60,7 +71,9 @@ OpenedModel openModel(const std::filesystem::path& path, const Progress& progres
     OpenedModel opened{.file = std::make_shared<const SourceFile>(path)};
     onnx::ModelProto proto;
     try {
-        proto = isTextModel(path) ? readTextModel(path) : scanModel(opened.file, opened.model, progress.part(0, 0.3));
+        const ModelFormat format = formatOf(*opened.file, path);
+        proto = format == ModelFormat::Binary ? scanModel(opened.file, opened.model, progress.part(0, 0.3))
+                                              : readTextModel(path, format);
     } catch (const WireError& error) {
         explain(*opened.file, path.string(), error.fault());
     }

@@ -1,10 +1,11 @@
-#include "core/io/datum_files.h"
+#include "core/io/model_formats.h"
 #include "core/io/onnx_text.h"
 #include "core/io/pending_file.h"
+#include "core/io/text_lines.h"
+#include "core/io/typography.h"
 #include "core/model/limits.h"
 
 #include <QRegularExpression>
-#include <QStringDecoder>
 #include <onnx/defs/function.h>
 
 namespace graft {
@@ -45,7 +46,8 @@ void guarded(const std::string& text, const std::function<void()>& parse) {
 }
 
 template <class Proto>
-Proto parseWhole(const std::string& text) {
+Proto parseWhole(const std::string& typed) {
+    const std::string text = withPlainPunctuation(typed);
     Proto proto;
     guarded(text, [&] {
         onnx::OnnxParser parser(text.c_str());
@@ -69,23 +71,20 @@ onnx::FunctionProto parseFunctionText(const std::string& text) {
 }
 
 onnx::GraphProto parseNodesText(const std::string& text) {
-
+    const std::string plain = withPlainPunctuation(text);
     onnx::FunctionProto function;
-    guarded(text, [&] { onnx::FunctionBuilder(function).Add(text.c_str()); });
+    guarded(plain, [&] { onnx::FunctionBuilder(function).Add(plain.c_str()); });
     onnx::GraphProto graph;
     graph.mutable_node()->Swap(function.mutable_node());
     return graph;
 }
 
 bool isTextModel(const std::filesystem::path& path) {
-    return hasExtension(path, ".onnxtxt") || hasExtension(path, ".onnxtext") || hasExtension(path, ".txt");
+    return formatByName(path) != ModelFormat::Binary;
 }
 
 std::string readTextFile(const std::filesystem::path& path) {
-    std::string bytes = readFile(path);
-    // With no mark it stays as it is, since strings in a model may be any bytes.
-    const auto encoding = QStringConverter::encodingForData(bytes);
-    return encoding ? QString(QStringDecoder(*encoding)(bytes)).toStdString() : bytes;
+    return decodedText(readFile(path), path.string());
 }
 
 } // namespace graft

@@ -1,6 +1,7 @@
 #include "core/ops/declaration_text.h"
 
 #include "core/io/text_lines.h"
+#include "core/io/typography.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/literals.h"
@@ -49,7 +50,8 @@ private:
         }
     }
 
-    void readLine(const TextLine& line) {
+    void readLine(const TextLine& written) {
+        const TextLine line{written.number, std::string(trimmed(withPlainPunctuation(written.text)))};
         const auto [word, rest] = firstWord(line.text);
         const std::string keyword = lowerCase(word);
         if (keyword == "op") {
@@ -76,7 +78,8 @@ private:
         } else if (flags.contains(keyword) && rest.empty()) {
             std::invoke(flags.at(keyword), *m_builder);
         } else if (keyword == "doc") {
-            m_builder->Doc(rest);
+            // Prose keeps its own quotes and dashes.
+            m_builder->Doc(written.text.starts_with(std::string(word) + ' ') ? firstWord(written.text).second : rest);
         } else if (keyword == "deprecated") {
             m_builder->Deprecated(parseVersion(firstWord(rest).first), std::string(firstWord(rest).second));
         } else if (ShapeScript::isKeyword(keyword)) {
@@ -120,7 +123,7 @@ std::string attributeSpec(const onnx::AttributeProto& attribute) {
 } // namespace
 
 std::vector<OpDef> parseDeclarations(const std::string& bytes, const std::string& source) {
-    return DeclarationReader().read(textLines(bytes), source);
+    return DeclarationReader().read(textLines(bytes, source), source);
 }
 
 std::string draftDeclaration(const Model& model, NodeId id,

@@ -1,5 +1,6 @@
 #include "core/ops/literals.h"
 
+#include "core/io/typography.h"
 #include "core/model/error.h"
 #include "core/model/limits.h"
 #include "core/model/tensor_proto.h"
@@ -25,14 +26,20 @@ std::string_view withoutBrackets(std::string_view text) {
     return isBracketed(text) ? text.substr(1, text.size() - 2) : text;
 }
 
-/// Numbers may also be separated by spaces alone, and a comma may end the list, as in Python's `(1,)`.
-std::vector<std::string_view> numberItems(std::string_view text) {
-    text = withoutBrackets(text);
-    std::vector<std::string_view> items = splitList(text, text.contains(',') ? ',' : ' ');
-    if (!text.contains(','))
-        std::erase(items, std::string_view());
-    else if (items.back().empty())
-        items.pop_back();
+/// Numbers may also be separated by spaces alone, and a comma may end the list, as in Python's `(1,)`. A line end
+/// separates them too.
+std::vector<std::string> numberItems(std::string_view text) {
+    const std::string plain = withPlainPunctuation(text);
+    const char separator = plain.contains(',') ? ',' : ' ';
+    std::vector<std::string> items;
+    for (const std::string_view line : splitList(withoutBrackets(plain), '\n')) {
+        std::vector<std::string_view> pieces = splitList(line, separator);
+        if (separator == ' ')
+            std::erase(pieces, std::string_view());
+        else if (!pieces.empty() && pieces.back().empty())
+            pieces.pop_back();
+        items.insert(items.end(), pieces.begin(), pieces.end());
+    }
     return items;
 }
 
@@ -69,7 +76,7 @@ std::string stringItem(std::string_view item) {
 
 template <class Number>
 Number requireNumber(std::string_view text) {
-    const auto number = parseNumber<Number>(text);
+    const auto number = parseNumber<Number>(withPlainPunctuation(text));
     if (!number)
         fail("\"{}\" is not {}.", text, std::is_integral_v<Number> ? "a whole number" : "a float32 number");
     return *number;
@@ -159,7 +166,7 @@ AttributeType attributeTypeNamed(std::string_view name) {
 }
 
 AttributeType guessAttributeType(std::string_view text) {
-    const std::vector<std::string_view> items = numberItems(text);
+    const std::vector<std::string> items = numberItems(text);
     const bool isList = items.size() > 1 || isBracketed(trimmed(text));
     if (items.empty() && !isList)
         return AttributeType::String;
@@ -246,7 +253,7 @@ Tensor parseTensor(std::string_view text, int elementType) {
     }
     std::vector<std::string> items = stringItems(typed.rest);
     if (type != dtype::string)
-        items = numberItems(typed.rest) | std::ranges::to<std::vector<std::string>>();
+        items = numberItems(typed.rest);
 
     Dims dims;
     if (typed.shape)
@@ -274,6 +281,9 @@ std::string elementsText(const Tensor& tensor) {
 }
 
 onnx::TensorShapeProto parseShape(std::string_view text) {
+    // A number beside a no-break space would pass for a name.
+    const std::string plain = withPlainPunctuation(text);
+    text = plain;
     onnx::TensorShapeProto shape;
     if (lowerCase(trimmed(text)) == "scalar")
         return shape;

@@ -4,6 +4,7 @@
 #include "core/edit/recipe.h"
 #include "core/infer/declarations.h"
 #include "core/io/datum_files.h"
+#include "core/io/model_formats.h"
 #include "core/io/onnx_text.h"
 #include "core/io/save.h"
 #include "core/io/state_folder.h"
@@ -102,8 +103,9 @@ void exportModel(Workspace& workspace, QWidget* parent) {
         const Words notes = ir.empty() ? Words() : editor.apply({"set-ir-version", ir}, progress).report.notes;
         saveModel(withTrueDeclarations(editor.model(), editor.shapes()), path, {.progress = progress, .layout = form});
         return formatted("Exported {}. {}", path.filename().string(),
-                         isTextModel(path) ? "Text leaves out the notes and metadata of nodes and values."
-                                           : joined(notes, " "));
+                         formatByName(path) == ModelFormat::OnnxText
+                             ? "Text leaves out the notes and metadata of nodes and values."
+                             : joined(notes, " "));
     });
 }
 
