@@ -22,13 +22,21 @@ std::pair<std::string, std::string> splitAtInput(const Model& model, const std::
     return {text.substr(0, split), text.substr(split + 1)};
 }
 
+/// One command may make inputs many times, for several sets or sizes.
+void tellOnce(const std::string& note) {
+    static std::set<std::string> told;
+    if (told.insert(note).second)
+        printMessage("note: " + note);
+}
+
 } // namespace
 
 InputSpec inputSpecOf(const Model& model, const Arguments& arguments) {
     InputSpec spec{.set = arguments.inputSet,
                    .dims = parseDimValues(model, arguments.dims),
                    .seed = arguments.seed,
-                   .readImage = readImage};
+                   .readImage = readImage,
+                   .tell = tellOnce};
     for (const std::string& text : arguments.inputFiles) {
         const auto [name, file] = splitAtInput(model, text, "--input takes NAME=FILE");
         if (file.empty())

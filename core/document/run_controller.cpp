@@ -159,6 +159,8 @@ RunController::Work RunController::workFor(Move move, NodeId target, const std::
         if (move == Move::Plain) {
             const auto [milliseconds, hasLoaded] = engine.runPlain(progress);
             *remark = formatted("Ran in {:.1f} ms{}", milliseconds, hasLoaded ? ", loading included" : "");
+            if (const std::string summary = engine.inputSummary(); !summary.empty())
+                *remark += ". " + summary;
             return;
         }
         Debugger& debugger = engine.stepping();
@@ -192,6 +194,8 @@ RunController::Work RunController::workFor(Move move, NodeId target, const std::
         }
         if (const Pause pause = debugger.pause(); pause.isFinished || pause.culprit)
             *remark = engine.steppingOverflow(progress);
+        if (remark->empty() && debugger.pause().isFinished)
+            *remark = engine.inputSummary();
     };
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/debug/debugger.h"
 #include "core/edit/editor.h"
-#include "core/run/inputs.h"
+#include "core/run/input_notes.h"
 
 namespace graft {
 
@@ -46,6 +46,8 @@ public:
     void restart(const Progress& progress);
     /// The whole model in one go. Returns the milliseconds that it took, and whether it had to be loaded in them.
     std::pair<double, bool> runPlain(const Progress& progress);
+    /// Which inputs were made up or derived. Empty if all were given.
+    std::string inputSummary() const { return graft::inputSummary(m_model, m_inputs); }
     StoredValue valueOf(ValueId id, const Progress& progress);
     std::string steppingOverflow(const Progress& progress) { return m_debugger->steppingOverflow(*m_worker, progress); }
 

@@ -1,6 +1,8 @@
 #include "core/io/datum_files.h"
 
+#include "core/io/csv_tensor.h"
 #include "core/io/npy.h"
+#include "core/io/npz_reader.h"
 #include "core/io/pending_file.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/text.h"
@@ -138,10 +140,18 @@ bool hasExtension(const std::filesystem::path& path, std::string_view extension)
     return lowerCase(path.extension().string()) == extension;
 }
 
-NamedDatum readDatumFile(const std::filesystem::path& path, const onnx::TypeProto* expected) {
-    const std::string bytes = readFile(path);
-    if (hasExtension(path, ".npy"))
+bool isTableFile(const std::filesystem::path& path) {
+    return hasExtension(path, ".csv") || hasExtension(path, ".tsv");
+}
+
+NamedDatum readDatumFile(const std::filesystem::path& path, const onnx::TypeProto* expected, const std::string& name) {
+    std::string bytes = readFile(path);
+    if (bytes.starts_with("PK\x03\x04") || hasExtension(path, ".npz"))
+        return {.datum = {.tensor = NpzReader(std::move(bytes), path.string()).readOne(name)}};
+    if (bytes.starts_with("\x93NUMPY") || hasExtension(path, ".npy"))
         return {.datum = {.tensor = parseNpy(bytes, path.string())}};
+    if (isTableFile(path))
+        return {.datum = {.tensor = parseCsvTensor(bytes, path.string())}};
     switch (expected ? expected->value_case() : onnx::TypeProto::kTensorType) {
     case onnx::TypeProto::kSequenceType:
         return parseAs<onnx::SequenceProto>(bytes, path);

@@ -11,9 +11,12 @@ struct NamedDatum {
     Datum datum;
 };
 
-/// A `.npy` file, or a `.pb` file. The latter does not say which message it holds, so `expected` does; null means a
-/// tensor.
-NamedDatum readDatumFile(const std::filesystem::path& path, const onnx::TypeProto* expected);
+/// A `.npy`, `.npz`, `.csv`, `.tsv` or `.pb` file. The last does not say which message it holds, so `expected` does;
+/// null means a tensor. Of several arrays in a `.npz` file, the one called `name` is read.
+NamedDatum readDatumFile(const std::filesystem::path& path, const onnx::TypeProto* expected,
+                         const std::string& name = {});
+/// Whether it is a `.csv` or `.tsv` file, which has rows and columns whatever the shape of its tensor.
+bool isTableFile(const std::filesystem::path& path);
 /// As the TensorProto, SequenceProto, MapProto or OptionalProto that fits. `type` may be null.
 std::string serializeDatum(const NamedDatum& value, const onnx::TypeProto* type);
 

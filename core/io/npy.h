@@ -11,7 +11,6 @@ Tensor parseNpy(std::string_view bytes, const std::string& name);
 /// Throws for element types that NumPy lacks.
 std::string toNpy(const Tensor& tensor, const std::string& name);
 
-NamedTensors readNpz(const std::filesystem::path& path);
 void writeNpz(const std::filesystem::path& path, const NamedTensors& tensors);
 
 } // namespace graft

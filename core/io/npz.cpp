@@ -23,36 +23,7 @@ Archive openArchive(const std::filesystem::path& path, int flags) {
     return archive;
 }
 
-/// Grows with what is really there, since the size that an archive states may be false.
-std::string readEntry(zip_t* archive, zip_uint64_t index, const std::string& name) {
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(zip_fopen_index(archive, index, 0), zip_fclose);
-    if (!entry)
-        fail("Cannot read {}: {}.", name, zip_strerror(archive));
-    std::string bytes;
-    std::string piece(1 << 16, '\0');
-    while (const zip_int64_t got = zip_fread(entry.get(), piece.data(), piece.size())) {
-        if (got < 0)
-            fail("Cannot read {}: {}.", name, zip_file_strerror(entry.get()));
-        bytes.append(piece, 0, static_cast<std::size_t>(got));
-    }
-    return bytes;
-}
-
 } // namespace
-
-NamedTensors readNpz(const std::filesystem::path& path) {
-    const Archive archive = openArchive(path, ZIP_RDONLY);
-    NamedTensors tensors;
-    for (zip_uint64_t index = 0; std::cmp_less(index, zip_get_num_entries(archive.get(), 0)); ++index) {
-        const char* entryName = zip_get_name(archive.get(), index, 0);
-        std::string key = entryName ? entryName : "";
-        const std::string name = formatted("\"{}\" in {}", key, path.string());
-        if (key.ends_with(".npy"))
-            key.resize(key.size() - 4);
-        tensors.emplace_back(key, parseNpy(readEntry(archive.get(), index, name), name));
-    }
-    return tensors;
-}
 
 void writeNpz(const std::filesystem::path& path, const NamedTensors& tensors) {
     std::list<std::string> contents;

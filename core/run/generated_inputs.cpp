@@ -5,11 +5,13 @@
 #include "core/model/error.h"
 #include "core/model/text.h"
 #include "core/model/type_text.h"
+#include "core/run/derived_inputs.h"
 #include "core/run/input_roles.h"
 
 #include <onnx/onnx_pb.h>
 
 #include <random>
+#include <set>
 
 namespace graft {
 namespace {
@@ -20,6 +22,10 @@ std::int64_t defaultSize(const Model& model, const Symbol& symbol) {
     if (name.starts_with("past") && !name.contains('+'))
         return 0;
     const onnx::TypeProto type = inputType(model, symbol.input, {});
+    const bool isPast = conventionOf(model.value(symbol.input).name).meaning == InputConvention::Meaning::Past;
+    if (isPast && !name.contains('+') &&
+        pastAxis(declaredSizes(type), sizeNamesOf(type)) == static_cast<std::size_t>(symbol.axis))
+        return 0;
     const auto& dims = type.tensor_type().shape().dim();
     const auto isChannels = [&dims](int axis) { return dims[axis].dim_value() == 1 || dims[axis].dim_value() == 3; };
     const auto isDynamic = [&dims](int axis) { return !dims[axis].has_dim_value(); };
@@ -49,15 +55,8 @@ Datum generate(const std::string& name, const onnx::TypeProto& type, const Input
     if (!element.isReal() && element.number != dtype::string)
         fail("The input \"{}\" is of type {}, which cannot be generated. Give it a file.", name, typeName(&type));
 
-    Dims dims(shapeOf(&type) ? 0 : 1, 1);
-    for (const onnx::TensorShapeProto::Dimension& dim : type.tensor_type().shape().dim())
-        dims.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value() : 1);
-    constexpr std::uint64_t mostElements = std::uint64_t{1} << 30;
-    const std::uint64_t count = elementCount(dims).value_or(UINT64_MAX);
-    if (count > mostElements)
-        fail("The input \"{}\" would be {}, and Graft generates at most {}.", name, dimsText(dims),
-             counted(mostElements, "element"));
-
+    Dims dims = generatedDims(name, type);
+    const std::uint64_t count = elementCount(dims).value_or(0);
     const bool isFloat = element.kind == ElementType::Kind::Float;
     const bool isSetting = !isFloat && !role.tableSize && (dims.empty() || (count == 1 && role.testedFor));
     const bool isFixed = lowerCase(name).contains("mask") || isSetting;
@@ -72,7 +71,79 @@ Datum generate(const std::string& name, const onnx::TypeProto& type, const Input
     return {.tensor = builder.finish(std::move(dims))};
 }
 
+/// Moves one size to the nearest at which none of `requirements` is broken, larger ones first. False if there is none.
+bool moveSize(DimValues& dims, const std::string& name, std::span<const Requirement> requirements) {
+    constexpr std::int64_t farthestStep = 4096;
+    constexpr std::int64_t largestSize = std::int64_t{1} << 24;
+    const std::int64_t start = dims[name];
+    const auto fits = [&](std::int64_t size) {
+        dims[name] = size;
+        // The last is the one that is known to have been broken.
+        return std::ranges::none_of(requirements | std::views::reverse,
+                                    [&dims](const Requirement& each) { return each.isBrokenBy(dims); });
+    };
+    const std::optional<std::int64_t> onlySize = requirements.back().onlySize;
+    if (onlySize && fits(*onlySize))
+        return true;
+    for (std::int64_t size = start + 1; !onlySize && size <= start + farthestStep; ++size)
+        if (fits(size))
+            return true;
+    for (std::int64_t size = start - 1; !onlySize && size > 0; --size)
+        if (fits(size))
+            return true;
+    // A model of sound may ask for seconds of it.
+    for (std::int64_t from = 2 * farthestStep; !onlySize && from <= largestSize; from *= 2)
+        for (std::int64_t size = from; size < from + farthestStep; ++size)
+            if (fits(size))
+                return true;
+    dims[name] = start;
+    return false;
+}
+
+/// The least sizes that the nodes in branches and loops ask for. Which of those run is not known, and a size that is
+/// large enough for one does no harm to another.
+std::vector<Requirement> leastSizesInBodies(const Model& model, const Shapes& shapes) {
+    const auto isLeastSize = [](const Condition& condition) {
+        return condition.kind == Condition::Kind::AtMost && condition.left.number();
+    };
+    std::vector<Requirement> requirements;
+    std::set<std::string> seen;
+    for (const GraphId graph : model.graphs()) {
+        if (!model.graph(graph).owner || shapes.neverRuns(model, graph))
+            continue;
+        for (const NodeId node : model.nodes(graph))
+            for (Requirement& requirement : requirementsOf(model, shapes, node))
+                if (std::ranges::all_of(requirement.conditions, isLeastSize) && seen.insert(requirement.text).second)
+                    requirements.push_back(std::move(requirement));
+    }
+    return requirements;
+}
+
 } // namespace
+
+Dims declaredSizes(const onnx::TypeProto& type) {
+    Dims sizes;
+    for (const onnx::TensorShapeProto::Dimension& dim : type.tensor_type().shape().dim())
+        sizes.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value() : -1);
+    return sizes;
+}
+
+std::vector<std::string> sizeNamesOf(const onnx::TypeProto& type) {
+    std::vector<std::string> names;
+    for (const onnx::TensorShapeProto::Dimension& dim : type.tensor_type().shape().dim())
+        names.push_back(dim.dim_param());
+    return names;
+}
+
+Dims generatedDims(const std::string& name, const onnx::TypeProto& type) {
+    Dims dims = shapeOf(&type) ? declaredSizes(type) : Dims{1};
+    std::ranges::replace(dims, -1, 1);
+    constexpr std::uint64_t mostElements = std::uint64_t{1} << 30;
+    if (elementCount(dims).value_or(UINT64_MAX) > mostElements)
+        fail("The input \"{}\" would be {}, and Graft generates at most {}.", name, dimsText(dims),
+             counted(mostElements, "element"));
+    return dims;
+}
 
 DimValues withDefaultSizes(const Model& model, DimValues dims) {
     for (const Symbol& symbol : inputSymbols(model))
@@ -113,21 +184,18 @@ std::string sizesText(const DimValues& dims) {
 }
 
 DimValues meetingRequirements(const Model& model, const Shapes& shapes, DimValues dims, const DimValues& pinned) {
-    constexpr std::int64_t farthest = 4096;
-    const std::vector<Requirement> requirements = findRequirements(model, shapes);
-    for (auto requirement = requirements.begin(); requirement != requirements.end(); ++requirement) {
-        const auto isBroken = [&dims](const Requirement& each) { return each.isBrokenBy(dims); };
-        for (const std::string& name : requirement->symbols() | std::views::reverse) {
-            if (!isBroken(*requirement) || pinned.contains(name) || !dims.contains(name))
-                continue;
-            const std::int64_t start = dims[name];
-            bool fits = false;
-            for (std::int64_t step = 1; step < start + farthest && !fits; ++step) {
-                dims[name] = requirement->onlySize.value_or(step <= farthest ? start + step : start + farthest - step);
-                fits = std::none_of(requirements.begin(), requirement + 1, isBroken);
-            }
-            dims[name] = fits ? dims[name] : start;
-        }
+    std::vector<Requirement> requirements = findRequirements(model, shapes);
+    requirements.append_range(leastSizesInBodies(model, shapes));
+    // Those that hold so far. One that cannot be met must not keep the later ones from being met.
+    std::vector<Requirement> met;
+    for (const Requirement& requirement : requirements) {
+        met.push_back(requirement);
+        bool holds = !requirement.isBrokenBy(dims);
+        for (const std::string& name : requirement.symbols() | std::views::reverse)
+            if (!holds && !pinned.contains(name) && dims.contains(name))
+                holds = moveSize(dims, name, met);
+        if (!holds)
+            met.pop_back();
     }
     return dims;
 }

@@ -24,6 +24,12 @@ std::optional<std::pair<ValueId, std::int64_t>> indexedTable(const Node& node, s
     return std::nullopt;
 }
 
+bool isInitialStateSlot(const Node& node, std::size_t slot) {
+    constexpr std::size_t hiddenState = 5;
+    constexpr std::size_t cellState = 6;
+    return (node.is("LSTM") || node.is("GRU") || node.is("RNN")) && (slot == hiddenState || slot == cellState);
+}
+
 std::optional<std::int64_t> sizeOf(const Shapes& shapes, ValueId id, std::int64_t axis) {
     const onnx::TensorShapeProto* shape = id ? shapeOf(shapes.type(id)) : nullptr;
     const int rank = shape ? shape->dim_size() : 0;
@@ -45,12 +51,16 @@ InputRole roleOf(const Model& model, const Shapes& shapes, ValueId input) {
     while (!pending.empty()) {
         const ValueId id = pending.back();
         pending.pop_back();
-        for (const Use& use : id&& seen.insert(id).second ? model.uses(id) : std::span<const Use>()) {
+        if (!id || !seen.insert(id).second)
+            continue;
+        for (const Use& use : model.uses(id)) {
             const Node& node = model.node(use.node);
             const GraphId function = calledFunction(model, node);
             if (const auto table = indexedTable(node, use.slot)) {
                 const std::int64_t size = sizeOf(shapes, table->first, table->second).value_or(2);
                 role.tableSize = std::min(role.tableSize.value_or(size), size);
+            } else if (isInitialStateSlot(node, use.slot)) {
+                role.isInitialState = true;
             } else if (function && use.slot < model.graph(function).inputs.size()) {
                 pending.push_back(model.graph(function).inputs[use.slot].value);
             } else if (node.is("Concat") || (use.slot == 0 && std::ranges::contains(moving, node.opType()))) {

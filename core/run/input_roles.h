@@ -4,7 +4,7 @@
 
 namespace graft {
 
-/// What the graph does with an input of integers, as far as that tells which numbers are valid.
+/// What the graph does with an input, as far as that tells which numbers are valid.
 struct InputRole {
     /// The rows of the smallest table that it indexes.
     std::optional<std::int64_t> tableSize;
@@ -12,6 +12,8 @@ struct InputRole {
     bool isComputedWith = false;
     /// A constant that it is tested for, as a sampling rate is.
     std::optional<double> testedFor;
+    /// A recurrent layer starts from it.
+    bool isInitialState = false;
 };
 
 InputRole roleOf(const Model& model, const Shapes& shapes, ValueId input);

@@ -1,12 +1,15 @@
 #include "core/run/inputs.h"
 
 #include "core/io/datum_files.h"
-#include "core/io/npy.h"
 #include "core/io/pending_file.h"
+#include "core/io/typography.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
+#include "core/run/derived_inputs.h"
 #include "core/run/generated_inputs.h"
+#include "core/run/given_data.h"
+#include "core/run/input_notes.h"
 #include "core/run/typed_input.h"
 
 #include <onnx/onnx_pb.h>
@@ -30,64 +33,90 @@ std::map<std::size_t, fs::path> numberedInputs(const fs::path& folder) {
     return files;
 }
 
+/// Whether typed text holds several elements.
+bool isList(const std::string& text) {
+    return trimmed(withPlainPunctuation(text)).find_first_of(", [\n") != std::string::npos;
+}
+
 class InputReader {
 public:
     InputReader(const Model& model, const Shapes& shapes, DimValues dims)
-        : m_model(model), m_shapes(shapes), m_required(requiredInputs(model)), m_dims(std::move(dims)) {}
+        : m_model(model),
+          m_shapes(shapes),
+          m_required(requiredInputs(model)),
+          m_deriver(model, shapes),
+          m_dims(std::move(dims)) {}
 
     Inputs read(const InputSpec& spec) {
+        readFiles(spec);
+        readSet(spec);
+        readTypedValues(spec);
+        if (!std::ranges::all_of(m_required, [this](ValueId input) { return m_inputs.data.contains(input); }))
+            fillInTheRest(spec.seed);
+        return std::move(m_inputs);
+    }
+
+private:
+    void readFiles(const InputSpec& spec) {
         for (const auto& [name, given] : spec.given) {
-            const ValueId input = require(name, "The model");
+            const ValueId input = require(name);
             if (isImageFile(given.file))
                 take(input, {.tensor = readImage(input, given.file, spec)}, given.file.string());
             else if (!given.file.empty())
-                take(input, readDatumFile(given.file, declaredType(input)).datum, given.file.string());
+                take(input, readDatumFile(given.file, declaredType(input), name).datum, given.file.string(),
+                     isTableFile(given.file));
         }
+    }
+
+    void readSet(const InputSpec& spec) {
         if (fs::is_directory(spec.set))
             readFolder(spec.set);
         else if (hasExtension(spec.set, ".npz"))
-            readArchive(spec.set);
+            readArchive(spec);
         else if (!spec.set.empty())
             fail("{} {}.", spec.set.string(),
                  fs::exists(spec.set) ? "is neither a folder nor a .npz file" : "does not exist");
+    }
 
+    void readTypedValues(const InputSpec& spec) {
         // Lists first, since a single element only fills the sizes that others have set.
         for (const bool lists : {true, false}) {
             for (const auto& [name, given] : spec.given) {
-                if (!given.file.empty() || (trimmed(given.text).find_first_of(", [") != std::string::npos) != lists)
+                if (!given.file.empty() || isList(given.text) != lists)
                     continue;
                 m_inputs.data.erase(named(name));
                 take(named(name), {.tensor = readTyped(named(name), given.text)}, "What was typed");
             }
         }
+    }
 
-        const auto isMissing = [this](ValueId input) { return !m_inputs.data.contains(input); };
-        const DimValues dims = std::ranges::any_of(m_required, isMissing) ? sizes() : DimValues();
+    void fillInTheRest(std::uint64_t seed) {
+        const DimValues dims = sizes();
+        for (auto& [input, derived] : m_deriver.derive(m_inputs.data, dims)) {
+            m_inputs.data[input] = {.tensor = std::move(derived.tensor)};
+            m_inputs.derived[input] = std::move(derived.description);
+        }
         for (const ValueId input : m_required) {
             if (m_inputs.data.contains(input))
                 continue;
-            m_inputs.data[input] = generateInput(m_model, m_shapes, input, dims, spec.seed);
+            m_inputs.data[input] = generateInput(m_model, m_shapes, input, dims, seed);
             m_inputs.generated.push_back(input);
         }
-        return std::move(m_inputs);
     }
 
-private:
     /// For all symbols. `preferred` sizes give way to what the graph requires.
     DimValues sizes(const DimValues& preferred = {}) const {
         DimValues dims = m_dims;
         dims.insert(preferred.begin(), preferred.end());
-        return meetingRequirements(m_model, m_shapes, withDefaultSizes(m_model, std::move(dims)), m_dims);
+        dims = m_deriver.withRelatedSizes(withDefaultSizes(m_model, std::move(dims)), m_dims);
+        dims = meetingRequirements(m_model, m_shapes, std::move(dims), m_dims);
+        // The tokens may have had to grow, and the graph has the last word on what follows them.
+        const DimValues related = m_deriver.withRelatedSizes(dims, m_dims);
+        return related == dims ? dims : meetingRequirements(m_model, m_shapes, related, m_dims);
     }
 
     /// With -1 for what `sizes` leave open.
-    Dims dimsOf(ValueId input, const DimValues& sizes) const {
-        const onnx::TypeProto type = inputType(m_model, input, sizes);
-        Dims dims;
-        for (const onnx::TensorShapeProto::Dimension& dim : type.tensor_type().shape().dim())
-            dims.push_back(dim.has_dim_value() ? dim.dim_value() : -1);
-        return dims;
-    }
+    Dims dimsOf(ValueId input, const DimValues& sizes) const { return declaredSizes(inputType(m_model, input, sizes)); }
 
     [[noreturn]] void refuse(const std::string& source, ValueId input, const Error& cause) const {
         const onnx::TypeProto type = inputType(m_model, input, {});
@@ -108,52 +137,66 @@ private:
         }
     }
 
-    Tensor readImage(ValueId input, const fs::path& path, const InputSpec& spec) const {
+    Tensor readImage(ValueId input, const fs::path& path, const InputSpec& spec) {
         const int type = elementTypeOf(declaredType(input));
-        Dims dims = dimsOf(input, m_dims);
         // Such a model decodes the file itself.
-        if (type == dtype::uint8 && dims.size() == 1) {
+        if (type == dtype::uint8 && dimsOf(input, {}).size() == 1) {
             const Bytes bytes(readFile(path));
             return {type, {std::ssize(bytes.view())}, bytes};
         }
         try {
-            const ImageAxes axes(dims, spec.image.layout);
-            const auto sizeFor = [&](PictureSize own) {
-                const onnx::TypeProto named = inputType(m_model, input, {});
-                const auto nameOf = [&named](std::size_t axis) {
-                    return shapeOf(&named)->dim(static_cast<int>(axis)).dim_param();
-                };
-                DimValues preferred{{nameOf(axes.height), own.height}, {nameOf(axes.width), own.width}};
-                if (axes.channels)
-                    preferred[nameOf(*axes.channels)] = 3;
-                preferred.erase("");
-                dims = dimsOf(input, sizes(preferred));
-                std::ranges::replace(dims, -1, 1);
-                return PictureSize{dims[axes.height], dims[axes.width]};
-            };
-            const Tensor pixels = spec.readImage(path, spec.image.fit, sizeFor);
-            return imageTensor(pixels, type, dims, axes, spec.image);
+            Picture picture;
+            const Tensor tensor = decodeImage(input, path, spec, picture);
+            for (const std::string& note : picture.notes)
+                m_inputs.adaptations.push_back(formatted("{} {}.", path.string(), note));
+            return tensor;
         } catch (const Error& error) {
             refuse(path.string(), input, error);
         }
+    }
+
+    Tensor decodeImage(ValueId input, const fs::path& path, const InputSpec& spec, Picture& picture) const {
+        const onnx::TypeProto declared = inputType(m_model, input, {});
+        const int type = elementTypeOf(&declared);
+        const std::vector<std::string> names = sizeNamesOf(declared);
+        if (const std::optional<std::int64_t> side = flattenedSide(declaredSizes(declared), names)) {
+            const Dims rows = generatedDims(m_model.value(input).name, inputType(m_model, input, sizes()));
+            picture = spec.readImage(path, spec.image, [&side](PictureSize) { return PictureSize{*side, *side}; });
+            picture.notes.push_back(formatted("is given as {0}×{0} grey pixels, row after row", *side));
+            const ImageAxes axes({-1, *side, *side}, {"batch", "", ""}, ImageOptions::Layout::Auto);
+            Tensor squares = imageTensor(picture, type, {rows[0], *side, *side}, axes, spec.image);
+            squares.dims = rows;
+            return squares;
+        }
+
+        // A size that was chosen for the batch must not make it look like channels.
+        Dims dims = dimsOf(input, m_dims);
+        if (dims.size() == 3 && isBatchName(names[0]))
+            dims[0] = -1;
+        const ImageAxes axes(dims, names, spec.image.layout);
+        const auto sizeFor = [&](PictureSize own) {
+            DimValues preferred{{names[axes.height], own.height}, {names[axes.width], own.width}};
+            if (axes.channels)
+                preferred[names[*axes.channels]] = 3;
+            preferred.erase("");
+            dims = generatedDims(m_model.value(input).name, inputType(m_model, input, sizes(preferred)));
+            return PictureSize{dims[axes.height], dims[axes.width]};
+        };
+        picture = spec.readImage(path, spec.image, sizeFor);
+        return imageTensor(picture, type, dims, axes, spec.image);
     }
 
     const onnx::TypeProto* declaredType(ValueId input) const {
         return input && m_model.value(input).declared ? &m_model.value(input).declared->type() : nullptr;
     }
 
-    ValueId named(const std::string& name) const {
-        for (const ValueId id : m_model.valuesNamed(name))
-            if (m_model.isInput(id) && m_model.value(id).graph == m_model.main())
-                return id;
-        return {};
-    }
+    ValueId named(const std::string& name) const { return inputNamed(m_model, name); }
 
     ValueId at(std::size_t position) const { return position < m_required.size() ? m_required[position] : ValueId{}; }
 
-    ValueId require(const std::string& name, const std::string& who) const {
+    ValueId require(const std::string& name) const {
         if (!named(name))
-            fail("{} has no input \"{}\". Its inputs are: {}.", who, name,
+            fail("The model has no input \"{}\". Its inputs are: {}.", name,
                  joined(m_required, ", ", [this](ValueId id) { return m_model.value(id).name; }));
         return named(name);
     }
@@ -178,41 +221,48 @@ private:
         }
     }
 
-    void readArchive(const fs::path& path) {
-        for (auto& [name, tensor] : readNpz(path)) {
-            // What numpy.savez calls arrays that it was given no names for.
-            const auto position =
-                name.starts_with("arr_") && !named(name) ? parseNumber<std::size_t>(name.substr(4)) : std::nullopt;
-            const ValueId input = position && at(*position)
-                                      ? at(*position)
-                                      : require(name, formatted("{} does not fit: the model", path.string()));
-            take(input, {.tensor = std::move(tensor)}, formatted("\"{}\" in {}", name, path.string()));
-        }
+    void readArchive(const InputSpec& spec) {
+        const std::string source = spec.set.string();
+        const NpzReader archive(readFile(spec.set), source);
+        std::vector<ValueId> givenElsewhere;
+        for (const auto& [name, given] : spec.given)
+            givenElsewhere.push_back(named(name));
+        const ArchiveMatch match = matchArchive(m_model, archive, source, givenElsewhere);
+        for (const auto& [input, name] : match.taken)
+            take(input, {.tensor = archive.read(name)}, formatted("\"{}\" in {}", name, source));
+        if (!match.unused.empty())
+            m_inputs.adaptations.push_back(
+                formatted("No input takes these arrays of {}: {}.", source, joined(match.unused, ", ")));
     }
 
-    /// Checks the data, and learns from it the sizes that the generated inputs must agree with.
-    void take(ValueId input, Datum datum, const std::string& source) {
+    /// Makes the data fit, and learns from it the sizes that the other inputs must agree with.
+    void take(ValueId input, Datum datum, const std::string& source, bool isTable = false) {
         if (m_inputs.data.contains(input))
             return;
+        const std::string& name = m_model.value(input).name;
         const onnx::TypeProto type = inputType(m_model, input, {});
-        const onnx::TensorShapeProto* shape = shapeOf(&type);
-        const Dims& dims = datum.tensor.dims;
-        const auto fits = [](const onnx::TensorShapeProto::Dimension& dim, std::int64_t size) {
-            return !dim.has_dim_value() || dim.dim_value() == size;
-        };
-        if (type.has_tensor_type() && (datum.kind != Datum::Kind::Tensor || datum.tensor.type != elementTypeOf(&type) ||
-                                       (shape && !std::ranges::equal(shape->dim(), dims, fits))))
-            fail("{} holds {}, but the input \"{}\" takes {}.", source, describe(datum), m_model.value(input).name,
-                 typeText(&type));
-        for (int axis = 0; shape && axis < shape->dim_size(); ++axis)
-            if (shape->dim(axis).has_dim_param())
-                m_dims.try_emplace(shape->dim(axis).dim_param(), dims[static_cast<std::size_t>(axis)]);
+        const std::string held = describe(datum);
+        try {
+            datum = conformedDatum(std::move(datum), type, isTable);
+        } catch (const Error& error) {
+            const std::string mismatch = formatted("{} holds {}, but the input \"{}\" takes {}. {}", source, held, name,
+                                                   typeText(&type), error.what());
+            throw Error(std::string(trimmed(mismatch)));
+        }
+        if (describe(datum) != held && !isTable)
+            m_inputs.adaptations.push_back(formatted("{} holds {}. The input \"{}\" gets the same values as {}.",
+                                                     source, held, name, describe(datum)));
+        for (const auto& [sizeName, size] : std::views::zip(sizeNamesOf(type), datum.tensor.dims))
+            if (!sizeName.empty())
+                m_dims.try_emplace(sizeName, size);
         m_inputs.data[input] = std::move(datum);
     }
 
     const Model& m_model;
     const Shapes& m_shapes;
     std::vector<ValueId> m_required;
+    InputDeriver m_deriver;
+    /// The sizes that the user chose, or that given inputs have.
     DimValues m_dims;
     Inputs m_inputs;
 };
@@ -220,18 +270,31 @@ private:
 } // namespace
 
 Inputs makeInputs(const Model& model, const Shapes& shapes, const InputSpec& spec) {
-    return InputReader(model, shapes, spec.dims).read(spec);
+    Inputs inputs = InputReader(model, shapes, spec.dims).read(spec);
+    if (spec.tell)
+        std::ranges::for_each(inputNotes(model, inputs), spec.tell);
+    return inputs;
 }
 
 Datum readInPlaceOf(const Datum& like, const GivenInput& given) {
     if (like.kind != Datum::Kind::Tensor)
         fail("The value is a {}, and only a tensor can be overwritten.", describe(like));
-    Datum datum = given.file.empty() ? Datum{.tensor = typedTensor(given.text, like.tensor.type, like.tensor.dims, {})}
-                                     : readDatumFile(given.file, nullptr).datum;
-    if (describe(datum) != describe(like))
-        fail("{} holds {}, but the value is {}.", given.file.empty() ? "What was typed" : given.file.string(),
-             describe(datum), describe(like));
-    return datum;
+    const Datum datum = given.file.empty()
+                            ? Datum{.tensor = typedTensor(given.text, like.tensor.type, like.tensor.dims, {})}
+                            : readDatumFile(given.file, nullptr).datum;
+    onnx::TypeProto type;
+    type.mutable_tensor_type()->set_elem_type(like.tensor.type);
+    onnx::TensorShapeProto& shape = *type.mutable_tensor_type()->mutable_shape();
+    for (const std::int64_t size : like.tensor.dims)
+        shape.add_dim()->set_dim_value(size);
+    try {
+        return conformedDatum(datum, type, isTableFile(given.file));
+    } catch (const Error& error) {
+        const std::string mismatch = formatted("{} holds {}, but the value is {}. {}",
+                                               given.file.empty() ? "What was typed" : given.file.string(),
+                                               describe(datum), describe(like), error.what());
+        throw Error(std::string(trimmed(mismatch)));
+    }
 }
 
 std::vector<fs::path> inputSetsIn(const fs::path& folder) {

@@ -12,7 +12,7 @@ struct GivenInput {
     std::string text;
 };
 
-/// Where the inputs of a run come from. What is not given is generated.
+/// Where the inputs of a run come from. What is not given is derived from the rest, or else made up.
 struct InputSpec {
     /// A folder of `input_K.pb` files, or a `.npz` file.
     std::filesystem::path set;
@@ -22,18 +22,25 @@ struct InputSpec {
     std::uint64_t seed = 0;
     ImageOptions image;
     ImageReader readImage;
+    /// If set, it hears each of the inputNotes() whenever inputs are made.
+    std::function<void(const std::string&)> tell;
 
     bool givesAny() const { return !set.empty() || !given.empty(); }
 };
 
 struct Inputs {
     ValueData data;
+    /// Those that were made up.
     std::vector<ValueId> generated;
+    /// Those that follow from the others, each with what it holds: "all ones".
+    std::map<ValueId, std::string> derived;
+    /// A sentence for each way in which what was given had to be adapted.
+    std::vector<std::string> adaptations;
 };
 
 /// Throws, with what was expected, if something given does not fit its input.
 Inputs makeInputs(const Model& model, const Shapes& shapes, const InputSpec& spec);
-/// Data that stands in for `like`: a file or typed elements, of its type and shape.
+/// Data that stands in for `like`: a file or typed elements, made into its type and shape.
 Datum readInPlaceOf(const Datum& like, const GivenInput& given);
 
 /// The subfolders of `folder` that hold inputs, if it holds none itself. By name, with numbers in their order.

@@ -1,8 +1,10 @@
 #include "core/run/typed_input.h"
 
+#include "core/io/typography.h"
 #include "core/model/error.h"
 #include "core/model/text.h"
 #include "core/ops/literals.h"
+#include "core/tensor/conforming.h"
 #include "core/tensor/tensor_math.h"
 
 #include <QJsonArray>
@@ -10,6 +12,13 @@
 
 namespace graft {
 namespace {
+
+/// A number that is too large for a float type is refused, where parsing it as that type would give an infinity.
+Tensor parseElements(std::string_view text, int type) {
+    const bool isFloat = elementType(type).kind == ElementType::Kind::Float;
+    const Tensor tensor = parseTensor(text, isFloat ? dtype::float64 : type);
+    return isFloat ? convertedTensor(tensor, type) : tensor;
+}
 
 Tensor nestedTensor(std::string_view text, int type) {
     Dims dims;
@@ -33,7 +42,7 @@ Tensor nestedTensor(std::string_view text, int type) {
             fail("Its lists have different lengths, {} and {}.", before, open.back());
         open.pop_back();
     }
-    Tensor tensor = parseTensor(flat, type);
+    Tensor tensor = parseElements(flat, type);
     if (!open.empty() || elementCount(dims) != tensor.count())
         fail("Its brackets do not make a tensor.");
     tensor.dims = std::move(dims);
@@ -58,11 +67,12 @@ std::optional<Tensor> quotedStrings(std::string_view text) {
 } // namespace
 
 Tensor typedTensor(std::string_view text, int type, const Dims& usual, std::optional<std::size_t> free) {
-    text = trimmed(text);
+    const std::string plain = withPlainPunctuation(text);
+    text = trimmed(type == dtype::string ? text : std::string_view(plain));
     if (type != dtype::string && text.starts_with('[') && trimmed(text.substr(1)).starts_with('['))
         return nestedTensor(text, type);
-    const std::optional<Tensor> quoted = type == dtype::string ? quotedStrings(text) : std::nullopt;
-    Tensor tensor = quoted ? *quoted : parseTensor(text, type);
+    const std::optional<Tensor> quoted = type == dtype::string ? quotedStrings(trimmed(plain)) : std::nullopt;
+    Tensor tensor = quoted ? *quoted : parseElements(text, type);
     if (tensor.dims.empty())
         return filledTensor(tensor, usual);
     Dims dims = usual;

@@ -77,7 +77,7 @@ def test_unrelated_weights_are_warned_of(graft, tmp_path):
         (tmp_path / str(seed)).mkdir()
         paths.append(write_model(tmp_path / str(seed), LAYERS.replace("8]", "64]"), v=floats(64, 64, seed=seed), w=floats(64, 64, seed=seed + 1)))
     assert "unrelated" in graft("compare", *paths, code=1).stderr
-    assert graft("compare", paths[0], graft.edit(paths[0], "scale-weight v 1.1"), code=1).stderr == ""
+    assert "warning" not in graft("compare", paths[0], graft.edit(paths[0], "scale-weight v 1.1"), code=1).stderr
 
 
 @pytest.mark.parametrize("name", ["resnet18-batch1", "silero-vad", "distilbert-local-functions", "mask-rcnn-nms-loop", "sklearn-pipeline-zipmap"])

@@ -22,11 +22,9 @@ def write_picture(path, pixels):
 
 @pytest.mark.parametrize("name", RUNNABLE_NAMES)
 def test_a_shared_model_runs_unaided_or_names_the_input_that_it_needs(graft, shared, name):
-    if name != "silero-vad":
-        assert "NaN" not in graft("run", shared / f"{name}.onnx", "--seed", 3).stdout
-        return
-    assert 'The input "input"' in graft.refuses("run", shared / f"{name}.onnx")
-    graft("run", shared / f"{name}.onnx", "--dim", "input_1=576")
+    assert "NaN" not in graft("run", shared / f"{name}.onnx", "--seed", 3).stdout
+    if name == "silero-vad":
+        assert 'The input "input"' in graft.refuses("run", shared / f"{name}.onnx", "--dim", "input_1=1")
 
 
 def test_generated_ids_fit_their_table_masks_are_ones_and_sizes_meet_the_graph(graft, tmp_path):

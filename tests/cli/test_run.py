@@ -82,7 +82,7 @@ def test_break_nan_names_the_first_node_and_ignores_inf(graft, model, tmp_path):
 
 def test_wrong_inputs_are_told_with_what_was_expected(graft, model, tmp_path):
     path = tmp_path / "a.npy"
-    for array, held in ((A.astype(np.float64), "float64 2×3"), (A.T, "float32 3×2")):
+    for array, held in ((np.full((2, 3), 1e300), "float64 2×3"), (A.T, "float32 3×2")):
         np.save(path, array)
         assert f'holds {held}, but the input "a" takes float32 N×3' in graft.refuses("run", model, "--input", f"a={path}")
     assert "Its inputs are: a, b" in graft.refuses("run", model, "--input", f"c={path}")

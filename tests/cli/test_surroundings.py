@@ -46,7 +46,7 @@ def test_numbers_keep_their_point_under_a_decimal_comma_locale(graft, tmp_path):
 def test_a_machine_with_no_locale_gets_no_warning(graft, tmp_path, locale):
     graft.env = {name: value for name, value in graft.env.items() if not name.startswith(("LC_", "LANG"))} | locale
     (tmp_path / "模型").mkdir()
-    assert graft("run", write_model(tmp_path / "模型", LEAKY, w=floats(2))).stderr == ""
+    assert graft("run", write_model(tmp_path / "模型", LEAKY, w=floats(2)), "--input-value", "x=1").stderr == ""
 
 
 def test_a_read_only_folder_is_read_from_and_not_written_to(graft, tmp_path):

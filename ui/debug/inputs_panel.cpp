@@ -60,18 +60,29 @@ public:
 
 } // namespace
 
+/// What the inputs came to, without their data.
+struct InputsPanel::Trial {
+    std::map<ValueId, QString> results;
+    /// For those that were not given.
+    std::map<ValueId, QString> origins;
+    QStringList adaptations;
+};
+
 InputsPanel::InputsPanel()
     : m_sets(new Choice),
       m_table(new InputsTable),
       m_sizes(new QLineEdit),
       m_seed(new QLineEdit),
-      m_refusal(plainLabel({}, "error")) {
+      m_refusal(plainLabel({}, "error")),
+      m_notes(plainLabel({}, "dim")) {
     m_sets->setObjectName("inputSets");
     m_sets->setAccessibleName("Set of inputs");
     m_sets->setToolTip("The sets of inputs that are remembered for this model");
     m_sets->setMinimumContentsLength(8);
     m_refusal->setObjectName("inputRefusal");
     m_refusal->setContentsMargins(12, 0, 12, 6);
+    m_notes->setObjectName("inputNotes");
+    m_notes->setContentsMargins(12, 0, 12, 6);
     m_table->setEditTriggers(QAbstractItemView::NoEditTriggers);
     m_table->setItemDelegateForColumn(sourceColumn, new TypingDelegate(this, [this](int row, const QString& text) {
                                           if (std::cmp_less(row, m_inputs.size()))
@@ -96,7 +107,7 @@ InputsPanel::InputsPanel()
 
     auto* file = new QPushButton("File…");
     file->setObjectName("inputFile");
-    file->setToolTip("Read the selected input from a .npy, .pb or image file");
+    file->setToolTip("Read the selected input from a .npy, .npz, .pb, .csv or image file");
     auto* values = new QPushButton("Type");
     values->setObjectName("inputValues");
     values->setToolTip("Type the elements of the selected input (Enter or F2); nothing makes it generated again");
@@ -117,6 +128,7 @@ InputsPanel::InputsPanel()
     column->addLayout(row);
     column->addWidget(m_table, 1);
     column->addWidget(m_refusal);
+    column->addWidget(m_notes);
 
     connect(file, &QPushButton::clicked, this, &InputsPanel::chooseFile);
     connect(values, &QPushButton::clicked, this, &InputsPanel::typeValues);
@@ -193,24 +205,46 @@ void InputsPanel::typeValues() {
 void InputsPanel::tryInputs() {
     m_trial.abandon();
     m_refusal->hide();
+    m_notes->hide();
     if (!workspace() || !isVisible())
         return;
     m_trial.start(
         [work = workspace()->document().editor().shapeWork(),
          spec = workspace()->run().inputSpec()](const Progress& progress) {
-            std::map<ValueId, QString> texts;
-            for (const auto& [id, datum] : makeInputs(work.model, work.run(progress), splitIntoSets(spec).front()).data)
-                texts[id] = shown(describe(datum));
-            return texts;
+            const Inputs inputs = makeInputs(work.model, work.run(progress), splitIntoSets(spec).front());
+            Trial trial;
+            for (const auto& [id, datum] : inputs.data)
+                trial.results[id] = shown(describe(datum));
+            for (const ValueId id : inputs.generated)
+                trial.origins[id] = "Made up";
+            for (const auto& [id, description] : inputs.derived)
+                trial.origins[id] = shown("Derived: " + description);
+            for (const std::string& adaptation : inputs.adaptations)
+                trial.adaptations.append(shown(adaptation));
+            return trial;
         },
-        [this](std::map<ValueId, QString> texts) {
-            for (const auto& [row, id] : std::views::enumerate(m_inputs))
-                m_table->topLevelItem(static_cast<int>(row))->setText(resultColumn, texts[id]);
-        },
+        [this](const Trial& trial) { showTrial(trial); },
         [this](const std::exception& error) {
             m_refusal->setText(shown(error.what()));
             m_refusal->show();
         });
+}
+
+void InputsPanel::showTrial(const Trial& trial) {
+    for (const auto& [row, id] : std::views::enumerate(m_inputs)) {
+        QTreeWidgetItem& item = *m_table->topLevelItem(static_cast<int>(row));
+        if (const auto result = trial.results.find(id); result != trial.results.end())
+            item.setText(resultColumn, result->second);
+        if (const auto origin = trial.origins.find(id); origin != trial.origins.end()) {
+            item.setText(sourceColumn, origin->second);
+            item.setToolTip(sourceColumn, asHtml(origin->second));
+        }
+    }
+    constexpr qsizetype mostLines = 3;
+    m_notes->setText(trial.adaptations.mid(0, mostLines).join('\n') +
+                     (trial.adaptations.size() > mostLines ? " …" : ""));
+    m_notes->setToolTip(asHtml(trial.adaptations.join('\n')));
+    m_notes->setVisible(!trial.adaptations.isEmpty());
 }
 
 void InputsPanel::chooseFile() {
@@ -220,7 +254,8 @@ void InputsPanel::chooseFile() {
     const ValueId input = m_inputs[static_cast<std::size_t>(row)];
     const QString path = QFileDialog::getOpenFileName(
         this, "Input from a file", pathText(workspace()->document().path().parent_path()),
-        "Tensors and images (*.npy *.pb *.png *.jpg *.jpeg *.bmp *.gif *.webp *.ppm *.pgm);;All files (*)");
+        "Tensors and images (*.npy *.npz *.pb *.csv *.tsv *.png *.jpg *.jpeg *.jfif *.tif *.tiff *.bmp *.gif *.webp "
+        "*.ppm *.pgm);;All files (*)");
     if (!path.isEmpty())
         change([&](InputChoices& choices) { choices.given[input] = {.file = toPath(path)}; });
 }
@@ -267,9 +302,9 @@ void InputsPanel::refresh() {
     m_inputs = requiredInputs(model);
     for (const ValueId id : m_inputs) {
         const GivenInput given = choices.given.contains(id) ? choices.given.at(id) : GivenInput{choices.set};
-        const QString source = !given.file.empty()  ? pathText(given.file)
-                               : given.text.empty() ? "Generated"
-                                                    : shown(given.text);
+        QString source = given.file.empty() ? shown(given.text) : pathText(given.file);
+        if (source.isEmpty())
+            source = "Not given";
         auto* item = new QTreeWidgetItem(
             m_table, {shown(model.value(id).name), shown(typeText(workspace()->shapes().type(id))), source});
         item->setFlags(item->flags() | Qt::ItemIsEditable);

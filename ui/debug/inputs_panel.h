@@ -20,6 +20,8 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    struct Trial;
+
     QMenu* setsMenu();
     void change(const std::function<void(InputChoices&)>& edit);
     void nameSet(bool isNew);
@@ -29,12 +31,14 @@ private:
     void takeSizes();
     /// Makes the inputs in the background, to show what they come to or why they do not fit.
     void tryInputs();
+    void showTrial(const Trial& trial);
 
     QComboBox* m_sets;
     QTreeWidget* m_table;
     QLineEdit* m_sizes;
     QLineEdit* m_seed;
     QLabel* m_refusal;
+    QLabel* m_notes;
     std::vector<ValueId> m_inputs;
     Job m_trial;
 };

@@ -60,8 +60,9 @@ void askToOverwrite(Workspace& workspace, ValueId id, QWidget* parent) {
     GivenInput given;
     QObject::connect(
         buttons->addButton("From a file…", QDialogButtonBox::ResetRole), &QPushButton::clicked, &dialog, [&] {
-            given.file = toPath(QFileDialog::getOpenFileName(&dialog, "Elements from a file",
-                                                             pathText(workspace.userFolder()), "Tensors (*.npy *.pb)"));
+            given.file =
+                toPath(QFileDialog::getOpenFileName(&dialog, "Elements from a file", pathText(workspace.userFolder()),
+                                                    "Tensors (*.npy *.npz *.pb *.csv *.tsv)"));
             if (!given.file.empty())
                 dialog.accept();
         });

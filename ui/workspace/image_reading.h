@@ -5,7 +5,7 @@
 namespace graft {
 
 /// An ImageReader for the formats that Qt decodes. It needs no display.
-Tensor readImage(const std::filesystem::path& path, ImageOptions::Fit fit,
-                 const std::function<PictureSize(PictureSize)>& sizeFor);
+Picture readImage(const std::filesystem::path& path, const ImageOptions& options,
+                  const std::function<PictureSize(PictureSize)>& sizeFor);
 
 } // namespace graft

@@ -151,8 +151,14 @@ std::vector<Formulas> pad(const SymbolicNode& node, const Formulas& input) {
     if (!pads || !axes || pads->size() != 2 * axes->size())
         return {};
     Formulas shape = input;
-    for (std::size_t i = 0; i < axes->size(); ++i)
-        shape[(*axes)[i]] = input[(*axes)[i]] + (*pads)[i] + (*pads)[i + axes->size()];
+    const bool reflects = node.text("mode", "") == "reflect";
+    for (std::size_t i = 0; i < axes->size(); ++i) {
+        const std::size_t axis = (*axes)[i];
+        shape[axis] = input[axis] + (*pads)[i] + (*pads)[i + axes->size()];
+        // The runtime mirrors only once, and does not repeat the element at the edge.
+        if (const auto widest = maxOf((*pads)[i], (*pads)[i + axes->size()]).number(); reflects && widest > 0)
+            node.need({Condition::Kind::AtMost, *widest + 1, input[axis]}, {0, Side::Part::Dimension, axis});
+    }
     return {shape};
 }
 
@@ -291,6 +297,7 @@ std::vector<Formulas> stft(const SymbolicNode& node, const Formulas& signal) {
     // PyTorch leaves out the last axis of a real signal, and the runtime takes that.
     if (signal.size() != 2 && signal.size() != 3)
         return {};
+    node.need({Condition::Kind::AtMost, length, signal[1]}, {0, Side::Part::Dimension, 1});
     return {{signal[0], floorDiv(signal[1] - length, node.scalar(1)) + 1,
              node.integer("onesided", 1) != 0 ? floorDiv(length, 2) + 1 : length, 2}};
 }
