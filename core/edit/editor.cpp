@@ -68,6 +68,17 @@ Editor::Outcome Editor::record(Step step, CommandReport report) {
     return outcome;
 }
 
+void Editor::putBack(std::string line, std::uint64_t serial, Records records) {
+    const Command* command = findCommand(line.substr(0, line.find(' ')));
+    Step step{.line = std::move(line),
+              .edit = Edit::putBack(m_model, std::move(records)),
+              .outputs = command ? command->outputs : Outputs::MayChange};
+    note(step.edit.changes(m_model));
+    // The step keeps the serial that it had, since the journal says by that which step the file holds.
+    m_serial = serial - 1;
+    push(std::move(step));
+}
+
 void Editor::addViewStep(std::string label, std::function<void(bool)> changeView) {
     push({.line = std::move(label), .changeView = std::move(changeView)});
 }

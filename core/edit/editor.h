@@ -56,6 +56,9 @@ public:
     /// As apply(). Nothing if the model has moved on since the snapshot.
     std::optional<Outcome> adopt(Prepared prepared);
 
+    /// Makes a step again from the records that it left in the model, without running its command.
+    void putBack(std::string line, std::uint64_t serial, Records records);
+
     /// Records a change of the view that has already been made.
     void addViewStep(std::string label, std::function<void(bool)> changeView);
     bool canUndo() const { return m_applied > 0; }

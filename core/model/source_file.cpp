@@ -23,18 +23,27 @@ std::string systemError() {
 // O_NONBLOCK: opening a named pipe must not wait for a writer.
 SourceFile::SourceFile(const std::filesystem::path& path)
     : m_descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    takeStatus(path);
+    std::error_code gone;
+    m_path = std::filesystem::canonical(path, gone);
+}
+
+SourceFile::SourceFile(int descriptor, std::filesystem::path path)
+    : m_path(std::move(path)), m_descriptor(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) {
+    takeStatus(m_path);
+}
+
+void SourceFile::takeStatus(const std::filesystem::path& name) {
     if (m_descriptor < 0)
-        fail("Cannot open {}: {}.", path.string(), systemError());
+        fail("Cannot open {}: {}.", name.string(), systemError());
     struct stat status{};
     if (::fstat(m_descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
         ::close(m_descriptor);
-        fail("Cannot open {}: it is {}.", path.string(), S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+        fail("Cannot open {}: it is {}.", name.string(), S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     }
     m_stamp = stampOf(status);
     m_device = status.st_dev;
     m_inode = status.st_ino;
-    std::error_code gone;
-    m_path = std::filesystem::canonical(path, gone);
 }
 
 SourceFile::~SourceFile() {
@@ -49,6 +58,16 @@ bool SourceFile::intact() const {
 bool SourceFile::isAt(const std::filesystem::path& path) const {
     struct stat status{};
     return ::stat(path.c_str(), &status) == 0 && status.st_dev == m_device && status.st_ino == m_inode;
+}
+
+bool SourceFile::hasName() const {
+    struct stat status{};
+    return ::fstat(m_descriptor, &status) == 0 && status.st_nlink > 0;
+}
+
+bool SourceFile::linkAs(const std::filesystem::path& path) const {
+    const std::string openFile = formatted("/proc/self/fd/{}", m_descriptor);
+    return ::linkat(AT_FDCWD, openFile.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void SourceFile::requireIntact() const {

@@ -19,6 +19,8 @@ struct FileStamp {
 class SourceFile {
 public:
     explicit SourceFile(const std::filesystem::path& path);
+    /// Reads the file that `descriptor` has open. That file will get the name `path`, or none if `path` is empty.
+    SourceFile(int descriptor, std::filesystem::path path);
     ~SourceFile();
     SourceFile(const SourceFile&) = delete;
     SourceFile& operator=(const SourceFile&) = delete;
@@ -32,12 +34,18 @@ public:
     bool intact() const;
     /// Whether `path` leads to this very file.
     bool isAt(const std::filesystem::path& path) const;
+    /// False once the file has been deleted or replaced, and for one that never had a name.
+    bool hasName() const;
+    /// Gives the file a further name, as a hard link. False where the system cannot.
+    bool linkAs(const std::filesystem::path& path) const;
 
     /// Both throw if the file is no longer intact.
     void read(std::uint64_t offset, char* into, std::size_t length) const;
     void requireIntact() const;
 
 private:
+    void takeStatus(const std::filesystem::path& name);
+
     std::filesystem::path m_path;
     int m_descriptor = -1;
     FileStamp m_stamp;
