@@ -32,6 +32,21 @@ function(graft_sources result)
     set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
+# Compiles the target's sources folder by folder. Most of a small file's time goes into the templates that it shares with
+# its neighbours, so this is several times as fast. The files of a folder must therefore not define the same name twice,
+# even in unnamed namespaces, unless they have the property SKIP_UNITY_BUILD_INCLUSION.
+function(graft_compile_by_folder target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source IN LISTS sources)
+        cmake_path(ABSOLUTE_PATH source)
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(GET folder FILENAME group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+endfunction()
+
 add_subdirectory(plugins)
 add_subdirectory(core)
 add_subdirectory(ui)

@@ -5,6 +5,10 @@ add_library(graft_core STATIC ${sources})
 set_target_properties(graft_core PROPERTIES AUTOMOC ON)
 target_link_libraries(graft_core PUBLIC Qt6::Core ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf PRIVATE ${LIBZIP} Eigen3::Eigen)
 target_precompile_headers(graft_core PRIVATE pch.h)
+graft_compile_by_folder(graft_core)
+# Each table of rules names its functions after the ops.
+set_source_files_properties(infer/rules/element_rules.cpp infer/rules/input_matches.cpp infer/rules/library_rule.cpp
+                            infer/rules/shape_rules.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=address")
     target_compile_options(graft_core PRIVATE -fsanitize=fuzzer-no-link)
 endif()

@@ -5,6 +5,7 @@ find_program(PYTEST pytest REQUIRED)
 graft_sources(probes bench/*.cpp)
 add_executable(graft-probe EXCLUDE_FROM_ALL ${probes})
 target_link_libraries(graft-probe PRIVATE graft_ui Qt6::Test onnxruntime::onnxruntime DNNL::dnnl)
+graft_compile_by_folder(graft-probe)
 
 # Optimising test code would double its build time and gain nothing.
 add_compile_options(-O0)
@@ -23,6 +24,7 @@ target_precompile_headers(core_tests PRIVATE support/pch.h)
 target_compile_definitions(core_tests PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 file(GLOB node_tests "${GRAFT_ENV}/lib/python3.??/site-packages/onnx/backend/test/data/node")
 set_source_files_properties(core/backend_test.cpp ui/backend_models_test.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_NODE_TESTS="${node_tests}")
+graft_compile_by_folder(core_tests)
 add_dependencies(core_tests graft-worker)
 
 # Only the asan preset has libFuzzer to link; the others list it for clang-tidy.
@@ -40,6 +42,7 @@ set_target_properties(window_tests PROPERTIES AUTOMOC ON)
 target_link_libraries(window_tests PRIVATE graft_ui Qt6::Test)
 target_precompile_headers(window_tests PRIVATE support/window_pch.h)
 target_compile_definitions(window_tests PRIVATE GRAFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GRAFT_PYTHON="${GRAFT_ENV}/bin/python")
+graft_compile_by_folder(window_tests)
 add_dependencies(window_tests graft-worker stock faulty)
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=thread")
     # What QMetaObject::invokeMethod calls for a function object.

@@ -3,6 +3,7 @@
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
+#include "tests/support/generators.h"
 #include "tests/support/matchers.h"
 #include "tests/support/models.h"
 
@@ -13,10 +14,6 @@ namespace graft::testing {
 namespace {
 
 using ::testing::ElementsAre;
-
-int anyBelow(int limit) {
-    return *rc::gen::resize(100, rc::gen::inRange(0, limit));
-}
 
 /// Each node has a name, an op, and the numbers of the earlier nodes that feed it.
 Model modelOf(const std::vector<std::tuple<std::string, std::string, std::vector<int>>>& nodes) {

@@ -1,14 +1,11 @@
 #include "core/layout/layout.h"
+#include "tests/support/generators.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 namespace graft::testing {
 namespace {
-
-int anyBelow(int limit) {
-    return *rc::gen::resize(100, rc::gen::inRange(0, limit));
-}
 
 LayoutGraph anyAcyclicGraph() {
     LayoutGraph graph;

@@ -12,7 +12,7 @@
 namespace graft::testing {
 namespace {
 
-constexpr const char* chain =
+constexpr const char* chainOfNodes =
     "g (float[2] x) => (float[2] y) { [first] a = Neg (x)\n [second] b = Relu (a)\n [sum] y = Add (b, x) }";
 
 /// What a scene shows, apart from where.
@@ -46,7 +46,7 @@ QStringList contentOf(const Scene& scene) {
 } // namespace
 
 void WindowTest::wiresPortToPortAndRefusesACycle() {
-    Driver user(write(chain));
+    Driver user(write(chainOfNodes));
     const auto before = user.places();
     user.drag(user.outputPort("first"), user.inputPort("sum", 1));
     QCOMPARE(user.inputOf("sum", 1), "a");
@@ -60,7 +60,7 @@ void WindowTest::wiresPortToPortAndRefusesACycle() {
 }
 
 void WindowTest::insertsANodeThatIsDroppedOnAnEdge() {
-    Driver user(write(chain));
+    Driver user(write(chainOfNodes));
     user.doubleClick(user.header("second") - QPoint(260, 0));
     user.type("abs");
     user.press(Qt::Key_Return);
@@ -77,7 +77,7 @@ void WindowTest::insertsANodeThatIsDroppedOnAnEdge() {
 }
 
 void WindowTest::insertsAnOpThatIsDroppedFromThePalette() {
-    Driver user(write(chain));
+    Driver user(write(chainOfNodes));
     QMimeData op;
     op.setData(OpList::mimeType, "Tanh");
     const QPointF point = user.outputPort("sum") + QPoint(4, 30);
@@ -90,7 +90,7 @@ void WindowTest::insertsAnOpThatIsDroppedFromThePalette() {
 }
 
 void WindowTest::deletesMendsAndBypasses() {
-    Driver user(write(chain));
+    Driver user(write(chainOfNodes));
     const auto before = user.places();
     const QPoint hole = user.header("second") + QPoint(50, 0);
     user.click(user.header("second"));
@@ -120,7 +120,7 @@ void WindowTest::deletesMendsAndBypasses() {
 }
 
 void WindowTest::selectsByBoxAndWalksByArrowKeys() {
-    Driver user(write(chain));
+    Driver user(write(chainOfNodes));
     user.drag(user.header("first") - QPoint(90, 20), user.header("second"), Qt::ShiftModifier);
     QCOMPARE(user.workspace().selection().boxes, (std::set{user.box("first").key, user.box("second").key}));
     const QRectF before = user.box("second").rect;

@@ -19,7 +19,7 @@
 namespace graft::testing {
 namespace {
 
-constexpr const char* layers = R"(g (float[N, 256] x, float[256, 256] w) => (float[N, 256] y) {
+constexpr const char* wideLayers = R"(g (float[N, 256] x, float[256, 256] w) => (float[N, 256] y) {
     [first] a = Gemm (x, w)
     [relu] b = Relu (a)
     [second] c = MatMul (b, w)
@@ -91,7 +91,7 @@ void WindowTest::keepsTheRooflinesLegendOffItsDots() {
 }
 
 void WindowTest::profilesAnUnsavedEditAndSharesTheSelection() {
-    Driver user(write(layers));
+    Driver user(write(wideLayers));
     useBriefProfiles(user);
     user.workspace().perform({"remove", "spare", "--bypass"});
     user.press(Qt::Key_F8);
@@ -147,7 +147,7 @@ void WindowTest::startsANewProfileAtItsSlowestNodes() {
 }
 
 void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
-    const std::filesystem::path path = write(layers);
+    const std::filesystem::path path = write(wideLayers);
     {
         Driver user(path);
         useBriefProfiles(user);
@@ -173,7 +173,7 @@ void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
 }
 
 void WindowTest::saysWhenTheEngineRanNothing() {
-    Driver user(write(layers));
+    Driver user(write(wideLayers));
     useBriefProfiles(user);
     user.click(user.header("spare"));
     user.search("Use oneDNN for the selected nodes");
@@ -182,7 +182,7 @@ void WindowTest::saysWhenTheEngineRanNothing() {
 }
 
 void WindowTest::sweepsAndOpensTheOptimisedGraph() {
-    Driver user(write(layers));
+    Driver user(write(wideLayers));
     useBriefProfiles(user);
     user.workspace().profiling().startSweep("N=1..8");
     user.settle();
