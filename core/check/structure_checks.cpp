@@ -12,9 +12,9 @@
 namespace graft {
 namespace {
 
-using enum Problem::Severity;
-
 class StructureChecker {
+    using enum Problem::Severity;
+
 public:
     StructureChecker(const Model& model, Problems& problems, const Progress& progress)
         : m_model(model), m_problems(problems), m_progress(progress) {}

@@ -11,9 +11,9 @@
 namespace graft {
 namespace {
 
-using enum Problem::Severity;
-
 class ValueChecker {
+    using enum Problem::Severity;
+
 public:
     ValueChecker(const Model& model, const Shapes& shapes, Problems& problems)
         : m_model(model), m_shapes(shapes), m_problems(problems), m_stale(staleValues(model)) {}

@@ -10,8 +10,6 @@
 namespace graft {
 namespace {
 
-using enum Side::Part;
-
 Formulas sizesOf(const Shared<Fact>& fact, Side::Part part) {
     if (fact && part == Side::Part::Element)
         return elementsOf(*fact).value_or(Elements()) | std::views::transform(&graft::Element::whole) |
@@ -60,9 +58,10 @@ public:
             if (place.part == Type && elementTypeOf(&inputs[slot]->type) == elementTypeOf(&output->type) &&
                 !node.attribute("to"))
                 return Side{slot, Type};
-            if (place.part == Dimension && keepsShape && shapeText(&inputs[slot]->type) == shapeText(&output->type))
-                return Side{slot, Dimension, place.index};
-            for (const Side::Part part : {Dimension, Side::Part::Element})
+            if (place.part == Side::Part::Dimension && keepsShape &&
+                shapeText(&inputs[slot]->type) == shapeText(&output->type))
+                return Side{slot, Side::Part::Dimension, place.index};
+            for (const Side::Part part : {Side::Part::Dimension, Side::Part::Element})
                 for (const auto& [index, size] : std::views::enumerate(sizesOf(inputs[slot], part)))
                     if (place.part <= Side::Part::Element && size.is(sizeAt(output, place.part, place.index)))
                         candidates.push_back({slot, part, static_cast<std::size_t>(index)});
@@ -104,7 +103,7 @@ Origin findOrigin(const Model& model, const Shapes& shapes, Place place, NodeId 
         place.part <= Side::Part::Element ? sizeAt(shapes.fact(place.value), place.part, place.index).text() : "";
     for (const Symbol& symbol : inputSymbols(model))
         if (symbol.name == size && !shapes.dims().contains(size) && model.producer(place.value))
-            return {{symbol.input, Dimension, static_cast<std::size_t>(symbol.axis)}};
+            return {{symbol.input, Side::Part::Dimension, static_cast<std::size_t>(symbol.axis)}};
     Tracer tracer(model, shapes);
     // A cycle has no facts, so this ends.
     while (model.producer(place.value) && !isConstant(model, place.value)) {
@@ -119,7 +118,8 @@ Origin findOrigin(const Model& model, const Shapes& shapes, Place place, NodeId 
 
 std::string describe(const Model& model, const Origin& origin) {
     const std::string& name = model.value(origin.place.value).name;
-    const std::string axis = origin.place.part == Dimension ? formatted("axis {} of ", origin.place.index) : "";
+    const std::string axis =
+        origin.place.part == Side::Part::Dimension ? formatted("axis {} of ", origin.place.index) : "";
     if (isConstant(model, origin.place.value))
         return formatted("{}the {} \"{}\"{}", axis, model.value(origin.place.value).isWeight() ? "weight" : "constant",
                          name, origin.node ? " of " + describe(model, origin.node) : "");

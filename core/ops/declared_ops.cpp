@@ -13,11 +13,11 @@
 namespace graft {
 namespace {
 
-using Name = std::pair<std::string, std::string>;
+using DomainAndName = std::pair<std::string, std::string>;
 
-using Versions = std::map<Name, std::map<int, Shared<OpDef>, std::greater<>>>;
+using Versions = std::map<DomainAndName, std::map<int, Shared<OpDef>, std::greater<>>>;
 
-Shared<OpDef> findIn(const Versions& versions, const Name& name, int opset) {
+Shared<OpDef> findIn(const Versions& versions, const DomainAndName& name, int opset) {
     const auto known = versions.find(name);
     if (known == versions.end())
         return nullptr;
@@ -84,13 +84,13 @@ std::uint64_t declarationsRevision() {
 
 Shared<OpDef> findDeclaredOp(std::string_view domain, std::string_view name, int opset) {
     const std::scoped_lock lock(registry().mutex);
-    const Shared<OpDef> declared = findIn(registry().versions, Name(domain, name), opset);
-    return declared ? declared : findIn(registry().ofPlugins, Name(domain, name), opset);
+    const Shared<OpDef> declared = findIn(registry().versions, DomainAndName(domain, name), opset);
+    return declared ? declared : findIn(registry().ofPlugins, DomainAndName(domain, name), opset);
 }
 
-std::vector<Name> declaredOpNames() {
+std::vector<DomainAndName> declaredOpNames() {
     const std::scoped_lock lock(registry().mutex);
-    std::set<Name> names(std::from_range, registry().versions | std::views::keys);
+    std::set<DomainAndName> names(std::from_range, registry().versions | std::views::keys);
     names.insert_range(registry().ofPlugins | std::views::keys);
     return {names.begin(), names.end()};
 }
