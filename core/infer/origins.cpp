@@ -55,9 +55,9 @@ public:
         for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
             if (!inputs[slot])
                 continue;
-            if (place.part == Type && elementTypeOf(&inputs[slot]->type) == elementTypeOf(&output->type) &&
+            if (place.part == Side::Part::Type && elementTypeOf(&inputs[slot]->type) == elementTypeOf(&output->type) &&
                 !node.attribute("to"))
-                return Side{slot, Type};
+                return Side{slot, Side::Part::Type};
             if (place.part == Side::Part::Dimension && keepsShape &&
                 shapeText(&inputs[slot]->type) == shapeText(&output->type))
                 return Side{slot, Side::Part::Dimension, place.index};
@@ -134,7 +134,8 @@ std::string sizeText(const std::string& size) {
 
 std::string textAt(const Shapes& shapes, const Place& place) {
     if (place.part > Side::Part::Element)
-        return place.part == Type ? typeName(shapes.type(place.value)) : shapeText(shapes.type(place.value));
+        return place.part == Side::Part::Type ? typeName(shapes.type(place.value))
+                                              : shapeText(shapes.type(place.value));
     return sizeText(sizeAt(shapes.fact(place.value), place.part, place.index).text());
 }
 
