@@ -4,6 +4,7 @@
 #include "core/check/target.h"
 #include "core/check/verdicts.h"
 #include "core/io/open.h"
+#include "core/model/call_expansion.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 
@@ -29,9 +30,13 @@ QJsonObject verdictJson(const Verdict& verdict) {
 }
 
 Verdicts verdictsOf(const Model& model, const Shapes& shapes, std::optional<bool> wanted) {
-    if (wanted.value_or(model.nodeCount() <= mostNodesJudgedUnasked))
+    if (wanted.value_or(expandedNodeCount(model) <= mostNodesJudgedUnasked))
         return askVerdicts(model, shapes);
-    const Verdict unasked{.reason = wanted ? "" : "The model is large, so that takes --verdicts."};
+    Verdict unasked;
+    if (!wanted) {
+        const std::string refusal = expansionRefusal(model, model.nodes(model.main()));
+        unasked.reason = refusal.empty() ? "The model is large, so that takes --verdicts." : refusal;
+    }
     return {unasked, unasked};
 }
 

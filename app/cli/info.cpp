@@ -21,7 +21,8 @@ std::string domainName(const std::string& domain) {
 
 /// Inputs with a default are weights, and are left out.
 std::vector<Port> interface(const Model& model, bool inputs) {
-    std::vector<Port> ports = inputs ? model.graph(model.main()).inputs : model.graph(model.main()).outputs;
+    const Graph& main = model.graph(model.main());
+    std::vector<Port> ports = (inputs ? main.inputs : main.outputs).toVector();
     std::erase_if(ports, [&](const Port& port) { return inputs && model.value(port.value).isWeight(); });
     return ports;
 }

@@ -1,5 +1,6 @@
 #include "core/check/checks.h"
 #include "core/edit/command.h"
+#include "core/model/call_expansion.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
@@ -21,6 +22,8 @@ public:
 
     void run() {
         checkVersions();
+        if (const std::string refusal = expansionRefusal(m_model, m_model.nodes(m_model.main())); !refusal.empty())
+            report(Warning, NodeId{}, "Graft cannot run the model or inline all its calls. " + refusal);
         for (const GraphId graph : m_model.graphs())
             checkGraph(graph);
     }

@@ -21,7 +21,7 @@ struct Verdicts {
     std::string runtimeText() const;
 };
 
-/// Both take seconds on a larger model, so there they wait to be asked for.
+/// Both take seconds on a larger model, so there they wait to be asked for. A function counts once for each call.
 constexpr std::size_t mostNodesJudgedUnasked = 20'000;
 
 /// Asks both, in a worker of its own.

@@ -259,7 +259,7 @@ private:
         const bool isMain = inA == m_a.main();
         const auto portsOf = [subject](const Model& model, GraphId graph) {
             std::vector<Port> ports =
-                subject == Subject::Input ? model.graph(graph).inputs : model.graph(graph).outputs;
+                (subject == Subject::Input ? model.graph(graph).inputs : model.graph(graph).outputs).toVector();
             std::erase_if(ports, [&](const Port& port) {
                 return !port.value || (subject == Subject::Input && model.value(port.value).isWeight());
             });

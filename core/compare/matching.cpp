@@ -241,7 +241,7 @@ Matching matchModels(const Model& a, const Model& b, const Progress& progress) {
     matchGraphs(a, b, a.main(), b.main(), matching, progress);
 
     // A renamed function is found through its calls, which may lie in other functions.
-    std::vector<GraphId> waiting = a.root().functions;
+    std::vector<GraphId> waiting = a.root().functions.toVector();
     for (std::size_t done = 1; done > 0;) {
         done = std::erase_if(waiting, [&](GraphId id) {
             const GraphId partner = matching.graphs.inB[id];

@@ -133,7 +133,7 @@ ActivationPtr Evaluator::loopIteration(const ActivationPtr& at, NodeId id, std::
             static_cast<std::int64_t>(singleOf(value(*at, node.input(0), progress), "trip count").bitsAt(0));
     if (iteration >= inner->iterations.value_or(INT64_MAX) || (condition && !isTrue(condition)))
         return nullptr;
-    const std::vector<Port>& ports = model().graph(inner->graph).inputs;
+    const IdList<Port>& ports = model().graph(inner->graph).inputs;
     requireCount("inputs", ports.size(), 2 + carried.size());
     // The runtime makes each a scalar or a vector, as the body declares it.
     const auto single = [&](std::size_t slot, int type, double number) {
@@ -155,7 +155,7 @@ ActivationPtr Evaluator::scanIteration(const ActivationPtr& at, NodeId id, std::
     const Node& node = model().node(id);
     const ScanAttributes scan(*at, node);
     ActivationPtr inner = activation(at, id, node.bodies.front(), iteration);
-    const std::vector<Port>& ports = model().graph(inner->graph).inputs;
+    const IdList<Port>& ports = model().graph(inner->graph).inputs;
     requireCount("inputs", ports.size(), node.inputs.size());
     for (std::size_t k = 0; scan.states + k < ports.size(); ++k) {
         const Held whole = value(*at, node.inputs[scan.states + k], progress);

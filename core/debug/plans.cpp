@@ -73,8 +73,9 @@ Hash Plans::contentOf(GraphId graph) {
         return found->second;
     const Graph& record = m_model.graph(graph);
     Hash hash = hashOf(record.function ? record.function->SerializeAsString() : "", record.inputs.size());
-    for (const Port& port : std::array{std::span(record.inputs), std::span(record.outputs)} | std::views::join)
-        hash.add(port.value.index);
+    for (const IdList<Port>* ports : {&record.inputs, &record.outputs})
+        for (const Port& port : *ports)
+            hash.add(port.value.index);
     for (const ValueId id : record.initializers)
         hash.add(id.index).add(keyOfStored(id));
     for (const NodeId id : m_model.nodes(graph)) {

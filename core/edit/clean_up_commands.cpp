@@ -27,7 +27,7 @@ void dropDead(Invocation& call) {
 void dropUnused(Invocation& call) {
     call.note("Removed {}.", counted(dropUnusedWeights(call.transaction, call.graphs()), "weight"));
     if (const std::size_t functions =
-            call.graph ? 0 : dropUnusedFunctions(call.transaction, call.model.root().functions))
+            call.graph ? 0 : dropUnusedFunctions(call.transaction, call.model.root().functions.toVector()))
         call.note("Removed {}.", counted(functions, "function"));
 }
 

@@ -74,7 +74,7 @@ std::string Invocation::option(std::string_view name) const {
 Words Invocation::list(std::string_view option) const {
     Words items;
     for (const std::string& text : all(option)) {
-        if (model.valuesNamed(text).empty() && model.nodesNamed(text).empty())
+        if (!model.hasValueNamed(text) && !model.hasNodeNamed(text))
             items.append_range(splitList(text) | std::ranges::to<Words>());
         else
             items.push_back(text);
@@ -108,12 +108,13 @@ ValueId Invocation::value(std::string_view reference, GraphId viewer) const {
 
 ValueId Invocation::input(std::string_view reference) const {
     const ValueId id = value(reference);
-    const std::vector<ValueId> inputs = requiredInputs(model);
+
     if (model.isInput(id) && model.value(id).isWeight())
         fail("The input \"{}\" has a default value. weight-to-input takes that away.", reference);
-    if (!std::ranges::contains(inputs, id))
+    if (!model.graph(model.main()).inputs.contains(id))
         fail("\"{}\" is not an input of the model, whose inputs are: {}.", reference,
-             joined(inputs | std::views::take(20), ", ", [this](ValueId each) { return model.value(each).name; }));
+             joined(requiredInputs(model) | std::views::take(20), ", ",
+                    [this](ValueId each) { return model.value(each).name; }));
     return id;
 }
 

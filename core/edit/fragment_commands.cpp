@@ -20,6 +20,8 @@
 
 #include "core/rewrite/constants.h"
 
+#include <unordered_set>
+
 namespace graft {
 namespace {
 
@@ -36,10 +38,10 @@ void keepOnly(Invocation& call, const Region& region, std::span<const ValueId> g
     const std::set<NodeId> nodes(region.nodes.begin(), region.nodes.end());
     const std::set<ValueId> inputs(region.inputs.begin(), region.inputs.end());
     const Graph old = model.graph(model.main());
-    std::vector<Port> outputs;
+    IdList<Port> outputs;
     for (const ValueId id : region.outputs) {
-        const auto port = std::ranges::find(old.outputs, id, &Port::value);
-        outputs.push_back(port != old.outputs.end() ? *port : Port{id, share(declarationOf(model, shapes, id))});
+        const Port* const port = old.outputs.find(id);
+        outputs.push_back(port ? *port : Port{id, share(declarationOf(model, shapes, id))});
     }
     for (const ValueId id : given)
         if (!model.isInput(id) || model.value(id).isWeight())
@@ -49,9 +51,15 @@ void keepOnly(Invocation& call, const Region& region, std::span<const ValueId> g
             call.transaction.erase(id);
     Graph main = model.graph(model.main());
     main.outputs = std::move(outputs);
-    std::ranges::stable_sort(
-        main.inputs, {}, [given](const Port& port) { return std::ranges::find(given, port.value) - given.begin(); });
-    std::vector<ValueId> unused = main.initializers;
+    IdList<Port> others = std::exchange(main.inputs, {});
+    for (const ValueId id : given) {
+        if (const Port* const port = others.find(id))
+            main.inputs.push_back(*port);
+        others.erase(id);
+    }
+    for (const Port& port : others)
+        main.inputs.push_back(port);
+    std::vector<ValueId> unused = main.initializers.toVector();
     unused.append_range(main.inputs | std::views::transform(&Port::value));
     std::erase_if(unused, [&inputs](ValueId id) { return inputs.contains(id); });
     call.transaction.put(model.main(), std::move(main));
@@ -62,8 +70,9 @@ void extract(Invocation& call) {
     const Model& model = call.model;
     const auto valuesOf = [&call](std::string_view option) {
         std::vector<ValueId> values;
+        std::unordered_set<ValueId> seen;
         for (const std::string& name : call.list(option))
-            if (const ValueId id = call.value(name); !std::ranges::contains(values, id))
+            if (const ValueId id = call.value(name); seen.insert(id).second)
                 values.push_back(id);
         return values;
     };
@@ -72,8 +81,9 @@ void extract(Invocation& call) {
     if (call.arguments.empty() && given.empty() && outputs.empty() && !call.graph)
         fail("Name the nodes to keep, or the values to cut at with --inputs or --outputs.");
     const Region selected = regionOf(model, call.selection());
+    std::unordered_set<ValueId> isGiven(given.begin(), given.end());
     for (const ValueId id : selected.inputs)
-        if (!isConstant(model, id) && !std::ranges::contains(given, id))
+        if (!isConstant(model, id) && isGiven.insert(id).second)
             given.push_back(id);
     if (outputs.empty())
         outputs = selected.outputs;
@@ -89,7 +99,7 @@ void extract(Invocation& call) {
             requireInScope(model, id, graph);
 
     const Region region = regionBetween(model, graph, given, outputs);
-    const std::vector<GraphId> functions = model.root().functions;
+    const std::vector<GraphId> functions = model.root().functions.toVector();
     if (graph == model.main()) {
         keepOnly(call, region, given);
     } else {
@@ -105,7 +115,7 @@ void extract(Invocation& call) {
             call.note("The shape of the input \"{}\" is unknown. retype and set-shape give it one.", input.name);
         else if (!model.isUsed(id))
             call.note("No output depends on the input \"{}\".", input.name);
-        else if (graph == model.main() && !given.empty() && !std::ranges::contains(given, id))
+        else if (graph == model.main() && !given.empty() && !isGiven.contains(id))
             call.note("The input \"{}\" is still needed, and stays.", input.name);
     }
 }
@@ -147,9 +157,10 @@ Model reconciled(Invocation& call, Model other, bool mayRaise) {
 /// Those of its inputs that have a default become plain weights, unless it `keepsDefaults`.
 onnx::GraphProto adopted(Invocation& call, GraphId into, const Model& other, bool keepsDefaults) {
     onnx::GraphProto graph = adoptModel(call, into, other);
-    for (int slot = graph.input_size(); !keepsDefaults && slot-- > 0;)
-        if (other.value(other.graph(other.main()).inputs[slot].value).isWeight())
-            graph.mutable_input()->DeleteSubrange(slot, 1);
+    auto inputs = std::exchange(*graph.mutable_input(), {});
+    for (auto&& [info, port] : std::views::zip(inputs, other.graph(other.main()).inputs))
+        if (keepsDefaults || !other.value(port.value).isWeight())
+            *graph.add_input() = std::move(info);
     requireTensorData(call.model, graph);
     return graph;
 }
@@ -167,15 +178,16 @@ void separateSizes(Invocation& call, onnx::GraphProto& graph, const std::map<std
             if (theirs.has_dim_param() && own.value_case() != onnx::TensorShapeProto::Dimension::VALUE_NOT_SET)
                 sizes.try_emplace(theirs.dim_param(), own);
     }
-    const std::vector<Symbol> symbols = inputSymbols(call.model);
+    const std::set<std::string> symbols(std::from_range,
+                                        inputSymbols(call.model) | std::views::transform(&Symbol::name));
     for (onnx::ValueInfoProto& info : *graph.mutable_input()) {
         for (int axis = 0; !sources.contains(info.name()) && axis < info.type().tensor_type().shape().dim_size();
              ++axis) {
             auto& dim = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(axis);
             const std::string old = dim.dim_param();
-            if (!sizes.contains(old) && std::ranges::contains(symbols, old, &Symbol::name)) {
+            if (!sizes.contains(old) && symbols.contains(old)) {
                 std::string name = old;
-                for (int number = 1; std::ranges::contains(symbols, name, &Symbol::name); ++number)
+                for (int number = 1; symbols.contains(name); ++number)
                     name = number == 1 && isIdentifier(prefix) ? prefix + old : formatted("{}_{}", old, number);
                 sizes[old].set_dim_param(name);
                 call.note("The other's size {} is now {}, as nothing ties it to the model's.", old, name);
@@ -189,16 +201,22 @@ void separateSizes(Invocation& call, onnx::GraphProto& graph, const std::map<std
 /// By the name of each input of `graph` that `--connect` feeds.
 std::map<std::string, ValueId> connections(Invocation& call, GraphId into, const onnx::GraphProto& graph,
                                            const std::string& prefix) {
+    std::map<std::string, const onnx::ValueInfoProto*> inputs;
+    for (const onnx::ValueInfoProto& info : graph.input()) {
+        inputs.emplace(info.name(), &info);
+        inputs.emplace(prefix + info.name(), &info);
+    }
     std::map<std::string, ValueId> sources;
     for (const std::string& text : call.all("--connect")) {
-        const auto input = std::ranges::find_if(graph.input(), [&](const onnx::ValueInfoProto& info) {
-            return text.ends_with("=" + info.name()) || text.ends_with("=" + prefix + info.name());
-        });
-        if (input == graph.input().end())
+        // Either name may hold an equals sign too.
+        std::size_t equals = text.find('=');
+        while (equals != std::string::npos && !inputs.contains(text.substr(equals + 1)))
+            equals = text.find('=', equals + 1);
+        if (equals == std::string::npos)
             fail("--connect takes OUT=IN, and \"{}\" names none of the other's inputs, which are: {}.", text,
                  joined(graph.input(), ", ", [](const onnx::ValueInfoProto& info) { return info.name(); }));
-        const ValueId source =
-            call.value(text.substr(0, text.rfind('=', text.size() - input->name().size() - 1)), into);
+        const onnx::ValueInfoProto* const input = inputs.at(text.substr(equals + 1));
+        const ValueId source = call.value(text.substr(0, equals), into);
         if (const onnx::TypeProto* type = call.shapes().type(source); type && conflict(*type, input->type()))
             fail("\"{}\" is {}, and the input \"{}\" takes {}.", call.model.value(source).name, typeText(type),
                  input->name(), typeText(&input->type()));
@@ -217,9 +235,8 @@ void merge(Invocation& call) {
     const std::map<std::string, ValueId> sources = connections(call, model.main(), graph, prefix);
     separateSizes(call, graph, sources, prefix);
     Graph main = model.graph(model.main());
-    std::erase_if(main.outputs, [&sources](const Port& port) {
-        return std::ranges::contains(sources | std::views::values, port.value);
-    });
+    for (const ValueId source : sources | std::views::values)
+        main.outputs.erase(source);
     call.transaction.put(model.main(), main);
 
     // Programs know ports by name, so an inner value gives way to one.
@@ -234,20 +251,23 @@ void merge(Invocation& call) {
             call.note("The other's \"{}\" is now \"{}\", as the model has that name too.", wanted, name);
         return call.transaction.add({.graph = model.main(), .name = name});
     };
+    std::unordered_map<std::string, const onnx::TensorProto*> weightsByName;
+    const auto weights = std::exchange(*graph.mutable_initializer(), {});
+    for (const onnx::TensorProto& weight : weights)
+        weightsByName.emplace(weight.name(), &weight);
     Splice splice{.prefix = prefix};
     for (const onnx::ValueInfoProto& info : graph.input()) {
         const ValueId id =
             splice.inputs.emplace_back(sources.contains(info.name()) ? sources.at(info.name()) : addPort(info));
         if (!sources.contains(info.name()))
             makeInput(call.transaction, id, info);
-        auto& weights = *graph.mutable_initializer();
-        if (const auto fallback = std::ranges::find(weights, info.name(), &onnx::TensorProto::name);
-            fallback != weights.end()) {
-            if (!sources.contains(info.name()))
-                setConstantData(call.transaction, id, *fallback);
-            weights.erase(fallback);
-        }
+        const auto fallback = weightsByName.extract(info.name());
+        if (fallback && !sources.contains(info.name()))
+            setConstantData(call.transaction, id, *fallback.mapped());
     }
+    for (const onnx::TensorProto& weight : weights)
+        if (weightsByName.contains(weight.name()))
+            *graph.add_initializer() = weight;
     main = model.graph(model.main());
     for (const onnx::ValueInfoProto& info : graph.output())
         main.outputs.push_back({splice.outputs.emplace_back(addPort(info)), share(info)});
@@ -298,12 +318,11 @@ void paste(Invocation& call) {
         splice.inputs.push_back(id);
     }
     // What was cut fills the gap that it left.
+    const std::unordered_set<ValueId> read(splice.inputs.begin(), splice.inputs.end());
     for (const onnx::ValueInfoProto& info : graph.output()) {
         const ValueId id = findVisible(model, into, info.name());
-        splice.outputs.push_back(id && !model.isDefined(id) && model.value(id).graph == into &&
-                                         !std::ranges::contains(splice.inputs, id)
-                                     ? id
-                                     : ValueId{});
+        const bool isGap = id && !model.isDefined(id) && model.value(id).graph == into && !read.contains(id);
+        splice.outputs.push_back(isGap ? id : ValueId{});
     }
     GraphWriter writer(call.transaction, into, {}, "pasted");
     call.report.added = spliceGraph(writer, std::move(graph), splice).nodes;

@@ -10,8 +10,6 @@
 
 #include <onnx/onnx_pb.h>
 
-#include <unordered_set>
-
 namespace graft {
 namespace {
 
@@ -108,17 +106,18 @@ Shared<OpDef> chooseOp(Invocation& call, GraphId graph, const std::string& text,
     if (hasDomain && newestKnownOpset(domain) != 0)
         importFor(call, graph, domain, 1);
     Shared<OpDef> chosen;
-    Suggestions nearest(name);
-    for (const Shared<OpDef>& op : availableOps(call.model, graph)) {
-        nearest.consider(op->name);
-        if (op->name == name && (op->domain == domain || (!hasDomain && !chosen &&
-                                                          (op->schema || op->function || firstOpsetOf("", name) == 0))))
+    for (const Shared<OpDef>& op : availableOpsNamed(call.model, graph, name)) {
+        if (op->domain == domain ||
+            (!hasDomain && !chosen && (op->schema || op->function || firstOpsetOf("", name) == 0)))
             chosen = op;
     }
     if (!chosen && (newestKnownOpset(domain) != 0 || name.empty())) {
         const int opset = opsetOf(call.model, graph, domain);
         if (const int first = firstOpsetOf(domain, name); first > opset)
             throw NeedsOpset(name, first, opset);
+        Suggestions nearest(name);
+        for (const Shared<OpDef>& op : availableOps(call.model, graph))
+            nearest.consider(op->name);
         fail("There is no op \"{}\" at opset {}.{}", text, opset, nearest.sentence());
     }
     proto.set_op_type(name);
@@ -253,17 +252,17 @@ void bypass(Invocation& call, NodeId id) {
                       model.value(result).name));
 }
 
-void dropOrphanedOutputs(Invocation& call, const std::unordered_set<ValueId>& orphans) {
-    Graph main = call.model.graph(call.model.main());
-    const auto isOrphan = [&](const Port& port) {
-        const bool orphan = orphans.contains(port.value) && !call.model.isDefined(port.value);
-        if (orphan)
-            call.report.notes.push_back(
-                formatted("The output \"{}\" went with the node that made it.", call.model.value(port.value).name));
-        return orphan;
-    };
-    if (std::erase_if(main.outputs, isOrphan) > 0)
-        call.transaction.put(call.model.main(), std::move(main));
+void dropOrphanedOutputs(Invocation& call, std::vector<ValueId> orphans) {
+    const Model& model = call.model;
+    Graph main = model.graph(model.main());
+    std::erase_if(orphans, [&](ValueId id) { return !main.outputs.contains(id) || model.isDefined(id); });
+    if (orphans.empty())
+        return;
+    std::ranges::sort(orphans, {}, [&main](ValueId id) { return main.outputs.positionOf(id); });
+    for (const ValueId id : orphans)
+        if (main.outputs.erase(id) > 0)
+            call.note("The output \"{}\" went with the node that made it.", model.value(id).name);
+    call.transaction.put(model.main(), std::move(main));
 }
 
 void remove(Invocation& call) {
@@ -273,18 +272,18 @@ void remove(Invocation& call) {
     // Last first, so that each bypass hands its users on to a node that is still there.
     std::ranges::sort(nodes, std::greater(), [&call](NodeId id) { return call.model.node(id).order; });
     std::vector<ValueId> needed;
-    std::unordered_set<ValueId> made;
+    std::vector<ValueId> made;
     for (const NodeId id : nodes) {
         if (!call.model.has(id))
             continue;
         needed.append_range(dependencies(call.model, id));
-        made.insert_range(call.model.node(id).outputs);
+        made.append_range(call.model.node(id).outputs);
         if (call.has("--bypass"))
             bypass(call, id);
         else
             call.transaction.erase(id);
     }
-    dropOrphanedOutputs(call, made);
+    dropOrphanedOutputs(call, std::move(made));
     dropUnusedConstants(call.transaction, needed);
 }
 

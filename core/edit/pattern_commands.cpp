@@ -27,9 +27,10 @@ void replaceMatches(Invocation& call, const Pattern& pattern, const Words& ops,
                     const std::function<void(GraphWriter&, const Match&)>& write) {
     std::vector<Match> matches = call.has("--all") ? pattern.findAll(call.progress) : std::vector{pattern.itself()};
     // A function must not come to call itself.
-    for (const GraphId id : call.model.root().functions) {
-        if (!std::ranges::contains(ops, call.model.graph(id).function->name()))
-            continue;
+    std::set<GraphId> written;
+    for (const std::string& op : ops)
+        written.insert_range(call.model.functionsNamed(op));
+    for (const GraphId id : written) {
         std::vector<GraphId> called = functionsCalledBy(call.model, call.model.nodes(id));
         called.push_back(id);
         const auto isInside = [&](const Match& match) {

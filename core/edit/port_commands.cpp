@@ -28,7 +28,7 @@ void addInput(Invocation& call) {
         fail("A branch of an If has no inputs. It reads the values around it.");
     const ValueId id = findVisible(model, graph, name);
     if (name.empty() || (id ? model.isDefined(id) || model.value(id).graph != graph
-                            : graph == model.main() && !model.valuesNamed(name).empty()))
+                            : graph == model.main() && model.hasValueNamed(name)))
         fail("An input needs a name that no value has, and \"{}\" will not do.", name);
     onnx::ValueInfoProto info;
     *info.mutable_type() = parseType(call.arguments[1]);
@@ -47,46 +47,49 @@ void removeInput(Invocation& call) {
     for (const std::string& reference : call.arguments) {
         const ValueId id = call.value(reference);
         Graph graph = model.graph(call.graphOrMain());
-        const auto slot = std::ranges::find(graph.inputs, id, &Port::value) - graph.inputs.begin();
-        if (slot == std::ssize(graph.inputs))
+        const std::optional<std::size_t> slot = graph.inputs.positionOf(id);
+        if (!slot)
             fail("\"{}\" is not an input of {}.", reference, graphPath(model, call.graphOrMain()));
         if (model.value(id).isWeight() && model.root().proto->ir_version() < 4)
             fail("Before IR version 4 the weight \"{}\" must be an input. weights-out-of-inputs raises that.",
                  reference);
         if (model.isUsed(id) && !model.value(id).isWeight())
             call.note("\"{}\" is still in use, and is left dangling.", reference);
-        graph.inputs.erase(graph.inputs.begin() + slot);
+        graph.inputs.eraseAt(*slot);
         call.transaction.put(call.graphOrMain(), std::move(graph));
         for (const NodeId caller : callsOf(model, call.graphOrMain())) {
             Node node = model.node(caller);
-            if (slot < std::ssize(node.inputs))
-                node.inputs.erase(node.inputs.begin() + slot);
+            if (*slot < node.inputs.size())
+                node.inputs.erase(node.inputs.begin() + static_cast<std::ptrdiff_t>(*slot));
             call.transaction.put(caller, std::move(node));
         }
     }
 }
 
-template <std::vector<Port> Graph::* Ports, std::vector<ValueId> Node::* Slots>
+template <IdList<Port> Graph::* Ports, std::vector<ValueId> Node::* Slots>
 void reorder(Invocation& call) {
     const Model& model = call.model;
     const GraphId id = call.graphOrMain();
     Graph graph = model.graph(id);
     if (graph.owner)
         fail("The order of a body's inputs and outputs is set by its op.");
-    const std::vector<Port> old = graph.*Ports;
+    const IdList<Port> old = std::exchange(graph.*Ports, {});
     std::vector<std::size_t> order;
+    std::vector<bool> isNamed(old.size());
     for (const std::string& reference : call.arguments) {
-        const std::size_t slot = std::ranges::find(old, call.value(reference, id), &Port::value) - old.begin();
-        if (slot == old.size() || std::ranges::contains(order, slot))
-            fail("\"{}\" is {}.", reference, slot == old.size() ? "not among them" : "named twice");
-        order.push_back(slot);
+        const std::optional<std::size_t> slot = old.positionOf(call.value(reference, id));
+        if (!slot || isNamed[*slot])
+            fail("\"{}\" is {}.", reference, slot ? "named twice" : "not among them");
+        isNamed[*slot] = true;
+        order.push_back(*slot);
     }
-    for (std::size_t slot = 0, named = order.size(); slot < old.size(); ++slot)
-        if (!std::ranges::contains(std::span(order).first(named), slot))
+    for (std::size_t slot = 0; slot < old.size(); ++slot)
+        if (!isNamed[slot])
             order.push_back(slot);
     if (std::ranges::is_sorted(order))
         return;
-    std::ranges::transform(order, (graph.*Ports).begin(), [&old](std::size_t slot) { return old[slot]; });
+    for (const std::size_t slot : order)
+        (graph.*Ports).push_back(old[slot]);
     call.transaction.put(id, std::move(graph));
     for (const NodeId caller : callsOf(model, id)) {
         Node node = model.node(caller);
@@ -159,7 +162,7 @@ void freeze(Invocation& call) {
         fail("The input \"{}\" takes {}, and the value is {}.", call.arguments[0], typeText(&type),
              describe({.tensor = tensor}));
     Graph main = call.model.graph(call.model.main());
-    std::erase_if(main.inputs, [id](const Port& port) { return port.value == id; });
+    main.inputs.erase(id);
     call.transaction.put(call.model.main(), std::move(main));
     setConstantData(call.transaction, id, std::move(data));
 }

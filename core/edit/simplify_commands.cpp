@@ -38,7 +38,7 @@ void simplify(Invocation& call) {
                          mergeDuplicates});
     dropUnusedWeights(call.transaction, call.graphs());
     if (!call.graph)
-        dropUnusedFunctions(call.transaction, call.model.root().functions);
+        dropUnusedFunctions(call.transaction, call.model.root().functions.toVector());
     tellCount(call, before);
 }
 

@@ -78,9 +78,10 @@ void setShape(Invocation& call) {
 void setDims(Invocation& call) {
     const DimValues sizes = parseDimValues(call.model, call.arguments);
     InputShapes shapes;
+    InputTypes types(call.model);
     for (const ValueId input : requiredInputs(call.model)) {
-        const onnx::TypeProto sized = inputType(call.model, input, sizes);
-        const onnx::TypeProto named = inputType(call.model, input, {});
+        const onnx::TypeProto sized = types.of(input, sizes);
+        const onnx::TypeProto named = types.of(input);
         onnx::TensorShapeProto shape = declaredShape(call.model, input);
         bool changed = false;
         for (int axis = 0; axis < shape.dim_size(); ++axis) {

@@ -14,6 +14,8 @@
 
 #include <onnx/defs/function.h>
 
+#include <unordered_set>
+
 namespace graft {
 namespace {
 
@@ -82,13 +84,9 @@ void requireSoundNames(const Model& model, std::span<const NodeId> nodes, const 
         for (const ValueId output : model.node(id).outputs) {
             const GraphId graph = model.node(id).graph;
             // A name must differ from those of the graphs around and inside too.
-            const auto clashes = [&](ValueId other) {
-                const GraphId where = model.value(other).graph;
-                return other != output && model.isDefined(other) &&
-                       (isWithin(model, where, graph) || isWithin(model, graph, where));
-            };
+            const auto clashes = [&](ValueId other) { return other != output && model.isDefined(other); };
             if (output && !before.has(output) &&
-                std::ranges::any_of(model.valuesNamed(model.value(output).name), clashes))
+                std::ranges::any_of(valuesInReach(model, graph, model.value(output).name), clashes))
                 fail("{} makes \"{}\", and there is already a value of that name.", describe(model, id),
                      model.value(output).name);
         }
@@ -131,8 +129,9 @@ void rewrite(Invocation& call) {
         selected.empty() ? model.nodes(graph).size() : positionOf(model, selected.back()) + 1);
     const NodeId anchor = later.empty() ? NodeId{} : later.front();
     std::vector<ValueId> released;
+    const std::unordered_set<NodeId> unchanged(nodes.begin(), nodes.end());
     for (const NodeId id : selected) {
-        if (std::ranges::contains(nodes, id))
+        if (unchanged.contains(id))
             continue;
         released.append_range(dependencies(model, id));
         call.transaction.erase(id);

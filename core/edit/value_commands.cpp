@@ -105,11 +105,13 @@ void removeOutput(Invocation& call) {
         const ValueId id = call.value(reference);
         const GraphId graph = outputGraph(call, id);
         Graph record = call.model.graph(graph);
-        for (std::size_t slot = record.outputs.size(); record.function && slot-- > 0;)
-            if (record.outputs[slot].value == id)
-                narrowCalls(call.transaction, graph, slot);
-        if (std::erase_if(record.outputs, [id](const Port& port) { return port.value == id; }) == 0)
+        if (!record.outputs.contains(id))
             fail("\"{}\" is not an output of {}.", reference, graphPath(call.model, graph));
+        while (const std::optional<std::size_t> slot = record.outputs.positionOf(id)) {
+            if (record.function)
+                narrowCalls(call.transaction, graph, *slot);
+            record.outputs.eraseAt(*slot);
+        }
         call.transaction.put(graph, std::move(record));
     }
 }

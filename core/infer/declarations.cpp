@@ -80,29 +80,35 @@ private:
 class Refresher {
 public:
     Refresher(const Model& model, const Shapes& shapes)
-        : m_model(model), m_shapes(shapes), m_stale(staleValues(model)), m_symbols(inputSymbols(model)) {}
+        : m_model(model), m_shapes(shapes), m_stale(staleValues(model)) {
+        for (const Symbol& symbol : inputSymbols(model))
+            if (symbol.madeUp)
+                m_madeUpNames.insert(symbol.name);
+    }
 
     Graph refreshed(GraphId id) const {
         Graph graph = m_model.graph(id);
         const bool inFunction = outermostGraph(m_model, id) != m_model.main();
-        std::vector<Port> valueInfo;
-        for (Port port : *graph.valueInfo) {
+        for (Port port : std::exchange(graph.valueInfo, {})) {
             if (!m_model.has(port.value))
                 continue;
             // Other calls than the ones that we have seen may come, so a function's claims are only dropped.
             if (m_stale[port.value] && (inFunction || !m_shapes.type(port.value)))
                 continue;
             refresh(port, false);
-            valueInfo.push_back(std::move(port));
+            graph.valueInfo.push_back(std::move(port));
         }
-        graph.valueInfo = share(std::move(valueInfo));
         if (graph.function)
             return graph;
-        for (Port& output : graph.outputs)
+        for (Port output : std::exchange(graph.outputs, {})) {
             refresh(output, id == m_model.main());
-        for (Port& input : graph.inputs)
+            graph.outputs.push_back(std::move(output));
+        }
+        for (Port input : std::exchange(graph.inputs, {})) {
             if (graph.owner || m_model.value(input.value).isWeight())
                 refresh(input, false);
+            graph.inputs.push_back(std::move(input));
+        }
         return graph;
     }
 
@@ -110,8 +116,7 @@ private:
     bool usesMadeUpName(const std::string& formula) const {
         bool uses = false;
         Formula::parse(formula, [&](const std::string& name) {
-            const auto symbol = std::ranges::find(m_symbols, name, &Symbol::name);
-            uses = uses || (symbol != m_symbols.end() && symbol->madeUp);
+            uses = uses || m_madeUpNames.contains(name);
             return Formula::symbol(name);
         });
         return uses;
@@ -164,7 +169,7 @@ private:
     const Model& m_model;
     const Shapes& m_shapes;
     Table<ValueId, bool> m_stale;
-    std::vector<Symbol> m_symbols;
+    std::set<std::string> m_madeUpNames;
 };
 
 } // namespace

@@ -16,9 +16,10 @@ void Inferencer::inferAll() {
     inferGraph(m_model.main(), inputs);
 }
 
-bool Inferencer::update(const ChangeSet& changes) {
+std::optional<std::set<GraphId>> Inferencer::update(const ChangeSet& changes, const Frame& functions) {
     const auto inMainTree = [this](GraphId graph) { return outermostGraph(m_model, graph) == m_model.main(); };
-    m_touchedCall = markCallsDirty(changes);
+    m_changedNodes = changes.nodes;
+    markCallsDirty(changes, functions);
     for (const NodeId id : changes.nodes) {
         if (!m_model.has(id))
             m_frame.results.edit(id) = nullptr;
@@ -56,31 +57,56 @@ bool Inferencer::update(const ChangeSet& changes) {
         if (m_model.has(id))
             markDirty(id, m_model.main());
     // A made-up name for a dimension avoids the names of the other inputs.
-    if (std::ranges::any_of(changes.values, [this](ValueId id) { return m_model.isInput(id); }))
+    if (!m_pass.symbols.empty() &&
+        std::ranges::any_of(changes.values, [this](ValueId id) { return m_model.isInput(id); }))
         for (const ValueId input : requiredInputs(m_model))
             setFact(input, sourceFact(input));
     inferNodes(m_model.main());
-    return m_touchedCall;
+    return m_touchedFunctions;
 }
 
-/// An edit inside a function concerns every call, since functions call each other.
-bool Inferencer::markCallsDirty(const ChangeSet& changes) {
-    const auto inFunction = [this](GraphId graph) { return outermostGraph(m_model, graph) != m_model.main(); };
-    const bool touched =
-        !m_model.root().functions.empty() &&
-        (std::ranges::any_of(changes.nodes,
-                             [&](NodeId id) { return !m_model.has(id) || inFunction(m_model.node(id).graph); }) ||
-         std::ranges::any_of(changes.values,
-                             [&](ValueId id) { return m_model.has(id) && inFunction(m_model.value(id).graph); }) ||
-         std::ranges::any_of(changes.graphs, [&](GraphId id) { return m_model.has(id) && inFunction(id); }));
-    if (!touched)
-        return false;
-    for (const GraphId graph : m_model.graphs())
-        if (!inFunction(graph))
-            for (const NodeId id : m_model.nodes(graph))
-                if (m_frame.results[id] && m_frame.results[id]->call)
-                    markDirty(id, m_model.main());
-    return true;
+/// An edit inside a function concerns the calls that lead to it, also through other functions.
+void Inferencer::markCallsDirty(const ChangeSet& changes, const Frame& functions) {
+    if (m_model.root().functions.empty())
+        return;
+    std::vector<GraphId> pending;
+    bool lostFunctionNode = false;
+    for (const NodeId id : changes.nodes) {
+        const bool isLive = m_model.has(id);
+        if (isLive)
+            pending.push_back(m_model.node(id).graph);
+        // A node that is gone does not say where it was, and one that has changed does not say what it called.
+        lostFunctionNode = lostFunctionNode || (!isLive && !m_frame.results[id]);
+        const Shared<NodeResult>& before = m_frame.results[id] ? m_frame.results[id] : functions.results[id];
+        if (before && before->call)
+            m_touchedFunctions.reset();
+    }
+    for (const ValueId id : changes.values)
+        if (m_model.has(id))
+            pending.push_back(m_model.value(id).graph);
+    pending.append_range(changes.graphs);
+    if (lostFunctionNode) {
+        pending.append_range(m_model.root().functions);
+        m_touchedFunctions.reset();
+    }
+
+    std::unordered_set<GraphId> seen{m_model.main()};
+    while (!pending.empty()) {
+        const GraphId graph = pending.back();
+        pending.pop_back();
+        if (!m_model.has(graph))
+            continue;
+        const GraphId function = outermostGraph(m_model, graph);
+        if (!seen.insert(function).second || !m_model.graph(function).function)
+            continue;
+        for (const NodeId call : m_model.callsOf(function)) {
+            const GraphId around = outermostGraph(m_model, m_model.node(call).graph);
+            if (around == m_model.main())
+                markDirty(call, around);
+            else
+                pending.push_back(around);
+        }
+    }
 }
 
 Shared<Fact> Inferencer::sourceFact(ValueId id) const {
@@ -93,7 +119,7 @@ Shared<Fact> Inferencer::sourceFact(ValueId id) const {
     }
     if (value.sparseInitializer)
         return factOfSparse(*value.sparseInitializer);
-    return m_model.isInput(id) ? factOfType(inputType(m_model, id, m_pass.dims), true) : nullptr;
+    return m_model.isInput(id) ? factOfType(m_pass.inputTypes.of(id, m_pass.dims), true) : nullptr;
 }
 
 void Inferencer::setFact(ValueId id, Shared<Fact> fact) {
@@ -141,8 +167,15 @@ Facts Inferencer::inferGraph(GraphId graph, const Facts& inputs) {
 void Inferencer::inferNodes(GraphId graph) {
     auto& dirty = m_dirty[graph];
     if (m_model.graph(graph).sorted && !m_everything) {
-        while (!dirty.empty())
-            inferNode(dirty.extract(dirty.begin()).value().second, false);
+        while (!dirty.empty()) {
+            const NodeId id = dirty.extract(dirty.begin()).value().second;
+            const Node& node = m_model.node(id);
+            const bool mayWait = m_pass.postponed && graph == m_model.main() && node.isWide() && node.bodies.empty();
+            if (mayWait && !std::ranges::contains(m_changedNodes, id))
+                m_pass.postponed->insert(id);
+            else
+                inferNode(id, false);
+        }
         return;
     }
     const TopologicalOrder order = topologicalOrder(m_model, graph);
@@ -195,7 +228,9 @@ void Inferencer::inferNode(NodeId id, bool cyclic) {
         if (output)
             setFact(output, named(fact, output));
     const Shared<NodeResult>& before = m_frame.results[id];
-    m_touchedCall = m_touchedCall || (outcome.result && outcome.result->call) || (before && before->call);
+    const bool isCall = outcome.result && outcome.result->call;
+    if (m_touchedFunctions && !m_everything && (isCall || (before && before->call)))
+        m_touchedFunctions->insert(calledFunction(m_model, node));
     m_frame.results.edit(id) = std::move(outcome.result);
 }
 

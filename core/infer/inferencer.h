@@ -19,7 +19,7 @@ struct InferencePass {
     const Model& model;
     const DimValues& dims;
     /// The names of the inputs' sizes.
-    const std::vector<std::string>& symbols;
+    const std::set<std::string>& symbols;
     const Progress& progress;
     /// Equal calls share a frame. Without that, functions that each call the next twice would take exponential time.
     std::unordered_map<std::string, Shared<Frame>> calls;
@@ -31,6 +31,11 @@ struct InferencePass {
     /// While looking ahead from an If: how many more nodes may be inferred.
     std::optional<std::size_t> lookAhead;
     std::size_t nodesInferred = 0;
+    InputTypes inputTypes{model};
+    /// What expansionRefusal() says of the model, once that has been asked.
+    std::optional<std::string> callRefusal;
+    /// See Shapes::update().
+    std::set<NodeId>* postponed = nullptr;
 };
 
 /// Ends a look ahead.
@@ -43,8 +48,9 @@ public:
 
     /// The whole main graph, into an empty frame.
     void inferAll();
-    /// Starts at what changed and stops where facts come out as they were. Returns whether a call may have changed.
-    bool update(const ChangeSet& changes);
+    /// Starts at what changed and stops where facts come out as they were. Returns the functions that the nodes which
+    /// it inferred call, and none if it cannot tell which calls have come or gone.
+    std::optional<std::set<GraphId>> update(const ChangeSet& changes, const Frame& functions);
     /// What the node would give for other inputs. Nothing for a node with a body, or one that would be wrong.
     Facts tryInputs(NodeId id, const Facts& inputs);
 
@@ -53,7 +59,7 @@ private:
     void setFact(ValueId id, Shared<Fact> fact);
     void markDirty(NodeId id, GraphId upTo);
     void markUsersDirty(ValueId id, GraphId upTo);
-    bool markCallsDirty(const ChangeSet& changes);
+    void markCallsDirty(const ChangeSet& changes, const Frame& functions);
 
     Facts inferGraph(GraphId graph, const Facts& inputs);
     void inferNodes(GraphId graph);
@@ -79,6 +85,7 @@ private:
     // inferencer_calls.cpp
     Facts inferCall(const OpDef& op, const onnx::NodeProto& call, const Facts& inputs, NodeResult& result);
     Facts inferDefinition(const RuleCall& call, onnx::FunctionProto function);
+    void requireAffordableCall();
     Shared<Frame> callFrame(GraphId function, const onnx::NodeProto& call, const Facts& inputs);
 
     InferencePass& m_pass;
@@ -88,7 +95,9 @@ private:
     const onnx::NodeProto* m_call = nullptr;
     std::vector<ValueId> m_omitted;
     bool m_everything = false;
-    bool m_touchedCall = false;
+    /// What update() returns.
+    std::optional<std::set<GraphId>> m_touchedFunctions = std::set<GraphId>();
+    std::span<const NodeId> m_changedNodes;
     std::unordered_map<GraphId, std::set<std::pair<std::int64_t, NodeId>>> m_dirty;
 };
 

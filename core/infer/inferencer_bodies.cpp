@@ -50,7 +50,7 @@ Shared<Fact> stacked(const Shared<Fact>& each, const Formula& trips) {
 
 /// A body's declared shapes may be stale, so only its element types and scalars fill in for what is not given.
 Facts Inferencer::inferBody(GraphId body, Facts inputs) {
-    const std::vector<Port>& ports = m_model.graph(body).inputs;
+    const IdList<Port>& ports = m_model.graph(body).inputs;
     inputs.resize(ports.size());
     for (std::size_t slot = 0; slot < ports.size(); ++slot) {
         onnx::TypeProto declared = ports[slot].info->type();
@@ -122,7 +122,7 @@ std::set<NodeId> Inferencer::faultsAhead(NodeId id, const Facts& outputs) {
     const QScopedValueRollback limit(m_pass.lookAhead, std::optional(farthest));
     // A call that is inferred on the way is cut short, and must not be shared.
     const QScopedValueRollback calls(m_pass.calls, {});
-    Frame frame = m_frame;
+    Frame frame{.facts = m_frame.facts, .results = m_frame.results};
     Inferencer ahead(m_pass, frame);
     ahead.m_everything = true;
     ahead.m_call = m_call;

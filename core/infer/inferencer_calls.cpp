@@ -1,6 +1,7 @@
 // The part of Inferencer that follows a node into a function.
 
 #include "core/infer/inferencer.h"
+#include "core/model/call_expansion.h"
 #include "core/model/importer.h"
 #include "core/model/limits.h"
 #include "core/model/topology.h"
@@ -40,10 +41,23 @@ NodeId firstFault(const Model& model, GraphId graph, const Frame& frame) {
     return {};
 }
 
+/// Calls that multiply cost little while they are equal and share their frames. This ends those that all differ.
+void Inferencer::requireAffordableCall() {
+    constexpr std::size_t alwaysInferred = 50'000;
+    constexpr std::size_t inferredPerNode = 10;
+    if (m_pass.nodesInferred <= alwaysInferred + inferredPerNode * m_model.nodeCount())
+        return;
+    if (!m_pass.callRefusal)
+        m_pass.callRefusal = expansionRefusal(m_model, m_model.nodes(m_model.main()));
+    if (!m_pass.callRefusal->empty())
+        fail("Its shapes were not inferred. {}", *m_pass.callRefusal);
+}
+
 Shared<Frame> Inferencer::callFrame(GraphId function, const onnx::NodeProto& call, const Facts& inputs) {
     const std::string key = callKey(function, call, inputs);
     if (const auto known = m_pass.calls.find(key); known != m_pass.calls.end())
         return known->second;
+    requireAffordableCall();
     m_pass.callStack.push_back(function);
     const auto leave = qScopeGuard([this] { m_pass.callStack.pop_back(); });
 

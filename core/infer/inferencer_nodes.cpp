@@ -169,9 +169,9 @@ void Inferencer::fillFromDeclarations(const Node& node, bool withShapes, Facts& 
         for (int axis = 0; innerShape(type) && axis < innerShape(type)->dim_size(); ++axis) {
             onnx::TensorShapeProto::Dimension& dim = *innerShape(type)->mutable_dim(axis);
             const auto sizeOf = [this](const std::string& name) {
-                return m_pass.dims.contains(name)                    ? Formula(m_pass.dims.at(name))
-                       : std::ranges::contains(m_pass.symbols, name) ? Formula::symbol(name)
-                                                                     : Formula();
+                return m_pass.dims.contains(name)      ? Formula(m_pass.dims.at(name))
+                       : m_pass.symbols.contains(name) ? Formula::symbol(name)
+                                                       : Formula();
             };
             if (!dim.has_dim_param())
                 continue;

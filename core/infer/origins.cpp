@@ -82,7 +82,7 @@ private:
         for (const Side& side : sides)
             if (side.index < sizesOf(inputs[side.slot], side.part).size())
                 inputs[side.slot] = withSize(*inputs[side.slot], side, probe);
-        const std::vector<std::string> symbols;
+        const std::set<std::string> symbols;
         const Progress progress;
         InferencePass pass{m_model, m_shapes.dims(), symbols, progress};
         Frame frame;

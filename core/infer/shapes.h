@@ -3,6 +3,8 @@
 #include "core/infer/symbols.h"
 #include "core/model/progress.h"
 
+#include <set>
+
 namespace graft {
 
 struct Fact;
@@ -17,7 +19,10 @@ public:
     explicit Shapes(const Model& model, DimValues dims = {}, const Progress& progress = {});
 
     /// Catches up with edits, going only as far downstream as types change. Returns how many nodes it inferred.
-    std::size_t update(const Model& model, const ChangeSet& changes, const Progress& progress = {});
+    /// With `postponed`, wide nodes that the changes do not name are listed there and left as they are, for a caller
+    /// that changes their inputs one by one and will name them when it is done.
+    std::size_t update(const Model& model, const ChangeSet& changes, const Progress& progress = {},
+                       std::set<NodeId>* postponed = nullptr);
 
     /// Null if the value is untyped. Inside a function: what all its calls agree on.
     const onnx::TypeProto* type(ValueId id) const;
@@ -40,7 +45,9 @@ private:
     Shared<Frame> m_main;
     Shared<Frame> m_functions;
     DimValues m_dims;
-    std::vector<std::string> m_symbols;
+    /// The inputs of the model as they were last seen, and the names of their sizes.
+    IdList<Port> m_inputs;
+    Shared<std::set<std::string>> m_symbols = share(std::set<std::string>());
     std::uint64_t m_declarations = 0;
 };
 

@@ -8,6 +8,8 @@
 #include <onnx/onnx_pb.h>
 
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 namespace graft {
 namespace {
@@ -16,20 +18,16 @@ bool isNamed(const onnx::TensorShapeProto::Dimension& dim) {
     return !dim.dim_param().empty() && dim.dim_param() != "?" && !isOpaque(dim.dim_param());
 }
 
-bool isDeclaredName(const Model& model, const std::string& name) {
-    return std::ranges::any_of(model.graph(model.main()).inputs, [&name](const Port& port) {
-        return std::ranges::contains(port.info->type().tensor_type().shape().dim(), name,
-                                     &onnx::TensorShapeProto::Dimension::dim_param);
-    });
-}
-
 /// The meaning of a declared name that is a formula over other declared names. Unknown for any other.
-Formula declaredFormula(const Model& model, const std::string& text, const DimValues& values) {
-    if (isIdentifier(text) || parseNumber<std::int64_t>(text))
+Formula declaredFormula(const std::string& text, const std::function<bool(const std::string&)>& isDeclared,
+                        const DimValues& values) {
+    if (text.empty() || isIdentifier(text) || parseNumber<std::int64_t>(text))
         return {};
-    return Formula::parse(text, [&](const std::string& name) {
+    return Formula::parse(text, [&](const std::string& name) -> Formula {
+        if (!isDeclared(name))
+            return {};
         const auto value = values.find(name);
-        return !isDeclaredName(model, name) ? Formula() : value == values.end() ? Formula::symbol(name) : value->second;
+        return value == values.end() ? Formula::symbol(name) : value->second;
     });
 }
 
@@ -40,22 +38,41 @@ std::string identifierFor(const std::string& inputName) {
     return name.empty() || std::isdigit(static_cast<unsigned char>(name.front())) != 0 ? "_" + name : name;
 }
 
-std::string madeUpName(const Model& model, ValueId input, int axis) {
-    const std::string stem = identifierFor(model.value(input).name);
-    std::string name = formatted("{}_{}", stem, axis);
-    // "a.b" and "a:b" give one stem.
-    for (const ValueId earlier : requiredInputs(model)) {
-        if (earlier == input)
-            break;
-        if (identifierFor(model.value(earlier).name) == stem)
+} // namespace
+
+struct InputTypes::Names {
+    std::unordered_set<std::string> declared;
+    /// For each required input, how many earlier ones give the same identifier, as "a.b" and "a:b" do.
+    std::unordered_map<ValueId, std::size_t> namesakes;
+
+    std::string madeUp(const Model& model, ValueId input, int axis) const {
+        std::string name = formatted("{}_{}", identifierFor(model.value(input).name), axis);
+        if (const auto earlier = namesakes.find(input); earlier != namesakes.end())
+            name.append(earlier->second, '_');
+        while (declared.contains(name))
             name += '_';
+        return name;
     }
-    while (isDeclaredName(model, name))
-        name += '_';
-    return name;
+};
+
+const InputTypes::Names& InputTypes::names() {
+    if (m_names)
+        return *m_names;
+    Names names;
+    for (const Port& port : m_model.graph(m_model.main()).inputs)
+        for (const onnx::TensorShapeProto::Dimension& dim : port.info->type().tensor_type().shape().dim())
+            names.declared.insert(dim.dim_param());
+    std::unordered_map<std::string, std::size_t> counts;
+    for (const ValueId input : requiredInputs(m_model))
+        names.namesakes.emplace(input, counts[identifierFor(m_model.value(input).name)]++);
+    m_names = share(std::move(names));
+    return *m_names;
 }
 
-} // namespace
+bool InputTypes::isFormula(const std::string& name) {
+    const auto isDeclared = [this](const std::string& part) { return names().declared.contains(part); };
+    return declaredFormula(name, isDeclared, {}).isKnown();
+}
 
 std::vector<ValueId> requiredInputs(const Model& model) {
     std::vector<ValueId> inputs;
@@ -66,15 +83,21 @@ std::vector<ValueId> requiredInputs(const Model& model) {
 }
 
 onnx::TypeProto inputType(const Model& model, ValueId input, const DimValues& values) {
-    const Shared<onnx::ValueInfoProto>& declared = model.value(input).declared;
+    return InputTypes(model).of(input, values);
+}
+
+onnx::TypeProto InputTypes::of(ValueId input, const DimValues& values) {
+    const auto isDeclared = [this](const std::string& name) { return names().declared.contains(name); };
+    const Shared<onnx::ValueInfoProto>& declared = m_model.value(input).declared;
     onnx::TypeProto type = declared ? declared->type() : onnx::TypeProto();
     if (!type.tensor_type().has_shape())
         return type;
     int axis = 0;
     for (onnx::TensorShapeProto::Dimension& dim : *type.mutable_tensor_type()->mutable_shape()->mutable_dim()) {
         if (!isNamed(dim) && (!dim.has_dim_value() || dim.dim_value() < 0))
-            dim.set_dim_param(madeUpName(model, input, axis));
-        if (const Formula formula = declaredFormula(model, dim.dim_param(), values); formula.number().value_or(0) >= 0)
+            dim.set_dim_param(names().madeUp(m_model, input, axis));
+        if (const Formula formula = declaredFormula(dim.dim_param(), isDeclared, values);
+            formula.number().value_or(0) >= 0)
             writeDim(formula, dim);
         if (const auto value = values.find(dim.dim_param()); value != values.end())
             dim.set_dim_value(value->second);
@@ -86,11 +109,12 @@ onnx::TypeProto inputType(const Model& model, ValueId input, const DimValues& va
 std::vector<Symbol> inputSymbols(const Model& model) {
     std::vector<Symbol> symbols;
     std::set<std::string> seen;
+    InputTypes types(model);
     for (const ValueId input : requiredInputs(model)) {
-        const onnx::TypeProto type = inputType(model, input, {});
+        const onnx::TypeProto type = types.of(input);
         for (int axis = 0; axis < type.tensor_type().shape().dim_size(); ++axis) {
             const std::string& name = type.tensor_type().shape().dim(axis).dim_param();
-            if (!name.empty() && seen.insert(name).second && !declaredFormula(model, name, {}).isKnown())
+            if (!name.empty() && seen.insert(name).second && !types.isFormula(name))
                 symbols.push_back(
                     {name, input, axis, !isNamed(shapeOf(&model.value(input).declared->type())->dim(axis))});
         }
@@ -101,6 +125,7 @@ std::vector<Symbol> inputSymbols(const Model& model) {
 DimValues parseDimValues(const Model& model, const std::vector<std::string>& assignments) {
     DimValues values;
     const std::vector<Symbol> symbols = inputSymbols(model);
+    const std::set<std::string> names(std::from_range, symbols | std::views::transform(&Symbol::name));
     for (const std::string_view assignment : assignments) {
         const std::size_t equals = assignment.rfind('=');
         const auto size = parseNumber<std::int64_t>(assignment.substr(equals + 1));
@@ -109,7 +134,7 @@ DimValues parseDimValues(const Model& model, const std::vector<std::string>& ass
         const std::string name(trimmed(assignment.substr(0, equals)));
         if (symbols.empty())
             fail("There is no dimension \"{}\": all the model's inputs have fixed sizes.", name);
-        if (!std::ranges::contains(symbols, name, &Symbol::name))
+        if (!names.contains(name))
             fail("No input has a dimension \"{}\". There are: {}.", name,
                  joined(symbols, ", ", [](const Symbol& symbol) { return symbol.name; }));
         values[name] = *size;

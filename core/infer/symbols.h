@@ -23,6 +23,25 @@ std::vector<ValueId> requiredInputs(const Model& model);
 std::vector<Symbol> inputSymbols(const Model& model);
 /// The declared type of an input of the main graph, with each dynamic dimension named, or sized from `values`.
 onnx::TypeProto inputType(const Model& model, ValueId input, const DimValues& values);
+/// Gives inputType() for many inputs of a model that does not change meanwhile. The name of one input's dimension
+/// depends on all inputs, which this looks at only once.
+class InputTypes {
+public:
+    explicit InputTypes(const Model& model) : m_model(model) {}
+
+    onnx::TypeProto of(ValueId input, const DimValues& values = {});
+    /// Whether a declared name is a formula over other declared names.
+    bool isFormula(const std::string& name);
+
+private:
+    struct Names;
+
+    const Names& names();
+
+    const Model& m_model;
+    Shared<Names> m_names;
+};
+
 /// From `NAME=N` texts. Throws for a name that no input has.
 DimValues parseDimValues(const Model& model, const std::vector<std::string>& assignments);
 

@@ -22,11 +22,6 @@ ChangeSet Edit::changes(const Model& model) const {
         changes.relinked.append_range(node.inputs);
         changes.relinked.append_range(node.outputs);
     };
-    const auto addPorts = [&changes](const Graph& graph) {
-        for (const auto* ports : {&graph.inputs, &graph.outputs})
-            for (const Port& port : *ports)
-                changes.relinked.push_back(port.value);
-    };
     for (const auto& [id, other] : m_nodes) {
         changes.nodes.push_back(id);
         if (other)
@@ -38,10 +33,7 @@ ChangeSet Edit::changes(const Model& model) const {
         changes.values.push_back(id);
     for (const auto& [id, other] : m_graphs) {
         changes.graphs.push_back(id);
-        if (other)
-            addPorts(*other);
-        if (model.has(id))
-            addPorts(model.graph(id));
+        changes.relinked.append_range(changedPorts(other.get(), model.has(id) ? &model.graph(id) : nullptr));
     }
     std::erase(changes.relinked, ValueId{});
     changes.root = m_root != nullptr;

@@ -14,7 +14,7 @@ void updateName(Proto& proto, const std::string& name) {
         proto.set_name(name);
 }
 
-void addPorts(const Model& model, const std::vector<Port>& ports,
+void addPorts(const Model& model, const IdList<Port>& ports,
               google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>& into) {
     for (const Port& port : ports)
         if (model.has(port.value))
@@ -59,7 +59,7 @@ onnx::GraphProto toGraphProto(const Model& model, GraphId id, const NodeHook& ho
         addInitializer(proto, model.value(weight));
     addPorts(model, graph.inputs, *proto.mutable_input());
     addPorts(model, graph.outputs, *proto.mutable_output());
-    addPorts(model, *graph.valueInfo, *proto.mutable_value_info());
+    addPorts(model, graph.valueInfo, *proto.mutable_value_info());
     return proto;
 }
 

@@ -8,6 +8,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <map>
+
 namespace graft {
 namespace {
 
@@ -62,12 +64,17 @@ Importer::Scope Importer::scopeOf(GraphId graph) const {
 NodeId Importer::takeNode(GraphId graph, NodeId existing, onnx::NodeProto source) {
     Scope scope = scopeOf(graph);
     const Node old = existing ? m_model.node(existing) : Node();
+    std::multimap<std::string_view, ValueId> oldOutputs;
+    for (const ValueId id : old.outputs)
+        if (id)
+            oldOutputs.emplace(m_model.value(id).name, id);
     std::vector<ValueId> outputs;
     for (const std::string& name : source.output()) {
-        const auto kept = std::ranges::find_if(old.outputs, [&](ValueId id) {
-            return id && m_model.value(id).name == name && !std::ranges::contains(outputs, id);
-        });
-        outputs.push_back(kept != old.outputs.end() ? *kept : name.empty() ? ValueId{} : define(scope, name));
+        const auto kept = oldOutputs.lower_bound(name);
+        if (kept != oldOutputs.end() && kept->first == name)
+            outputs.push_back(oldOutputs.extract(kept).mapped());
+        else
+            outputs.push_back(name.empty() ? ValueId{} : define(scope, name));
     }
     const NodeId id = existing ? existing : m_transaction.newNodeId();
     m_transaction.put(id, readNode(scope, id, source, std::move(outputs), existing ? &old : nullptr));
@@ -82,13 +89,15 @@ void Importer::fill(Scope& scope, Graph& graph, onnx::GraphProto& source) {
     for (onnx::ValueInfoProto& info : take(source.mutable_input()))
         graph.inputs.push_back(declare(define(scope, info.name()), info));
     for (onnx::TensorProto& tensor : take(source.mutable_initializer())) {
-        const ValueId id = graph.initializers.emplace_back(defineWeight(scope, tensor.name()));
+        const ValueId id = defineWeight(scope, tensor.name());
+        graph.initializers.push_back(id);
         Value value = m_model.value(id);
         value.initializer = share(std::move(tensor));
         m_transaction.put(id, std::move(value));
     }
     for (onnx::SparseTensorProto& tensor : take(source.mutable_sparse_initializer())) {
-        const ValueId id = graph.initializers.emplace_back(defineWeight(scope, tensor.values().name()));
+        const ValueId id = defineWeight(scope, tensor.values().name());
+        graph.initializers.push_back(id);
         Value value = m_model.value(id);
         value.sparseInitializer = share(std::move(tensor));
         m_transaction.put(id, std::move(value));
@@ -113,10 +122,9 @@ void Importer::fill(Scope& scope, Graph& graph, onnx::GraphProto& source) {
 
     for (onnx::ValueInfoProto& info : take(source.mutable_output()))
         graph.outputs.push_back(declare(resolve(scope, info.name()), info));
-    std::vector<Port> valueInfo = *graph.valueInfo;
+
     for (onnx::ValueInfoProto& info : take(source.mutable_value_info()))
-        valueInfo.push_back(declare(resolve(scope, info.name()), info));
-    graph.valueInfo = share(std::move(valueInfo));
+        graph.valueInfo.push_back(declare(resolve(scope, info.name()), info));
 
     if (graph.proto) {
         onnx::GraphProto rest = *graph.proto;
@@ -188,11 +196,10 @@ Port Importer::declare(ValueId id, onnx::ValueInfoProto& info) {
 ValueId Importer::findLocal(const Scope& scope, const std::string& name) const {
     if (const auto found = scope.names.find(name); found != scope.names.end())
         return found->second;
-    if (scope.preexisting)
-        for (const ValueId id : m_model.valuesNamed(name))
-            if (m_model.value(id).graph == scope.graph)
-                return id;
-    return {};
+    if (!scope.preexisting)
+        return {};
+    const std::vector<ValueId> named = m_model.valuesNamed(name, scope.graph, 1);
+    return named.empty() ? ValueId{} : named.front();
 }
 
 ValueId Importer::create(Scope& scope, const std::string& name) {

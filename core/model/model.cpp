@@ -1,5 +1,7 @@
 #include "core/model/model.h"
 
+#include <onnx/onnx_pb.h>
+
 #include <tuple>
 
 namespace graft {
@@ -11,15 +13,41 @@ void sortUnique(std::vector<T>& items) {
     items.erase(std::ranges::unique(items).begin(), items.end());
 }
 
+/// Keeps `items` sorted and free of duplicates, without sorting them all again for the sake of a few.
+template <class T>
+void addSorted(std::vector<T>& items, const std::vector<T>& more) {
+    constexpr std::size_t mostInsertedSingly = 32;
+    if (more.size() > mostInsertedSingly) {
+        items.append_range(more);
+        sortUnique(items);
+        return;
+    }
+    for (const T item : more) {
+        const auto place = std::ranges::lower_bound(items, item);
+        if (place == items.end() || *place != item)
+            items.insert(place, item);
+    }
+}
+
+/// Tells functions and ops of one name apart in a NameIndex.
+std::uint32_t scopeOf(std::string_view domain, std::string_view overload) {
+    const std::hash<std::string_view> hash;
+    return static_cast<std::uint32_t>(31 * hash(canonicalDomain(domain)) + hash(overload));
+}
+
+template <class Proto>
+std::uint32_t scopeOf(const Proto& proto) {
+    return scopeOf(proto.domain(), proto.overload());
+}
+
 } // namespace
 
 void ChangeSet::add(const ChangeSet& other) {
-    nodes.append_range(other.nodes);
-    values.append_range(other.values);
-    relinked.append_range(other.relinked);
-    graphs.append_range(other.graphs);
+    addSorted(nodes, other.nodes);
+    addSorted(values, other.values);
+    addSorted(relinked, other.relinked);
+    addSorted(graphs, other.graphs);
     root = root || other.root;
-    removeDuplicates();
 }
 
 void ChangeSet::removeDuplicates() {
@@ -49,12 +77,54 @@ std::vector<ValueId> Model::values() const {
     return ids;
 }
 
-std::vector<ValueId> Model::valuesNamed(std::string_view name) const {
-    return m_valueNames.find(name, [this](ValueId id) -> const std::string& { return value(id).name; });
+std::vector<ValueId> Model::valuesNamed(std::string_view name, std::size_t most) const {
+    return m_valueNames.find(name, std::nullopt, [this](ValueId id) -> auto& { return value(id).name; }, most);
 }
 
-std::vector<NodeId> Model::nodesNamed(std::string_view name) const {
-    return m_nodeNames.find(name, [this](NodeId id) -> const std::string& { return node(id).name(); });
+std::vector<NodeId> Model::nodesNamed(std::string_view name, std::size_t most) const {
+    return m_nodeNames.find(name, std::nullopt, [this](NodeId id) -> auto& { return node(id).name(); }, most);
+}
+
+std::vector<ValueId> Model::valuesNamed(std::string_view name, GraphId graph, std::size_t most) const {
+    return m_valueNames.find(name, graph.index, [this](ValueId id) -> auto& { return value(id).name; }, most);
+}
+
+std::vector<NodeId> Model::nodesNamed(std::string_view name, GraphId graph, std::size_t most) const {
+    return m_nodeNames.find(name, graph.index, [this](NodeId id) -> auto& { return node(id).name(); }, most);
+}
+
+std::vector<GraphId> Model::functionsNamed(std::string_view name) const {
+    return m_functionNames.find(name, std::nullopt, [this](GraphId id) -> auto& { return graph(id).function->name(); });
+}
+
+GraphId Model::function(std::string_view domain, std::string_view name, std::string_view overload) const {
+    if (m_root->functions.empty())
+        return {};
+    const auto nameOf = [this](GraphId id) -> auto& { return graph(id).function->name(); };
+    for (const GraphId id : m_functionNames.find(name, scopeOf(domain, overload), nameOf)) {
+        const onnx::FunctionProto& proto = *graph(id).function;
+        if (canonicalDomain(proto.domain()) == canonicalDomain(domain) && proto.overload() == overload)
+            return id;
+    }
+    return {};
+}
+
+std::vector<NodeId> Model::callsOf(GraphId function) const {
+    const onnx::FunctionProto& proto = *graph(function).function;
+    std::vector<NodeId> calls;
+    if (canonicalDomain(proto.domain()).empty()) {
+        for (const GraphId id : graphs())
+            calls.append_range(nodes(id));
+    } else {
+        const auto opOf = [this](NodeId id) -> auto& { return node(id).opType(); };
+        calls = m_customOps.find(proto.name(), scopeOf(proto), opOf);
+    }
+    std::erase_if(calls, [&](NodeId id) {
+        const Node& call = node(id);
+        return this->function(call.domain(), call.opType(), call.proto->overload()) != function;
+    });
+    std::ranges::sort(calls, {}, [this](NodeId id) { return std::tuple(node(id).graph, node(id).order, id); });
+    return calls;
 }
 
 const Blob* Model::blobOf(const onnx::TensorProto& tensor) const {
@@ -80,83 +150,106 @@ std::vector<NodeId>::iterator Model::placeInOrder(std::vector<NodeId>& order, No
     return std::ranges::lower_bound(order, wanted, {}, key);
 }
 
-void Model::link(NodeId id, const Node& node) {
-    for (std::uint32_t slot = 0; slot < node.inputs.size(); ++slot) {
-        if (!node.inputs[slot])
-            continue;
-        // Kept sorted, so that the order of uses does not depend on the history of edits.
-        std::vector<Use>& uses = m_links.edit(node.inputs[slot]).uses;
-        const Use use{id, slot};
+void Model::relinkInput(Use use, ValueId from, ValueId to) {
+    if (from == to)
+        return;
+    // Kept sorted, so that the order of uses does not depend on the history of edits.
+    if (from) {
+        std::vector<Use>& uses = m_links.edit(from).uses;
+        uses.erase(std::ranges::lower_bound(uses, use));
+    }
+    if (to) {
+        std::vector<Use>& uses = m_links.edit(to).uses;
         uses.insert(std::ranges::lower_bound(uses, use), use);
     }
-    for (const ValueId output : node.outputs)
-        if (output)
-            m_links.edit(output).producer = id;
-    m_nodeNames.add(node.name(), id);
-    ++m_nodeCount;
 }
 
-void Model::unlink(NodeId id, const Node& node) {
-    for (std::uint32_t slot = 0; slot < node.inputs.size(); ++slot) {
-        if (!node.inputs[slot])
-            continue;
-        std::vector<Use>& uses = m_links.edit(node.inputs[slot]).uses;
-        uses.erase(std::ranges::lower_bound(uses, Use{id, slot}));
-    }
-    for (const ValueId output : node.outputs)
+void Model::relink(NodeId id, const Node& from, const Node& to) {
+    // From the last slot, so that the uses of a value that fills many slots are taken off the end of their list.
+    for (std::size_t slot = from.inputs.size(); slot-- > 0;)
+        relinkInput({id, static_cast<std::uint32_t>(slot)}, from.inputs[slot], to.input(slot));
+    for (std::size_t slot = from.inputs.size(); slot < to.inputs.size(); ++slot)
+        relinkInput({id, static_cast<std::uint32_t>(slot)}, {}, to.inputs[slot]);
+    for (const ValueId output : from.outputs)
         if (output && producer(output) == id)
             m_links.edit(output).producer = {};
-    m_nodeNames.remove(node.name(), id);
-    --m_nodeCount;
+    for (const ValueId output : to.outputs)
+        if (output)
+            m_links.edit(output).producer = id;
+}
+
+void Model::reindex(NodeId id, const Node* from, const Node* to) {
+    if (from && to && from->proto == to->proto && from->graph == to->graph)
+        return;
+    if (from) {
+        m_nodeNames.remove(from->name(), from->graph.index, id);
+        if (!from->domain().empty())
+            m_customOps.remove(from->opType(), scopeOf(*from->proto), id);
+        --m_nodeCount;
+    }
+    if (to) {
+        m_nodeNames.add(to->name(), to->graph.index, id);
+        if (!to->domain().empty())
+            m_customOps.add(to->opType(), scopeOf(*to->proto), id);
+        ++m_nodeCount;
+    }
 }
 
 void Model::exchange(NodeId id, Shared<Node>& record) {
+    static const Node absent;
     const Shared<Node> old = m_nodes[id];
     const bool staysInPlace = old && record && old->graph == record->graph && old->order == record->order;
-    if (old) {
-        unlink(id, *old);
-        if (!staysInPlace) {
-            std::vector<NodeId>& order = editOrder(old->graph);
-            order.erase(placeInOrder(order, id, *old));
-        }
+    if (old && !staysInPlace) {
+        std::vector<NodeId>& order = editOrder(old->graph);
+        order.erase(placeInOrder(order, id, *old));
     }
     m_nodes.edit(id) = record;
-    if (record) {
-        link(id, *record);
-        if (!staysInPlace) {
-            std::vector<NodeId>& order = editOrder(record->graph);
-            order.insert(placeInOrder(order, id, *record), id);
-        }
+    relink(id, old ? *old : absent, record ? *record : absent);
+    reindex(id, old.get(), record.get());
+    if (record && !staysInPlace) {
+        std::vector<NodeId>& order = editOrder(record->graph);
+        order.insert(placeInOrder(order, id, *record), id);
     }
     record = old;
 }
 
 void Model::exchange(ValueId id, Shared<Value>& record) {
     Shared<Value>& live = m_values.edit(id);
-    if (!live || !record || live->name != record->name) {
+    if (!live || !record || live->name != record->name || live->graph != record->graph) {
         if (live)
-            m_valueNames.remove(live->name, id);
+            m_valueNames.remove(live->name, live->graph.index, id);
         if (record)
-            m_valueNames.add(record->name, id);
+            m_valueNames.add(record->name, record->graph.index, id);
     }
     live.swap(record);
 }
 
+void Model::reindex(GraphId id, const Graph* from, const Graph* to) {
+    if (from && to && from->function == to->function && from->proto == to->proto)
+        return;
+    if (from && from->function)
+        m_functionNames.remove(from->function->name(), scopeOf(*from->function), id);
+    if (to && to->function)
+        m_functionNames.add(to->function->name(), scopeOf(*to->function), id);
+    m_annotatedGraphs.erase(id);
+    if (to && to->proto && !to->proto->quantization_annotation().empty())
+        m_annotatedGraphs.push_back(id);
+}
+
 void Model::exchange(GraphId id, Shared<Graph>& record) {
+    static const Graph absent;
     Shared<Graph>& live = m_graphs.edit(id);
-    if (live) {
-        for (const Port& input : live->inputs)
-            m_links.edit(input.value).isInput = false;
-        for (const Port& output : live->outputs)
-            std::erase(m_links.edit(output.value).returnedBy, id);
+    const Graph& from = live ? *live : absent;
+    const Graph& to = record ? *record : absent;
+    for (const ValueId value : from.inputs.differencesFrom(to.inputs))
+        m_links.edit(value).isInput = to.inputs.contains(value);
+    for (const ValueId value : from.outputs.differencesFrom(to.outputs)) {
+        std::vector<GraphId>& returnedBy = m_links.edit(value).returnedBy;
+        const auto old = std::ranges::equal_range(returnedBy, id);
+        returnedBy.insert(returnedBy.erase(old.begin(), old.end()), to.outputs.count(value), id);
     }
+    reindex(id, live.get(), record.get());
     live.swap(record);
-    if (live) {
-        for (const Port& input : live->inputs)
-            m_links.edit(input.value).isInput = true;
-        for (const Port& output : live->outputs)
-            m_links.edit(output.value).returnedBy.push_back(id);
-    }
 }
 
 } // namespace graft

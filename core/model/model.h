@@ -17,6 +17,7 @@ struct ChangeSet {
     std::vector<GraphId> graphs;
     bool root = false;
 
+    /// Keeps the lists sorted and free of duplicates, as they must be before.
     void add(const ChangeSet& other);
     void removeDuplicates();
 };
@@ -52,8 +53,22 @@ public:
     bool isDefined(ValueId id) const { return producer(id) || isInput(id) || value(id).isWeight(); }
     bool isUsed(ValueId id) const { return !uses(id).empty() || !returnedBy(id).empty(); }
 
-    std::vector<ValueId> valuesNamed(std::string_view name) const;
-    std::vector<NodeId> nodesNamed(std::string_view name) const;
+    /// In all graphs. Bodies and functions repeat names, so `most` spares a caller that needs only a few.
+    std::vector<ValueId> valuesNamed(std::string_view name, std::size_t most = SIZE_MAX) const;
+    std::vector<NodeId> nodesNamed(std::string_view name, std::size_t most = SIZE_MAX) const;
+    /// In that graph itself.
+    std::vector<ValueId> valuesNamed(std::string_view name, GraphId graph, std::size_t most = SIZE_MAX) const;
+    std::vector<NodeId> nodesNamed(std::string_view name, GraphId graph, std::size_t most = SIZE_MAX) const;
+    bool hasValueNamed(std::string_view name) const { return !valuesNamed(name, 1).empty(); }
+    bool hasNodeNamed(std::string_view name) const { return !nodesNamed(name, 1).empty(); }
+    /// Of any domain and overload.
+    std::vector<GraphId> functionsNamed(std::string_view name) const;
+    /// The local function, if there is one.
+    GraphId function(std::string_view domain, std::string_view name, std::string_view overload) const;
+    /// The nodes, in any graph, that call a local function.
+    std::vector<NodeId> callsOf(GraphId function) const;
+    /// The graphs that have quantization annotations, which refer to values by name.
+    const IdList<GraphId>& annotatedGraphs() const { return m_annotatedGraphs; }
 
     /// Null if the tensor holds its bytes itself.
     const Blob* blobOf(const onnx::TensorProto& tensor) const;
@@ -84,8 +99,10 @@ private:
     void exchange(ValueId id, Shared<Value>& record);
     void exchange(GraphId id, Shared<Graph>& record);
 
-    void link(NodeId id, const Node& node);
-    void unlink(NodeId id, const Node& node);
+    void relinkInput(Use use, ValueId from, ValueId to);
+    void relink(NodeId id, const Node& from, const Node& to);
+    void reindex(NodeId id, const Node* from, const Node* to);
+    void reindex(GraphId id, const Graph* from, const Graph* to);
     std::vector<NodeId>& editOrder(GraphId id);
     std::vector<NodeId>::iterator placeInOrder(std::vector<NodeId>& order, NodeId id, const Node& node) const;
 
@@ -101,6 +118,10 @@ private:
     Table<GraphId, std::shared_ptr<std::vector<NodeId>>> m_order;
     NameIndex<ValueId> m_valueNames;
     NameIndex<NodeId> m_nodeNames;
+    NameIndex<GraphId> m_functionNames;
+    /// The nodes outside the default domain, by their op.
+    NameIndex<NodeId> m_customOps;
+    IdList<GraphId> m_annotatedGraphs;
     std::size_t m_nodeCount = 0;
 };
 

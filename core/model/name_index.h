@@ -1,47 +1,60 @@
 #pragma once
 
 #include "core/model/ids.h"
-#include "core/model/table.h"
+#include "core/model/shared_map.h"
 
-#include <algorithm>
+#include <optional>
 #include <string_view>
 
 namespace graft {
 
-/// Finds ids by name. A hash table laid over Table, so that it is as cheap to snapshot as the rest of a model.
+/// Finds ids by name, and is as cheap to snapshot as the rest of a model. Each id is filed under a scope, such as its
+/// graph, so that a name which thousands of bodies repeat is still quickly found in one of them.
 template <class Key>
 class NameIndex {
 public:
-    void add(std::string_view name, Key key) {
+    using Scope = std::uint32_t;
+
+    void add(std::string_view name, Scope scope, Key key) {
         if (!name.empty())
-            m_buckets.edit(bucket(name)).push_back(key);
+            m_entries.insert({hashOf(name), scope, key}, {});
     }
 
-    void remove(std::string_view name, Key key) {
+    void remove(std::string_view name, Scope scope, Key key) {
         if (!name.empty())
-            std::erase(m_buckets.edit(bucket(name)), key);
+            m_entries.erase({hashOf(name), scope, key});
     }
 
-    /// In the order of their ids.
+    /// The ids of that name, in one scope or in all, in their order. It stops when it has found `most`.
     template <class NameOf>
-    std::vector<Key> find(std::string_view name, NameOf nameOf) const {
+    std::vector<Key> find(std::string_view name, std::optional<Scope> scope, NameOf nameOf,
+                          std::size_t most = SIZE_MAX) const {
+        const Entry first{hashOf(name), scope.value_or(0), Key{0}};
         std::vector<Key> found;
-        for (const Key key : m_buckets[bucket(name)])
-            if (nameOf(key) == name)
-                found.push_back(key);
+        for (auto next = m_entries.lowerBound(first); next != m_entries.end() && found.size() < most; ++next) {
+            const Entry& entry = next.key();
+            if (entry.hash != first.hash || (scope && entry.scope != *scope))
+                break;
+            if (nameOf(entry.key) == name)
+                found.push_back(entry.key);
+        }
         std::ranges::sort(found);
         return found;
     }
 
 private:
-    using Bucket = Id<struct BucketTag>;
-    static constexpr std::size_t bucketCount = 1 << 14;
+    struct Entry {
+        std::uint32_t hash = 0;
+        Scope scope = 0;
+        Key key;
+        auto operator<=>(const Entry&) const = default;
+    };
 
-    static Bucket bucket(std::string_view name) {
-        return {static_cast<std::uint32_t>(std::hash<std::string_view>{}(name) % bucketCount)};
+    static std::uint32_t hashOf(std::string_view name) {
+        return static_cast<std::uint32_t>(std::hash<std::string_view>{}(name));
     }
 
-    Table<Bucket, std::vector<Key>> m_buckets;
+    SharedMap<Entry, NoItem> m_entries;
 };
 
 } // namespace graft

@@ -17,18 +17,21 @@ GraphId graphOf(const Model& model, ValueId id) {
     return model.value(id).graph;
 }
 
+/// In one graph, or with none in all.
 template <class Key>
-std::vector<Key> inGraph(const Model& model, std::vector<Key> ids, GraphId graph) {
-    std::erase_if(ids, [&](Key id) { return graphOf(model, id) != graph; });
-    return ids;
+std::vector<Key> allNamed(const Model& model, std::string_view name, GraphId graph) {
+    if constexpr (std::is_same_v<Key, NodeId>)
+        return graph ? model.nodesNamed(name, graph) : model.nodesNamed(name);
+    else
+        return graph ? model.valuesNamed(name, graph) : model.valuesNamed(name);
 }
 
-/// The one match that a reference means, or none.
+/// The one node or value that a name means, or none.
 template <class Key>
-Key choose(const Model& model, const std::vector<Key>& matches, GraphId graph, std::string_view reference) {
-    std::vector<Key> chosen = inGraph(model, matches, graph ? graph : model.main());
+Key choose(const Model& model, GraphId graph, std::string_view reference) {
+    std::vector<Key> chosen = allNamed<Key>(model, reference, graph ? graph : model.main());
     if (chosen.empty() && !graph)
-        chosen = matches;
+        chosen = allNamed<Key>(model, reference, {});
     if (chosen.size() <= 1)
         return chosen.empty() ? Key{} : chosen.front();
     const GraphId first = graphOf(model, chosen.front());
@@ -55,8 +58,59 @@ std::string place(const Model& model, GraphId graph) {
     return graph ? graphPath(model, graph) : "the model";
 }
 
-template <class IsTaken>
-std::string unusedName(const std::string& stem, IsTaken isTaken) {
+/// The bodies of the nodes of `graph` that a reference may mean. It never throws.
+std::vector<GraphId> bodiesAt(const Model& model, GraphId graph, std::string_view reference) {
+    std::vector<NodeId> nodes = model.nodesNamed(reference, graph, 1);
+    if (reference.starts_with('@'))
+        for (const ValueId value : model.valuesNamed(reference.substr(1), graph, 1))
+            nodes.push_back(model.producer(value));
+    nodes.push_back(nodeAt(model, graph, reference));
+    std::vector<GraphId> bodies;
+    for (const NodeId id : nodes)
+        if (id)
+            bodies.append_range(model.node(id).bodies);
+    return bodies;
+}
+
+/// The body inside `graph` that has the path. The part of the path that leads to `graph` ends at `start`.
+GraphId bodyAtPath(const Model& model, GraphId graph, std::string_view path, std::size_t start) {
+    // The name of a node may hold slashes too.
+    for (std::size_t end = path.find('/', start); end != std::string_view::npos; end = path.find('/', end + 1)) {
+        for (const GraphId body : bodiesAt(model, graph, path.substr(start, end - start))) {
+            const std::string own = graphPath(model, body);
+            if (own == path)
+                return body;
+            if (!path.starts_with(own + "/"))
+                continue;
+            if (const GraphId inner = bodyAtPath(model, body, path, own.size() + 1))
+                return inner;
+        }
+    }
+    return {};
+}
+
+/// Follows a path without looking at other graphs. It does not find a function whose name holds a separator.
+GraphId graphAtPath(const Model& model, std::string_view path) {
+    if (path == "main")
+        return model.main();
+    if (const GraphId body = bodyAtPath(model, model.main(), path, 0))
+        return body;
+    const std::size_t domainEnd = path.find("::");
+    if (domainEnd == std::string_view::npos)
+        return {};
+    const std::size_t functionEnd = std::min(path.find('/', domainEnd), path.size());
+    const std::string_view nameAndOverload = path.substr(0, functionEnd).substr(domainEnd + 2);
+    const std::size_t colon = nameAndOverload.find(':');
+    const std::string_view overload = colon == std::string_view::npos ? "" : nameAndOverload.substr(colon + 1);
+    const GraphId function = model.function(path.substr(0, domainEnd), nameAndOverload.substr(0, colon), overload);
+    if (!function || functionEnd == path.size())
+        return function;
+    return bodyAtPath(model, function, path, functionEnd + 1);
+}
+
+} // namespace
+
+std::string unusedName(const std::string& stem, const std::function<bool(const std::string&)>& isTaken) {
     const auto numbered = [&stem](std::size_t number) { return number == 0 ? stem : formatted("{}_{}", stem, number); };
     // By doubling and halving, since one edit may ask thousands of times for one stem.
     std::size_t taken = 0;
@@ -68,17 +122,15 @@ std::string unusedName(const std::string& stem, IsTaken isTaken) {
     return numbered(free);
 }
 
-} // namespace
-
 std::string nodeReference(const Model& model, NodeId id) {
     const Node& node = model.node(id);
-    if (inGraph(model, model.nodesNamed(node.name()), node.graph).size() == 1)
+    if (model.nodesNamed(node.name(), node.graph, 2).size() == 1)
         return node.name();
     for (const ValueId output : node.outputs) {
         if (!output)
             continue;
         const std::string& name = model.value(output).name;
-        if (inGraph(model, model.valuesNamed(name), node.graph).size() == 1 && model.nodesNamed("@" + name).empty())
+        if (model.valuesNamed(name, node.graph, 2).size() == 1 && !model.hasNodeNamed("@" + name))
             return "@" + name;
     }
     return formatted("%{}", positionOf(model, id));
@@ -87,7 +139,7 @@ std::string nodeReference(const Model& model, NodeId id) {
 std::string valueReference(const Model& model, ValueId id) {
     const Value& value = model.value(id);
     const NodeId producer = model.producer(id);
-    if (!producer || inGraph(model, model.valuesNamed(value.name), value.graph).size() == 1)
+    if (!producer || model.valuesNamed(value.name, value.graph, 2).size() == 1)
         return value.name;
     const std::vector<ValueId>& outputs = model.node(producer).outputs;
     return formatted("%{}:{}", positionOf(model, producer), std::ranges::find(outputs, id) - outputs.begin());
@@ -115,7 +167,7 @@ std::string describe(const Model& model, NodeId id) {
 }
 
 NodeId findNode(const Model& model, GraphId graph, std::string_view reference) {
-    if (const NodeId id = choose(model, model.nodesNamed(reference), graph, reference))
+    if (const NodeId id = choose<NodeId>(model, graph, reference))
         return id;
     if (reference.starts_with('@')) {
         const ValueId value = findValue(model, graph, reference.substr(1));
@@ -136,11 +188,11 @@ NodeId findNode(const Model& model, GraphId graph, std::string_view reference) {
 }
 
 ValueId findValue(const Model& model, GraphId graph, std::string_view reference) {
-    const std::vector<ValueId> named = model.valuesNamed(reference);
-    if (const ValueId id = choose(model, named, graph, reference))
+
+    if (const ValueId id = choose<ValueId>(model, graph, reference))
         return id;
     for (GraphId outer = graph ? outerGraph(model, graph) : GraphId{}; outer; outer = outerGraph(model, outer))
-        if (const ValueId id = choose(model, named, outer, reference))
+        if (const ValueId id = choose<ValueId>(model, outer, reference))
             return id;
     if (const std::size_t colon = reference.find(':'); colon != std::string_view::npos) {
         const NodeId producer = nodeAt(model, graph, reference.substr(0, colon));
@@ -156,6 +208,8 @@ ValueId findValue(const Model& model, GraphId graph, std::string_view reference)
 }
 
 GraphId findGraph(const Model& model, std::string_view path) {
+    if (const GraphId id = graphAtPath(model, path))
+        return id;
     std::vector<GraphId> byName;
     Suggestions nearest(path);
     for (const GraphId id : model.graphs()) {
@@ -176,11 +230,11 @@ GraphId findGraph(const Model& model, std::string_view path) {
 }
 
 std::string unusedNodeName(const Model& model, const std::string& stem) {
-    return unusedName(stem, [&model](const std::string& name) { return !model.nodesNamed(name).empty(); });
+    return unusedName(stem, [&model](const std::string& name) { return model.hasNodeNamed(name); });
 }
 
 std::string unusedValueName(const Model& model, const std::string& stem) {
-    return unusedName(stem, [&model](const std::string& name) { return !model.valuesNamed(name).empty(); });
+    return unusedName(stem, [&model](const std::string& name) { return model.hasValueNamed(name); });
 }
 
 } // namespace graft

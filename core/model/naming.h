@@ -22,6 +22,8 @@ ValueId findValue(const Model& model, GraphId graph, std::string_view reference)
 /// Also by a body's own name, or a function's name alone.
 GraphId findGraph(const Model& model, std::string_view path);
 
+/// `stem`, with a number after it if that is taken.
+std::string unusedName(const std::string& stem, const std::function<bool(const std::string&)>& isTaken);
 /// `stem`, with a number after it if the model has that name anywhere.
 std::string unusedNodeName(const Model& model, const std::string& stem);
 std::string unusedValueName(const Model& model, const std::string& stem);

@@ -41,4 +41,18 @@ float Node::floatAttribute(std::string_view name, float otherwise) const {
     return found ? found->f() : otherwise;
 }
 
+bool Node::isWide() const {
+    constexpr std::size_t mostUsualSlots = 64;
+    return inputs.size() + outputs.size() > mostUsualSlots;
+}
+
+std::vector<ValueId> changedPorts(const Graph* before, const Graph* after) {
+    static const Graph absent;
+    const Graph& first = before ? *before : absent;
+    const Graph& second = after ? *after : absent;
+    std::vector<ValueId> changed = first.inputs.differencesFrom(second.inputs);
+    changed.append_range(first.outputs.differencesFrom(second.outputs));
+    return changed;
+}
+
 } // namespace graft

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/id_list.h"
 #include "core/model/ids.h"
 #include "core/model/onnx_fwd.h"
 
@@ -41,6 +42,8 @@ struct Node {
     /// Whether it is the standard op of that name.
     bool is(std::string_view opType) const;
     ValueId input(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : ValueId{}; }
+    /// Whether it has so many slots that work on all of them, for a change of one, is worth avoiding.
+    bool isWide() const;
 };
 
 struct Value {
@@ -63,7 +66,13 @@ struct Port {
     Shared<onnx::ValueInfoProto> info;
     /// An edit made it, with no type. It gets one when the model is saved.
     bool added = false;
+
+    bool operator==(const Port&) const = default;
 };
+
+inline ValueId listedId(const Port& port) {
+    return port.value;
+}
 
 /// The main graph, a body or a local function.
 struct Graph {
@@ -73,11 +82,11 @@ struct Graph {
     /// For a body: the node and attribute that hold it.
     NodeId owner;
     std::string attribute;
-    std::vector<Port> inputs;
-    std::vector<Port> outputs;
-    /// Shared between versions of the record, as it can be as long as the graph. May name values that are gone.
-    Shared<std::vector<Port>> valueInfo = share(std::vector<Port>());
-    std::vector<ValueId> initializers;
+    IdList<Port> inputs;
+    IdList<Port> outputs;
+    /// May name values that are gone.
+    IdList<Port> valueInfo;
+    IdList<ValueId> initializers;
     /// Every node comes after those that feed it. Edits keep a sorted graph sorted.
     bool sorted = true;
 };
@@ -86,8 +95,11 @@ struct Root {
     /// Without its graph and functions.
     Shared<onnx::ModelProto> proto;
     GraphId main;
-    std::vector<GraphId> functions;
+    IdList<GraphId> functions;
 };
+
+/// The values whose entries among the inputs and outputs differ between two versions of a graph. Null is absence.
+std::vector<ValueId> changedPorts(const Graph* before, const Graph* after);
 
 /// One input slot of one node.
 struct Use {

@@ -126,12 +126,39 @@ NodeId ancestorIn(const Model& model, NodeId node, GraphId graph) {
 }
 
 ValueId findVisible(const Model& model, GraphId graph, std::string_view name) {
-    const std::vector<ValueId> named = model.valuesNamed(name);
     for (; graph; graph = outerGraph(model, graph))
-        for (const ValueId id : named)
-            if (model.value(id).graph == graph)
-                return id;
+        if (const std::vector<ValueId> named = model.valuesNamed(name, graph, 1); !named.empty())
+            return named.front();
     return {};
+}
+
+std::vector<ValueId> valuesInReach(const Model& model, GraphId graph, std::string_view name) {
+    // Either all values of the name are looked at, or all nodes of the graph, whichever are fewer.
+    const std::size_t most = model.nodes(graph).size() + 1;
+    std::vector<ValueId> named = model.valuesNamed(name, most);
+    if (named.size() < most) {
+        std::erase_if(named, [&](ValueId id) {
+            const GraphId home = model.value(id).graph;
+            return !isWithin(model, home, graph) && !isWithin(model, graph, home);
+        });
+        return named;
+    }
+    named.clear();
+    for (GraphId outer = outerGraph(model, graph); outer; outer = outerGraph(model, outer))
+        named.append_range(model.valuesNamed(name, outer));
+    for (const GraphId inner : graphsWithin(model, graph))
+        named.append_range(model.valuesNamed(name, inner));
+    std::ranges::sort(named);
+    return named;
+}
+
+std::vector<GraphId> graphsWithin(const Model& model, GraphId graph) {
+    std::vector<GraphId> graphs{graph};
+    for (std::size_t next = 0; next < graphs.size(); ++next)
+        for (const NodeId id : model.nodes(graphs[next]))
+            graphs.append_range(model.node(id).bodies);
+    std::ranges::sort(graphs);
+    return graphs;
 }
 
 void requireInScope(const Model& model, ValueId value, GraphId graph) {
@@ -198,6 +225,8 @@ std::vector<NodeId> upstreamFrom(const Model& model, NodeId start, NodeId limit)
     const auto isLate = [&](NodeId id) { return model.node(id).order >= model.node(limit).order; };
     // In a sorted graph nothing before the limit leads back to it, so the search can stop there.
     const bool sorted = model.graph(model.node(limit).graph).sorted;
+    if (sorted && !isLate(start))
+        return {};
     std::vector<NodeId> found;
     std::vector<NodeId> pending{start};
     std::unordered_set<NodeId> seen{start};
@@ -229,13 +258,7 @@ TopologicalOrder topologicalOrder(const Model& model, GraphId graph) {
 }
 
 GraphId calledFunction(const Model& model, const Node& node) {
-    for (const GraphId id : model.root().functions) {
-        const onnx::FunctionProto& function = *model.graph(id).function;
-        if (function.name() == node.opType() && canonicalDomain(function.domain()) == node.domain() &&
-            function.overload() == node.proto->overload())
-            return id;
-    }
-    return {};
+    return model.function(node.domain(), node.opType(), node.proto->overload());
 }
 
 int opsetOf(const Model& model, GraphId graph, std::string_view domain) {

@@ -17,6 +17,10 @@ bool isWithin(const Model& model, GraphId inner, GraphId outer);
 NodeId ancestorIn(const Model& model, NodeId node, GraphId graph);
 /// The value that `name` means in `graph`, if any.
 ValueId findVisible(const Model& model, GraphId graph, std::string_view name);
+/// The values of that name which a value of `graph` would clash with: in it, around it and inside it.
+std::vector<ValueId> valuesInReach(const Model& model, GraphId graph, std::string_view name);
+/// The graph and the bodies inside it, at any depth.
+std::vector<GraphId> graphsWithin(const Model& model, GraphId graph);
 /// Throws unless nodes of `graph` can refer to `value` by its name.
 void requireInScope(const Model& model, ValueId value, GraphId graph);
 

@@ -5,7 +5,7 @@
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 
-#include <unordered_set>
+#include <map>
 
 namespace graft {
 namespace {
@@ -52,11 +52,8 @@ void Transaction::swapIn(GraphId id, Shared<Graph> record) {
     m_model.exchange(id, record);
     ++m_revision;
     if (record)
-        for (const auto* ports : {&record->inputs, &record->outputs})
-            for (const Port& port : *ports)
-                if (!m_model.isInput(port.value) && m_model.returnedBy(port.value).empty())
-                    m_unlinked.push_back(port.value);
-    // The record lists every weight, so keeping each version would take memory with the square of their number.
+        m_unlinked.append_range(changedPorts(record.get(), m_model.has(id) ? &m_model.graph(id) : nullptr));
+    // Undo needs only the first version, and one command may make thousands.
     if (!std::exchange(m_swappedGraphs.edit(id), true))
         m_edit.m_graphs.emplace_back(id, std::move(record));
 }
@@ -91,16 +88,45 @@ std::int64_t Transaction::nextOrder(GraphId graph) const {
     return nodes.empty() ? 0 : m_model.node(nodes.back()).order + orderGap;
 }
 
+std::int64_t Transaction::gapBefore(NodeId anchor) const {
+    const Node& node = m_model.node(anchor);
+    const std::size_t position = positionOf(m_model, anchor);
+    return position == 0 ? orderGap : node.order - m_model.node(m_model.nodes(node.graph)[position - 1]).order;
+}
+
+/// Spreads the order keys of the nodes around `anchor` evenly, so that at least `room` lies between each two. As in
+/// list labeling, a longer stretch must end up sparser, which keeps the keys changed per insertion few on average.
+void Transaction::makeRoomBefore(NodeId anchor, std::int64_t room) {
+    constexpr std::int64_t spareGapPerNode = 1 << 12;
+    const std::span<const NodeId> nodes = m_model.nodes(m_model.node(anchor).graph);
+    const std::size_t position = positionOf(m_model, anchor);
+    for (std::size_t reach = 1;; reach *= 2) {
+        const std::size_t first = position - std::min(position, reach);
+        const std::size_t last = std::min(position + reach, nodes.size() - 1);
+        const auto gaps = static_cast<std::int64_t>(last - first);
+        std::int64_t order = m_model.node(nodes[first]).order;
+        // After the graph's last node there is all the room that is wanted.
+        const bool isAtEnd = last + 1 == nodes.size();
+        const std::int64_t gap = isAtEnd ? orderGap : (m_model.node(nodes[last]).order - order) / gaps;
+        if (!isAtEnd && gap < room + std::min(gaps * spareGapPerNode, orderGap / 2))
+            continue;
+        for (const NodeId id : std::vector(std::from_range, nodes.subspan(first + 1, last - first))) {
+            Node node = m_model.node(id);
+            order += gap;
+            node.order = order;
+            put(id, std::move(node));
+        }
+        return;
+    }
+}
+
 /// It takes little of the gap, since many nodes are often put in front of one.
 std::int64_t Transaction::orderBefore(NodeId anchor) {
-    const GraphId graph = m_model.node(anchor).graph;
-    const std::size_t position = positionOf(m_model, anchor);
-    const std::int64_t high = m_model.node(anchor).order;
-    const std::int64_t low = position == 0 ? high - orderGap : m_model.node(m_model.nodes(graph)[position - 1]).order;
-    if (high - low >= 2)
-        return low + std::max<std::int64_t>((high - low) / 256, 1);
-    reorder(graph, std::vector(std::from_range, m_model.nodes(graph)));
-    return orderBefore(anchor);
+    constexpr std::int64_t sharesOfGap = 256;
+    if (gapBefore(anchor) < 2)
+        makeRoomBefore(anchor, 2);
+    const std::int64_t gap = gapBefore(anchor);
+    return m_model.node(anchor).order - gap + std::max<std::int64_t>(gap / sharesOfGap, 1);
 }
 
 NodeId Transaction::insert(Node node, NodeId before) {
@@ -117,19 +143,44 @@ NodeId Transaction::insert(Node node, NodeId before) {
     return id;
 }
 
+/// The live record of a wide node, which no snapshot and no undo step holds. Null for any other node. A new record for
+/// each slot of a Concat of thousands would take time and memory with the square of their number.
+Node* Transaction::wideNodeToChange(NodeId id) {
+    if (!m_model.node(id).isWide())
+        return nullptr;
+    Node* const own = m_wideNodes[id].lock().get();
+    if (const Shared<Node>& live = m_model.m_nodes.edit(id); live.get() == own && isOnlyHolder(live)) {
+        ++m_revision;
+        return own;
+    }
+    const auto copy = std::make_shared<Node>(m_model.node(id));
+
+    m_wideNodes.edit(id) = copy;
+    swapIn(id, copy);
+    return copy.get();
+}
+
 void Transaction::setInput(NodeId id, std::size_t slot, ValueId value) {
-    Node node = m_model.node(id);
-    if (node.input(slot) == value)
+    const ValueId old = m_model.node(id).input(slot);
+    if (old == value)
         return;
     if (value) {
-        requireInScope(m_model, value, node.graph);
+        requireInScope(m_model, value, m_model.node(id).graph);
         orderEdge(value, id);
-        node = m_model.node(id);
     }
-    node.inputs.resize(std::max(node.inputs.size(), slot + 1));
-    node.inputs[slot] = value;
-
-    node.edited = true;
+    const auto change = [&](Node& node) {
+        node.inputs.resize(std::max(node.inputs.size(), slot + 1));
+        node.inputs[slot] = value;
+        node.edited = true;
+    };
+    if (Node* const wide = wideNodeToChange(id)) {
+        change(*wide);
+        m_model.relinkInput({id, static_cast<std::uint32_t>(slot)}, old, value);
+        m_unlinked.push_back(old);
+        return;
+    }
+    Node node = m_model.node(id);
+    change(node);
     put(id, std::move(node));
 }
 
@@ -150,17 +201,17 @@ void Transaction::erase(NodeId id) {
 }
 
 void Transaction::erase(std::span<const ValueId> ids) {
-    std::unordered_map<GraphId, std::unordered_set<ValueId>> listed;
-    for (const ValueId id : ids)
-        if (const Value& value = m_model.value(id);
-            m_model.has(value.graph) && (value.isWeight() || m_model.isInput(id)))
-            listed[value.graph].insert(id);
-    for (const auto& [id, gone] : listed) {
-        Graph graph = m_model.graph(id);
-        std::erase_if(graph.initializers, [&gone](ValueId weight) { return gone.contains(weight); });
-        std::erase_if(graph.inputs, [&gone](const Port& port) { return gone.contains(port.value); });
-        put(id, std::move(graph));
+    std::map<GraphId, Graph> shortened;
+    for (const ValueId id : ids) {
+        const Value& value = m_model.value(id);
+        if (!m_model.has(value.graph) || (!value.isWeight() && !m_model.isInput(id)))
+            continue;
+        Graph& graph = shortened.try_emplace(value.graph, m_model.graph(value.graph)).first->second;
+        graph.initializers.erase(id);
+        graph.inputs.erase(id);
     }
+    for (auto& [id, graph] : shortened)
+        put(id, std::move(graph));
     for (const ValueId id : ids)
         if (m_model.has(id))
             swapIn(id, nullptr);
@@ -173,7 +224,7 @@ void Transaction::clear(GraphId id) {
     put(id, {.proto = old.proto, .function = old.function, .owner = old.owner, .attribute = old.attribute});
     for (const ValueId weight : old.initializers)
         swapIn(weight, nullptr);
-    for (const Port& claim : *old.valueInfo)
+    for (const Port& claim : old.valueInfo)
         m_unlinked.push_back(claim.value);
     eraseOrphans();
 }
@@ -209,18 +260,11 @@ void Transaction::orderEdge(ValueId value, NodeId user) {
 }
 
 void Transaction::placeBefore(std::span<const NodeId> moved, NodeId anchor) {
-    const GraphId graph = m_model.node(anchor).graph;
-    const std::span<const NodeId> nodes = m_model.nodes(graph);
-    const std::size_t position = positionOf(m_model, anchor);
-    const std::int64_t high = m_model.node(anchor).order;
-    const std::int64_t low = position == 0 ? high - orderGap : m_model.node(nodes[position - 1]).order;
-    const std::int64_t step = (high - low) / std::ssize(moved) / 2;
-    if (step == 0) {
-        reorder(graph, std::vector(nodes.begin(), nodes.end()));
-        placeBefore(moved, anchor);
-        return;
-    }
-    std::int64_t order = low;
+    const std::int64_t room = 2 * std::ssize(moved);
+    if (gapBefore(anchor) < room)
+        makeRoomBefore(anchor, room);
+    const std::int64_t step = gapBefore(anchor) / room;
+    std::int64_t order = m_model.node(anchor).order - gapBefore(anchor);
     for (const NodeId id : moved) {
         Node node = m_model.node(id);
         node.order = order += step;

@@ -46,7 +46,8 @@ public:
 
     /// Last in its graph, or in front of `before`. Its outputs must have no producer.
     NodeId insert(Node node, NodeId before = {});
-    /// Slots past the end are added.
+    /// Slots past the end are added. It may change the record of a wide node in place, so a reference to that does
+    /// not keep the old inputs.
     void setInput(NodeId id, std::size_t slot, ValueId value);
     /// The old value of the slot is left with no producer; `value` must have none.
     void setOutput(NodeId id, std::size_t slot, ValueId value);
@@ -89,6 +90,9 @@ private:
     NodeId takeIn(const Loan& loan);
     onnx::GraphProto adopt(const Model& other, GraphId source);
     void clear(GraphId id);
+    Node* wideNodeToChange(NodeId id);
+    std::int64_t gapBefore(NodeId anchor) const;
+    void makeRoomBefore(NodeId anchor, std::int64_t room);
     std::int64_t orderBefore(NodeId anchor);
     void orderEdge(ValueId value, NodeId user);
     void orderUsers(ValueId value);
@@ -101,6 +105,8 @@ private:
     /// Values that lost a link, to be erased at the commit if that was their last.
     std::vector<ValueId> m_unlinked;
     Table<GraphId, bool> m_swappedGraphs;
+    /// The records of wide nodes that this transaction made, and so may change.
+    Table<NodeId, std::weak_ptr<Node>> m_wideNodes;
     std::size_t m_revision = 0;
     bool m_committed = false;
 };

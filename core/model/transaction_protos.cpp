@@ -8,6 +8,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <unordered_set>
+
 namespace graft {
 
 onnx::NodeProto* Transaction::add_node(GraphId graph, NodeId before) {
@@ -33,7 +35,10 @@ NodeId Transaction::takeIn(const Loan& loan) {
     if (loan.node && toProto(m_model, loan.node).SerializeAsString() == loan.proto->SerializeAsString())
         return loan.node;
     const Node before = loan.node ? m_model.node(loan.node) : Node();
-    const std::vector<ValueId> neededBefore = loan.node ? dependencies(m_model, loan.node) : std::vector<ValueId>();
+    std::unordered_set<ValueId> neededBefore;
+    if (loan.node)
+        neededBefore.insert_range(dependencies(m_model, loan.node));
+    const std::unordered_set<ValueId> madeBefore(std::from_range, before.outputs);
 
     const NodeId id = Importer(*this, Importer::Origin::Edit).takeNode(loan.graph, loan.node, std::move(*loan.proto));
 
@@ -47,10 +52,10 @@ NodeId Transaction::takeIn(const Loan& loan) {
             eraseGraph(body);
     // Only new edges: a fault that the file came with must not block edits near it.
     for (const ValueId needed : dependencies(m_model, id))
-        if (!std::ranges::contains(neededBefore, needed))
+        if (!neededBefore.contains(needed))
             orderEdge(needed, id);
     for (const ValueId output : after.outputs)
-        if (output && !std::ranges::contains(before.outputs, output))
+        if (output && !madeBefore.contains(output))
             orderUsers(output);
     return id;
 }

@@ -138,12 +138,22 @@ Shared<OpDef> findOp(const Model& model, const Node& node) {
     return function ? functionOp(model, function) : findDeclaredOp(node.domain(), node.opType(), opset);
 }
 
-std::vector<Shared<OpDef>> availableOps(const Model& model, GraphId graph) {
+namespace {
+
+/// Of the standard and declared ops those whose name is wanted, and then those of `functions`.
+std::vector<Shared<OpDef>> availableAmong(const Model& model, GraphId graph,
+                                          const std::function<bool(const std::string&)>& isWanted,
+                                          std::span<const GraphId> functions) {
     std::vector<Shared<OpDef>> ops;
-    for (const auto& [domain, name] : standardNames())
+    for (const auto& [domain, name] : standardNames()) {
+        if (!isWanted(name))
+            continue;
         if (Shared<OpDef> op = standardOp(domain, name, opsetOf(model, graph, domain)); op && op->deprecatedSince == 0)
             ops.push_back(std::move(op));
+    }
     for (const auto& [domain, name] : declaredOpNames()) {
+        if (!isWanted(name))
+            continue;
         // Adding an op imports its domain, at the op's version.
         const int imported = opsetOf(model, graph, domain);
         const int opset = imported == 0 && !domain.empty() ? INT_MAX : imported;
@@ -151,11 +161,24 @@ std::vector<Shared<OpDef>> availableOps(const Model& model, GraphId graph) {
         if (op && !op->isDeprecatedAt(opset) && !standardOp(domain, name, opset))
             ops.push_back(op);
     }
-    for (const GraphId function : model.root().functions)
+    for (const GraphId function : functions)
         if (function != outermostGraph(model, graph))
             ops.push_back(functionOp(model, function));
+    return ops;
+}
+
+} // namespace
+
+std::vector<Shared<OpDef>> availableOps(const Model& model, GraphId graph) {
+    const auto any = [](const std::string&) { return true; };
+    std::vector<Shared<OpDef>> ops = availableAmong(model, graph, any, model.root().functions.toVector());
     std::ranges::stable_sort(ops, {}, &OpDef::name);
     return ops;
+}
+
+std::vector<Shared<OpDef>> availableOpsNamed(const Model& model, GraphId graph, const std::string& name) {
+    const auto hasName = [&name](const std::string& other) { return other == name; };
+    return availableAmong(model, graph, hasName, model.functionsNamed(name));
 }
 
 int newestKnownOpset(std::string_view domain) {

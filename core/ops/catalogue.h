@@ -98,6 +98,8 @@ struct OpDef {
 Shared<OpDef> findOp(const Model& model, const Node& node);
 /// Every op that can be added to `graph`, by name: ONNX's at the imported opsets, declared ones, and local functions.
 std::vector<Shared<OpDef>> availableOps(const Model& model, GraphId graph);
+/// Those of them that have the name.
+std::vector<Shared<OpDef>> availableOpsNamed(const Model& model, GraphId graph, const std::string& name);
 
 /// The newest opset of a domain that libonnx knows, or 0.
 int newestKnownOpset(std::string_view domain);

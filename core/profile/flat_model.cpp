@@ -1,5 +1,6 @@
 #include "core/profile/flat_model.h"
 
+#include "core/model/call_expansion.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 #include "core/model/transaction.h"
@@ -8,6 +9,7 @@
 namespace graft {
 
 FlatModel::FlatModel(const Model& source, const Progress& progress) : m_source(source), m_flat(source) {
+    requireBoundedCalls(source, source.nodes(source.main()));
     std::vector<NodeId> pending;
     for (const GraphId graph : source.graphs()) {
         for (const NodeId id : source.nodes(graph)) {

@@ -9,6 +9,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <unordered_set>
+
 namespace graft {
 namespace {
 
@@ -27,11 +29,7 @@ std::string contentOf(const Model& model, GraphId id) {
 } // namespace
 
 GraphId findFunction(const Model& model, const onnx::FunctionProto& like) {
-    onnx::NodeProto call;
-    call.set_domain(like.domain());
-    call.set_op_type(like.name());
-    call.set_overload(like.overload());
-    return calledFunction(model, {.proto = share(std::move(call))});
+    return model.function(like.domain(), like.name(), like.overload());
 }
 
 GraphId putFunction(Rewrite& work, onnx::FunctionProto function) {
@@ -51,8 +49,10 @@ GraphId putFunction(Rewrite& work, onnx::FunctionProto function) {
 
     Root root = model.root();
     GraphId id = findFunction(model, function);
-    if (!id)
-        id = root.functions.emplace_back(work.transaction.newGraphId());
+    if (!id) {
+        id = work.transaction.newGraphId();
+        root.functions.push_back(id);
+    }
     Graph graph = model.has(id) ? model.graph(id) : Graph();
     graph.function = share(std::move(function));
     work.transaction.put(id, std::move(graph));
@@ -63,19 +63,23 @@ GraphId putFunction(Rewrite& work, onnx::FunctionProto function) {
 
 std::size_t dropUnusedFunctions(Transaction& transaction, std::vector<GraphId> candidates) {
     const Model& model = transaction.model();
+    if (candidates.empty())
+        return 0;
+    std::unordered_set<GraphId> unused(candidates.begin(), candidates.end());
     std::vector<NodeId> roots(std::from_range, model.nodes(model.main()));
     for (const GraphId id : model.root().functions)
-        if (!std::ranges::contains(candidates, id))
+        if (!unused.contains(id))
             roots.append_range(model.nodes(id));
-    const std::vector<GraphId> called = candidates.empty() ? candidates : functionsCalledBy(model, roots);
-    std::erase_if(candidates, [&called](GraphId id) { return std::ranges::contains(called, id); });
+    for (const GraphId id : functionsCalledBy(model, roots))
+        unused.erase(id);
+    std::erase_if(candidates, [&unused](GraphId id) { return !unused.contains(id); });
     if (candidates.empty())
         return 0;
     Root root = model.root();
     std::set<std::string, std::less<>> domains;
     for (const GraphId id : candidates) {
         domains.insert(model.graph(id).function->domain());
-        std::erase(root.functions, id);
+        root.functions.erase(id);
         transaction.eraseGraph(id);
     }
     for (const GraphId graph : model.graphs()) {

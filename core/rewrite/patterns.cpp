@@ -221,7 +221,8 @@ Pattern::Pattern(const Model& model, std::vector<NodeId> example) : m_model(mode
     m_example = regionOf(model, std::move(example));
     m_literals.assign_range(m_example.inputs |
                             std::views::filter([&model](ValueId id) { return literalOf(model, id).has_value(); }));
-    std::erase_if(m_example.inputs, [this](ValueId id) { return std::ranges::contains(m_literals, id); });
+    const std::unordered_set<ValueId> literals(m_literals.begin(), m_literals.end());
+    std::erase_if(m_example.inputs, [&literals](ValueId id) { return literals.contains(id); });
 }
 
 Match Pattern::itself() const {

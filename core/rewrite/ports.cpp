@@ -18,12 +18,13 @@ void makeInput(Transaction& transaction, ValueId id, onnx::ValueInfoProto declar
                       .declared = share(std::move(declaration)),
                       .edited = true};
     Graph graph = model.graph(value.graph);
-    std::erase(graph.initializers, id);
-    const auto port = std::ranges::find(graph.inputs, id, &Port::value);
-    (port == graph.inputs.end() ? graph.inputs.emplace_back() : *port) = {id, value.declared};
-    std::vector<Port> valueInfo = *graph.valueInfo;
-    if (std::erase_if(valueInfo, [id](const Port& claim) { return claim.value == id; }) > 0)
-        graph.valueInfo = share(std::move(valueInfo));
+    graph.initializers.erase(id);
+    graph.valueInfo.erase(id);
+    const Port port{id, value.declared};
+    if (graph.inputs.contains(id))
+        graph.inputs.change(id, [&port](Port& old) { old = port; });
+    else
+        graph.inputs.push_back(port);
     transaction.put(value.graph, std::move(graph));
     transaction.put(id, value);
 }
@@ -31,12 +32,13 @@ void makeInput(Transaction& transaction, ValueId id, onnx::ValueInfoProto declar
 void declareInput(Transaction& transaction, ValueId id, const std::function<void(onnx::TypeProto&)>& change) {
     Value value = transaction.model().value(id);
     Graph graph = transaction.model().graph(value.graph);
-    Port& port = *std::ranges::find(graph.inputs, id, &Port::value);
+    const Port& port = *graph.inputs.find(id);
     onnx::ValueInfoProto info = *port.info;
     change(*info.mutable_type());
     if (info.SerializeAsString() == port.info->SerializeAsString())
         return;
-    value.declared = port.info = share(std::move(info));
+    value.declared = share(std::move(info));
+    graph.inputs.change(id, [&value](Port& input) { input.info = value.declared; });
     value.edited = true;
     transaction.put(value.graph, std::move(graph));
     transaction.put(id, std::move(value));

@@ -98,8 +98,9 @@ onnx::GraphProto toWholeGraph(const Model& model, const Shapes& shapes, const Re
                               std::span<const ValueId> given) {
     onnx::GraphProto graph;
     graph.set_name("part");
+    const std::unordered_set<ValueId> isGiven(given.begin(), given.end());
     for (const ValueId id : region.inputs) {
-        const bool comesAlong = isConstant(model, id) && !std::ranges::contains(given, id);
+        const bool comesAlong = isConstant(model, id) && !isGiven.contains(id);
         if (!comesAlong)
             *graph.add_input() = declarationOf(model, shapes, id);
         else if (model.producer(id))
@@ -111,7 +112,7 @@ onnx::GraphProto toWholeGraph(const Model& model, const Shapes& shapes, const Re
         onnx::NodeProto& node = *graph.add_node() = toProto(model, id);
         // A node may be needed for one output though another is given.
         for (int slot = 0; slot < node.output_size(); ++slot)
-            if (std::ranges::contains(given, model.node(id).outputs[slot]))
+            if (isGiven.contains(model.node(id).outputs[slot]))
                 node.set_output(slot, unusedValueName(model, node.output(slot)));
     }
     std::ranges::for_each(*graph.mutable_node(), refuseReferences);

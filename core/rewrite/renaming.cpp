@@ -14,9 +14,9 @@ void renameMentions(Transaction& transaction, ValueId id, const std::string& to)
     const Model& model = transaction.model();
     const std::string from = model.value(id).name;
     const auto update = [&](std::string& name) { name = name == from ? to : name; };
-    for (const GraphId graphId : model.graphs()) {
+    for (const GraphId graphId : model.annotatedGraphs().toVector()) {
         const Graph& old = model.graph(graphId);
-        if (!old.proto || old.proto->quantization_annotation().empty() || findVisible(model, graphId, from) != id)
+        if (findVisible(model, graphId, from) != id)
             continue;
         onnx::GraphProto proto = *old.proto;
         for (onnx::TensorAnnotation& annotation : *proto.mutable_quantization_annotation()) {
@@ -65,10 +65,8 @@ void renameValue(Transaction& transaction, ValueId id, const std::string& name) 
         return;
     if (name.empty())
         fail("A value needs a name: in ONNX an empty one means no value at all.");
-    for (const ValueId other : model.valuesNamed(name)) {
+    for (const ValueId other : valuesInReach(model, value.graph, name)) {
         const GraphId where = model.value(other).graph;
-        if (!isWithin(model, where, value.graph) && !isWithin(model, value.graph, where))
-            continue;
         if (model.isDefined(other) != model.isDefined(id) && (model.isUsed(other) || model.isDefined(other)))
             fail("There is already a value called \"{}\". To join the two, use reconnect.", name);
         if (model.isDefined(other) || model.isUsed(other))
@@ -94,9 +92,8 @@ void renameNode(Transaction& transaction, NodeId id, const std::string& name) {
 }
 
 void requireFreeNodeName(const Model& model, const std::string& name, GraphId graph) {
-    for (const NodeId other : model.nodesNamed(name))
-        if (model.node(other).graph == graph)
-            fail("There is already a node called \"{}\".", name);
+    if (!model.nodesNamed(name, graph, 1).empty())
+        fail("There is already a node called \"{}\".", name);
 }
 
 } // namespace graft

@@ -106,7 +106,9 @@ std::optional<Obstacle> resizeInputs(Rewrite& work, const InputShapes& shapes, s
                   tracer.mends().size() > 1 ? ", the first at" : " at", describe(before, tracer.mends().front().node));
     if (before.has(tracer.batchPicker()))
         return Obstacle{tracer.batchPicker(), "It picks fixed places of the batch, so it would pass over samples."};
-    for (const Port& output : probes.isBatch ? before.graph(before.main()).outputs : std::vector<Port>())
+    if (!probes.isBatch)
+        return findObstacle(work, before);
+    for (const Port& output : before.graph(before.main()).outputs)
         if (const NodeId id = tracer.whereLost(output.value); before.has(id))
             work.note("The output \"{}\" has no batch axis: that is lost at {}.", before.value(output.value).name,
                       describe(before, id));

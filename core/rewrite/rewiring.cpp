@@ -22,9 +22,7 @@ bool isOutputOf(const Model& model, ValueId value, GraphId graph) {
 
 void replaceOutputPorts(Transaction& transaction, GraphId id, ValueId from, ValueId to) {
     Graph graph = transaction.model().graph(id);
-    for (Port& port : graph.outputs)
-        if (port.value == from)
-            port.value = to;
+    graph.outputs.change(from, [to](Port& port) { port.value = to; });
     transaction.put(id, std::move(graph));
 }
 
@@ -160,12 +158,7 @@ void dropUnusedUpstream(Transaction& transaction, std::vector<ValueId> values) {
 std::vector<NodeId> nodesReturning(const Model& model, GraphId graph) {
     if (const NodeId owner = model.graph(graph).owner)
         return {owner};
-    std::vector<NodeId> callers;
-    for (const GraphId other : model.graph(graph).function ? model.graphs() : std::vector<GraphId>())
-        for (const NodeId id : model.nodes(other))
-            if (calledFunction(model, model.node(id)) == graph)
-                callers.push_back(id);
-    return callers;
+    return model.graph(graph).function ? model.callsOf(graph) : std::vector<NodeId>();
 }
 
 void widenNodesReturning(Transaction& transaction, GraphId graph) {
@@ -188,8 +181,8 @@ std::vector<GraphId> functionsCalledBy(const Model& model, std::span<const NodeI
         if (const GraphId function = calledFunction(model, node); function && called.insert(function).second)
             pending.append_range(model.nodes(function));
     }
-    std::vector<GraphId> functions = model.root().functions;
-    std::erase_if(functions, [&called](GraphId id) { return !called.contains(id); });
+    std::vector<GraphId> functions(called.begin(), called.end());
+    std::ranges::sort(functions, {}, [&model](GraphId id) { return model.root().functions.positionOf(id); });
     return functions;
 }
 

@@ -56,6 +56,7 @@ SizeTracer::SizeTracer(Model probed, DimValues oldSizes, const Progress& progres
       m_progress(progress),
       m_shapes(m_model, {}, progress) {
     walk(m_model.main());
+    m_shapes.update(m_model, {.nodes = {m_postponed.begin(), m_postponed.end()}}, m_progress);
 }
 
 bool SizeTracer::hasProbe(const Formula& size) const {
@@ -91,25 +92,47 @@ Formulas SizeTracer::elementsIn(ValueId id) const {
 void SizeTracer::notice(ValueId id) {
     const Formulas dims = dimsOf(id);
     for (std::int64_t axis = 0; axis < std::ssize(dims); ++axis) {
-        const auto isKnown = [&](const Sighting& seen) {
-            return seen.size.is(dims[axis]) &&
-                   isWithin(m_model, m_model.value(id).graph, m_model.value(seen.value).graph);
-        };
-        if (hasProbe(dims[axis]) && std::ranges::none_of(m_sightings, isKnown))
-            m_sightings.push_back({dims[axis], id, axis});
+        if (!hasProbe(dims[axis]))
+            continue;
+        const Sighting sighting{dims[axis], id, axis};
+        const std::string text = sighting.size.text();
+        if (m_sightedSizes.insert(text).second)
+            m_sightings.push_back(sighting);
+        const GraphId home = m_model.value(id).graph;
+        GraphId seenIn = home;
+        while (seenIn && !m_localSizes.contains({seenIn, text}))
+            seenIn = outerGraph(m_model, seenIn);
+        if (seenIn)
+            continue;
+        m_localSizes.emplace(home, text);
+        m_localSightings[home].push_back(sighting);
     }
 }
 
+/// Those of the outermost graph first.
+std::vector<SizeTracer::Sighting> SizeTracer::sightingsSeenFrom(const Model& model, GraphId graph) const {
+    std::vector<Sighting> sightings;
+    for (; graph; graph = outerGraph(model, graph))
+        if (const auto local = m_localSightings.find(graph); local != m_localSightings.end())
+            sightings.insert_range(sightings.begin(), local->second);
+    return sightings;
+}
+
+void SizeTracer::inferIfPostponed(NodeId id) {
+    if (m_postponed.erase(id) > 0)
+        m_shapes.update(m_model, {.nodes = {id}}, m_progress, &m_postponed);
+}
+
 void SizeTracer::walk(GraphId graph) {
-    if (!graph || std::ranges::contains(m_walked, graph))
+    if (!graph || !m_walked.insert(graph).second)
         return;
-    m_walked.push_back(graph);
-    for (const Port& input : std::vector(m_model.graph(graph).inputs))
+    for (const Port& input : m_model.graph(graph).inputs.toVector())
         notice(input.value);
     for (const NodeId id : topologicalOrder(m_model, graph).nodes) {
         m_progress.check();
         if (!m_model.has(id))
             continue;
+        inferIfPostponed(id);
         const Node node = m_model.node(id);
         for (const GraphId body : node.bodies)
             walk(body);
@@ -133,7 +156,7 @@ void SizeTracer::walk(GraphId graph) {
 void SizeTracer::make(Mend mend) {
     Transaction transaction(m_model);
     apply(transaction, mend, Formula::symbol);
-    m_shapes.update(m_model, transaction.commit().changes(m_model), m_progress);
+    m_shapes.update(m_model, transaction.commit().changes(m_model), m_progress, &m_postponed);
     m_mends.push_back(std::move(mend));
 }
 
@@ -384,9 +407,9 @@ void SizeTracer::apply(Transaction& transaction, const Mend& mend,
         return ops::Gather(graph).data(vector).indices(graph.ints({index}, "axis")).build();
     };
     const auto computed = [&](const Formula& size) {
-        for (const Sighting& seen : m_sightings) {
+        for (const Sighting& seen : sightingsSeenFrom(model, node.graph)) {
             const std::int64_t factor = floorDiv(size, seen.size).number().value_or(0);
-            if (!(seen.size * factor).is(size) || !isWithin(model, node.graph, model.value(seen.value).graph))
+            if (!(seen.size * factor).is(size))
                 continue;
             const ValueId found = pick(ops::Shape(graph).data(seen.value).build(), seen.axis);
             return factor == 1 ? found : ops::Mul(graph).A(found).B(graph.ints({factor}, "factor")).build();
@@ -403,8 +426,7 @@ void SizeTracer::apply(Transaction& transaction, const Mend& mend,
     std::vector<ValueId> parts(mend.sizes.size());
     // The one axis that may be left open goes to a size that no tensor has, if there is one.
     const auto isSighted = [this](const Formula& size) {
-        return size.number() ||
-               std::ranges::any_of(m_sightings, [&size](const Sighting& seen) { return seen.size.is(size); });
+        return size.number() || m_sightedSizes.contains(size.text());
     };
     const bool allSighted = std::ranges::all_of(mend.sizes, isSighted);
     for (std::size_t axis = 0; axis < mend.sizes.size(); ++axis) {

@@ -5,6 +5,7 @@
 #include "core/model/transaction.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace graft {
 
@@ -49,6 +50,8 @@ private:
     void walk(GraphId graph);
     void notice(ValueId id);
     void make(Mend mend);
+    void inferIfPostponed(NodeId id);
+    std::vector<Sighting> sightingsSeenFrom(const Model& model, GraphId graph) const;
     bool hasProbe(const Formula& size) const;
     bool hasProbe(ValueId id) const;
     std::int64_t oldSize(const Formula& size) const;
@@ -68,8 +71,15 @@ private:
     DimValues m_oldSizes;
     const Progress& m_progress;
     Shapes m_shapes;
+    /// The first of each size, in the order of the walk.
     std::vector<Sighting> m_sightings;
-    std::vector<GraphId> m_walked;
+    std::unordered_set<std::string> m_sightedSizes;
+    /// By graph, the first of each size that no graph around it had before.
+    std::unordered_map<GraphId, std::vector<Sighting>> m_localSightings;
+    std::set<std::pair<GraphId, std::string>> m_localSizes;
+    std::unordered_set<GraphId> m_walked;
+    /// Wide nodes, which are inferred when the walk reaches them and not after each mend in front of them.
+    std::set<NodeId> m_postponed;
     std::vector<Mend> m_mends;
     NodeId m_batchPicker;
     /// What the first input of each mended Reshape is.

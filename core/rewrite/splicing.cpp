@@ -42,7 +42,7 @@ public:
         const auto define = [&](std::string& name) {
             if (!name.empty() && !scope.names.contains(name))
                 scope.names[name] =
-                    fresh(name, m_values, [this](const std::string& n) { return !m_model.valuesNamed(n).empty(); });
+                    fresh(name, m_values, [this](const std::string& n) { return m_model.hasValueNamed(n); });
             name = scope(name);
         };
         for (onnx::ValueInfoProto& input : *graph.mutable_input())
@@ -55,8 +55,8 @@ public:
             std::ranges::for_each(*node.mutable_output(), define);
         for (onnx::NodeProto& node : *graph.mutable_node()) {
             if (!node.name().empty())
-                node.set_name(fresh(node.name(), m_nodes,
-                                    [this](const std::string& n) { return !m_model.nodesNamed(n).empty(); }));
+                node.set_name(
+                    fresh(node.name(), m_nodes, [this](const std::string& n) { return m_model.hasNodeNamed(n); }));
             for (std::string& input : *node.mutable_input())
                 input = scope(input);
             forEachBody(node, [&](const std::string&, onnx::GraphProto& body) {
@@ -72,10 +72,8 @@ public:
 private:
     template <class IsTaken>
     std::string fresh(const std::string& name, std::unordered_set<std::string>& given, IsTaken isTaken) const {
-        std::string candidate = m_prefix + name;
-        for (int number = 1; isTaken(candidate) || !given.insert(candidate).second; ++number)
-            candidate = formatted("{}{}_{}", m_prefix, name, number);
-        return candidate;
+        const auto isTakenOrGiven = [&](const std::string& other) { return isTaken(other) || given.contains(other); };
+        return *given.insert(unusedName(m_prefix + name, isTakenOrGiven)).first;
     }
 
     const Model& m_model;

@@ -3,6 +3,7 @@
 #include "core/infer/declarations.h"
 #include "core/io/external_data.h"
 #include "core/io/model_stream.h"
+#include "core/model/call_expansion.h"
 #include "core/model/export.h"
 #include "core/model/limits.h"
 #include "core/model/naming.h"
@@ -134,6 +135,7 @@ RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& kn
     std::unordered_map<GraphId, int> depths;
     for (const NodeId id : nodes)
         requireShallowCalls(m_model, id, 0, depths);
+    requireBoundedCalls(m_model, nodes);
     RunRequest request{.options = options};
     onnx::ModelProto proto = part(nodes, known, fetch, call, request);
     if (options.optimisation != RuntimeOptions::Optimisation::Off)
@@ -206,7 +208,9 @@ onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData&
             }
         }
     }
-    for (const GraphId id : callsFunctions ? m_model.root().functions : std::vector<GraphId>()) {
+    if (!callsFunctions)
+        return proto;
+    for (const GraphId id : m_model.root().functions) {
         onnx::FunctionProto& function = *proto.add_functions() = toFunctionProto(m_model, id, prepare);
         function.clear_value_info();
         if (!function.overload().empty())
@@ -217,6 +221,8 @@ onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData&
 }
 
 RunRequest RunCopier::wholeModel(RunRequest::Task task) {
+    // ONNX's checker follows every call too.
+    requireBoundedCalls(m_model, m_model.nodes(m_model.main()));
     onnx::ModelProto proto = toProto(m_model);
     forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
         referToBytes(tensor, role == TensorRole::Weight);

@@ -90,7 +90,7 @@ void Lens::bundleInterface(const Model& model) {
     constexpr std::size_t fewestAlike = 8;
     std::map<std::string_view, std::size_t> alike;
     const Graph& graph = model.graph(m_graph);
-    const std::array ports{std::span(graph.inputs), std::span(graph.outputs)};
+    const std::array ports{graph.inputs, graph.outputs};
     for (const Port& port : ports | std::views::join)
         alike[bundleName(model.value(port.value).name)] += model.value(port.value).isWeight() ? 0 : 1;
     for (const Port& port : ports | std::views::join) {

@@ -99,7 +99,7 @@ void importAt(Rewrite& work, const std::string& domain, int opset) {
                 imported.set_version(opset);
     };
     changeHeader(work, update);
-    for (const GraphId id : std::vector(work.model.root().functions)) {
+    for (const GraphId id : work.model.root().functions.toVector()) {
         if (const int now = opsetOf(work.model, id, domain); now == 0 || now == opset)
             continue;
         Graph graph = work.model.graph(id);
@@ -155,8 +155,9 @@ int irVersionFor(int opset) {
 void takeWeightsOutOfInputs(Rewrite& work) {
     const Model& model = work.model;
     Graph main = model.graph(model.main());
-    const std::size_t count =
-        std::erase_if(main.inputs, [&model](const Port& port) { return model.value(port.value).isWeight(); });
+    std::size_t count = 0;
+    for (const ValueId weight : main.initializers)
+        count += main.inputs.erase(weight);
     if (count == 0)
         return;
     work.transaction.put(model.main(), std::move(main));

@@ -29,7 +29,8 @@ void hoistConstants(Simplifier& on) {
 /// Folds the nodes of one graph.
 class Folder {
 public:
-    explicit Folder(Simplifier& on) : m_on(on), m_model(on.model) {}
+    /// The folders of all graphs share `copier`, which takes a pass over the whole model to make.
+    Folder(Simplifier& on, std::optional<RunCopier>& copier) : m_on(on), m_model(on.model), m_copier(copier) {}
 
     /// Nodes are offered in order.
     void consider(NodeId id, const Node& node) {
@@ -44,6 +45,7 @@ public:
         if (!std::ranges::all_of(node.inputs, isKnown) || outputBytes(node) > largestComputed)
             return;
         m_computable.edit(id) = true;
+        m_externalSources.edit(id) = externalSource(node);
         m_nodes.push_back(id);
     }
 
@@ -141,13 +143,14 @@ private:
         return nodes;
     }
 
-    /// A weight of a data file among what the node is computed from, whose result should go there too.
-    const onnx::TensorProto* externalSource(NodeId id) const {
-        for (const NodeId upstream : withUpstream({id}))
-            for (const ValueId input : m_model.node(upstream).inputs)
-                if (const onnx::TensorProto* tensor = input ? storedTensor(m_model, input) : nullptr;
-                    tensor && m_model.blobOf(*tensor) && m_model.blobOf(*tensor)->location)
-                    return tensor;
+    const onnx::TensorProto* externalSource(const Node& node) const {
+        for (const ValueId input : node.inputs) {
+            const onnx::TensorProto* tensor = input ? storedTensor(m_model, input) : nullptr;
+            if (tensor && m_model.blobOf(*tensor) && m_model.blobOf(*tensor)->location)
+                return tensor;
+            if (const onnx::TensorProto* upstream = m_externalSources[m_model.producer(input)])
+                return upstream;
+        }
         return nullptr;
     }
 
@@ -196,18 +199,21 @@ private:
         for (const auto& [output, value] : std::views::zip(outputs, values))
             if (m_model.isUsed(output))
                 results.emplace_back(output, storeTensor(m_on.transaction, value.tensor,
-                                                         m_credit[id] > 0 ? externalSource(id) : nullptr));
+                                                         m_credit[id] > 0 ? m_externalSources[id] : nullptr));
     }
 
     using Outputs = std::vector<std::pair<ValueId, onnx::TensorProto>>;
 
     Simplifier& m_on;
     const Model& m_model;
+    std::optional<RunCopier>& m_copier;
     std::vector<NodeId> m_nodes;
+    /// For each node, a weight of a data file among what it is computed from. Its result should go there too.
+    Table<NodeId, const onnx::TensorProto*> m_externalSources;
     Table<NodeId, bool> m_computable;
     /// The bytes of the weights that go if the node does.
     Table<NodeId, std::uint64_t> m_credit;
-    std::optional<RunCopier> m_copier;
+
     std::vector<std::pair<NodeId, Outputs>> m_results;
 };
 
@@ -215,11 +221,12 @@ private:
 
 void foldConstants(Simplifier& on) {
     hoistConstants(on);
+    std::optional<RunCopier> copier;
     std::map<GraphId, Folder> folders;
     on.forEachNode([&](NodeId id, const Node& node) {
         // A run copy has the model's opset.
         if (opsetOf(on.model, node.graph, "") == opsetOf(on.model, on.model.main(), ""))
-            folders.try_emplace(node.graph, on).first->second.consider(id, node);
+            folders.try_emplace(node.graph, on, copier).first->second.consider(id, node);
     });
     for (auto& [graph, folder] : folders)
         folder.fold();

@@ -18,7 +18,7 @@ Model withoutLooseClaims(Model model) {
     Transaction transaction(model);
     std::map<std::pair<std::string, int>, std::string> names;
     std::set<std::string> taken;
-    for (const Port& port : std::vector(model.graph(model.main()).inputs)) {
+    for (const Port& port : model.graph(model.main()).inputs.toVector()) {
         Value value = model.value(port.value);
         if (value.isWeight() && model.root().proto->ir_version() < 4)
             continue;
@@ -70,8 +70,9 @@ void Simplifier::inferAgain() {
     const Model trusted = withoutLooseClaims(model);
     m_shapes = Shapes(trusted, {}, work.progress);
     m_batches.clear();
+    const std::vector<ValueId> inputs = requiredInputs(trusted);
     for (const Symbol& symbol : inputSymbols(trusted))
-        if (symbol.axis == 0 && symbol.input == requiredInputs(trusted).front())
+        if (symbol.axis == 0 && symbol.input == inputs.front())
             m_batches.insert(symbol.name);
 }
 
@@ -129,7 +130,7 @@ bool Simplifier::canReplace(ValueId value, ValueId source) const {
     if (!source || !model.isDefined(source))
         return false;
     // Inside a body the name may mean another value.
-    if (model.valuesNamed(model.value(source).name).size() > 1)
+    if (model.valuesNamed(model.value(source).name, 2).size() > 1)
         for (const Use& use : model.uses(value))
             if (findVisible(model, model.node(use.node).graph, model.value(source).name) != source)
                 return false;
