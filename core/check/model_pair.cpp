@@ -1,6 +1,8 @@
 #include "core/check/model_pair.h"
 
+#include "core/check/loop_limits.h"
 #include "core/check/output_comparison.h"
+#include "core/model/call_expansion.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
@@ -40,6 +42,16 @@ void roughen(Tensor& tensor, const std::string& name) {
     tensor = numbersTensor(tensor.type, numbers, tensor.dims);
 }
 
+/// The runtime inlines every call, and takes minutes to load a hundred thousand nodes. That is accepted for a model
+/// which is as large itself, and not for a small one whose calls multiply.
+std::string refusalOfCalls(const Model& model) {
+    constexpr std::uint64_t alwaysAccepted = 50'000;
+    constexpr std::uint64_t acceptedPerNode = 200;
+    const std::uint64_t most =
+        std::clamp<std::uint64_t>(acceptedPerNode * model.nodeCount(), alwaysAccepted, limits::nodes);
+    return expansionRefusal(model, model.nodes(model.main()), most);
+}
+
 class Pair {
 public:
     Pair(std::span<const Model> models, bool compares, const VerifyOptions& options, WorkerClient& worker,
@@ -51,7 +63,9 @@ public:
           m_options(options),
           m_worker(worker),
           m_progress(progress),
-          m_copier(m_after, m_shapesAfter, worker.scratch()),
+          m_limitedBefore(m_before, m_shapesBefore),
+          m_limitedAfter(m_after, m_shapesAfter),
+          m_copier(m_limitedAfter.model(), m_shapesAfter, worker.scratch()),
           m_compares(compares && !isRandom(m_before)) {
         matchInputs();
         findFrozenInputs(models);
@@ -89,14 +103,16 @@ private:
     }
 
     void matchInputs() {
+        InputTypes typesBefore(m_before);
+        InputTypes typesAfter(m_after);
         for (const ValueId id : requiredInputs(m_after)) {
             m_compares = m_compares && wasKnown(id);
             if (!wasGiven(id)) {
                 m_wanted.push_back(id);
                 continue;
             }
-            const onnx::TypeProto old = inputType(m_before, id, {});
-            const onnx::TypeProto now = inputType(m_after, id, {});
+            const onnx::TypeProto old = typesBefore.of(id);
+            const onnx::TypeProto now = typesAfter.of(id);
             const auto& oldDims = old.tensor_type().shape().dim();
             m_compares = m_compares && typeName(&old) == typeName(&now) &&
                          (!shapeOf(&old) || oldDims.size() == now.tensor_type().shape().dim_size());
@@ -198,14 +214,24 @@ private:
         Sample sample{inputsFor(m_before, dims, number)};
         for (const auto& [id, datum] : m_frozen)
             sample.inputs[id] = datum;
-        RunSession session(m_before, m_shapesBefore, m_worker, sample.inputs, std::move(wanted));
-        session.runAll(m_progress, RuntimeOptions::optimised(optimise));
+        if (const std::string refusal = refusalOfCalls(m_before); !refusal.empty())
+            throw Error(refusal);
+        RunSession session(m_limitedBefore.model(), m_shapesBefore, m_worker, sample.inputs, std::move(wanted));
+        try {
+            session.runAll(m_progress, RuntimeOptions::optimised(optimise));
+        } catch (const RunError& error) {
+            if (const std::string refusal = m_limitedBefore.refusalAt(error.node()); !refusal.empty())
+                throw Error(refusal);
+            throw;
+        }
         sample.values = session.values();
         return sample;
     }
 
     /// As it would be saved, with its declared types, which the runtime also acts on.
     std::vector<Datum> runAfter(const ValueData& inputs, bool optimise) {
+        if (const std::string refusal = refusalOfCalls(m_after); !refusal.empty())
+            throw Error(refusal);
         RunRequest request = m_copier.wholeModel(RunRequest::Task::Run);
         request.options = RuntimeOptions::optimised(optimise);
         for (const ValueId id : requiredInputs(m_after))
@@ -215,6 +241,8 @@ private:
         try {
             return m_worker.run(request, m_progress);
         } catch (const WorkerError& error) {
+            if (const std::string refusal = m_limitedAfter.refusalIn(error.what()); !refusal.empty())
+                throw Error(refusal);
             const std::string cause = m_copier.translate(error.what());
             throw RunError(formatted("With optimisation {} the result does not run. {}{}", optimise ? "on" : "off",
                                      cause, cause.ends_with('.') ? "" : "."),
@@ -323,6 +351,8 @@ private:
     const VerifyOptions& m_options;
     WorkerClient& m_worker;
     const Progress& m_progress;
+    LoopLimits m_limitedBefore;
+    LoopLimits m_limitedAfter;
     RunCopier m_copier;
     bool m_compares;
     bool m_failedInKernel = false;
