@@ -1,4 +1,5 @@
 #include "app/cli/command_line.h"
+#include "core/io/scratch_folder.h"
 
 #include <clocale>
 #include <cstdlib>
@@ -34,5 +35,6 @@ int main(int argc, char** argv) {
     // A large model is millions of small blocks, for which glibc would grow a thread's heap page by page.
     mallopt(M_TOP_PAD, 4 << 20);
 #endif
+    graft::removeAbandonedScratch();
     return graft::cli::dispatch(argc, argv);
 }

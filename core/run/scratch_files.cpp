@@ -22,7 +22,7 @@ Bytes mapScratchFile(const std::filesystem::path& path, bool owned) {
 
 void writeScratchFile(const std::filesystem::path& path, std::string_view bytes) {
     QFile file(path);
-    if (!file.open(QIODevice::WriteOnly) ||
+    if (!file.open(QIODevice::WriteOnly, QFile::ReadOwner | QFile::WriteOwner) ||
         file.write(bytes.data(), static_cast<qint64>(bytes.size())) != std::ssize(bytes) || !file.flush())
         fail("Cannot write {}: {}.", path.string(), file.errorString().toStdString());
 }

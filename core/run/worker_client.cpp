@@ -11,12 +11,6 @@
 namespace graft {
 namespace {
 
-/// In the cache, since the temporary folder is often in memory. A machine with no home folder has only the latter.
-QTemporaryDir makeScratch() {
-    QTemporaryDir scratch(pathText(cacheFolder("runs") / "XXXXXX"));
-    return scratch.isValid() ? std::move(scratch) : QTemporaryDir();
-}
-
 std::string causeOfDeath(QProcess& process) {
     const std::string said = process.readAllStandardError().trimmed().right(400).toStdString();
     const std::string lastWords = said.empty() ? "" : " It said: " + said;
@@ -29,16 +23,10 @@ std::string causeOfDeath(QProcess& process) {
 
 } // namespace
 
-WorkerClient::WorkerClient() : m_scratch(makeScratch()), m_codec(scratch(), "graft-in") {}
+WorkerClient::WorkerClient() : m_codec(scratch(), "graft-in") {}
 
 WorkerClient::~WorkerClient() {
     stop();
-}
-
-std::filesystem::path WorkerClient::scratch() const {
-    if (!m_scratch.isValid())
-        fail("Cannot make a folder for the values of a run: {}.", m_scratch.errorString().toStdString());
-    return std::filesystem::canonical(toPath(m_scratch.path()));
 }
 
 qint64 WorkerClient::processId() const {

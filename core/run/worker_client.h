@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/io/scratch_folder.h"
 #include "core/model/progress.h"
 #include "core/run/protocol.h"
 
 #include <QDeadlineTimer>
-#include <QTemporaryDir>
 
 class QProcess;
 
@@ -40,7 +40,7 @@ public:
     /// For the tasks that give a report.
     QCborValue ask(const RunRequest& request, const Progress& progress) { return send(request, progress).report; }
     /// For files that the worker is to read. It lasts as long as this client.
-    std::filesystem::path scratch() const;
+    const std::filesystem::path& scratch() const { return m_scratch.path(); }
     /// 0 if there is no worker.
     qint64 processId() const;
 
@@ -50,7 +50,7 @@ private:
     RunReply send(const RunRequest& request, const Progress& progress);
     QByteArray read(qint64 size, QDeadlineTimer deadline, const Progress& progress);
 
-    QTemporaryDir m_scratch;
+    ScratchFolder m_scratch{ScratchFolder::Purpose::Run};
     Codec m_codec;
     std::unique_ptr<QProcess> m_process;
     std::uint64_t m_pluginRevision = 0;

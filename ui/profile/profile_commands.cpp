@@ -2,6 +2,7 @@
 
 #include "core/io/datum_files.h"
 #include "core/io/pending_file.h"
+#include "core/io/scratch_folder.h"
 #include "core/io/state_folder.h"
 #include "core/profile/profile_files.h"
 #include "core/run/engine_swap.h"
@@ -11,7 +12,6 @@
 #include <QFileDialog>
 #include <QInputDialog>
 #include <QJsonDocument>
-#include <QTemporaryDir>
 
 namespace graft {
 namespace fs = std::filesystem;
@@ -37,16 +37,18 @@ void askToSweep(Workspace& workspace, QWidget* parent) {
 }
 
 void openOptimised(Workspace& workspace, QWidget*) {
-    // It goes when Graft ends. Each model has a folder of its own, since an earlier one may still be open.
-    static const QTemporaryDir all(pathText(cacheFolder("optimised") / "XXXXXX"));
-    static int count = 0;
-    if (!all.isValid())
-        return Q_EMIT workspace.notice("Cannot make a folder for the optimised model: " + all.errorString(), true);
     workspace.inBackground(
-        [path = toPath(all.path()) / std::to_string(++count) / (stemOf(workspace) + ".optimised.onnx"),
+        [name = stemOf(workspace) + ".optimised.onnx",
          profile = workspace.profiling().profile()](const Progress& progress) {
-            fs::create_directories(path.parent_path());
+            // It goes when Graft ends. Each model has a folder of its own, since an earlier one may still be open.
+            static const ScratchFolder all(ScratchFolder::Purpose::OptimisedModels);
+            static std::atomic<int> count = 0;
+            const fs::path folder = all.path() / std::to_string(++count);
+            fs::create_directory(folder, all.path());
+            fs::path path = folder / name;
             saveOptimised(*profile, path, progress);
+            for (const fs::directory_entry& file : fs::directory_iterator(folder))
+                fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
             return path;
         },
         [&workspace](const fs::path& written) { Q_EMIT workspace.openRequested(written); });

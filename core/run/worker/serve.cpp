@@ -1,14 +1,17 @@
 #include "core/run/worker/runtime.h"
 
+#include "core/io/scratch_folder.h"
 #include "core/model/error.h"
 
-#include <QDir>
+#include <QFile>
 
 #include <csignal>
 #include <cstdio>
 #include <poll.h>
 #include <thread>
 #include <unistd.h>
+
+#include <sys/stat.h>
 
 namespace graft {
 namespace {
@@ -24,10 +27,10 @@ QByteArray readExactly(qint64 size) {
 [[noreturn]] void endWithGraft(const std::filesystem::path& scratch) {
     for (pollfd input{.fd = STDIN_FILENO}; ::poll(&input, 1, -1) <= 0;) {
     }
-    QDir folder(scratch);
-    for (const QString& name : folder.entryList({"graft-*"}, QDir::Files))
-        folder.remove(name);
-    QDir().rmdir(folder.path());
+    // A lock on a file outlives a killed Graft by a moment at most. If it is held longer, this ends all the same.
+    constexpr unsigned longestWaitSeconds = 10;
+    ::alarm(longestWaitSeconds);
+    removeWhenAbandoned(scratch);
     std::_Exit(0);
 }
 
@@ -39,6 +42,9 @@ void serve(const std::filesystem::path& scratch) {
     if (!replies.open(::dup(STDOUT_FILENO), QIODevice::WriteOnly))
         return;
     ::dup2(STDERR_FILENO, STDOUT_FILENO);
+
+    // The runtime writes files of its own into the scratch folder, such as the model as it has optimised it.
+    ::umask(S_IRWXG | S_IRWXO);
 
     // On a thread, since a kernel may run for ever. Signals that end Graft from its terminal leave it time to clean up.
     for (const int signal : {SIGINT, SIGHUP, SIGPIPE})
