@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import onnx
+from growth import growth
 from measuring import SHARED, Bench, until_first_line
 from networks import bert_base, resnet50
 from peers.crossings import Edge, count_crossings, dot_edges
@@ -210,7 +211,7 @@ def simplify(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, debugging, profiling, engine, simplify)}
+    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, debugging, profiling, engine, simplify, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="all, or some of: " + ", ".join(parts))
     parser.add_argument("--graft", type=Path, required=True)
