@@ -20,14 +20,14 @@ Area toArea(const QRectF& rect) {
     return {{rect.left(), rect.top()}, {rect.right(), rect.bottom()}};
 }
 
-/// An item is in the tree once, so its area need not be compared.
-struct SameItem {
-    bool operator()(const Leaf& a, const Leaf& b) const { return a.second == b.second; }
-};
-
 } // namespace
 
 struct SpatialIndex::Tree {
+    /// An item is in the tree once, so its area need not be compared.
+    struct SameItem {
+        bool operator()(const Leaf& a, const Leaf& b) const { return a.second == b.second; }
+    };
+
     bg::index::rtree<Leaf, bg::index::quadratic<16>, bg::index::indexable<Leaf>, SameItem> leaves;
 };
 
