@@ -70,22 +70,26 @@ void Inferencer::markCallsDirty(const ChangeSet& changes, const Frame& functions
     if (m_model.root().functions.empty())
         return;
     std::vector<GraphId> pending;
-    bool lostFunctionNode = false;
+    bool lostFaultyNode = false;
     for (const NodeId id : changes.nodes) {
-        const bool isLive = m_model.has(id);
-        if (isLive)
+        const Shared<NodeResult>& inFunction = functions.results[id];
+        if (m_model.has(id))
             pending.push_back(m_model.node(id).graph);
-        // A node that is gone does not say where it was, and one that has changed does not say what it called.
-        lostFunctionNode = lostFunctionNode || (!isLive && !m_frame.results[id]);
-        const Shared<NodeResult>& before = m_frame.results[id] ? m_frame.results[id] : functions.results[id];
+        else if (inFunction && !inFunction->fault.empty())
+            lostFaultyNode = true;
+        // A node that has changed does not say what it called before.
+        const Shared<NodeResult>& before = m_frame.results[id] ? m_frame.results[id] : inFunction;
         if (before && before->call)
             m_touchedFunctions.reset();
     }
-    for (const ValueId id : changes.values)
-        if (m_model.has(id))
-            pending.push_back(m_model.value(id).graph);
+    // A node that is gone does not say where it was. The values that it read or made do, and if none of them is left,
+    // the node mattered only by its fault.
+    for (const auto* values : {&changes.values, &changes.relinked})
+        for (const ValueId id : *values)
+            if (m_model.has(id))
+                pending.push_back(m_model.value(id).graph);
     pending.append_range(changes.graphs);
-    if (lostFunctionNode) {
+    if (lostFaultyNode) {
         pending.append_range(m_model.root().functions);
         m_touchedFunctions.reset();
     }
