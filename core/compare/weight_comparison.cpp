@@ -25,16 +25,14 @@ bool haveEqualBytes(const Blob& first, const Blob& second, const Progress& progr
     constexpr std::uint64_t pieceSize = 1 << 22;
     first.requireReadable();
     second.requireReadable();
-    if (first.length != second.length || (first.file == second.file && first.offset == second.offset))
-        return first.length == second.length;
-    const auto piece = [](Blob blob, std::uint64_t from) {
-        blob.offset += from;
-        blob.length = std::min(blob.length - from, std::uint64_t{pieceSize});
-        return blob.read();
-    };
+    if (first.length != second.length)
+        return false;
+    if (first.file == second.file && first.offset == second.offset && first.patch == second.patch)
+        return true;
     for (std::uint64_t from = 0; from < first.length; from += pieceSize) {
         progress.check();
-        if (piece(first, from) != piece(second, from))
+        const std::uint64_t count = std::min(first.length - from, pieceSize);
+        if (first.read(from, count) != second.read(from, count))
             return false;
     }
     return true;

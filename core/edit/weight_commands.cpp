@@ -11,20 +11,29 @@
 namespace graft {
 namespace {
 
+/// Puts the weight's name in front of an error of `work`.
+void namingTheWeight(const Invocation& call, const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const Error& error) {
+        fail("Cannot change \"{}\". {}", call.arguments[0], error.what());
+    }
+}
+
+void noteClamped(Invocation& call, std::size_t clamped, int type) {
+    if (clamped > 0)
+        call.note("Clamped {} that {} cannot hold.", counted(clamped, "element"), elementType(type).name);
+}
+
 /// Gives the weight that the first argument names what `change` makes of it.
 void changeWeight(Invocation& call, const std::function<Tensor(const Tensor&, std::size_t& clamped)>& change) {
     const ValueId id = call.value(call.arguments[0]);
     std::size_t clamped = 0;
     const Tensor old = loadConstant(call.model, id);
     Tensor tensor;
-    try {
-        tensor = change(old, clamped);
-    } catch (const Error& error) {
-        fail("Cannot change \"{}\". {}", call.arguments[0], error.what());
-    }
+    namingTheWeight(call, [&] { tensor = change(old, clamped); });
     setConstantData(call.transaction, id, storeTensor(call.transaction, tensor, storedTensor(call.model, id)));
-    if (clamped > 0)
-        call.note("Clamped {} that {} cannot hold.", counted(clamped, "element"), elementType(tensor.type).name);
+    noteClamped(call, clamped, tensor.type);
     if (tensor.type != old.type || tensor.dims != old.dims)
         call.note("\"{}\" was {} and is now {}.", call.arguments[0], describe({.tensor = old}),
                   describe({.tensor = tensor}));
@@ -41,19 +50,58 @@ Dims wholeNumbers(const std::string& text) {
     return {list.ints().begin(), list.ints().end()};
 }
 
+/// The place of a cell among all elements, from its index on each axis.
+std::size_t flatIndex(const Dims& dims, const std::string& text) {
+    const Dims index = wholeNumbers(text);
+    const auto isInside = [](std::int64_t at, std::int64_t size) { return at >= -size && at < size; };
+    if (!std::ranges::equal(index, dims, isInside))
+        fail("Its shape is {}, which has no cell [{}].", dimsText(dims), text);
+    std::int64_t flat = 0;
+    for (const auto& [at, size] : std::views::zip(index, dims))
+        flat = flat * size + (at < 0 ? at + size : at);
+    return static_cast<std::size_t>(flat);
+}
+
+/// The blob of a tensor with one element changed. It reads and holds only the bytes of that element.
+Blob withPatchedElement(Blob blob, std::size_t index, const Tensor& element) {
+    const auto bits = static_cast<std::size_t>(elementType(element.type).bits);
+    // Elements of under 8 bits share their byte with others.
+    const std::size_t perPatch = std::max<std::size_t>(1, 8 / bits);
+    const std::size_t patchSize = perPatch * bits / 8;
+    const std::uint64_t start = index / perPatch * patchSize;
+    const Tensor old{element.type, {static_cast<std::int64_t>(perPatch)}, Bytes(blob.read(start, patchSize))};
+    const Tensor changed = withElement(old, index % perPatch, element);
+    blob.field = Blob::rawDataField;
+    blob.patch = std::make_shared<const BlobPatch>(blob.offset + start, std::string(changed.bytes.view()), blob.patch);
+    return blob;
+}
+
 void setCell(Invocation& call) {
-    changeWeight(call, [&call](const Tensor& old, std::size_t& clamped) {
-        const Dims index = wholeNumbers(call.arguments[1]);
-        std::int64_t flat = 0;
-        bool fits = index.size() == old.dims.size();
-        for (const auto& [at, size] : std::views::zip(index, old.dims)) {
-            fits = fits && at >= -size && at < size;
-            flat = fits ? flat * size + (at < 0 ? at + size : at) : 0;
-        }
-        if (!fits)
-            fail("Its shape is {}, which has no cell [{}].", dimsText(old.dims), call.arguments[1]);
-        return withElement(old, static_cast<std::size_t>(flat), oneElement(old.type, call.arguments[2], clamped));
+    const ValueId id = call.value(call.arguments[0]);
+    const onnx::TensorProto* stored = storedTensor(call.model, id);
+    const Blob* blob = stored ? call.model.blobOf(*stored) : nullptr;
+    const bool canPatch =
+        blob && blob->isRaw() && stored->data_type() != dtype::string && dataProblem(call.model, *stored).empty();
+    if (!canPatch) {
+        changeWeight(call, [&call](const Tensor& old, std::size_t& clamped) {
+            const std::size_t index = flatIndex(old.dims, call.arguments[1]);
+            return withElement(old, index, oneElement(old.type, call.arguments[2], clamped));
+        });
+        return;
+    }
+
+    const int type = stored->data_type();
+    std::size_t clamped = 0;
+    onnx::TensorProto patched;
+    patched.set_data_type(type);
+    *patched.mutable_dims() = stored->dims();
+    namingTheWeight(call, [&] {
+        const std::size_t index = flatIndex(dimsOf(*stored), call.arguments[1]);
+        const Tensor element = oneElement(type, call.arguments[2], clamped);
+        setBlobMarker(patched, call.transaction.addBlob(withPatchedElement(*blob, index, element)));
     });
+    setConstantData(call.transaction, id, std::move(patched));
+    noteClamped(call, clamped, type);
 }
 
 void importWeight(Invocation& call) {

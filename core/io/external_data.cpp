@@ -1,5 +1,6 @@
 #include "core/io/external_data.h"
 
+#include "core/io/output_guard.h"
 #include "core/model/error.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
@@ -43,6 +44,12 @@ public:
         if (!file)
             file = std::make_shared<const SourceFile>(find(location));
         return file;
+    }
+
+    void tellOutputGuard() const {
+        for (const auto& [location, file] : m_open)
+            if (file)
+                OutputGuard::noteModelRead(file->path());
     }
 
 private:
@@ -104,6 +111,11 @@ void attachExternalData(onnx::ModelProto& proto, const fs::path& modelPath, Mode
             tensor.set_raw_data(unused->read());
         setBlobMarker(tensor, model.addBlob(locate(tensor, files)));
     });
+    // A model of Graft's own making is a private scratch file, which says nothing of who may read the user's.
+    if (dataFolder.empty()) {
+        OutputGuard::noteModelRead(modelPath);
+        files.tellOutputGuard();
+    }
 }
 
 void setExternalPlace(onnx::TensorProto& tensor, const std::string& location, std::uint64_t offset,

@@ -5,7 +5,7 @@
 namespace graft {
 
 /// Gives every external tensor of `proto` a blob in `model`. A data file that is missing, short or out of bounds is no
-/// error here: the blob carries the problem, and the model opens.
+/// error here: the blob carries the problem, and the model opens. The thread's OutputGuard hears of all the files.
 void attachExternalData(onnx::ModelProto& proto, const std::filesystem::path& modelPath, Model& model,
                         const std::filesystem::path& dataFolder = {});
 

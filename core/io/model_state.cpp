@@ -31,7 +31,8 @@ QJsonObject readModelState(std::string_view kind, const std::filesystem::path& m
 void writeModelState(std::string_view kind, const std::filesystem::path& model, int format, QJsonObject state) {
     state["format"] = format;
     state["model"] = pathText(model);
-    writeFile(fileFor(kind, model), QJsonDocument(state).toJson(QJsonDocument::Compact).toStdString());
+    writeFile(fileFor(kind, model), QJsonDocument(state).toJson(QJsonDocument::Compact).toStdString(),
+              PendingFile::Kind::Private);
 }
 
 } // namespace graft

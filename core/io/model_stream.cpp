@@ -99,7 +99,7 @@ ModelStream::writeTo(PendingFile& file, const std::function<void(std::uint64_t)>
         const Blob& blob = m_model.blob(piece.blob);
         blob.requireReadable();
         offsets.emplace_back(piece.blob, file.size());
-        file.copy(*blob.file, blob.offset, blob.length, afterPiece);
+        file.copy(blob, afterPiece);
     }
     return offsets;
 }

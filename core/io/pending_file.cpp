@@ -1,5 +1,8 @@
 #include "core/io/pending_file.h"
 
+#include "core/io/output_guard.h"
+#include "core/model/text.h"
+
 #include <QDir>
 
 #include <fcntl.h>
@@ -10,15 +13,6 @@ namespace graft {
 namespace fs = std::filesystem;
 namespace {
 
-fs::perms newFilePermissions() {
-    static const mode_t mask = [] {
-        const mode_t current = ::umask(S_IWGRP | S_IWOTH);
-        ::umask(current);
-        return current;
-    }();
-    return static_cast<fs::perms>(0666 & ~mask);
-}
-
 /// Makes a rename survive a power cut. Some file systems cannot, which is no reason to fail the save.
 void syncFolder(const fs::path& folder) {
     const int descriptor = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC);
@@ -28,18 +22,55 @@ void syncFolder(const fs::path& folder) {
     }
 }
 
+/// The descriptor of this process that `path` stands for, if it leads into /proc/self/fd.
+std::optional<int> ownDescriptorAt(fs::path path) {
+    constexpr int mostLinks = 40;
+    std::error_code unreachable;
+    for (int links = 0; links < mostLinks && fs::is_symlink(path, unreachable); ++links) {
+        const fs::path folder = fs::absolute(path).parent_path();
+        if (fs::equivalent(folder, "/proc/self/fd", unreachable))
+            return parseNumber<int>(path.filename().string());
+        path = folder / fs::read_symlink(path, unreachable);
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
-PendingFile::PendingFile(fs::path target) : m_target(std::move(target)) {
+bool isStream(const fs::path& path) {
     std::error_code absent;
-    const fs::file_status existing = fs::status(m_target, absent);
-    if (fs::exists(existing) && !fs::is_regular_file(existing))
-        refuse(fs::is_directory(existing) ? "it is a folder" : "it is not a regular file");
-    if (fs::exists(existing) && !fs::is_symlink(m_target) && ::access(m_target.c_str(), W_OK) != 0)
+    return fs::is_other(path, absent) || ownDescriptorAt(path);
+}
+
+PendingFile::PendingFile(fs::path target, Kind kind)
+    : m_target(std::move(target)), m_audience(kind == Kind::Private ? Audience::ownerOnly() : OutputGuard::audience()) {
+    if (kind == Kind::Output)
+        OutputGuard::requireNotRead(m_target);
+    if (isStream(m_target)) {
+        openStream();
+        return;
+    }
+    std::error_code absent;
+    if (fs::is_directory(m_target, absent))
+        refuse("it is a folder");
+    if (fs::is_regular_file(fs::symlink_status(m_target, absent)) && ::access(m_target.c_str(), W_OK) != 0)
         refuse("it is read-only");
-    m_file.setFileTemplate(QDir(fs::absolute(m_target).parent_path()).filePath(".graft-XXXXXX.part"));
-    if (!m_file.open())
-        refuse(m_file.errorString().toStdString());
+    m_temporary.setFileTemplate(QDir(fs::absolute(m_target).parent_path()).filePath(".graft-XXXXXX.part"));
+    if (!m_temporary.open())
+        refuse(m_temporary.errorString().toStdString());
+}
+
+void PendingFile::openStream() {
+    m_file = &m_stream;
+    const std::optional<int> own = ownDescriptorAt(m_target);
+    // What has been printed comes first. Opening the path anew would write over it where the output is a file.
+    if (own)
+        std::fflush(stdout);
+    const int descriptor = own ? ::fcntl(*own, F_DUPFD_CLOEXEC, 0) : ::open(m_target.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        refuse(systemError());
+    if (!m_stream.open(descriptor, QIODevice::WriteOnly, QFileDevice::AutoCloseHandle))
+        refuse(m_stream.errorString().toStdString());
 }
 
 void PendingFile::refuse(const std::string& cause) const {
@@ -47,42 +78,69 @@ void PendingFile::refuse(const std::string& cause) const {
 }
 
 void PendingFile::write(std::string_view bytes) {
-    if (m_file.write(bytes.data(), static_cast<qint64>(bytes.size())) != std::ssize(bytes))
-        refuse(m_file.errorString().toStdString());
+    if (m_file->write(bytes.data(), static_cast<qint64>(bytes.size())) != std::ssize(bytes))
+        refuse(m_file->errorString().toStdString());
     m_size += bytes.size();
 }
 
-void PendingFile::copy(const SourceFile& source, std::uint64_t offset, std::uint64_t length,
-                       const std::function<void(std::uint64_t)>& afterPiece) {
+void PendingFile::copy(const Blob& blob, const std::function<void(std::uint64_t)>& afterPiece) {
     constexpr std::uint64_t pieceSize = 1 << 20;
-    for (const std::uint64_t end = offset + length; offset < end; offset += m_buffer.size()) {
-        m_buffer.resize(std::min(pieceSize, end - offset));
-        source.read(offset, m_buffer.data(), m_buffer.size());
-        write(m_buffer);
+    for (std::uint64_t from = 0; from < blob.length; from += pieceSize) {
+        const std::string piece = blob.read(from, std::min(pieceSize, blob.length - from));
+        write(piece);
         if (afterPiece)
-            afterPiece(m_buffer.size());
+            afterPiece(piece.size());
     }
 }
 
-void PendingFile::commit() {
-    if (!m_file.flush())
-        refuse(m_file.errorString().toStdString());
-    std::error_code error;
-    const fs::file_status replaced = fs::symlink_status(m_target, error);
-    const fs::perms permissions = fs::is_regular_file(replaced) ? replaced.permissions() : newFilePermissions();
-    ::fchmod(m_file.handle(), static_cast<mode_t>(permissions));
-    if (::fsync(m_file.handle()) != 0)
-        refuse(systemError());
-    // Asking for the name gives the file one. Until then Linux keeps it nameless, so a kill leaves nothing behind.
-    fs::rename(QFile::encodeName(m_file.fileName()).toStdString(), m_target, error);
-    if (error)
-        refuse(error.message());
-    m_file.setAutoRemove(false);
-    syncFolder(fs::absolute(m_target).parent_path());
+std::shared_ptr<const SourceFile> PendingFile::finish() {
+    if (!m_file->flush())
+        refuse(m_file->errorString().toStdString());
+    if (m_stream.isOpen())
+        return nullptr;
+    const fs::path folder = fs::weakly_canonical(fs::absolute(m_target).parent_path());
+    return std::make_shared<const SourceFile>(m_temporary.handle(), folder / m_target.filename());
 }
 
-void writeFile(const fs::path& path, std::string_view bytes) {
-    PendingFile file(path);
+void PendingFile::commit() {
+    if (!finish())
+        return;
+    sync();
+    renameTo(m_target);
+}
+
+std::shared_ptr<const SourceFile> PendingFile::commitIfFree(const fs::path& path) {
+    finish();
+    sync();
+    // An empty file claims the name, since every file system can create one exclusively.
+    const int claim = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (claim < 0 && errno == EEXIST)
+        return nullptr;
+    if (claim < 0)
+        fail("Cannot write {}: {}.", path.string(), systemError());
+    ::close(claim);
+    renameTo(path);
+    return std::make_shared<const SourceFile>(m_temporary.handle(), fs::weakly_canonical(path));
+}
+
+void PendingFile::sync() {
+    m_audience.applyTo(m_temporary.handle(), m_target);
+    if (::fsync(m_temporary.handle()) != 0)
+        refuse(systemError());
+}
+
+void PendingFile::renameTo(const fs::path& path) {
+    std::error_code error;
+    // Asking for the name gives the file one. Until then Linux keeps it nameless, so a kill leaves nothing behind.
+    fs::rename(QFile::encodeName(m_temporary.fileName()).toStdString(), path, error);
+    if (error)
+        refuse(error.message());
+    m_temporary.setAutoRemove(false);
+    syncFolder(fs::absolute(path).parent_path());
+}
+
+void writeFile(const fs::path& path, std::string_view bytes, PendingFile::Kind kind) {
+    PendingFile file(path, kind);
     file.write(bytes);
     file.commit();
 }
@@ -91,6 +149,7 @@ std::string readFile(const fs::path& path) {
     QFile file(path);
     if (!file.open(QIODevice::ReadOnly))
         fail("Cannot open {}: {}.", path.string(), file.errorString().toStdString());
+    OutputGuard::noteRead(path);
     return file.readAll().toStdString();
 }
 

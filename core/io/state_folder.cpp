@@ -7,10 +7,13 @@ namespace graft {
 namespace {
 
 std::filesystem::path folderIn(QStandardPaths::StandardLocation base, std::string_view name) {
-    std::filesystem::path folder = toPath(QStandardPaths::writableLocation(base)) / "graft" / name;
+    const std::filesystem::path all = toPath(QStandardPaths::writableLocation(base)) / "graft";
+    std::filesystem::path folder = all / name;
     // Whoever writes there reports the failure, with the name of its file.
     std::error_code ignored;
     std::filesystem::create_directories(folder, ignored);
+    // What is kept there comes from models, which may be private.
+    std::filesystem::permissions(all, std::filesystem::perms::owner_all, ignored);
     return folder;
 }
 

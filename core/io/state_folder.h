@@ -6,7 +6,7 @@
 
 namespace graft {
 
-/// A subfolder, made on demand, of where Graft keeps what it remembers for the user.
+/// A subfolder, made on demand, of where Graft keeps what it remembers for the user, who alone can read it.
 std::filesystem::path stateFolder(std::string_view name);
 /// A subfolder of the user's cache, for files that are worth nothing once Graft has ended.
 std::filesystem::path cacheFolder(std::string_view name);

@@ -1,30 +1,15 @@
 #include "core/rewrite/constants.h"
 
-#include "core/io/state_folder.h"
+#include "core/io/file_copies.h"
 #include "core/io/wire.h"
 #include "core/model/error.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/rewrite/rewiring.h"
 
-#include <QTemporaryFile>
 #include <onnx/defs/attr_proto_util.h>
 
 namespace graft {
-namespace {
-
-/// Its name goes at once, so nothing is left behind however Graft ends.
-std::shared_ptr<const SourceFile> namelessFile(std::string_view bytes) {
-    QTemporaryFile file(pathText(cacheFolder("weights") / "XXXXXX"));
-    if (!file.open()) // A machine with no home folder has only the temporary one.
-        file.setFileTemplate(pathText(std::filesystem::temp_directory_path() / "graft-XXXXXX"));
-    if (!file.open() || file.write(bytes.data(), static_cast<qint64>(bytes.size())) != std::ssize(bytes) ||
-        !file.flush())
-        fail("Cannot write a weight to {}: {}.", file.fileTemplate().toStdString(), file.errorString().toStdString());
-    return std::make_shared<const SourceFile>(toPath(file.fileName()));
-}
-
-} // namespace
 
 onnx::TensorProto storeTensor(Transaction& transaction, const Tensor& tensor, const onnx::TensorProto* like) {
     constexpr std::size_t largestInMemory = 1 << 16;

@@ -321,16 +321,16 @@ void RunCopier::referToBytes(onnx::TensorProto& tensor, bool mayBeExternal) {
         return;
     }
     requireSoundData(m_model, tensor);
-    if (blob.isRaw() && blob.file->isAt(blob.file->path())) {
+    if (blob.isRaw() && !blob.patch && blob.file->isAt(blob.file->path())) {
         m_referred.insert(blob.file);
         setExternalPlace(tensor, blob.file->path().relative_path().string(), blob.offset, blob.length);
         return;
     }
     if (!m_spilled.contains(id)) {
         const std::filesystem::path path = m_scratch / formatted("graft-weight-{}", id.index);
-        PendingFile file(path);
+        PendingFile file(path, PendingFile::Kind::Private);
         if (blob.isRaw())
-            file.copy(*blob.file, blob.offset, blob.length);
+            file.copy(blob);
         else
             file.write(loadTensor(m_model, tensor).bytes.view());
         file.commit();
