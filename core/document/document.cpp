@@ -1,68 +1,116 @@
 #include "core/document/document.h"
 
-#include "core/document/checkpoint.h"
+#include "core/document/journal/journal.h"
+#include "core/document/own_weights.h"
 #include "core/infer/declarations.h"
+#include "core/io/pending_file.h"
 #include "core/io/save.h"
 
 namespace graft {
+namespace {
 
-Document::Document(LoadedModel loaded, QObject* parent)
-    : QObject(parent),
-      m_editor(std::move(loaded.editor)),
-      m_base(std::move(loaded.base)),
-      m_differsFromFile(!m_base.checkpoint.isEmpty()),
-      m_shapes(m_editor.shapes()) {
-    syncJournal();
-    analyse();
-}
-
-Document::Serials Document::appliedSerials() const {
-    Serials serials;
-    for (const Editor::Step& step : std::span(m_editor.steps()).first(m_editor.appliedSteps()))
-        if (!step.changeView)
-            serials.push_back(step.serial);
-    return serials;
-}
-
-std::vector<std::string> Document::commandsAfter(std::size_t count) const {
+std::vector<std::string> commandsOf(std::span<const Editor::Step> steps) {
     std::vector<std::string> lines;
-    std::size_t seen = 0;
-    for (const Editor::Step& step : std::span(m_editor.steps()).first(m_editor.appliedSteps()))
-        if (!step.changeView && seen++ >= count)
+    for (const Editor::Step& step : steps)
+        if (!step.changeView)
             lines.push_back(step.line);
     return lines;
 }
 
-std::vector<std::string> Document::unsavedCommands() const {
-    const Serials applied = appliedSerials();
-    return commandsAfter(
-        static_cast<std::size_t>(std::ranges::mismatch(applied, m_savedSerials).in1 - applied.begin()));
+/// The other models whose nodes and weights a command takes in.
+std::vector<std::filesystem::path> modelsReadBy(const std::string& line) {
+    std::vector<std::filesystem::path> models;
+    const Words words = splitWords(line);
+    if (words.empty())
+        return models;
+    CommandLine::parse(words).forEachWord([&models](const Placeholder& placeholder, std::string& word) {
+        if (placeholder.name == "OTHER.onnx")
+            models.emplace_back(word);
+    });
+    return models;
 }
 
-bool Document::isModified() const {
-    return m_differsFromFile || appliedSerials() != m_savedSerials;
+} // namespace
+
+Document::Document(LoadedModel loaded, QObject* parent)
+    : QObject(parent),
+      m_editor(std::move(loaded.editor)),
+      m_file(std::move(loaded.file)),
+      m_journal(std::move(loaded.journal)),
+      m_shapes(m_editor.shapes()) {
+    if (!isJournalled())
+        syncJournal();
+    analyse();
+}
+
+bool Document::isJournalled() const {
+    return !isModified() || m_journal->isOpen();
+}
+
+std::vector<std::string> Document::commands() const {
+    return commandsOf(std::span(m_editor.steps()).first(m_editor.appliedSteps()));
+}
+
+std::optional<std::vector<std::string>> Document::unsavedCommands() const {
+    if (m_file.step == asOpened)
+        return commands();
+    const auto applied = std::span(m_editor.steps()).first(m_editor.appliedSteps());
+    const auto saved = std::ranges::find(applied, m_file.step, &Editor::Step::serial);
+    if (saved == applied.end())
+        return std::nullopt;
+    return commandsOf({saved + 1, applied.end()});
+}
+
+Sources Document::sources() const {
+    Sources sources{{path()}, Audience::of(path())};
+    std::set<const SourceFile*> seen;
+    for (BlobId id{0}; id.index < model().blobCount(); ++id.index) {
+        const Blob& blob = model().blob(id);
+        const bool isNewDataFile = blob.location && blob.file && seen.insert(blob.file.get()).second;
+        if (!isNewDataFile || !blob.file->isAt(blob.file->path()))
+            continue;
+        sources.files.push_back(blob.file->path());
+        sources.audience = sources.audience.sharedWith(Audience::of(blob.file->path()));
+    }
+    for (const std::string& line : commands())
+        for (const std::filesystem::path& other : modelsReadBy(line))
+            sources.audience = sources.audience.sharedWith(Audience::of(other));
+    return sources;
 }
 
 std::optional<FileStamp> Document::foreignStamp() const {
     try {
         const FileStamp stamp = SourceFile(path()).stamp();
-        return stamp != m_base.stamp ? std::optional(stamp) : std::nullopt;
+        return stamp != m_file.stamp ? std::optional(stamp) : std::nullopt;
     } catch (const Error&) {
         return std::nullopt; // It is gone, so a save overwrites nothing.
     }
 }
 
 CommandReport Document::apply(const Words& words) {
+    const BlobId firstNew{model().blobCount()};
     Editor::Outcome outcome = m_editor.apply(words);
-    if (outcome.changed)
+    if (outcome.changed) {
+        writeJournal([&] {
+            if (const auto moved = copyBorrowedWeights(model(), firstNew); !moved.empty())
+                m_editor.moveBlobs(moved);
+        });
         afterChange(outcome.changes);
+    }
     return std::move(outcome.report);
 }
 
 void Document::applyInBackground(const Words& words, const std::function<void(const CommandReport&)>& done,
                                  const Job::Failure& failed) {
     m_command.start(
-        m_editor.preparation(words),
+        [prepare = m_editor.preparation(words), firstNew = BlobId{model().blobCount()},
+         journal = m_journal](const Progress& progress) {
+            Editor::Prepared prepared = prepare(progress);
+            for (const auto& [id, blob] : copyBorrowedWeights(prepared.model, firstNew, progress))
+                prepared.model.moveBlob(id, blob);
+            journal->keepWeights(prepared.model, firstNew);
+            return prepared;
+        },
         [this, words, done, failed](Editor::Prepared prepared) {
             const std::optional<Editor::Outcome> outcome = m_editor.adopt(std::move(prepared));
             if (outcome && outcome->changed)
@@ -184,29 +232,12 @@ void Document::askForVerdicts() {
 }
 
 void Document::syncJournal() {
-    const Serials applied = appliedSerials();
-    const auto startsWith = [&applied](const Serials& prefix) {
-        return std::ranges::mismatch(applied, prefix).in2 == prefix.end();
-    };
+    writeJournal([this] { m_journal->follow(m_editor, m_file); });
+}
+
+void Document::writeJournal(const std::function<void()>& write) {
     try {
-        if (!isModified()) {
-            m_journal.remove();
-            m_base.checkpoint.clear();
-            m_baseSerials = m_savedSerials;
-        } else if (!startsWith(m_baseSerials)) {
-            // Undone past the base, so no commands lead from it to here.
-            m_base.checkpoint = writeCheckpoint(withTrueDeclarations(model(), m_editor.shapes()));
-            m_baseSerials = applied;
-            m_journal.restart(m_base, {});
-        } else if (!m_journal.isOpen()) {
-            m_journal.restart(m_base, commandsAfter(m_baseSerials.size()));
-        } else {
-            for (; !startsWith(m_journalSerials); m_journalSerials.pop_back())
-                m_journal.addUndo();
-            for (const std::string& line : commandsAfter(m_journalSerials.size()))
-                m_journal.addCommand(line);
-        }
-        m_journalSerials = applied;
+        write();
     } catch (const Error& error) {
         const QString message = QString("Edits are not being kept for recovery, so save soon. ") + error.what();
         // Queued, so that it is also heard when it happens in the constructor.
@@ -219,21 +250,36 @@ void Document::save(const std::filesystem::path& target) {
         Q_EMIT saveFailed("The last save is still going on.");
         return;
     }
+    const SavedFile unstamped{.path = std::filesystem::absolute(target), .step = currentStep(m_editor)};
     m_saving.start(
-        [work = m_editor.shapeWork(), target, origin = path()](const Progress& progress) {
-            return saveModel(withTrueDeclarations(work.model, work.run(progress)), target,
-                             {.origin = origin, .progress = progress});
+        [work = m_editor.shapeWork(), unstamped, origin = path(), sources = sources(),
+         journal = m_journal](const Progress& progress) {
+            if (isStream(unstamped.path))
+                fail("{} is a pipe or a device, which cannot become the model's file. Export to it instead.",
+                     unstamped.path.string());
+            const OutputGuard guard(sources);
+            const auto announce = [&](const FileStamp& stamp) {
+                journal->announceSave({unstamped.path, stamp, unstamped.step});
+            };
+            Model saved = withTrueDeclarations(work.model, work.run(progress));
+            SaveResult result =
+                saveModel(saved, unstamped.path, {.origin = origin, .progress = progress, .beforeCommit = announce});
+            // Weights that only undo needs may lie in the file that was just replaced.
+            for (const auto& [id, blob] : result.moved)
+                saved.moveBlob(id, blob);
+            if (journal->isOpen())
+                journal->keepWeights(saved, {0});
+            return result;
         },
-        [this, target, serials = appliedSerials()](const SaveResult& result) {
+        [this, unstamped](const SaveResult& result) {
             m_editor.moveBlobs(result.moved);
-            m_base = {std::filesystem::absolute(target), result.file->stamp()};
-            m_savedSerials = m_baseSerials = serials;
-            m_differsFromFile = false;
-            m_journal.close();
-            syncJournal();
+            m_file = {unstamped.path, result.file->stamp(), unstamped.step};
+            writeJournal([this] { m_journal->addSave(model(), m_file); });
+            if (!isJournalled())
+                syncJournal();
             analyse();
             Q_EMIT historyChanged();
-            Q_EMIT saved(QString::fromStdString(result.missingWeights));
+            Q_EMIT saved(QString::fromStdString(result.missingWeights), QString::fromStdString(result.unusedDataFiles));
         },
         [this](const std::exception& error) { Q_EMIT saveFailed(error.what()); });
 }

@@ -4,6 +4,7 @@
 #include "core/check/verdicts.h"
 #include "core/document/job.h"
 #include "core/document/loading.h"
+#include "core/io/output_guard.h"
 
 namespace graft {
 
@@ -15,21 +16,22 @@ class Document : public QObject {
 public:
     explicit Document(LoadedModel loaded, QObject* parent = nullptr);
 
-    const std::filesystem::path& path() const { return m_base.model; }
+    const std::filesystem::path& path() const { return m_file.path; }
     const Model& model() const { return m_editor.model(); }
     const Editor& editor() const { return m_editor; }
-    bool isModified() const;
+    bool isModified() const { return currentStep(m_editor) != m_file.step; }
     /// Whether the edits would survive a kill.
-    bool isJournalled() const { return !isModified() || m_journal.isOpen(); }
+    bool isJournalled() const;
     /// That of the model file, if another program has written or replaced it since it was opened or saved.
     std::optional<FileStamp> foreignStamp() const;
-    /// What it would take to make the unsaved edits again on the file.
-    std::vector<std::string> unsavedCommands() const;
+    /// The commands that lead from the saved file to the model. None do after an undo past the save.
+    std::optional<std::vector<std::string>> unsavedCommands() const;
     /// All that are applied, saved or not.
-    std::vector<std::string> commands() const { return commandsAfter(0); }
+    std::vector<std::string> commands() const;
+    /// For the OutputGuard of work that writes something of this model.
+    Sources sources() const;
     /// Running it takes so long that Graft does not do so unasked.
     bool isLarge() const;
-    const JournalBase& base() const { return m_base; }
 
     /// With the tried sizes in place of their names. They lag behind an edit until inferred() is emitted.
     const Shapes& shapes() const { return m_shapes; }
@@ -76,30 +78,21 @@ Q_SIGNALS:
     void historyChanged();
     void inferred();
     void analysed();
-    void saved(const QString& warning);
+    /// Each is empty or holds sentences for the user, as in SaveResult.
+    void saved(const QString& missingWeights, const QString& unusedDataFiles);
     void saveFailed(const QString& message);
     /// Something in the background went wrong that the user should hear of.
     void troubled(const QString& message);
 
 private:
-    using Serials = std::vector<std::uint64_t>;
-
-    /// The applied steps that changed the model.
-    Serials appliedSerials() const;
-    std::vector<std::string> commandsAfter(std::size_t count) const;
     void afterChange(const ChangeSet& changes);
     void analyseWith(const Shapes& named);
     void syncJournal();
+    void writeJournal(const std::function<void()>& write);
 
     Editor m_editor;
-    JournalBase m_base;
-    /// The steps that the file on disk holds, those that the journal's base does, and those that the journal does.
-    Serials m_savedSerials;
-    Serials m_baseSerials;
-    Serials m_journalSerials;
-    /// The model came from a checkpoint, so no step of its history is what the file holds.
-    bool m_differsFromFile = false;
-    Journal m_journal;
+    SavedFile m_file;
+    std::shared_ptr<Journal> m_journal;
 
     Shapes m_shapes;
     DimValues m_triedSizes;

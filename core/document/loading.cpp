@@ -1,56 +1,73 @@
 #include "core/document/loading.h"
 
-#include "core/document/checkpoint.h"
+#include "core/document/journal/journal.h"
+#include "core/document/own_weights.h"
 #include "core/io/open.h"
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
 #include "core/model/text.h"
 
+#include <QDateTime>
+
 namespace graft {
-namespace {
+namespace fs = std::filesystem;
 
-LoadedModel open(const std::filesystem::path& path, const Progress& progress) {
+LoadedModel openForEditing(const fs::path& path, const Progress& progress) {
     OpenedModel opened = openModel(path, progress);
-    return {{std::filesystem::absolute(path), opened.file->stamp()}, Editor(std::move(opened.model))};
+    return {{fs::absolute(path), opened.file->stamp()}, Editor(std::move(opened.model))};
 }
 
-void inferShapes(Editor& editor, const Progress& progress) {
+void replayLine(LoadedModel& loaded, const std::string& line, const Progress& progress) {
+    progress.check();
+    const BlobId firstNew{loaded.editor.model().blobCount()};
+    try {
+        loaded.editor.apply(splitWords(line), {progress.stop});
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const Error& error) {
+        fail("\"{}\" no longer fits: {}", line, error.what());
+    }
+    loaded.editor.moveBlobs(copyBorrowedWeights(loaded.editor.model(), firstNew, {progress.stop}));
+}
+
+void finishLoading(LoadedModel& loaded, const Progress& progress) {
+    Editor& editor = loaded.editor;
     editor.adoptShapes(editor.shapeWork().run(progress), editor.revision());
+    loaded.journal = std::make_shared<Journal>();
+    try {
+        if (currentStep(editor) != loaded.file.step)
+            loaded.journal->follow(editor, loaded.file);
+    } catch (const Error&) {
+        return; // The Document tries again, and tells the user.
+    }
 }
 
-std::filesystem::path keepAsRecipe(const std::filesystem::path& model, const std::vector<std::string>& lines) {
-    const std::string stamp = QDateTime::currentDateTime().toString("yyyyMMdd-HHmmss-zzz").toStdString();
-    std::filesystem::path path = stateFolder("recipes") / formatted("{}-{}.graft", model.stem().string(), stamp);
-    writeFile(path, joined(lines, "\n") + "\n");
+fs::path keepAsRecipe(const fs::path& model, const QDateTime& when, const std::vector<std::string>& lines) {
+    const std::string stem = model.empty() ? "unknown" : model.stem().string();
+    const std::string time = when.toString("yyyyMMdd-HHmmss-zzz").toStdString();
+    fs::path path = stateFolder("recipes") / formatted("{}-{}.graft", stem, time);
+    writeFile(path, joined(lines, "\n") + "\n", PendingFile::Kind::Private);
     return path;
 }
 
-} // namespace
-
-LoadedModel loadModel(const std::filesystem::path& path, const Progress& progress) {
-    LoadedModel loaded = open(path, progress);
-    inferShapes(loaded.editor, progress);
-    return loaded;
+LoadedModel loadModel(const fs::path& path, const Progress& progress) {
+    return loadAndReplay(path, {}, progress);
 }
 
-LoadedModel loadAndReplay(const JournalBase& base, const std::vector<std::string>& lines, const Progress& progress) {
-    LoadedModel loaded = base.checkpoint.isEmpty() ? open(base.model, progress)
-                                                   : LoadedModel{base, Editor(readCheckpoint(base.checkpoint))};
-    if (loaded.base.stamp != base.stamp && !lines.empty())
-        loaded.warnings.push_back(formatted(
-            "{} has changed since the edits were made. They were replayed on the new file.", base.model.string()));
-    for (std::size_t done = 0; done < lines.size(); ++done) {
-        progress.check();
-        try {
-            loaded.editor.apply(splitWords(lines[done]));
-        } catch (const Error& error) {
-            loaded.warnings.push_back(formatted(
-                "Only {} of {} could be replayed. \"{}\" no longer fits: {} All the edits are kept in {}.", done,
-                counted(lines.size(), "edit"), lines[done], error.what(), keepAsRecipe(base.model, lines).string()));
-            break;
-        }
+LoadedModel loadAndReplay(const fs::path& path, const std::vector<std::string>& lines, const Progress& progress) {
+    LoadedModel loaded = openForEditing(path, progress);
+    std::size_t done = 0;
+    try {
+        for (; done < lines.size(); ++done)
+            replayLine(loaded, lines[done], progress);
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const Error& error) {
+        const fs::path recipe = keepAsRecipe(path, QDateTime::currentDateTime(), lines);
+        loaded.warnings.push_back(formatted("Only {} of {} could be replayed. {} All the edits are kept in {}.", done,
+                                            counted(lines.size(), "edit"), error.what(), recipe.string()));
     }
-    inferShapes(loaded.editor, progress);
+    finishLoading(loaded, progress);
     return loaded;
 }
 

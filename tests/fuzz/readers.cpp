@@ -1,16 +1,20 @@
 #include "tests/fuzz/readers.h"
 
 #include "core/check/analysis.h"
-#include "core/document/checkpoint.h"
-#include "core/document/journal.h"
+#include "core/document/journal/checkpoint.h"
+#include "core/document/journal/journal.h"
+#include "core/document/journal/recovery.h"
 #include "core/edit/recipe.h"
 #include "core/formula/formula.h"
 #include "core/io/npy.h"
 #include "core/io/open.h"
+#include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
 #include "core/model/export.h"
 #include "core/ops/declaration_text.h"
 #include "core/run/protocol.h"
+
+#include <QScopeGuard>
 
 #include <fstream>
 
@@ -143,19 +147,34 @@ Seeds formulaSeeds(const Folder&) {
 /// A checkpoint stands in a journal as base64, which would hide it from the fuzzer, so it may come bare too.
 void readJournal(const std::string& bytes, const Folder&) {
     if (!bytes.starts_with('{'))
-        return examine(readCheckpoint(QByteArray::fromStdString(bytes)));
+        return examine(journal::readCheckpoint(QByteArray::fromStdString(bytes)));
     written(stateFolder("recovery") / "left.journal", bytes);
     for (const Recovery& recovery : findRecoveries()) {
-        recovery.discard();
-        std::ranges::for_each(recovery.lines, splitWords);
+        const auto discard = qScopeGuard([&recovery] { recovery.discard(); });
+        for (const StepSerial step : recovery.history->stepsTo(recovery.history->states.back()))
+            splitWords(recovery.history->lineOf(step).value_or(""));
+        // The commands of format 1 would be run on whatever file the bytes name.
+        if (recovery.history->format == journal::formatVersion)
+            examine(recovery.load().editor.model());
     }
 }
 
+std::string journalOfAnEdit(const Folder& scratch) {
+    const LoadedModel loaded =
+        loadAndReplay(written(scratch / "base.onnx", modelSeeds(scratch).back()), {"set-metadata key value"});
+    for (const auto& entry : std::filesystem::directory_iterator(stateFolder("recovery")))
+        if (entry.path().extension() == ".journal")
+            return readFile(entry.path());
+    return {};
+}
+
 Seeds journalSeeds(const Folder& scratch) {
-    const Model model = openModel(written(scratch / "base.onnx", modelSeeds(scratch).back())).model;
+    const QByteArray released =
+        QByteArray::fromStdString(readFile(GRAFT_SOURCE_DIR "/tests/fixtures/release-cde4902/checkpoint.journal"));
+    const QJsonObject header = journal::objectIn(released.left(released.indexOf('\n')));
     return {R"({"format":1,"model":"model.onnx","modifiedNs":1,"size":2})"
             "\ndo rename a b\nundo\ndo remove 'a node' --bypass\ndo cut sho",
-            writeCheckpoint(model).toStdString()};
+            journalOfAnEdit(scratch), QByteArray::fromBase64(header["checkpoint"].toString().toLatin1()).toStdString()};
 }
 
 void readMessage(const std::string& bytes, const Folder& scratch) {

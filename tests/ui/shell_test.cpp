@@ -1,3 +1,4 @@
+#include "core/document/journal/recovery.h"
 #include "core/io/open.h"
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"

@@ -187,12 +187,13 @@ void WindowTest::replaysItsEditsOnAFileThatWasReplaced() {
     typeInConsole(user, "set-batch n");
     user.press(Qt::Key_S, Qt::ControlModifier);
     typeInConsole(user, "rename y result");
-    user.answerNext("Reload and replay 2 edits");
+    user.answerNext("Reload and replay 1 unsaved edit");
     write(QString(layers).replace("Sigmoid", "Tanh").toStdString());
     Driver::waitUntil([&user] { return !user.lastMessage.isEmpty(); });
     user.settle();
     QCOMPARE(user.model().node(findNode(user.model(), {}, "gate")).opType(), "Tanh");
-    QCOMPARE(user.typeOf("result"), "float32 n×4");
+    QCOMPARE(user.typeOf("result"), "float32 1×4");
+    QVERIFY(user.lastMessage.contains("What you saved (1 edit) is not made again"));
 }
 
 } // namespace graft::testing

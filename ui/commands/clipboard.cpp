@@ -41,7 +41,10 @@ void pasteInto(Workspace& workspace) {
     const QClipboard& clipboard = *QGuiApplication::clipboard();
     if (const auto* clip = dynamic_cast<const Clip*>(clipboard.mimeData())) {
         workspace.inBackground(
-            [model = clip->model](const Progress& progress) { return pasteArguments(model, progress); },
+            [model = clip->model, sources = workspace.document().sources()](const Progress& progress) {
+                const OutputGuard guard(sources);
+                return pasteArguments(model, progress);
+            },
             [&workspace, graph = workspace.graph()](const Words& arguments) {
                 if (workspace.model().has(graph))
                     workspace.start(commandWords(workspace.model(), graph, "paste", {}, arguments));

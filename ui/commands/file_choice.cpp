@@ -25,7 +25,11 @@ fs::path fileNamedAfter(const Workspace& workspace, const std::string& name, con
 }
 
 void writeInBackground(Workspace& workspace, std::function<std::string(const Progress&)> work) {
-    workspace.inBackground(std::move(work),
+    const auto guarded = [work = std::move(work), sources = workspace.document().sources()](const Progress& progress) {
+        const OutputGuard guard(sources);
+        return work(progress);
+    };
+    workspace.inBackground(guarded,
                            [&workspace](const std::string& text) { Q_EMIT workspace.notice(shown(text), false); });
 }
 

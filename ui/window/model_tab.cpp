@@ -43,7 +43,7 @@ void ModelTab::load(Loader loader) {
         [loader = std::move(loader)](const Progress& progress) {
             LoadedModel model = loader(progress.part(0, 0.6));
             const GraphId main = model.editor.model().main();
-            ViewState view = readViewState(model.base.model, model.editor.model());
+            ViewState view = readViewState(model.file.path, model.editor.model());
             // Lets a benchmark time the whole graph.
             if (qEnvironmentVariableIsSet("GRAFT_UNFOLD_ALL"))
                 view[main] = {.allFolded = false};

@@ -1,5 +1,6 @@
 #include "ui/window/model_tabs.h"
 
+#include "core/document/journal/recovery.h"
 #include "core/document/sample_model.h"
 #include "core/io/state_folder.h"
 #include "core/model/text.h"
@@ -17,6 +18,22 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* modelFilter = "ONNX models (*.onnx *.onnxtxt *.onnxtext);;All files (*)";
+
+/// What a reload does with the edits, for the user who is about to choose it.
+QString editsOnReload(const Document& document) {
+    const std::optional<std::vector<std::string>> unsaved = document.unsavedCommands();
+    if (!unsaved)
+        return "You have undone edits since you saved. The model comes back as its file holds it, and your edits are "
+               "kept as a recipe.";
+    QStringList sentences;
+    if (!unsaved->empty())
+        sentences.append("Your unsaved edits can be made again on the new file.");
+    if (const std::size_t saved = document.commands().size() - unsaved->size(); saved > 0)
+        sentences.append(shown(formatted("What you saved ({}) is not made again, since the new file may hold it. To "
+                                         "take it along, first choose Save recipe in the File menu.",
+                                         counted(saved, "edit"))));
+    return sentences.isEmpty() ? "Graft still shows the old one." : sentences.join(' ');
+}
 
 } // namespace
 
@@ -86,12 +103,16 @@ void ModelTabs::adopt(ModelTab& tab, const QStringList& warnings) {
     };
     remember();
     connect(&workspace->document(), &Document::historyChanged, this, &ModelTabs::updateTitles);
-    connect(&workspace->document(), &Document::saved, this, [workspace, remember](const QString& missing) {
-        remember();
-        const QString done = "Saved " + pathText(workspace->document().path().filename()) + ".";
-        Q_EMIT workspace->notice(missing.isEmpty() ? done : done + " Its weights are still missing: " + missing,
-                                 !missing.isEmpty());
-    });
+    connect(&workspace->document(), &Document::saved, this,
+            [workspace, remember](const QString& missingWeights, const QString& unusedDataFiles) {
+                remember();
+                QString text = "Saved " + pathText(workspace->document().path().filename()) + ".";
+                if (!missingWeights.isEmpty())
+                    text += " Its weights are still missing: " + missingWeights;
+                if (!unusedDataFiles.isEmpty())
+                    text += " " + unusedDataFiles;
+                Q_EMIT workspace->notice(text, !missingWeights.isEmpty());
+            });
     connect(&workspace->document(), &Document::saveFailed, this,
             [this](const QString& message) { tell("The model was not saved. Your edits are still here.", message); });
     connect(
@@ -154,11 +175,10 @@ void ModelTabs::reload() {
     ModelTab& tab = *current();
     waitForWork(tab);
     const Document& document = tab.workspace()->document();
-    if (!document.base().checkpoint.isEmpty() &&
-        ask(window(), QMessageBox::Question, "Reload " + tab.fileName() + "?",
-            "Edits that you undid after saving are in the file, and will come back.", {"Reload", "Cancel"}) != 0)
+    if (!document.unsavedCommands() && ask(window(), QMessageBox::Question, "Reload " + tab.fileName() + "?",
+                                           editsOnReload(document), {"Reload", "Cancel"}) != 0)
         return;
-    replay(tab, document.unsavedCommands());
+    replay(tab);
 }
 
 void ModelTabs::watchFile() {
@@ -173,49 +193,73 @@ void ModelTabs::watchFile() {
         return;
     m_declined[tab->path()] = *stamp;
     finishTyping();
-    const std::vector<std::string> all = document.commands();
-    const std::vector<std::string> unsaved = document.unsavedCommands();
-    QStringList buttons{all.empty() ? "Reload" : shown(formatted("Reload and replay {}", counted(all.size(), "edit")))};
-    if (unsaved.size() != all.size())
-        buttons.append(unsaved.empty() ? "Just reload" : QString("Replay only the %1 unsaved").arg(unsaved.size()));
-    const int choice =
-        ask(window(), QMessageBox::Question, "Another program has replaced " + tab->fileName() + ".",
-            all.empty() ? "Graft still shows the old one." : "Your edits can be made again on the new file.",
-            buttons + QStringList("Not now"));
-    if (choice < buttons.size())
-        replay(*tab, choice == 0 ? all : unsaved);
+    const std::size_t unsaved = document.unsavedCommands().value_or(std::vector<std::string>()).size();
+    const QString reloading =
+        unsaved == 0 ? "Reload" : shown(formatted("Reload and replay {}", counted(unsaved, "unsaved edit")));
+    if (ask(window(), QMessageBox::Question, "Another program has replaced " + tab->fileName() + ".",
+            editsOnReload(document), {reloading, "Not now"}) == 0)
+        replay(*tab);
 }
 
-void ModelTabs::replay(ModelTab& tab, std::vector<std::string> lines) {
+void ModelTabs::replay(ModelTab& tab) {
     const Document& document = tab.workspace()->document();
-    // The user knows that the file has changed.
-    tab.load([base = JournalBase{document.path(), document.foreignStamp().value_or(document.base().stamp)},
-              lines = std::move(lines)](const Progress& progress) { return loadAndReplay(base, lines, progress); });
+    tab.load([path = document.path(), unsaved = document.unsavedCommands(),
+              all = document.commands()](const Progress& progress) {
+        LoadedModel loaded = loadAndReplay(path, unsaved.value_or(std::vector<std::string>()), progress);
+        if (!unsaved && !all.empty()) {
+            const fs::path recipe = keepAsRecipe(path, QDateTime::currentDateTime(), all);
+            loaded.warnings.push_back(formatted("They are kept in {}.", recipe.string()));
+        }
+        return loaded;
+    });
     Q_EMIT frontChanged();
 }
 
 void ModelTabs::offerRecoveries() {
-    for (const Recovery& recovery : findRecoveries()) {
-        const QString edits = recovery.base.checkpoint.isEmpty() ? shown(counted(recovery.lines.size(), "unsaved edit"))
-                                                                 : "unsaved edits";
-        const int choice = ask(window(), QMessageBox::Question,
-                               "Graft ended with " + edits + " to " + pathText(recovery.base.model.filename()) + ".",
-                               pathText(recovery.base.model) +
-                                   "\nLast edit: " + QLocale().toString(recovery.when, QLocale::ShortFormat),
-                               {"Recover", "Discard", "Ask me later"});
-        if (choice == 0)
-            recover(recovery);
-        else if (choice == 1)
+    for (const Recovery& recovery : findRecoveries())
+        offer(recovery);
+}
+
+void ModelTabs::offer(const Recovery& recovery) {
+    const QString name = recovery.model().empty() ? "a model" : pathText(recovery.model().filename());
+    const std::optional<std::size_t> count = recovery.unsavedEditCount();
+    const QString edits = count && !recovery.isTooNew() ? shown(counted(*count, "unsaved edit")) : "unsaved edits";
+    QStringList details{pathText(recovery.model()),
+                        "Last edit: " + QLocale().toString(recovery.when, QLocale::ShortFormat)};
+    QString rescue = "Recover";
+    if (const std::string damage = recovery.damage(); !damage.empty()) {
+        details.append("\n" + shown(damage));
+        rescue = recovery.model().empty() ? "Keep the commands" : "Recover what can be read";
+    }
+    const QString headline = "Graft ended with " + edits + " to " + name + ".";
+    if (recovery.isTooNew()) {
+        details.append("\nA later version of Graft made them. Start that to recover them.");
+        ask(window(), QMessageBox::Information, headline, details.join('\n').trimmed(), {"OK"});
+        return;
+    }
+
+    const int choice = ask(window(), QMessageBox::Question, headline, details.join('\n').trimmed(),
+                           {rescue, "Discard", "Ask me later"});
+    if (choice == 1) {
+        recovery.discard();
+    } else if (choice == 0 && !recovery.model().empty()) {
+        recover(recovery);
+    } else if (choice == 0) {
+        try {
+            tell("The journal no longer says which model it is for.",
+                 "Open the model, and apply this recipe to it: " + pathText(recovery.keepCommands()));
             recovery.discard();
+        } catch (const Error& error) {
+            tell("The commands could not be kept.", error.what());
+        }
     }
 }
 
 void ModelTabs::recover(const Recovery& recovery) {
     // The same file may have been named on the command line.
-    if (ModelTab* same = find(recovery.base.model);
-        same && !same->property("isRecovery").toBool() && !same->isModified())
+    if (ModelTab* same = find(recovery.model()); same && !same->property("isRecovery").toBool() && !same->isModified())
         remove(same);
-    ModelTab& tab = add(recovery.base.model);
+    ModelTab& tab = add(recovery.model());
     tab.setProperty("isRecovery", true);
     // The old journal goes only when the new document has written its own.
     connect(
@@ -225,9 +269,7 @@ void ModelTabs::recover(const Recovery& recovery) {
                 recovery.discard();
         },
         Qt::SingleShotConnection);
-    tab.load([base = recovery.base, lines = recovery.lines](const Progress& progress) {
-        return loadAndReplay(base, lines, progress);
-    });
+    tab.load([recovery](const Progress& progress) { return recovery.load(progress); });
 }
 
 bool ModelTabs::save(ModelTab& tab, bool askForName) {

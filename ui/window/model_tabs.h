@@ -6,6 +6,8 @@
 
 namespace graft {
 
+struct Recovery;
+
 /// The open models, and all that the user is asked on opening, saving and closing them.
 class ModelTabs : public QTabWidget {
     Q_OBJECT
@@ -43,6 +45,7 @@ private:
     ModelTab* find(const std::filesystem::path& path) const;
     ModelTab& add(const std::filesystem::path& path);
     void adopt(ModelTab& tab, const QStringList& warnings);
+    void offer(const Recovery& recovery);
     void recover(const Recovery& recovery);
     bool mayClose(ModelTab& tab);
     /// Edits and exports that are under way too.
@@ -50,7 +53,7 @@ private:
     void waitFor(Job& job, const QString& text);
     void remove(ModelTab* tab);
     void updateTitles();
-    void replay(ModelTab& tab, std::vector<std::string> lines);
+    void replay(ModelTab& tab);
     void watchFile();
     void tell(const QString& headline, const QString& detail);
 

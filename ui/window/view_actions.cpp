@@ -57,17 +57,21 @@ void exportTo(Canvas& canvas, const QRectF& area) {
         job->deleteLater();
     };
     Q_EMIT workspace.notice("Exporting…", false);
-    job->start([scene = share(*workspace.scene()), shapes = workspace.shapes(), theme = Theme::current(), path, area,
-                marks = Marks{.badges = workspace.marks().badges, .traced = workspace.marks().traced}](
-                   const Progress&) { return exportPicture(*scene, shapes, marks, theme, toPath(path), area); },
-               [finish, path](double scale) {
-                   finish("Exported " + path +
-                              (scale < 0.5 ? QString(", at %1 % since the graph is large. SVG and PDF keep the text.")
-                                                 .arg(scale * 100, 0, 'g', 2)
-                                           : "."),
-                          false);
-               },
-               [finish](const std::exception& error) { finish(error.what(), true); });
+    job->start(
+        [scene = share(*workspace.scene()), shapes = workspace.shapes(), theme = Theme::current(), path, area,
+         marks = Marks{.badges = workspace.marks().badges, .traced = workspace.marks().traced},
+         sources = workspace.document().sources()](const Progress&) {
+            const OutputGuard guard(sources);
+            return exportPicture(*scene, shapes, marks, theme, toPath(path), area);
+        },
+        [finish, path](double scale) {
+            finish("Exported " + path +
+                       (scale < 0.5 ? QString(", at %1 % since the graph is large. SVG and PDF keep the text.")
+                                          .arg(scale * 100, 0, 'g', 2)
+                                    : "."),
+                   false);
+        },
+        [finish](const std::exception& error) { finish(error.what(), true); });
 }
 
 } // namespace

@@ -1,12 +1,9 @@
-#include "core/document/checkpoint.h"
+#include "core/document/journal/checkpoint.h"
 
 #include "core/io/cbor.h"
-#include "core/io/model_stream.h"
 #include "core/io/scanner.h"
-#include "core/model/export.h"
 #include "core/model/importer.h"
 #include "core/model/proto_walk.h"
-#include "core/model/tensor_proto.h"
 
 #include <QCborArray>
 #include <QCborMap>
@@ -14,25 +11,10 @@
 
 #include <map>
 
-namespace graft {
+namespace graft::journal {
 using namespace Qt::StringLiterals;
 
 namespace {
-
-QCborMap describeBlob(const Blob& blob) {
-    QCborMap map{{"offset"_L1, static_cast<qint64>(blob.offset)},
-                 {"length"_L1, static_cast<qint64>(blob.length)},
-                 {"field"_L1, blob.field},
-                 {"problem"_L1, QByteArray::fromStdString(blob.problem)}};
-    if (blob.location)
-        map["location"_L1] = QByteArray::fromStdString(*blob.location);
-    if (blob.file) {
-        map["path"_L1] = QByteArray::fromStdString(blob.file->path().native());
-        map["size"_L1] = static_cast<qint64>(blob.file->stamp().size);
-        map["modified"_L1] = static_cast<qint64>(blob.file->stamp().modifiedNs);
-    }
-    return map;
-}
 
 Blob restoreBlob(const QCborValue& map, std::map<std::string, std::shared_ptr<const SourceFile>>& files) {
     const auto text = [&map](QLatin1StringView key) { return map[key].toByteArray().toStdString(); };
@@ -63,25 +45,6 @@ Blob restoreBlob(const QCborValue& map, std::map<std::string, std::shared_ptr<co
 
 } // namespace
 
-QByteArray writeCheckpoint(const Model& model) {
-    onnx::ModelProto proto = toProto(model);
-    // One entry for each tensor, in the order in which they are visited.
-    QCborArray blobs;
-    forEachTensor(proto, [&](onnx::TensorProto& tensor, TensorRole) {
-        const Blob* blob = model.blobOf(tensor);
-        // A file that a save has replaced ends with this process, so its bytes go into the checkpoint.
-        if (blob && blob->file && blob->file->intact() && !blob->file->isAt(blob->file->path())) {
-            loadInto(model, tensor);
-            blob = nullptr;
-        }
-        blobs.append(blob ? describeBlob(*blob) : QCborValue());
-        clearBlobMarker(tensor);
-    });
-    return QCborMap{{"model"_L1, QByteArray::fromStdString(serialized(proto))}, {"blobs"_L1, blobs}}
-        .toCborValue()
-        .toCbor();
-}
-
 Model readCheckpoint(const QByteArray& bytes) {
     const QCborValue map = QCborValue::fromCbor(bytes);
     onnx::ModelProto proto;
@@ -98,4 +61,4 @@ Model readCheckpoint(const QByteArray& bytes) {
     return modelFromProto(std::move(proto), std::move(model));
 }
 
-} // namespace graft
+} // namespace graft::journal
