@@ -8,6 +8,7 @@
 #include "core/model/tensor_proto.h"
 #include "core/tensor/tensor_math.h"
 #include "tests/support/documents.h"
+#include "tests/support/generators.h"
 #include "tests/support/models.h"
 #include "tests/support/random_edits.h"
 
@@ -271,18 +272,13 @@ private:
     int m_rewrites = 0;
 };
 
-template <class Number>
-Number below(Number limit) {
-    return *rc::gen::resize(100, rc::gen::inRange<Number>(0, limit));
-}
-
 struct AnyMove : rc::state::Command<Expected, Actual> {
-    Move move{static_cast<Action>(below(actionNames.size())),
-              below<std::size_t>(2),
-              below(weightNames.size()),
-              below(fileNames.size()),
-              static_cast<float>(5 + below(90)),
-              below(2) == 1};
+    Move move{static_cast<Action>(anyBelow(actionNames.size())),
+              anyBelow<std::size_t>(2),
+              anyBelow(weightNames.size()),
+              anyBelow(fileNames.size()),
+              static_cast<float>(5 + anyBelow(90)),
+              anyBelow(2) == 1};
 
     void apply(Expected& expected) const override { expected.take(move); }
 
@@ -310,10 +306,10 @@ RC_GTEST_PROP(DocumentProperty, AnyCommandsAreRecoveredWithTheirHistory, ()) {
     const Folder folder;
     useHome(folder);
     const fs::path path = folder / "model.onnx";
-    saveModel(modelsToEdit()[below(modelsToEdit().size())], path);
+    saveModel(modelsToEdit()[anyBelow(modelsToEdit().size())], path);
     auto document = std::make_unique<Document>(loadModel(path));
     const std::string opened = savedBytes(document->editor());
-    for (int count = below(12); count > 0; --count) {
+    for (int count = anyBelow(12); count > 0; --count) {
         const auto seed = *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()));
         const Words words = randomCommand(document->model(), seed);
         try {
