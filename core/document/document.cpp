@@ -5,6 +5,7 @@
 #include "core/infer/declarations.h"
 #include "core/io/pending_file.h"
 #include "core/io/save.h"
+#include "core/model/call_expansion.h"
 
 namespace graft {
 namespace {
@@ -122,7 +123,7 @@ void Document::applyInBackground(const Words& words, const std::function<void(co
 
 bool Document::isLarge() const {
     constexpr std::uint64_t mostBytesUnasked = 256 << 20;
-    return model().nodeCount() > mostNodesJudgedUnasked || summary().weightBytes > mostBytesUnasked;
+    return expandedNodeCount(model()) > mostNodesJudgedUnasked || summary().weightBytes > mostBytesUnasked;
 }
 
 void Document::addViewStep(std::string label, std::function<void(bool)> changeView) {
