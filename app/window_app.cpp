@@ -2,8 +2,9 @@
 
 #include "core/io/state_folder.h"
 #include "core/model/error.h"
+#include "core/model/text.h"
 #include "core/ops/declared_ops.h"
-#include "ui/inspector/declaration_dialog.h"
+#include "core/ops/kept_declarations.h"
 #include "ui/look/widgets.h"
 #include "ui/window/main_window.h"
 #include "ui/window/plugin_manager.h"
@@ -36,7 +37,7 @@ int runWindow(char** argv, const std::vector<std::string>& models, const std::ve
     QApplication::setApplicationVersion(GRAFT_VERSION);
 
     MainWindow window;
-    const QString unread = readKeptDeclarations();
+    const QString unread = QString::fromStdString(joined(declareKeptOps(), "\n"));
     std::ranges::for_each(opFiles, declareOpsFrom);
     // Lets a benchmark time the launch from outside.
     if (qEnvironmentVariableIsSet("GRAFT_REPORT_DRAWN")) {

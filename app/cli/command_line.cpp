@@ -6,6 +6,7 @@
 #include "core/io/text_lines.h"
 #include "core/model/text.h"
 #include "core/ops/declared_ops.h"
+#include "core/ops/kept_declarations.h"
 #include "core/plugins/plugin.h"
 #include "core/profile/profiler.h"
 
@@ -257,8 +258,9 @@ private:
             ->type_name("N")
             ->check(counts(0));
         command
-            .add_option("--repeats", arguments.repeats,
-                        "Timed runs; by default as many as fit into 2 s, from 10 to 1,000")
+            .add_option(
+                "--repeats", arguments.repeats,
+                "Timed runs; by default as many as fit into 2 s, from 10 to 1,000, and more while they disagree")
             ->type_name("N")
             ->check(counts(1));
         command.add_option("--by", arguments.listing, "What the table lists")
@@ -318,6 +320,8 @@ int runHeadless(const Parser& parser, char** argv) {
         application = std::make_unique<QCoreApplication>(count, argv);
     }
     useStandardNumbers();
+    for (const std::string& mistake : declareKeptOps())
+        printMessage("warning: a kept op declaration is left out. " + mistake);
     std::ranges::for_each(parser.opFiles, declareOpsFrom);
     for (const std::string& path : parser.pluginFiles)
         usePlugin(readPlugin(path));

@@ -3,8 +3,8 @@
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
 #include "core/ops/declaration_text.h"
+#include "core/ops/kept_declarations.h"
 #include "ui/look/display_text.h"
-#include "ui/look/settings.h"
 #include "ui/look/widgets.h"
 
 #include <QDialog>
@@ -18,8 +18,10 @@
 namespace graft {
 namespace {
 
-QDir keptFolder() {
-    return QFileInfo(Settings().fileName()).dir().filePath("ops");
+std::filesystem::path keptFileFor(const std::string& domain, const std::string& name) {
+    constexpr qsizetype longestName = 60;
+    const QByteArray stem = QUrl::toPercentEncoding(shown(domain + "." + name).left(longestName), {}, "~");
+    return keptDeclarationsFolder() / (stem.toStdString() + ".ops");
 }
 
 class DeclarationDialog : public QDialog {
@@ -29,8 +31,7 @@ public:
           m_workspace(workspace),
           m_domain(workspace.model().node(id).domain()),
           m_name(workspace.model().node(id).opType()),
-          m_file(toPath(keptFolder().filePath(
-              QUrl::toPercentEncoding(shown(m_domain + "." + m_name).left(60), {}, "~") + ".ops"))),
+          m_file(keptFileFor(m_domain, m_name)),
           m_text(new QPlainTextEdit),
           m_mistakes(plainLabel({}, "error")),
           m_buttons(new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel)) {
@@ -50,7 +51,8 @@ public:
             "dim"));
         column->addWidget(m_text, 1);
         column->addWidget(m_mistakes);
-        QLabel* place = plainLabel("It is kept in " + pathText(m_file) + ", which --ops also takes.", "dim");
+        QLabel* place =
+            plainLabel("It is kept in " + pathText(m_file) + ", where the command line reads it too.", "dim");
         place->setTextInteractionFlags(Qt::TextSelectableByMouse);
         column->addWidget(place);
         column->addWidget(m_buttons);
@@ -87,7 +89,7 @@ private:
 
     void keep() {
         std::vector<OpDef> ops = parsed();
-        keptFolder().mkpath(".");
+        QDir().mkpath(pathText(keptDeclarationsFolder()));
         writeFile(m_file, m_text->toPlainText().toStdString());
         declareOps(std::move(ops));
         m_workspace.followDeclarations();
@@ -114,18 +116,6 @@ void declareOpOf(Workspace& workspace, NodeId id, QWidget* parent) {
     auto* dialog = new DeclarationDialog(workspace, id, parent);
     QObject::connect(&workspace, &QObject::destroyed, dialog, &QDialog::reject);
     dialog->open();
-}
-
-QString readKeptDeclarations() {
-    QStringList mistakes;
-    for (const QFileInfo& file : keptFolder().entryInfoList({"*.ops"}, QDir::Files | QDir::Hidden)) {
-        try {
-            declareOpsFrom(toPath(file.filePath()));
-        } catch (const Error& error) {
-            mistakes.append(error.what());
-        }
-    }
-    return mistakes.join('\n');
 }
 
 } // namespace graft

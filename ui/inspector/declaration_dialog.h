@@ -8,7 +8,5 @@ namespace graft {
 bool canDeclare(const Model& model, NodeId id);
 /// Opens a dialog to write the declaration in. What the user accepts is kept in the settings folder.
 void declareOpOf(Workspace& workspace, NodeId id, QWidget* parent);
-/// Declares what was kept. Returns what was wrong with any of it.
-QString readKeptDeclarations();
 
 } // namespace graft
