@@ -22,7 +22,7 @@ void printRows(const Profile& profile, const std::vector<ProfileRow>& rows, cons
                       profile.kernelMs > 0 ? 100 * row.time.median / profile.kernelMs : 0,
                       rate > 0 ? formatted("{:.1f}", rate) : "",
                       hasBefore ? formatted("{:>9}  {:<24}  ", row.before ? durationText(row.before->median) : "",
-                                            row.before ? changeText(row.time, *row.before) : "")
+                                            row.before ? changeText(row.time, *row.before, row.drift) : "")
                                 : "",
                       row.kernel, row.place.empty() || row.place == "CPU" ? "" : " on " + row.place));
     }
@@ -73,8 +73,12 @@ ExitCode profile(const Arguments& arguments) {
     }
     const Shared<Baseline> baseline =
         arguments.baseline.empty() ? nullptr : share(readBaseline(arguments.baseline, model));
+    if (baseline && arguments.imported.empty())
+        requireSameSizes(setupOfProfile(model, options), baseline->setup);
     const Profile measured = arguments.imported.empty() ? profileModel(model, options)
                                                         : importProfile(model, arguments.imported, options.inputs.dims);
+    if (baseline)
+        requireComparable(measured, *baseline);
     if (!arguments.trace.empty())
         writeFile(arguments.trace, profileTrace(measured));
     if (!arguments.csv.empty())
@@ -83,7 +87,7 @@ ExitCode profile(const Arguments& arguments) {
         saveOptimised(measured, arguments.optimisedModel);
     arguments.json ? printJson(profileJson(measured, baseline.get()))
                    : printProfile(measured, baseline.get(), arguments);
-    return Fine;
+    return baseline && hasRegressed(measured, *baseline) ? Found : Fine;
 }
 
 } // namespace graft::cli

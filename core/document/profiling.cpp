@@ -14,6 +14,16 @@ void Profiling::noteFailure(const std::exception& error) {
     Q_EMIT changed();
 }
 
+void Profiling::checkBaseline() {
+    m_baselineRefusal.clear();
+    try {
+        if (m_baseline)
+            requireComparable(*m_profile, *m_baseline);
+    } catch (const Error& error) {
+        m_baselineRefusal = error.what();
+    }
+}
+
 void Profiling::launch(std::function<Profile(const Model&, const Progress&)> work) {
     m_failure.clear();
     m_job.start([work = std::move(work),
@@ -22,6 +32,7 @@ void Profiling::launch(std::function<Profile(const Model&, const Progress&)> wor
                     m_profile = std::move(profile);
                     m_revision = revision;
                     m_isKept = false;
+                    checkBaseline();
                     Q_EMIT profiled();
                     Q_EMIT changed();
                 },
@@ -70,7 +81,8 @@ void Profiling::startSweep(const std::string& sizes) {
 }
 
 void Profiling::keep() {
-    m_baseline = share(Baseline::of(*m_profile));
+    m_baseline = share(baselineOf(*m_profile));
+    m_baselineRefusal.clear();
     m_isKept = true;
     Q_EMIT changed();
 }
@@ -80,6 +92,7 @@ void Profiling::clear() {
     m_profile = nullptr;
     m_sweep = nullptr;
     m_baseline = nullptr;
+    m_baselineRefusal.clear();
     m_isKept = false;
     m_failure.clear();
     Q_EMIT changed();

@@ -25,8 +25,10 @@ public:
     // Each may be null.
     const Shared<Profile>& profile() const { return m_profile; }
     const Shared<SizeSweep>& sweep() const { return m_sweep; }
-    /// Null too while the present profile is the one that was kept.
-    Shared<Baseline> baseline() const { return m_isKept ? nullptr : m_baseline; }
+    /// Null too while the present profile is the one that was kept, or cannot be set against that.
+    Shared<Baseline> baseline() const { return m_isKept || !m_baselineRefusal.empty() ? nullptr : m_baseline; }
+    /// Why the present profile cannot be set against the kept one. Empty if it can, or none is kept.
+    const std::string& baselineRefusal() const { return m_baselineRefusal; }
     bool isKept() const { return m_isKept; }
     const QString& failure() const { return m_failure; }
     bool isStale() const { return m_profile && m_revision != m_document.editor().revision(); }
@@ -41,6 +43,7 @@ Q_SIGNALS:
 private:
     ProfileOptions options() const;
     void launch(std::function<Profile(const Model&, const Progress&)> work);
+    void checkBaseline();
     void noteFailure(const std::exception& error);
 
     Document& m_document;
@@ -48,6 +51,7 @@ private:
     Shared<Profile> m_profile;
     Shared<SizeSweep> m_sweep;
     Shared<Baseline> m_baseline;
+    std::string m_baselineRefusal;
     bool m_isKept = false;
     std::uint64_t m_revision = 0;
     QString m_failure;

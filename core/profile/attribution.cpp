@@ -46,6 +46,8 @@ Effort effortOf(const Model& model, const Shapes& shapes, std::span<const NodeId
     for (const ValueId id : moved) {
         const std::optional<double> bytes = bytesOf(shapes, id);
         effort.bytes = bytes && effort.bytes ? std::optional(*effort.bytes + *bytes) : std::nullopt;
+        if (!model.value(id).initializer)
+            effort.activationBytes += bytes.value_or(0);
     }
     return effort;
 }
@@ -61,6 +63,36 @@ void splitTime(ProfiledKernel& kernel) {
         part.share = areKnown ? part.effort.flops.value_or(0) / all : &part == &kernel.parts.front() ? 1 : 0;
 }
 
+/// Scales the times of each run to the machine's usual speed, so that what still differs between runs is each kernel's
+/// own. `times` has, for each kernel, one for each run. Many kernels show the speed of a run better than a fixed job.
+void removeSlowSpells(std::vector<std::vector<double>>& times, const RuntimeEvents& events) {
+    constexpr double shortestTellingMs = 0.02;
+    constexpr std::size_t fewestTelling = 8;
+    std::vector<std::vector<double>> ratiosByRun(events.runs.size());
+    for (const std::vector<double>& kernel : times) {
+        const double usual = medianOf(kernel);
+        if (usual < shortestTellingMs)
+            continue;
+        for (const auto& [ratios, time] : std::views::zip(ratiosByRun, kernel))
+            if (time > 0)
+                ratios.push_back(time / usual);
+    }
+    for (std::size_t run = 0; run < events.runs.size(); ++run) {
+        const bool kernelsTell = ratiosByRun[run].size() >= fewestTelling;
+        const double slowness = kernelsTell ? medianOf(ratiosByRun[run]) : events.runs[run].slowness;
+        for (std::vector<double>& kernel : times)
+            kernel[run] /= slowness;
+    }
+}
+
+/// `times` has one for each run.
+Rounds byRound(const std::vector<double>& times, const RuntimeEvents& events) {
+    Rounds rounds(events.runs.back().round + 1);
+    for (const auto& [time, run] : std::views::zip(times, events.runs))
+        rounds[run.round].push_back(time);
+    return rounds;
+}
+
 } // namespace
 
 void Attribution::apply(const RuntimeEvents& events, Profile& profile) const {
@@ -72,12 +104,14 @@ void Attribution::apply(const RuntimeEvents& events, Profile& profile) const {
             calls[call.kernel] += 1;
         }
     }
+    if (events.runs.back().round > 0)
+        removeSlowSpells(times, events);
     std::unordered_set<NodeId> counted;
     for (const auto& [index, recorded] : std::views::enumerate(events.kernels)) {
         const KernelOrigin origin = originOf(recorded);
         ProfiledKernel& kernel = profile.kernels.emplace_back(recorded.opType, recorded.provider, recorded.name);
         kernel.isInserted = origin.isInserted;
-        kernel.time = Timing::of(std::move(times[index]));
+        kernel.time = Timing::of(byRound(times[index], events));
         kernel.calls = calls[index] / static_cast<double>(events.runs.size());
         for (const NodeId id : origin.nodes)
             kernel.parts.emplace_back(lineageOf(id)).effort.add(effortOf(model, shapes, {&id, 1}), kernel.calls);
@@ -106,10 +140,10 @@ void Attribution::apply(const RuntimeEvents& events, Profile& profile) const {
         }
     }
 
-    std::vector<const RuntimeEvents::Run*> runs(
-        std::from_range, events.runs | std::views::transform([](const auto& run) { return &run; }));
-    std::ranges::sort(runs, {}, &RuntimeEvents::Run::duration);
-    profile.timeline = *runs[runs.size() / 2];
+    const auto distanceFromUsual = [&profile](const RuntimeEvents::Run& run) {
+        return std::abs(run.duration - profile.latency.median);
+    };
+    profile.timeline = *std::ranges::min_element(events.runs, {}, distanceFromUsual);
 }
 
 } // namespace graft

@@ -6,7 +6,7 @@
 
 namespace graft {
 
-/// Fills in the kernels, the nodes and the timeline of a profile.
+/// Fills in the kernels, the nodes and the timeline of a profile that has its latency.
 struct Attribution {
     /// The model that the origins are nodes of, with the shapes of the profiled run.
     const Model& model;

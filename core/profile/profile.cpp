@@ -10,6 +10,7 @@ void Effort::add(const Effort& other, double times) {
         flops = flops.value_or(0) + *other.flops * times;
     if (other.bytes)
         bytes = bytes.value_or(0) + *other.bytes * times;
+    activationBytes += other.activationBytes * times;
 }
 
 std::vector<NodeId> ProfiledKernel::nodes() const {

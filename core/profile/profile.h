@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/infer/symbols.h"
+#include "core/profile/profile_setup.h"
 #include "core/profile/runtime_events.h"
 #include "core/profile/timing.h"
 #include "core/run/runtime_options.h"
@@ -12,6 +12,8 @@ struct Effort {
     std::optional<double> flops;
     /// Read and written.
     std::optional<double> bytes;
+    /// The part of those that is not weights, or 0.
+    double activationBytes = 0;
 
     void add(const Effort& other, double times = 1);
 };
@@ -56,14 +58,24 @@ struct Peaks {
     double bytesPerSecond = 0;
 };
 
+/// How the machine was doing while a profile was made.
+struct MachineState {
+    /// Its speed at a fixed job. 0 if that is not known.
+    double flopsPerSecond = 0;
+    /// The time that the runtime's threads together waited for a core, as a share of the time of the timed runs, and of
+    /// the runs with the profiler on.
+    double waiting = 0;
+    double profiledWaiting = 0;
+};
+
 struct Profile {
     /// As it was profiled. The nodes below are its own.
     Model model;
     RuntimeOptions runtime;
     /// For a profile that was made elsewhere, whose latency was measured with the profiler on.
     std::filesystem::path importedFrom;
-    /// Those that the inputs' free sizes had.
-    DimValues sizes;
+    ProfileSetup setup;
+    MachineState machine;
     Latency latency;
     double loadMs = 0;
     /// 0 if it is unknown.
@@ -71,7 +83,7 @@ struct Profile {
 
     std::vector<ProfiledKernel> kernels;
     Table<NodeId, NodeProfile> nodes;
-    /// The profiled run of median length.
+    /// The profiled run whose length is nearest to the median latency.
     RuntimeEvents::Run timeline;
     /// Of all kernels, and of those with no node.
     double kernelMs = 0;

@@ -1,9 +1,10 @@
 #include "core/profile/profile_files.h"
 
-#include "core/io/pending_file.h"
+#include "core/io/onnx_text.h"
 #include "core/io/save.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
+#include "core/profile/drift.h"
 #include "core/tensor/slice.h"
 
 #include <QJsonDocument>
@@ -20,16 +21,29 @@ QJsonValue json(const std::optional<double>& number) {
     return number ? QJsonValue(*number) : QJsonValue();
 }
 
-QJsonObject latencyJson(const Latency& latency) {
-    return {{"median", latency.median},
-            {"p95", latency.p95},
-            {"spread", latency.spread},
-            {"min", latency.least},
-            {"runs", static_cast<qint64>(latency.runs)}};
+/// Where the noise is not known, its key is left out.
+QJsonObject withNoise(QJsonObject object, const char* key, const Timing& time) {
+    if (time.noise)
+        object[key] = *time.noise;
+    return object;
 }
 
-QJsonObject changeJson(const Timing& now, const Timing& before) {
-    return {{"time_ms", before.median}, {"spread_ms", before.spread}, {"is_beyond_noise", now.differsFrom(before)}};
+QJsonObject latencyJson(const Latency& latency) {
+    return withNoise({{"median", latency.median},
+                      {"p95", latency.p95},
+                      {"spread", latency.spread},
+                      {"min", latency.least},
+                      {"runs", static_cast<qint64>(latency.runs)}},
+                     "noise", latency);
+}
+
+QJsonObject changeJson(const Timing& now, const Timing& before, const Drift& drift) {
+    constexpr std::array verdictNames{"same", "slower", "faster", "unclear"};
+    return {{"time_ms", before.median},
+            {"spread_ms", before.spread},
+            {"machine_factor", drift.likely},
+            {"is_beyond_noise", now.differsFrom(before, drift)},
+            {"verdict", verdictNames[std::to_underlying(now.verdictAgainst(before, drift))]}};
 }
 
 QJsonObject rowJson(const ProfileRow& row) {
@@ -41,8 +55,8 @@ QJsonObject rowJson(const ProfileRow& row) {
         object["kernel"] = json(row.kernel);
     }
     if (row.before)
-        object["before"] = changeJson(row.time, *row.before);
-    return object;
+        object["before"] = changeJson(row.time, *row.before, row.drift);
+    return withNoise(object, "noise_ms", row.time);
 }
 
 QJsonArray rowsJson(const std::vector<ProfileRow>& rows) {
@@ -52,8 +66,82 @@ QJsonArray rowsJson(const std::vector<ProfileRow>& rows) {
     return array;
 }
 
+/// These are under "settings", and the others under "more_settings".
+constexpr std::array<std::string_view, 3> mainSettings{"optimisation", "threads", "engine"};
+
+void addSetup(QJsonObject& object, const ProfileSetup& setup, const MachineState& machine) {
+    QJsonObject sizes;
+    for (const auto& [name, size] : setup.sizes)
+        sizes[json(name)] = static_cast<qint64>(size);
+    object["sizes"] = sizes;
+    if (setup.isImported)
+        return;
+    QJsonArray inputs;
+    for (const ProfiledInput& input : setup.inputs) {
+        QJsonArray shape;
+        for (const std::int64_t dim : input.dims)
+            shape.append(static_cast<qint64>(dim));
+        inputs.append(QJsonObject{
+            {"name", json(input.name)}, {"type", json(input.type)}, {"shape", shape}, {"digest", json(input.digest)}});
+    }
+    object["inputs"] = inputs;
+    QJsonObject settings;
+    QJsonObject moreSettings;
+    for (const auto& [key, text] : setup.settings) {
+        QJsonObject& group = std::ranges::contains(mainSettings, key) ? settings : moreSettings;
+        const std::optional<int> count = key == "threads" || key == "warm_up" ? parseNumber<int>(text) : std::nullopt;
+        group[json(key)] = count ? QJsonValue(*count) : json(text);
+    }
+    object["settings"] = settings;
+    object["more_settings"] = moreSettings;
+    object["machine"] = QJsonObject{{"name", json(setup.machine)},
+                                    {"flops_per_second", machine.flopsPerSecond},
+                                    {"waiting", machine.waiting},
+                                    {"profiled_waiting", machine.profiledWaiting}};
+}
+
+std::optional<double> numberOf(const QJsonValue& value) {
+    return value.isDouble() ? std::optional(value.toDouble()) : std::nullopt;
+}
+
+std::string stringOf(const QJsonValue& value) {
+    return value.toVariant().toString().toStdString();
+}
+
 Timing timingOf(const QJsonValue& row) {
-    return {row["time_ms"].toDouble(), row["spread_ms"].toDouble()};
+    return {row["time_ms"].toDouble(), row["spread_ms"].toDouble(), numberOf(row["noise_ms"])};
+}
+
+ProfileSetup setupOf(const QJsonDocument& file) {
+    ProfileSetup setup{.machine = stringOf(file["machine"]["name"]), .isImported = !file["settings"].isObject()};
+    for (const QJsonValue entry : file["inputs"].toArray()) {
+        ProfiledInput input{
+            .name = stringOf(entry["name"]), .type = stringOf(entry["type"]), .digest = stringOf(entry["digest"])};
+        for (const QJsonValue dim : entry["shape"].toArray())
+            input.dims.push_back(dim.toInteger());
+        setup.inputs.push_back(std::move(input));
+    }
+    for (const auto& [name, size] : file["sizes"].toObject().asKeyValueRange())
+        setup.sizes[name.toString().toStdString()] = size.toInteger();
+    for (const char* group : {"settings", "more_settings"})
+        for (const auto& [key, value] : file[group].toObject().asKeyValueRange())
+            setup.settings[key.toString().toStdString()] = stringOf(value);
+    return setup;
+}
+
+QJsonDocument readProfileJson(const std::filesystem::path& path) {
+    QJsonParseError error;
+    QJsonDocument file = QJsonDocument::fromJson(QByteArray::fromStdString(readTextFile(path)), &error);
+    if (file["latency_ms"]["median"].toDouble() > 0)
+        return file;
+    std::string cause = "It has no median under \"latency_ms\".";
+    if (file.isNull())
+        cause = formatted("It is not JSON: {} at byte {}.", error.errorString().toStdString(), error.offset);
+    else if (file["sweep"].isObject())
+        cause = "It is a sweep.";
+    else if (file.isArray() || file["traceEvents"].isArray())
+        cause = "It is a trace. If ONNX Runtime wrote it, --import with --json makes a profile of it.";
+    fail("{} is not a profile as \"graft profile --json\" prints it. {}", path.string(), cause);
 }
 
 } // namespace
@@ -80,12 +168,15 @@ QJsonObject profileJson(const Profile& profile, const Baseline* baseline) {
         {"groups", rowsJson(rowsByGroup(profile, Grouping(model, model.main()), baseline))}};
     for (const auto& [key, list] : lists)
         object[key] = list;
-    if (profile.importedFrom.empty())
-        object["settings"] = QJsonObject{{"optimisation", json(profile.runtime.optimisationName())},
-                                         {"threads", profile.runtime.threads},
-                                         {"engine", json(profile.runtime.engine.name())}};
-    if (baseline)
-        object["before"] = changeJson(profile.latency, baseline->latency);
+    addSetup(object, profile.setup, profile.machine);
+    if (baseline) {
+        QJsonObject before = changeJson(profile.latency, baseline->latency, latencyDrift(profile, *baseline));
+        QJsonArray differences;
+        for (const std::string& phrase : differencesBetween(profile.setup, baseline->setup))
+            differences.append(json(phrase));
+        before["differences"] = differences;
+        object["before"] = before;
+    }
     if (profile.peaks)
         object["peaks"] = QJsonObject{{"flops_per_second", profile.peaks->flopsPerSecond},
                                       {"bytes_per_second", profile.peaks->bytesPerSecond}};
@@ -102,10 +193,14 @@ QJsonObject sweepJson(const SizeSweep& sweep) {
 }
 
 Baseline readBaseline(const std::filesystem::path& path, const Model& model) {
-    const QJsonDocument file = QJsonDocument::fromJson(QByteArray::fromStdString(readFile(path)));
-    if (!file["latency_ms"]["median"].isDouble())
-        fail("{} is not a profile as \"graft profile --json\" prints it.", path.string());
-    Baseline baseline{{file["latency_ms"]["median"].toDouble(), file["latency_ms"]["spread"].toDouble()}};
+    const QJsonDocument file = readProfileJson(path);
+    const QJsonValue latency = file["latency_ms"];
+    const QJsonValue machine = file["machine"];
+    Baseline baseline{
+        .latency = {latency["median"].toDouble(), latency["spread"].toDouble(), numberOf(latency["noise"])},
+        .setup = setupOf(file),
+        .machine = {machine["flops_per_second"].toDouble(), machine["waiting"].toDouble(),
+                    machine["profiled_waiting"].toDouble()}};
     std::map<QString, std::pair<GraphId, QHash<QString, NodeId>>> present;
     for (const GraphId graph : model.graphs()) {
         auto& [own, nodes] = present[json(graphPath(model, graph))];
@@ -117,9 +212,12 @@ Baseline readBaseline(const std::filesystem::path& path, const Model& model) {
         for (const QJsonValue row : file[list].toArray()) {
             const auto& [graph, nodes] = present[row["graph"].toString("main")];
             if (row["time_ms"].toDouble() > 0)
-                baseline.nodes.push_back({nodes.value(row["name"].toString()), graph,
-                                          row["name"].toString().toStdString(), row["op_type"].toString().toStdString(),
-                                          timingOf(row)});
+                baseline.nodes.push_back({nodes.value(row["name"].toString()),
+                                          graph,
+                                          row["name"].toString().toStdString(),
+                                          row["op_type"].toString().toStdString(),
+                                          timingOf(row),
+                                          {numberOf(row["flops"]), numberOf(row["bytes"])}});
         }
     }
     for (const QJsonValue row : file["op_types"].toArray())

@@ -1,4 +1,4 @@
-#include "core/io/pending_file.h"
+#include "core/io/onnx_text.h"
 #include "core/model/text.h"
 #include "core/profile/attribution.h"
 #include "core/profile/kernel_names.h"
@@ -61,7 +61,7 @@ std::vector<NodeId> withOuterNodes(const Model& model, NodeId id) {
 
 Profile importProfile(const Model& model, const std::filesystem::path& path, const DimValues& dims,
                       const Progress& progress) {
-    const std::string json = readFile(path);
+    const std::string json = readTextFile(path);
     RuntimeEvents events;
     try {
         events = readRuntimeEvents(json);
@@ -82,11 +82,13 @@ Profile importProfile(const Model& model, const std::filesystem::path& path, con
              path.string(), counted(events.kernels.size(), "kernel"));
     traceByRedoing(model, Shapes(model, {}, {progress.stop}), events, origins, {progress.stop});
 
-    Profile profile{
-        .model = model,
-        .importedFrom = path,
-        .latency = Latency::of({std::from_range, events.runs | std::views::transform(&RuntimeEvents::Run::duration)}),
-        .loadMs = events.loadMs};
+    const std::vector<double> durations(std::from_range,
+                                        events.runs | std::views::transform(&RuntimeEvents::Run::duration));
+    Profile profile{.model = model,
+                    .importedFrom = path,
+                    .setup = {.sizes = dims, .isImported = true},
+                    .latency = Latency::of({durations}),
+                    .loadMs = events.loadMs};
     const Shapes sized(model, dims, {progress.stop});
     Attribution{model, sized, [&origins](const RuntimeEvents::Kernel& kernel) { return origins[kernel.name]; },
                 [&model](NodeId id) { return withOuterNodes(model, id); }}

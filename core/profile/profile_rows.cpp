@@ -2,6 +2,7 @@
 
 #include "core/model/naming.h"
 #include "core/model/text.h"
+#include "core/profile/drift.h"
 #include "core/run/generated_inputs.h"
 
 namespace graft {
@@ -11,6 +12,32 @@ namespace {
 std::vector<ProfileRow> slowestFirst(std::vector<ProfileRow> rows) {
     std::ranges::stable_sort(rows, std::greater(), [](const ProfileRow& row) { return row.time.median; });
     return rows;
+}
+
+std::vector<ProfileRow> withDrift(std::vector<ProfileRow> rows, const Profile& profile, const Baseline* baseline) {
+    if (!baseline)
+        return rows;
+    const NodeDrift drift(profile, *baseline);
+    for (ProfileRow& row : rows)
+        row.drift = drift.of(row.before.value_or(Timing()), row.effort);
+    return rows;
+}
+
+/// Empty unless the timeline is far from the median latency.
+std::string timelineNote(const Profile& profile) {
+    constexpr double notableFactor = 1.3;
+    const double shown = profile.timeline.duration;
+    const double usual = profile.latency.median;
+    if (shown <= usual * notableFactor && usual <= shown * notableFactor)
+        return {};
+    std::string cause = "the machine's speed changed between the runs";
+    if (wasBusy(profile.machine))
+        cause = "the machine was busy";
+    else if (shown > usual)
+        cause = formatted("the profiler adds its own time to each of {}",
+                          counted(profile.timeline.calls.size(), "kernel call"));
+    return formatted("The timeline's run took {}, the nearest to the median with the profiler on: {}.",
+                     durationText(shown), cause);
 }
 
 Table<NodeId, Timing> timesBefore(const Baseline* baseline) {
@@ -40,13 +67,13 @@ std::string kernelText(const Profile& profile, NodeId id) {
 
 } // namespace
 
-Baseline Baseline::of(const Profile& profile) {
-    Baseline baseline{profile.latency};
+Baseline baselineOf(const Profile& profile) {
+    Baseline baseline{profile.latency, profile.setup, profile.machine};
     for (const GraphId graph : profile.model.graphs())
         for (const NodeId id : profile.model.nodes(graph))
             if (profile.nodes[id].kernel)
                 baseline.nodes.push_back({id, graph, nodeReference(profile.model, id), profile.model.node(id).opType(),
-                                          profile.nodes[id].time});
+                                          profile.nodes[id].time, profile.nodes[id].effort});
     for (const ProfileRow& row : rowsByOpType(profile, nullptr))
         baseline.opTypes[row.name] = row.time;
     return baseline;
@@ -71,7 +98,7 @@ std::vector<ProfileRow> rowsByNode(const Profile& profile, GraphId graph, const 
     for (const Baseline::Entry& entry : baseline ? std::span(baseline->nodes) : std::span<const Baseline::Entry>())
         if (entry.graph == graph && !model.has(entry.node))
             rows.push_back({.name = entry.name, .opType = entry.opType, .kernel = "removed", .before = entry.time});
-    return slowestFirst(std::move(rows));
+    return slowestFirst(withDrift(std::move(rows), profile, baseline));
 }
 
 std::vector<ProfileRow> rowsByOpType(const Profile& profile, const Baseline* baseline) {
@@ -99,7 +126,7 @@ std::vector<ProfileRow> rowsByOpType(const Profile& profile, const Baseline* bas
             row.before = row.before.value_or(Timing());
         rows.push_back(std::move(row));
     }
-    return slowestFirst(std::move(rows));
+    return slowestFirst(withDrift(std::move(rows), profile, baseline));
 }
 
 std::vector<ProfileRow> rowsByGroup(const Profile& profile, const Grouping& grouping, const Baseline* baseline) {
@@ -120,7 +147,7 @@ std::vector<ProfileRow> rowsByGroup(const Profile& profile, const Grouping& grou
         row.before = baseline ? std::optional(earlier) : std::nullopt;
         rows.push_back(std::move(row));
     }
-    return slowestFirst(std::move(rows));
+    return slowestFirst(withDrift(std::move(rows), profile, baseline));
 }
 
 std::vector<ProfileRow> rowsOfRuntime(const Profile& profile) {
@@ -148,10 +175,13 @@ std::vector<std::string> summaryOf(const Profile& profile, const Baseline* basel
         sentences.push_back(formatted("No node ran on {}, so these are ONNX Runtime's times.", engine.title()));
     sentences.push_back(formatted("Median {}, p95 {}, spread {}, in {}{}.", durationText(latency.median),
                                   durationText(latency.p95), durationText(latency.spread), counted(latency.runs, "run"),
-                                  profile.sizes.empty() ? "" : " at " + sizesText(profile.sizes)));
+                                  profile.setup.sizes.empty() ? "" : " at " + sizesText(profile.setup.sizes)));
+    if (wasBusy(profile.machine))
+        sentences.emplace_back("The machine was busy: the runtime's threads had to wait for cores.");
     if (baseline)
-        sentences.push_back(formatted("It was {}: {}.", durationText(baseline->latency.median),
-                                      changeText(latency, baseline->latency)));
+        sentences.append_range(changeSummary(profile, *baseline));
+    if (std::string note = timelineNote(profile); !note.empty())
+        sentences.push_back(std::move(note));
     sentences.push_back(formatted("Loads in {}{}.", durationText(profile.loadMs),
                                   profile.peakBytes > 0 ? "; peak memory " + byteSize(profile.peakBytes) : ""));
     if (profile.untiedMs > 0)

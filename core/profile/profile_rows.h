@@ -1,29 +1,12 @@
 #pragma once
 
 #include "core/groups/grouping.h"
-#include "core/profile/profile.h"
+#include "core/profile/baseline.h"
 
 namespace graft {
 
-/// What is kept of a profile to set a later one against.
-struct Baseline {
-    struct Entry {
-        /// None if the later model has no such node.
-        NodeId node;
-        /// None if it has no such graph.
-        GraphId graph;
-        std::string name;
-        std::string opType;
-        Timing time;
-    };
-
-    Timing latency;
-    std::vector<Entry> nodes;
-    std::map<std::string, Timing> opTypes;
-
-    /// For later versions of the same open model, whose nodes keep their ids.
-    static Baseline of(const Profile& profile);
-};
+/// For later versions of the same open model, whose nodes keep their ids.
+Baseline baselineOf(const Profile& profile);
 
 /// A line of a profile's table.
 struct ProfileRow {
@@ -39,6 +22,8 @@ struct ProfileRow {
     /// Providers and engines.
     std::string place;
     std::optional<Timing> before;
+    /// What the machine may account for of the change from `before`.
+    Drift drift;
 };
 
 // The slowest first. `baseline` may be null.

@@ -5,37 +5,30 @@
 #include "core/model/transaction.h"
 #include "core/profile/attribution.h"
 #include "core/profile/flat_model.h"
+#include "core/profile/machine.h"
+#include "core/profile/rounds.h"
 #include "core/run/engine_ops.h"
 #include "core/run/plugin_paths.h"
 
+#include <QElapsedTimer>
 #include <onnx/defs/attr_proto_util.h>
 
 namespace graft {
 
 namespace {
 
-Repeats timedRepeats(const ProfileOptions& options) {
-    return options.repeats > 0 ? Repeats{options.warmUp, options.repeats, options.repeats}
-                               : Repeats{options.warmUp, 10, 1000, 2};
-}
-
-TimedRuns timeModel(const Model& model, const Shapes& shapes, const Inputs& inputs, const ProfileOptions& options,
-                    const Progress& progress) {
-    WorkerClient worker;
+TimedRuns timeModel(const Model& model, const Shapes& shapes, const Inputs& inputs, const RuntimeOptions& runtime,
+                    const Repeats& repeats, WorkerClient& worker, const Progress& progress) {
     try {
         return RunSession(model, shapes, worker, inputs.data, modelOutputs(model))
-            .time(options.runtime, timedRepeats(options), false, progress);
+            .time(runtime, repeats, false, progress);
     } catch (const RunError& error) {
         throw withDoubtfulInputs(error, model, inputs);
     }
 }
 
-DimValues sizesOf(const Model& model, const ValueData& inputs) {
-    DimValues sizes;
-    for (const Symbol& symbol : inputSymbols(model))
-        if (const Dims& dims = inputs.at(symbol.input).tensor.dims; symbol.axis < std::ssize(dims))
-            sizes[symbol.name] = dims[symbol.axis];
-    return sizes;
+Inputs inputsFor(const Model& model, const Shapes& shapes, const ProfileOptions& options) {
+    return makeInputs(model, shapes, splitIntoSets(options.inputs).front());
 }
 
 /// The options for the flat model, whose nodes have other ids.
@@ -50,8 +43,9 @@ RuntimeOptions flatOptions(RuntimeOptions options, const FlatModel& flat) {
 }
 
 /// Runs what the runtime made of the model once more as a model of its own, where each kernel has a unique name.
-RuntimeEvents recordKernels(const Model& optimised, const Model& source, const ValueData& inputs,
-                            const ProfileOptions& options, WorkerClient& worker, const Progress& progress) {
+TimedRuns recordKernels(const Model& optimised, const Model& source, const ValueData& inputs,
+                        const ProfileOptions& options, const Repeats& repeats, WorkerClient& worker,
+                        const Progress& progress) {
     ValueData feeds;
     for (const ValueId id : requiredInputs(optimised))
         for (const auto& [given, datum] : inputs)
@@ -60,16 +54,16 @@ RuntimeEvents recordKernels(const Model& optimised, const Model& source, const V
     RuntimeOptions runtime = options.runtime.unoptimised();
     // No node has this id, so the engine's library is loaded and nothing more is swapped.
     runtime.engine.nodes = {NodeId{}};
-    // The profiler keeps a million events, and each takes a kilobyte.
-    constexpr int mostEvents = 100'000;
-    constexpr int mostRuns = 30;
-    const int runs = std::clamp(mostEvents / static_cast<int>(optimised.nodeCount() + 1), 1, mostRuns);
-    const Repeats timed = timedRepeats(options);
-    const Repeats repeats{std::min(options.warmUp, 1), std::min({runs, timed.most, 3}), std::min(runs, timed.most), 1};
-    RuntimeEvents events =
-        readRuntimeEvents(RunSession(optimised, Shapes(), worker, std::move(feeds), modelOutputs(optimised))
-                              .time(runtime, repeats, true, progress)
-                              .events);
+    try {
+        return RunSession(optimised, Shapes(), worker, std::move(feeds), modelOutputs(optimised))
+            .time(runtime, repeats, true, progress);
+    } catch (const RunError& error) {
+        fail("The runtime cannot run its own optimised model. {}", error.what());
+    }
+}
+
+RuntimeEvents eventsAfterWarmUp(const TimedRuns& profiled, const Repeats& repeats) {
+    RuntimeEvents events = readRuntimeEvents(profiled.events);
     if (std::ssize(events.runs) > repeats.warmUp)
         events.runs.erase(events.runs.begin(), events.runs.begin() + repeats.warmUp);
     return events;
@@ -96,6 +90,45 @@ void renameShadowingValues(Model& model) {
         transaction.put(id, std::move(value));
     }
     transaction.commit();
+}
+
+/// Fills in the latency, the costs of loading and the state of the machine, and returns the profiled runs. Timed and
+/// profiled runs take turns, so that a slow spell of the machine falls on both alike.
+RuntimeEvents measureInRounds(Profile& profile, const Shapes& shapes, const Inputs& inputs, const Model& optimised,
+                              const ProfileOptions& options, const Progress& progress) {
+    const Progress quiet{progress.stop};
+    std::vector<TimedRound> rounds;
+    RuntimeEvents events;
+    RoundPlan plan(profile.model, options);
+    while (!plan.isDone()) {
+        progress.report(std::lerp(0.15, 0.85, plan.fractionDone()));
+        QElapsedTimer timer;
+        timer.start();
+        WorkerClient worker;
+        const TimedRuns timed =
+            timeModel(profile.model, shapes, inputs, options.runtime, plan.timedRepeats(), worker, quiet);
+        if (rounds.empty()) {
+            profile.loadMs = timed.loadMs;
+            profile.peakBytes = timed.peakBytes;
+            profile.setup.settings["runtime_version"] = timed.runtimeVersion;
+        }
+        const bool isBrief = options.repeats == 1;
+        const double referenceMs = timeReferenceJob(worker, options.runtime.threads, isBrief, quiet);
+        const Repeats repeats = plan.profiledRepeats(optimised.nodeCount());
+        const TimedRuns profiled =
+            recordKernels(optimised, profile.model, inputs.data, options, repeats, worker, quiet);
+        events.addRound(eventsAfterWarmUp(profiled, repeats));
+        rounds.push_back({timed.runsMs, referenceMs, timed.waiting, profiled.waiting});
+        plan.finishRound(std::chrono::duration<double>(timer.durationElapsed()).count());
+        if (plan.isDone() && RoundsSummary(rounds).needsMoreRounds())
+            plan.addRoundIfAllowed();
+    }
+    const RoundsSummary summary(rounds);
+    profile.latency = summary.latency;
+    profile.machine = summary.machine;
+    for (RuntimeEvents::Run& run : events.runs)
+        run.slowness = summary.slowness[run.round];
+    return events;
 }
 
 NodeId kernelNamed(const Model& optimised, const std::string& name) {
@@ -154,20 +187,19 @@ Peaks measurePeaks(const RuntimeOptions& options, WorkerClient& worker, const Pr
 
 } // namespace
 
+ProfileSetup setupOfProfile(const Model& model, const ProfileOptions& options) {
+    return ProfileSetup::of(model, inputsFor(model, Shapes(model), options).data, options.runtime, options.warmUp);
+}
+
 Profile profileModel(const Model& model, const ProfileOptions& options, const Progress& progress) {
     const Progress quiet{progress.stop};
     const Shapes shapes(model, {}, quiet);
-    const Inputs inputs = makeInputs(model, shapes, splitIntoSets(options.inputs).front());
-    progress.report(0.05);
-    TimedRuns timed = timeModel(model, shapes, inputs, options, quiet);
+    const Inputs inputs = inputsFor(model, shapes, options);
     Profile profile{.model = model,
                     .runtime = options.runtime,
-                    .sizes = sizesOf(model, inputs.data),
-                    .latency = Latency::of(std::move(timed.runsMs)),
-                    .loadMs = timed.loadMs,
-                    .peakBytes = timed.peakBytes};
+                    .setup = ProfileSetup::of(model, inputs.data, options.runtime, options.warmUp)};
 
-    progress.report(0.55);
+    progress.report(0.05);
     WorkerClient worker;
     const FlatModel flat(model, quiet);
     const Shapes flatShapes = model.root().functions.empty() ? shapes : Shapes(flat.model(), {}, quiet);
@@ -175,16 +207,10 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Pr
                           .optimised(flatOptions(options.runtime, flat), quiet);
     const Table<NodeId, KernelOrigin> origins = kernelOrigins(flat.model(), optimised);
     renameShadowingValues(optimised);
-    progress.report(0.65);
-    RuntimeEvents events;
-    try {
-        events = recordKernels(optimised, model, inputs.data, options, worker, quiet);
-    } catch (const RunError& error) {
-        fail("The runtime cannot run its own optimised model. {}", error.what());
-    }
+    const RuntimeEvents events = measureInRounds(profile, shapes, inputs, optimised, options, progress);
 
     progress.report(0.85);
-    const Shapes sized(flat.model(), profile.sizes, quiet);
+    const Shapes sized(flat.model(), profile.setup.sizes, quiet);
     Attribution{flat.model(), sized,
                 [&](const RuntimeEvents::Kernel& kernel) { return origins[kernelNamed(optimised, kernel.name)]; },
                 [&flat](NodeId id) { return flat.lineage(id); }}
@@ -232,9 +258,13 @@ void SizeSweep::run(const Model& model, ProfileOptions options, const Progress& 
         options.inputs.dims[dimension] = size;
         try {
             const Inputs inputs = makeInputs(model, shapes, options.inputs);
-            if (const std::int64_t got = sizesOf(model, inputs.data)[dimension]; got != size)
+            ProfileSetup setup = ProfileSetup::of(model, inputs.data, options.runtime, options.warmUp);
+            if (const std::int64_t got = setup.sizes[dimension]; got != size)
                 fail("The inputs that were given fix it at {}. Let them be generated.", got);
-            latencies.push_back(Latency::of(timeModel(model, shapes, inputs, options, {progress.stop}).runsMs));
+            WorkerClient worker;
+            const TimedRuns timed = timeModel(model, shapes, inputs, options.runtime, RoundPlan::inOneRound(options),
+                                              worker, {progress.stop});
+            latencies.push_back(Latency::of({timed.runsMs}));
         } catch (const Cancelled&) {
             throw;
         } catch (const Error& error) {

@@ -17,7 +17,10 @@ struct ProfileOptions {
     bool measuresPeaks = false;
 };
 
-/// Times the model in a fresh worker with the runtime's profiler off, then runs it some more with that on.
+/// The setup that profileModel() would record, without running anything.
+ProfileSetup setupOfProfile(const Model& model, const ProfileOptions& options);
+
+/// In each of a few fresh workers, times the model with the runtime's profiler off and runs it some more with that on.
 Profile profileModel(const Model& model, const ProfileOptions& options, const Progress& progress = {});
 
 /// From a file of ONNX Runtime's profiler. `dims` are the sizes that it was made with, as far as they are known.

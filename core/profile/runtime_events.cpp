@@ -47,6 +47,26 @@ RuntimeEvents::Run runOf(const Event& whole, std::span<const Event> calls) {
 
 } // namespace
 
+void RuntimeEvents::addRound(RuntimeEvents other) {
+    std::unordered_map<std::string, std::size_t> indexByName;
+    for (std::size_t index = 0; index < kernels.size(); ++index)
+        indexByName[kernels[index].name] = index;
+    std::vector<std::size_t> ownIndexes;
+    for (const Kernel& kernel : other.kernels) {
+        const auto [entry, isNew] = indexByName.try_emplace(kernel.name, kernels.size());
+        if (isNew)
+            kernels.push_back(kernel);
+        ownIndexes.push_back(entry->second);
+    }
+    const std::size_t round = runs.empty() ? 0 : runs.back().round + 1;
+    for (Run& run : other.runs) {
+        run.round = round;
+        for (KernelCall& call : run.calls)
+            call.kernel = ownIndexes[call.kernel];
+        runs.push_back(std::move(run));
+    }
+}
+
 RuntimeEvents readRuntimeEvents(const std::string& json) {
     QJsonParseError error;
     const QJsonDocument document =

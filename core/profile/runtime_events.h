@@ -26,12 +26,19 @@ struct RuntimeEvents {
         double duration = 0;
         /// By their start.
         std::vector<KernelCall> calls;
+        /// Which process made it, counted from 0.
+        std::size_t round = 0;
+        /// How many times as long as usual the machine took for a fixed job in that round.
+        double slowness = 1;
     };
 
     std::vector<Kernel> kernels;
     /// Never empty.
     std::vector<Run> runs;
     double loadMs = 0;
+
+    /// Adds the runs of another process on the same model, as the next round.
+    void addRound(RuntimeEvents other);
 };
 
 /// From the profiler's JSON. Throws a sentence on why it is none, or holds no whole run.

@@ -149,8 +149,10 @@ TimedRuns RunSession::time(const RuntimeOptions& options, const Repeats& repeats
     request.profilePrefix = withProfiler ? m_worker.scratch() / "graft-profile" : "";
     const QCborValue report = ask(request, progress);
     TimedRuns timed{.loadMs = report["load"_L1].toDouble(),
+                    .waiting = report["waiting"_L1].toDouble(),
                     .peakBytes = static_cast<std::uint64_t>(report["peak"_L1].toInteger()),
-                    .events = withProfiler ? readFile(textOf(report["events"_L1])) : ""};
+                    .events = withProfiler ? readFile(textOf(report["events"_L1])) : "",
+                    .runtimeVersion = textOf(report["version"_L1])};
     for (const QCborValue run : report["runs"_L1].toArray())
         timed.runsMs.push_back(run.toDouble());
     return timed;

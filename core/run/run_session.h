@@ -38,10 +38,13 @@ std::vector<Datum> runRequest(WorkerClient& worker, const RunCopier& copier, con
 struct TimedRuns {
     double loadMs = 0;
     std::vector<double> runsMs;
+    /// The time that its threads together spent waiting for a core during those runs, as a share of their time.
+    double waiting = 0;
     /// Of the worker's process so far.
     std::uint64_t peakBytes = 0;
     /// The JSON of the runtime's profiler, if that was on.
     std::string events;
+    std::string runtimeVersion;
 };
 
 /// One model on one set of inputs, run in one go. Only what the wanted values need is run.

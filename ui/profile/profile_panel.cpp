@@ -158,6 +158,8 @@ void ProfilePanel::showSummary() {
     std::vector<std::string> sentences;
     if (profiling.isStale())
         sentences.emplace_back("The model has been edited since.");
+    if (!profiling.baselineRefusal().empty())
+        sentences.push_back(profiling.baselineRefusal());
     if (profiling.profile())
         sentences.append_range(summaryOf(*profiling.profile(), profiling.baseline().get()));
     else if (!profiling.sweep())
@@ -171,11 +173,12 @@ void ProfilePanel::showSummary() {
     m_summary->setText(profiling.job().busy()           ? "Profiling…"
                        : !profiling.failure().isEmpty() ? profiling.failure()
                                                         : QString::fromStdString(printable(joined(sentences, " "))));
-    restyle(*m_summary, "role",
-            !profiling.failure().isEmpty() ? "error"
-            : profiling.isStale()          ? "warning"
-            : profiling.profile()          ? ""
-                                           : "dim");
+    const char* role = profiling.profile() ? "" : "dim";
+    if (!profiling.failure().isEmpty())
+        role = "error";
+    else if (profiling.isStale() || !profiling.baselineRefusal().empty())
+        role = "warning";
+    restyle(*m_summary, "role", role);
 }
 
 void ProfilePanel::showRows() {

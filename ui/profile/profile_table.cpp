@@ -22,11 +22,14 @@ Cell timeCell(const Timing& time) {
 Cell changeCell(const ProfileRow& row) {
     if (!row.before)
         return {{}, 0};
-    const double change = row.time.median - row.before->median;
+    const double change = row.time.median - row.before->median * row.drift.likely;
     const Theme& theme = Theme::current();
-    if (!row.time.differsFrom(*row.before))
+    const TimeVerdict verdict = row.time.verdictAgainst(*row.before, row.drift);
+    if (verdict == TimeVerdict::Unclear)
+        return {"?", 0, theme.dim};
+    if (verdict == TimeVerdict::Same)
         return {row.time.median > 0 ? "≈" : "", 0, theme.dim};
-    return {shown(changeText(row.time, *row.before)), change, change < 0 ? theme.accent : theme.symbol};
+    return {shown(changeText(row.time, *row.before, row.drift)), change, change < 0 ? theme.accent : theme.symbol};
 }
 
 Cell rateCell(const ProfileRow& row) {
@@ -48,7 +51,8 @@ void ProfileTable::list(const QString& heading, std::vector<ProfileRow> rows, do
     if (std::ranges::any_of(*m_rows, [](const ProfileRow& row) { return row.before.has_value(); })) {
         fields.push_back({{"Before", 72, "In the profile that was kept"},
                           [](const ProfileRow& row) { return timeCell(row.before.value_or(Timing())); }});
-        fields.push_back({{"Change", 72, "≈ is within the noise"}, changeCell});
+        fields.push_back(
+            {{"Change", 72, "≈ is within the noise. At ? the noise or the machine could hide a change."}, changeCell});
     } else {
         fields.push_back({{"Share", 60, "Of the time of all kernels"}, [kernelMs](const ProfileRow& row) {
                               const double share = row.time.median > 0 ? 100 * row.time.median / kernelMs : 0;

@@ -87,6 +87,19 @@ qint64 peakResidentBytes() {
     return kibibytes * 1024;
 }
 
+/// How long all threads of this process have been ready to run with no core to run on. 0 where it cannot be told.
+double waitedMilliseconds() {
+    double nanoseconds = 0;
+    std::error_code unknown;
+    for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", unknown)) {
+        double running = 0;
+        double waiting = 0;
+        std::ifstream(thread.path() / "schedstat") >> running >> waiting;
+        nanoseconds += waiting;
+    }
+    return nanoseconds / 1e6;
+}
+
 QCborMap time(const RunRequest& request) {
     const auto milliseconds = [](const QElapsedTimer& timer) {
         return static_cast<double>(timer.nsecsElapsed()) / 1e6;
@@ -100,6 +113,9 @@ QCborMap time(const RunRequest& request) {
     const Repeats& repeats = request.repeats;
     for (int run = 0; run < repeats.warmUp; ++run)
         call.on(*session);
+    QElapsedTimer allRuns;
+    allRuns.start();
+    const double waitedBefore = waitedMilliseconds();
     QCborArray runs;
     for (double spent = 0; runs.size() < repeats.fewest || (runs.size() < repeats.most && spent < repeats.seconds);) {
         timer.start();
@@ -107,7 +123,10 @@ QCborMap time(const RunRequest& request) {
         runs.append(milliseconds(timer));
         spent += runs.last().toDouble() / 1000;
     }
+    const double waited = std::max(0.0, waitedMilliseconds() - waitedBefore);
+    report["waiting"_L1] = waited / milliseconds(allRuns);
     report["runs"_L1] = runs;
+    report["version"_L1] = asCbor(Ort::GetVersionString());
     report["peak"_L1] = peakResidentBytes();
     if (!request.profilePrefix.empty())
         report["events"_L1] = asCbor(session->EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get());
