@@ -13,9 +13,9 @@ Shared<ValueSummary> ValueSummary::of(const Datum& datum, const Progress& progre
     const Tensor& tensor = datum.tensor;
     ValueSummary summary{describe(datum), statisticsOf(datum, progress)};
     if (datum.kind == Datum::Kind::Tensor && tensor.count() <= mostSpelt) {
-        const bool isFloat = elementType(tensor.type).kind == ElementType::Kind::Float;
+        constexpr std::size_t longestString = 40;
         const std::string list = joined(std::views::iota(std::size_t{0}, tensor.count()), ", ", [&](std::size_t i) {
-            return isFloat ? briefNumber(tensor.numberAt(i)) : tensor.textAt(i).substr(0, 40);
+            return tensor.type == dtype::string ? tensor.strings[i].substr(0, longestString) : briefElement(tensor, i);
         });
         summary.elements = tensor.dims.empty() ? list : "[" + list + "]";
     }

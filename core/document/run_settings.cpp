@@ -28,6 +28,14 @@ NodeId nodeAt(const Model& model, const QJsonValue& place) {
     return findNode(model, findGraph(model, textOf(place[0])), textOf(place[1]));
 }
 
+ValueId valueAt(const Model& model, const QJsonValue& place) {
+    return findValue(model, findGraph(model, textOf(place[0])), textOf(place[1]));
+}
+
+QJsonArray placeOf(const Model& model, ValueId id) {
+    return {stored(graphPath(model, model.value(id).graph)), stored(valueReference(model, id))};
+}
+
 InputChoices readInputs(const Model& model, const QJsonObject& json) {
     InputChoices choices{
         .name = textOf(json["name"]), .set = textOf(json["set"]), .seed = json["seed"].toString().toULongLong()};
@@ -74,9 +82,9 @@ RunSettings readRunSettings(const std::filesystem::path& path, const Model& mode
     for (const QJsonValue place : json["breakpoints"].toArray())
         ifItFits([&] { settings.breakpoints.nodes.insert(nodeAt(model, place)); });
     for (const QJsonValue place : json["watches"].toArray())
-        ifItFits([&] {
-            settings.watches.push_back(findValue(model, findGraph(model, textOf(place[0])), textOf(place[1])));
-        });
+        ifItFits([&] { settings.watches.push_back(valueAt(model, place)); });
+    for (const QJsonValue entry : json["value_labels"].toArray())
+        ifItFits([&] { settings.valueLabels.emplace(valueAt(model, entry["value"]), textOf(entry["file"])); });
     return settings;
 }
 
@@ -120,8 +128,11 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
     QJsonArray watches;
     for (const ValueId id : settings.watches)
         if (const Model* names = namer(id))
-            watches.append(
-                QJsonArray{stored(graphPath(*names, names->value(id).graph)), stored(valueReference(*names, id))});
+            watches.append(placeOf(*names, id));
+    QJsonArray valueLabels;
+    for (const auto& [id, file] : settings.valueLabels)
+        if (const Model* names = namer(id))
+            valueLabels.append(QJsonObject{{"value", placeOf(*names, id)}, {"file", stored(file.string())}});
     writeModelState(
         "runs", path, format,
         {{"input_sets", sets},
@@ -137,6 +148,7 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
          {"session_options", session},
          {"budget", static_cast<qint64>(settings.budget)},
          {"labels", stored(settings.labels.string())},
+         {"value_labels", valueLabels},
          {"conditions", conditions},
          {"breakpoints", places(settings.breakpoints.nodes)},
          {"watches", watches}});

@@ -30,7 +30,9 @@ struct RunSettings {
     int repeats = 0;
     Breakpoints breakpoints;
     std::vector<ValueId> watches;
-    /// A text file with the name of a class on each line.
+    /// The file of class labels that the user chose for each value. An empty path stands for no labels.
+    std::map<ValueId, std::filesystem::path> valueLabels;
+    /// A file of class labels for the other outputs, as far as it fits them.
     std::filesystem::path labels;
 
     InputChoices& inputs() { return inputSets[chosenSet]; }

@@ -9,9 +9,15 @@ std::size_t partsOf(std::size_t size, std::size_t part) {
     return (size + part - 1) / part;
 }
 
+void readOffsets(const Tensor& tensor, const IntegerRange& range, std::size_t first, std::span<double> into) {
+    for (std::size_t i = 0; i < into.size(); ++i)
+        into[i] = static_cast<double>(range.offsetOf(tensor, first + i));
+}
+
 } // namespace
 
-Reduced reduced(const Tensor& tensor, const Planes& planes, const Planes& most, const Progress& progress) {
+Reduced reduced(const Tensor& tensor, const Planes& planes, const Planes& most, const Progress& progress,
+                const std::optional<IntegerRange>& integers) {
     Reduced result{.blockRows = partsOf(planes.rows, most.rows), .blockColumns = partsOf(planes.columns, most.columns)};
     result.planes = {std::min(planes.count, most.count), partsOf(planes.rows, result.blockRows),
                      partsOf(planes.columns, result.blockColumns)};
@@ -27,7 +33,11 @@ Reduced reduced(const Tensor& tensor, const Planes& planes, const Planes& most, 
             progress.check();
             const std::size_t width = std::min(piece, planes.columns - start);
             numbers.resize(width * channels);
-            readNumbers(tensor, (line * planes.columns + start) * channels, numbers);
+            const std::size_t first = (line * planes.columns + start) * channels;
+            if (integers)
+                readOffsets(tensor, *integers, first, numbers);
+            else
+                readNumbers(tensor, first, numbers);
             for (std::size_t channel = 0; channel < std::min(channels, result.planes.count); ++channel) {
                 const std::size_t row =
                     (line / planes.rows + channel) * result.planes.rows + line % planes.rows / result.blockRows;

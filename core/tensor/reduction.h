@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/progress.h"
-#include "core/model/tensor.h"
+#include "core/tensor/integer_range.h"
 
 #include <cmath>
 
@@ -36,6 +36,8 @@ struct Reduced {
 };
 
 /// Of the first elements of a real tensor, as many as `planes` has, and of no more planes than `most` has.
-Reduced reduced(const Tensor& tensor, const Planes& planes, const Planes& most, const Progress& progress = {});
+/// With the tensor's `integers`, the cells hold offsets into those, so that large integers stay apart.
+Reduced reduced(const Tensor& tensor, const Planes& planes, const Planes& most, const Progress& progress = {},
+                const std::optional<IntegerRange>& integers = {});
 
 } // namespace graft

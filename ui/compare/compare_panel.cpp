@@ -1,4 +1,5 @@
 #include "ui/compare/compare_panel.h"
+#include "core/tensor/number_text.h"
 
 #include "core/io/state_folder.h"
 #include "core/model/text.h"
@@ -27,7 +28,7 @@ const std::vector<RowTable::Column> figureColumns{
 Cell figureOf(const Discrepancy& found, int column) {
     const QColor colour = found.isBeyondTolerance ? QColor() : Theme::current().dim;
     if (column == 0)
-        return {QString::number(found.error, 'g', 3), found.error, colour};
+        return {shown(briefNumber(found.error, 3)), found.error, colour};
     return column == 1 ? Cell{QString::number(found.cosine, 'f', 6), found.cosine, colour}
                        : Cell{shown(sqnrText(found.sqnr)), found.sqnr, colour};
 }

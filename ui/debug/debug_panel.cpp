@@ -5,6 +5,7 @@
 #include "ui/commands/exporting.h"
 #include "ui/debug/value_actions.h"
 #include "ui/look/display_text.h"
+#include "ui/look/eliding.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
 
@@ -28,6 +29,7 @@ QTreeWidget* listOf(const QStringList& headings, const std::function<void(std::u
     list->setHeaderLabels(headings);
     list->setRootIsDecorated(false);
     list->setTextElideMode(Qt::ElideRight);
+    list->setItemDelegate(new ElidingDelegate(list));
     list->setMinimumHeight(50);
     list->header()->setSectionResizeMode(QHeaderView::Stretch);
     const auto told = [list](const std::function<void(std::uint32_t)>& tell) {

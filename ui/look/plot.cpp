@@ -42,7 +42,23 @@ void Plot::show(Content content) {
         m_lowest = m_highest = 0;
     if (m_lowest == m_highest)
         m_highest += std::max(1.0, std::abs(m_highest));
+    constexpr int narrowestScale = 76;
+    constexpr int tickMargins = 12;
+    m_scaleWidth = narrowestScale;
+    for (const Tick& tick : ticks())
+        m_scaleWidth = std::max(m_scaleWidth, fontMetrics().horizontalAdvance(tick.text) + tickMargins);
     update();
+}
+
+std::vector<Plot::Tick> Plot::ticks() const {
+    if (!m_content.ticks.empty())
+        return m_content.ticks;
+    std::vector<Tick> ticks;
+    for (const double share : {0.0, 0.5, 1.0}) {
+        const double value = std::lerp(m_lowest, m_highest, share);
+        ticks.push_back({value, tickText(value) + m_content.unit});
+    }
+    return ticks;
 }
 
 void Plot::mark(std::optional<std::size_t> index) {
@@ -52,7 +68,7 @@ void Plot::mark(std::optional<std::size_t> index) {
 
 QRectF Plot::area() const {
     const int line = fontMetrics().height();
-    return QRectF(rect()).adjusted(hasScale() ? 76 : 12, hasScale() ? line : 4, -12, -line - 2);
+    return QRectF(rect()).adjusted(hasScale() ? m_scaleWidth : 12, hasScale() ? line : 4, -12, -line - 2);
 }
 
 double Plot::xOf(double index) const {
@@ -103,6 +119,17 @@ void Plot::paintSeries(QPainter& painter, const Series& series) const {
     }
 }
 
+/// Long texts spread under the scale. If they would still run into each other, the first is left out.
+void Plot::paintEnds(QPainter& painter, const QRectF& under) const {
+    const double needed = fontMetrics().horizontalAdvance(m_content.first + "  " + m_content.last);
+    QRectF room = under;
+    if (needed > room.width())
+        room.setLeft(std::max(0.0, room.right() - needed));
+    if (needed <= room.width())
+        painter.drawText(room, Qt::AlignLeft, m_content.first);
+    painter.drawText(room, Qt::AlignRight, m_content.last);
+}
+
 void Plot::paintEvent(QPaintEvent*) {
     if (count() == 0)
         return;
@@ -110,18 +137,17 @@ void Plot::paintEvent(QPaintEvent*) {
     const QRectF frame = area();
     const double line = fontMetrics().height();
     QPainter painter(this);
-    constexpr int ticks = 2;
-    for (int tick = 0; hasScale() && tick <= ticks; ++tick) {
-        const double value = std::lerp(m_lowest, m_highest, 1.0 * tick / ticks);
-        painter.fillRect(QRectF(frame.left(), yOf(value), frame.width(), 1), theme.outline);
-        painter.setPen(theme.dim);
-        painter.drawText(QRectF(0, yOf(value) - line / 2, frame.left() - 6, line), Qt::AlignRight | Qt::AlignVCenter,
-                         tickText(value) + m_content.unit);
+    painter.setPen(theme.dim);
+    if (hasScale()) {
+        for (const Tick& tick : ticks()) {
+            const double y = yOf(tick.value);
+            painter.fillRect(QRectF(frame.left(), y, frame.width(), 1), theme.outline);
+            painter.drawText(QRectF(0, y - line / 2, frame.left() - 6, line), Qt::AlignRight | Qt::AlignVCenter,
+                             tick.text);
+        }
     }
     const QRectF under(frame.left(), frame.bottom() + 2, frame.width(), line);
-    painter.setPen(theme.dim);
-    painter.drawText(under, Qt::AlignLeft, m_content.first);
-    painter.drawText(under, Qt::AlignRight, m_content.last);
+    paintEnds(painter, under);
     double free = 0;
     for (qsizetype index = 0; index < m_content.labels.size(); ++index) {
         const double half = fontMetrics().horizontalAdvance(m_content.labels[index]) / 2.0 + 3;

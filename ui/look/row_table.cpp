@@ -4,6 +4,7 @@
 
 #include <QHeaderView>
 #include <QScopedValueRollback>
+#include <QScrollBar>
 #include <QSortFilterProxyModel>
 
 namespace graft {
@@ -19,6 +20,7 @@ public:
         m_cells = std::move(cells);
         endResetModel();
     }
+    bool holdsNumbers(int column) const { return m_rows > 0 && m_cells(0, column).number.has_value(); }
     int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : m_rows; }
     int columnCount(const QModelIndex& parent) const override {
         return parent.isValid() ? 0 : static_cast<int>(m_columns.size());
@@ -71,6 +73,10 @@ RowTable::RowTable(const QString& name) : m_source(new Source(this)), m_sorted(n
     header()->setSortIndicatorClearable(true);
     sortByColumn(-1, Qt::AscendingOrder);
     setSortingEnabled(true);
+    constexpr int rowsMeasured = 50;
+    header()->setResizeContentsPrecision(rowsMeasured);
+    connect(verticalScrollBar(), &QScrollBar::valueChanged, this, &RowTable::widenNumberColumns, Qt::QueuedConnection);
+    connect(m_sorted, &QAbstractItemModel::layoutChanged, this, &RowTable::widenNumberColumns, Qt::QueuedConnection);
     connect(this, &QTreeView::clicked, this, [this](const QModelIndex& index) { currentChanged(index, index); });
 }
 
@@ -85,12 +91,24 @@ void RowTable::show(std::vector<Column> columns, std::size_t rows, Cells cells) 
         else
             m_nameColumn = static_cast<int>(k);
     }
-    fitNameColumn();
+    fitColumns();
 }
 
 void RowTable::resizeEvent(QResizeEvent* event) {
     QTreeView::resizeEvent(event);
+    fitColumns();
+}
+
+void RowTable::fitColumns() {
+    widenNumberColumns();
     fitNameColumn();
+}
+
+/// Only the rows in and around the view are measured, so it is done again as others come into view.
+void RowTable::widenNumberColumns() {
+    for (int column = 0; column < model()->columnCount(); ++column)
+        if (column != m_nameColumn && m_source->holdsNumbers(column))
+            setColumnWidth(column, std::max(columnWidth(column), sizeHintForColumn(column)));
 }
 
 /// Where there is no room for all columns, the last ones scroll out of sight before the names are cut to nothing.

@@ -17,7 +17,7 @@ public:
     };
     struct Column {
         QString title;
-        /// 0 takes what is left, for a name.
+        /// 0 takes what is left, for a name. A column of numbers grows beyond it, so that none is cut.
         int width = 0;
         QString help;
     };
@@ -37,6 +37,8 @@ protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
+    void fitColumns();
+    void widenNumberColumns();
     void fitNameColumn();
 
     class Source;

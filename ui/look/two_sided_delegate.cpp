@@ -1,6 +1,7 @@
 #include "ui/look/two_sided_delegate.h"
 
 #include "ui/look/display_text.h"
+#include "ui/look/eliding.h"
 #include "ui/look/theme.h"
 
 #include <QPainter>
@@ -35,8 +36,7 @@ void drawPieces(QPainter& painter, const QRectF& area, const std::vector<TypePie
         const QString text = shown(piece.text);
         const double width = metrics.horizontalAdvance(text);
         if (!fits && x + width + metrics.horizontalAdvance("…") > area.right()) {
-            painter.drawText(QPointF(x, baseline),
-                             metrics.elidedText(text + "……", Qt::ElideRight, area.right() - x + 1));
+            painter.drawText(QPointF(x, baseline), elided(metrics, text + "……", Qt::ElideRight, area.right() - x + 1));
             return;
         }
         painter.drawText(QPointF(x, baseline), text);

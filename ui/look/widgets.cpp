@@ -1,6 +1,7 @@
 #include "ui/look/widgets.h"
 
 #include "ui/look/display_text.h"
+#include "ui/look/eliding.h"
 
 #include <QKeyEvent>
 #include <QPainter>
@@ -63,7 +64,8 @@ QSize ElidedLabel::minimumSizeHint() const {
 void ElidedLabel::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     const QRect area = contentsRect();
-    painter.drawText(area, static_cast<int>(alignment()), fontMetrics().elidedText(text(), m_mode, area.width() + 1));
+    painter.drawText(area, static_cast<int>(alignment()),
+                     elided(QFontMetricsF(font()), text(), m_mode, area.width() + 1));
 }
 
 Field::Field(const QString& name, const QString& text, std::function<bool(const std::string&)> commit)

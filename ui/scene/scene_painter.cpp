@@ -297,9 +297,11 @@ void ScenePainter::paintLabels(const Box& box) {
     if (box.outputs.empty())
         return;
     const auto [leftmost, rightmost] = std::ranges::minmax(box.outputs | std::views::transform(&BoxPort::x));
-    QRectF area(box.rect.center().x() + rightmost + metrics::labelIndent, box.rect.bottom() + 2, Box::widestLabel,
-                Box::labelHeight);
-    for (const ValueId id : box.labelledValues(m_shapes)) {
+    QRectF area(box.rect.center().x() + rightmost + metrics::labelIndent, box.rect.bottom() + labelGap,
+                Box::widestLabel, Box::labelHeight);
+    const std::vector<ValueId> values = box.labelledValues(m_shapes);
+    paintRanges(box, values, box.rect.center().x() + leftmost - metrics::labelIndent);
+    for (const ValueId id : values) {
         QRectF rest = area;
         for (const TypePiece& piece : labelPieces(m_shapes.type(id))) {
             const QString text = shown(piece.text);
@@ -312,14 +314,63 @@ void ScenePainter::paintLabels(const Box& box) {
                 break;
             rest.setLeft(rest.left() + width);
         }
-        paintRange({box.rect.center().x() + leftmost - metrics::labelIndent - 120, area.top(), 120, Box::labelHeight},
-                   id);
         area.translate(0, Box::labelHeight);
     }
 }
 
-void ScenePainter::paintRange(const QRectF& area, ValueId id) {
-    const Marks::Range range = m_marks.rangeOf ? m_marks.rangeOf(id) : Marks::Range();
+/// One a line, each ending at `right`.
+void ScenePainter::paintRanges(const Box& box, const std::vector<ValueId>& values, double right) {
+    std::vector<Marks::Range> ranges;
+    double widest = 0;
+    for (const ValueId id : values) {
+        const Marks::Range& range = ranges.emplace_back(m_marks.rangeOf ? m_marks.rangeOf(id) : Marks::Range());
+        if (!range.text.isEmpty())
+            widest = std::max(widest, m_texts.get(range.text, m_fonts.label, Box::widestLabel, Qt::ElideRight).width);
+    }
+    QRectF line(right - Box::widestLabel, box.rect.bottom() + labelGap, Box::widestLabel, Box::labelHeight);
+    if (widest > 0) {
+        const double height = static_cast<double>(values.size()) * Box::labelHeight;
+        line.translate(0, dropBelowNeighbours({right - widest, line.top(), widest, height}, box));
+    }
+    for (const auto& [id, range] : std::views::zip(values, ranges)) {
+        paintRange(line, range, id);
+        line.translate(0, Box::labelHeight);
+    }
+}
+
+/// How far the ranges in `area`, under `box`, must move down to be clear of the shapes under the boxes to its left.
+double ScenePainter::dropBelowNeighbours(const QRectF& area, const Box& box) {
+    const double mostDrop = Box::mostLabels * Box::labelHeight;
+    double drop = 0;
+    for (const SceneItem& item : m_scene.itemsWithin(area.adjusted(-Box::widestLabel, -mostDrop, 0, 0))) {
+        if (!item.box || item.box == box.key)
+            continue;
+        const QRectF shapes = shapesRect(*m_scene.box(item.box));
+        if (shapes.intersects(area))
+            drop = std::max(drop, shapes.bottom() - area.top());
+    }
+    return std::min(drop, mostDrop);
+}
+
+/// Around the shapes that paintLabels() writes under a box.
+QRectF ScenePainter::shapesRect(const Box& box) {
+    if (box.outputs.empty())
+        return {};
+    const double rightmost = std::ranges::max(box.outputs | std::views::transform(&BoxPort::x));
+    QRectF rect(box.rect.center().x() + rightmost + metrics::labelIndent, box.rect.bottom() + labelGap, 0, 0);
+    for (const ValueId id : box.labelledValues(m_shapes)) {
+        double width = 0;
+        for (const TypePiece& piece : labelPieces(m_shapes.type(id))) {
+            const QFont& font = piece.isSymbol ? m_fonts.symbol : m_fonts.label;
+            width += m_texts.get(shown(piece.text), font, Box::widestLabel, Qt::ElideRight).width;
+        }
+        rect.setWidth(std::max(rect.width(), std::min(width, Box::widestLabel)));
+        rect.setHeight(rect.height() + Box::labelHeight);
+    }
+    return rect;
+}
+
+void ScenePainter::paintRange(const QRectF& area, const Marks::Range& range, ValueId id) {
     if (range.text.isEmpty() && m_scene.lens().isStub(id))
         paintText(area, "used by name", m_fonts.label, m_theme.accent, Qt::AlignRight);
     const double width = paintText(area, range.text, m_fonts.label,

@@ -22,6 +22,8 @@ public:
 
 private:
     static constexpr double dimmed = 0.25;
+    /// Between a box and the labels under it.
+    static constexpr double labelGap = 2;
 
     void paintFromAfar(const QRectF& area, double zoom);
     bool hasRoomForTitle(const Box& frame, double zoom) const;
@@ -38,7 +40,10 @@ private:
     void paintValueText(const Box& box);
     void paintPorts(const Box& box);
     void paintLabels(const Box& box);
-    void paintRange(const QRectF& area, ValueId id);
+    void paintRanges(const Box& box, const std::vector<ValueId>& values, double right);
+    void paintRange(const QRectF& area, const Marks::Range& range, ValueId id);
+    double dropBelowNeighbours(const QRectF& area, const Box& box);
+    QRectF shapesRect(const Box& box);
     void paintMarks(const Box& box);
     void paintRunMarks(const Box& box);
     /// Returns the width that it took.

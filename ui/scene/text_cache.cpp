@@ -1,6 +1,7 @@
 #include "ui/scene/text_cache.h"
 
-#include <QFontMetricsF>
+#include "ui/look/eliding.h"
+
 #include <QTextLayout>
 
 namespace graft {
@@ -14,7 +15,7 @@ const TextCache::Text& TextCache::get(const QString& text, const QFont& font, do
     Text& entry = m_texts[{text, pixels << 16 | style}];
     if (entry.height > 0)
         return entry;
-    entry.fitted = QFontMetricsF(font).elidedText(text, elide, static_cast<double>(pixels) + 0.5);
+    entry.fitted = elided(QFontMetricsF(font), text, elide, static_cast<double>(pixels) + 0.5);
     QTextLayout layout(entry.fitted, font);
     layout.beginLayout();
     const QTextLine line = layout.createLine();

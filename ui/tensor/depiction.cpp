@@ -1,6 +1,5 @@
 #include "ui/tensor/depiction.h"
 
-#include "core/io/onnx_text.h"
 #include "core/model/text.h"
 #include "ui/look/colour_scales.h"
 #include "ui/look/display_text.h"
@@ -79,7 +78,7 @@ Depiction::Depiction(const Tensor& tensor, Slice chosen, TensorMode wanted, cons
     if (mode == Top)
         largest = largestElements(part, topCount, progress);
     else if (mode == Line)
-        cells = reduced(part, planes, {1, 1, linePoints}, progress);
+        cells = reduced(part, planes, {1, 1, linePoints}, progress, statistics.integers);
     else if (mode == Image)
         paintImage(progress);
     else if (mode != TensorMode::Histogram)
@@ -90,7 +89,7 @@ Depiction::Depiction(const Tensor& tensor, Slice chosen, TensorMode wanted, cons
 
 void Depiction::paintMaps(const Progress& progress) {
     const bool isOne = mode == HeatMap;
-    cells = reduced(part, planes, isOne ? Planes{1, 512, 512} : Planes{512, 64, 64}, progress);
+    cells = reduced(part, planes, isOne ? Planes{1, 512, 512} : Planes{512, 64, 64}, progress, statistics.integers);
     const std::size_t area = cells.planes.rows * cells.planes.columns;
     std::array<QRgb, 256> colours{};
     for (std::size_t k = 0; k < colours.size(); ++k)
@@ -111,8 +110,7 @@ void Depiction::paintMaps(const Progress& progress) {
                 return std::isnan(cell.mean) ? nanColour : infinityColour;
             return colours[high > low ? static_cast<std::size_t>((cell.mean - low) / (high - low) * 255) : 0];
         });
-        caption = isOne ? shown(formatted("Dark {} to bright {}", briefNumber(low), briefNumber(high)))
-                        : "Each map on its own scale";
+        caption = isOne ? scaleText(low, high) : "Each map on its own scale";
     }
     if (cells.blockRows * cells.blockColumns > 1)
         caption += QString(" · means of %1×%2").arg(cells.blockRows).arg(cells.blockColumns);
@@ -120,6 +118,23 @@ void Depiction::paintMaps(const Progress& progress) {
         caption += QString(" · the first %1 of %2").arg(cells.planes.count).arg(planes.count);
     if (statistics.nans + statistics.infinities > 0)
         caption += " · NaN pink, Inf grey";
+}
+
+/// `low` and `high` are the least and the largest cell of the heat map.
+QString Depiction::scaleText(double low, double high) const {
+    const bool areElements = cells.blockRows * cells.blockColumns == 1;
+    const auto textOfCell = [this](double cell) {
+        const std::optional<IntegerRange>& range = statistics.integers;
+        if (!range)
+            return briefNumber(cell);
+        if (statistics.magnitude() < 0x1p24)
+            return briefNumber(statistics.lowest + cell);
+        const bool isInside = cell < static_cast<double>(range->span());
+        return "about " + range->textAt(isInside ? static_cast<std::uint64_t>(cell) : range->span());
+    };
+    if (areElements && statistics.hasRange())
+        return shown(formatted("Dark {} to bright {}", statistics.min, statistics.max));
+    return shown(formatted("Dark {} to bright {}", textOfCell(low), textOfCell(high)));
 }
 
 void Depiction::paintImage(const Progress& progress) {
@@ -140,7 +155,8 @@ void Depiction::paintImage(const Progress& progress) {
         }
     }
     caption =
-        shown(formatted("Black {} to white {}{}", briefNumber(low), briefNumber(high),
+        shown(formatted("Black {} to white {}{}", isUsual ? briefNumber(low) : statistics.min,
+                        isUsual ? briefNumber(high) : statistics.max,
                         planes.count * planes.rows * planes.columns < part.count() ? " · the first of the batch" : ""));
 }
 
@@ -175,15 +191,6 @@ Tensor listingOf(const Datum& datum) {
     }
     listing.dims = {std::ssize(listing.strings), 1};
     return listing;
-}
-
-QStringList readLabels(const std::filesystem::path& path) {
-    const std::string text = readTextFile(path);
-    QStringList labels;
-    for (const std::string_view line : splitList(text, '\n'))
-        if (!line.empty())
-            labels.append(shown(line));
-    return labels;
 }
 
 } // namespace graft

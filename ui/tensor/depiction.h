@@ -30,6 +30,7 @@ struct Depiction {
     Histogram histogram;
     /// Of the pictures and the line.
     Planes planes;
+    /// For integers they hold offsets from the least element, except in an image.
     Reduced cells;
     std::vector<QImage> pictures;
     QString caption;
@@ -42,12 +43,11 @@ struct Depiction {
 
 private:
     void paintMaps(const Progress& progress);
+    QString scaleText(double low, double high) const;
     void paintImage(const Progress& progress);
 };
 
 /// A sequence as a line for each item, or a map as its keys and values, in a tensor of texts.
 Tensor listingOf(const Datum& datum);
-/// One name a line. Blank lines do not count.
-QStringList readLabels(const std::filesystem::path& path);
 
 } // namespace graft

@@ -1,9 +1,9 @@
 #include "ui/tensor/element_grid.h"
 
 #include "core/model/text.h"
-#include "core/tensor/statistics.h"
 #include "core/tensor/tensor_math.h"
 #include "ui/look/display_text.h"
+#include "ui/look/eliding.h"
 #include "ui/look/theme.h"
 
 #include <QClipboard>
@@ -11,6 +11,36 @@
 #include <QToolTip>
 
 namespace graft {
+namespace {
+
+/// On each side of a cell's text.
+constexpr int padding = 6;
+
+/// The width of the text with each digit as wide as the widest, so that it holds for any number of that form.
+int widthOfForm(const QFontMetrics& metrics, QString text) {
+    const auto advance = [&metrics](QChar digit) { return metrics.horizontalAdvance(digit); };
+    const QChar widest = std::ranges::max(QString("0123456789"), {}, advance);
+    for (QChar& character : text)
+        if (character.isDigit())
+            character = widest;
+    return metrics.horizontalAdvance(text);
+}
+
+/// Texts of which one is at least as long as that of any element with those statistics.
+QStringList longestForms(int type, const Statistics& statistics) {
+    const ElementType& element = elementType(type);
+    if (element.kind == ElementType::Kind::Complex) {
+        const QString part = element.bits == 64 ? "-8.88888888e+88" : "-8.8888888888888888e+888";
+        return {part + part + "i"};
+    }
+    if (element.kind != ElementType::Kind::Float)
+        return {"-8888", shown(statistics.min), shown(statistics.max)};
+    const bool isDouble = type == dtype::float64;
+    const double largestInFull = std::min(statistics.magnitude(), isDouble ? 0x1p53 : 1e9);
+    return {"-0.00088888", isDouble ? "-8.8888e+888" : "-8.8888e+88", shown(formatted("-{:.1f}", largestInFull))};
+}
+
+} // namespace
 
 ElementGrid::ElementGrid() : m_editor(new QLineEdit(viewport())) {
     setObjectName("valueTable");
@@ -31,11 +61,12 @@ ElementGrid::ElementGrid() : m_editor(new QLineEdit(viewport())) {
     });
 }
 
-void ElementGrid::show(Tensor part, Slice slice, QStringList headings) {
+void ElementGrid::show(Tensor part, Slice slice, const Statistics& statistics, QStringList headings) {
     m_editor->hide();
     const bool isAlike = part.dims == m_tensor.dims;
     m_tensor = std::move(part);
     m_slice = std::move(slice);
+    m_statistics = statistics;
     m_headings = std::move(headings);
     m_count = m_tensor.type == dtype::undefined ? 0 : m_tensor.count();
     arrange();
@@ -43,22 +74,50 @@ void ElementGrid::show(Tensor part, Slice slice, QStringList headings) {
         goTo(0);
 }
 
-void ElementGrid::arrange() {
-    const TableShape table(m_tensor.dims);
-    const ElementType& type = elementType(m_tensor.type);
+int ElementGrid::widestElement() const {
     const QFontMetrics metrics = fontMetrics();
-    const auto textWidth = [&](std::size_t i) { return metrics.horizontalAdvance(shown(m_tensor.textAt(i))); };
-    int width = metrics.horizontalAdvance(type.kind == ElementType::Kind::Float ? "-0.00088888" : "-8888");
-    for (std::size_t i = 0; type.kind != ElementType::Kind::Float && i < m_count; i += m_count / 300 + 1)
-        width = std::max(width, std::min(textWidth(i), 400));
+    int width = metrics.horizontalAdvance("-8888");
+    if (m_tensor.type != dtype::string) {
+        for (const QString& form : longestForms(m_tensor.type, m_statistics))
+            width = std::max(width, widthOfForm(metrics, form));
+        return width;
+    }
+    // Texts may be of any length, so a sample sets the width and longer ones are cut.
+    constexpr std::size_t sampled = 300;
+    constexpr int widestText = 400;
+    for (std::size_t i = 0; i < m_count; i += m_count / sampled + 1)
+        width = std::max(width, metrics.horizontalAdvance(shown(m_tensor.strings[i])));
+    return std::min(width, widestText);
+}
+
+int ElementGrid::widestRowHeading() const {
+    if (!m_headings.isEmpty())
+        return widthOfForm(fontMetrics(), QString::number(rows()));
+    // A slice may run backwards along any axis.
+    Dims largest = m_slice.indexOf(0);
+    std::ranges::transform(largest, m_slice.indexOf(m_count - 1), largest.begin(), std::ranges::max);
+    if (const std::size_t across = TableShape(m_tensor.dims).across; !m_wraps && across < largest.size())
+        largest[across] = 0;
+    return widthOfForm(fontMetrics(), shown(indexText(largest)));
+}
+
+void ElementGrid::arrange() {
+    constexpr int headingMargins = 18;
+    constexpr int cellMargins = 2 * padding + 2;
+    constexpr int narrowestList = 100;
+    const TableShape table(m_tensor.dims);
     m_wraps = table.rows == 1 && m_headings.isEmpty();
     m_columns = std::max<std::size_t>(m_headings.isEmpty() ? table.columns : m_headings.size(), 1);
-    m_headingWidth = m_count == 0
-                         ? 0
-                         : 22 + metrics.horizontalAdvance(m_wraps ? shown(indexText(m_slice.indexOf(m_count - 1)))
-                                                                  : rowHeading(rows() - 1));
-    m_cell = {m_headings.size() == 1 ? std::max(viewport()->width() - m_headingWidth, 100) : width + 16,
-              metrics.height() + 5};
+    m_headingWidth = 0;
+    int width = widestElement();
+    if (m_count > 0) {
+        m_headingWidth = widestRowHeading() + headingMargins;
+        for (const std::size_t column : {std::size_t{0}, m_columns - 1})
+            width = std::max(width, widthOfForm(fontMetrics(), columnHeading(column)));
+    }
+    m_cell = {width + cellMargins, fontMetrics().height() + 5};
+    if (m_headings.size() == 1)
+        m_cell.setWidth(std::max(viewport()->width() - m_headingWidth, narrowestList));
     if (m_wraps)
         m_columns = std::clamp<std::size_t>(m_count, 1, std::min(visibleColumns(), 10));
     const auto setRange = [](QScrollBar* bar, std::size_t all, int visible) {
@@ -124,6 +183,17 @@ QString ElementGrid::columnHeading(std::size_t column) const {
                : QString::number(index);
 }
 
+QString ElementGrid::fitted(const QString& text, const QRect& cell) const {
+    const int room = std::min(cell.width(), viewport()->width() - cell.left()) - 2 * padding;
+    const QString cut = elided(QFontMetricsF(font()), text, Qt::ElideRight, room + 1);
+    // A number is whole or not there at all.
+    return cut == text || m_tensor.type == dtype::string ? cut : QString("…");
+}
+
+QString ElementGrid::drawnText(std::size_t element) const {
+    return fitted(shown(briefElement(m_tensor, element)), rectOf(element));
+}
+
 void ElementGrid::paintEvent(QPaintEvent*) {
     const Theme& theme = Theme::current();
     QPainter painter(viewport());
@@ -135,11 +205,12 @@ void ElementGrid::paintEvent(QPaintEvent*) {
     }
     const bool isFloat = elementType(m_tensor.type).kind == ElementType::Kind::Float;
     const int alignment = Qt::AlignVCenter | (m_tensor.type == dtype::string ? Qt::AlignLeft : Qt::AlignRight);
-    // A float that is cut keeps its exponent.
+    // The last column may be partly out of view, and its text goes into the part that is not.
     const auto write = [&](const QRect& cell, const QString& text, const QColor& colour, int flags) {
+        QRect inView = cell;
+        inView.setRight(std::min(cell.right(), viewport()->rect().right()));
         painter.setPen(colour);
-        painter.drawText(cell.adjusted(6, 0, -6, 0), flags,
-                         fontMetrics().elidedText(text, isFloat ? Qt::ElideMiddle : Qt::ElideRight, cell.width() - 12));
+        painter.drawText(inView.adjusted(padding, 0, -padding, 0), flags | Qt::TextDontClip, text);
     };
     const std::size_t top = verticalScrollBar()->value();
     const std::size_t left = horizontalScrollBar()->value();
@@ -150,13 +221,13 @@ void ElementGrid::paintEvent(QPaintEvent*) {
             const std::size_t at = row * m_columns + column;
             const QRect cell = rectOf(at);
             if (row == top)
-                write(cell.translated(0, -m_cell.height()), columnHeading(column), theme.dim, alignment);
+                write(cell.translated(0, -m_cell.height()), fitted(columnHeading(column), cell), theme.dim, alignment);
             if (at >= m_count)
                 continue;
             painter.fillRect(cell, theme.border);
             painter.fillRect(cell.adjusted(0, 0, -1, -1), isSelected(at) ? theme.selection : theme.panel);
-            write(cell, shown(isFloat ? briefNumber(m_tensor.numberAt(at)) : m_tensor.textAt(at)),
-                  isFloat && !std::isfinite(m_tensor.numberAt(at)) ? theme.error : theme.text, alignment);
+            write(cell, drawnText(at), isFloat && !std::isfinite(m_tensor.numberAt(at)) ? theme.error : theme.text,
+                  alignment);
             painter.setPen(theme.accent);
             if (at == m_current && hasFocus())
                 painter.drawRect(cell.adjusted(0, 0, -2, -2));
@@ -202,7 +273,13 @@ void ElementGrid::beginEditing(const QString& typed) {
     if (!onEdit || m_count == 0)
         return;
     goTo(m_current);
-    m_editor->setGeometry(rectOf(m_current).adjusted(0, 0, 30, 0));
+    // The editor has every digit of a float, which is more than the cell shows.
+    constexpr int roomToType = 30;
+    const int exactWidth = fontMetrics().horizontalAdvance(shown(m_tensor.textAt(m_current)));
+    QRect place = rectOf(m_current);
+    place.setWidth(std::min(std::max(place.width(), exactWidth) + roomToType, viewport()->width()));
+    place.moveRight(std::min(place.right(), viewport()->rect().right()));
+    m_editor->setGeometry(place);
     m_editor->setText(typed.isEmpty() ? QString::fromStdString(m_tensor.textAt(m_current)) : typed);
     if (typed.isEmpty())
         m_editor->selectAll();

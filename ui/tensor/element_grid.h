@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/tensor/slice.h"
+#include "core/tensor/statistics.h"
 
 #include <QAbstractScrollArea>
 
@@ -18,8 +19,11 @@ public:
     std::function<void(const Dims& index, const std::string& text)> onEdit;
     std::function<void(const QString&)> onRefusal;
 
-    /// `part` is what `slice` picks. With `headings`, one for each column, it is a list and not a tensor.
-    void show(Tensor part, Slice slice, QStringList headings = {});
+    /// `part` is what `slice` picks, and `statistics` are its own. With `headings`, one for each column, it is a list
+    /// and not a tensor.
+    void show(Tensor part, Slice slice, const Statistics& statistics, QStringList headings = {});
+    /// What the cell of an element reads as it is drawn. The element must be in or near the view.
+    QString drawnText(std::size_t element) const;
     const Tensor& tensor() const { return m_tensor; }
     /// Counted through the part.
     std::size_t current() const { return m_current; }
@@ -40,6 +44,9 @@ protected:
 
 private:
     void arrange();
+    int widestElement() const;
+    int widestRowHeading() const;
+    QString fitted(const QString& text, const QRect& cell) const;
     std::size_t rows() const { return (m_count + m_columns - 1) / m_columns; }
     int visibleRows() const;
     int visibleColumns() const;
@@ -52,6 +59,7 @@ private:
 
     Tensor m_tensor;
     Slice m_slice;
+    Statistics m_statistics;
     QStringList m_headings;
     std::size_t m_count = 0;
     std::size_t m_columns = 1;

@@ -8,6 +8,7 @@
 #include "ui/look/widgets.h"
 #include "ui/tensor/element_grid.h"
 #include "ui/tensor/picture_view.h"
+#include "ui/tensor/tensor_plots.h"
 
 #include <QSpinBox>
 #include <QStackedLayout>
@@ -26,7 +27,7 @@ TensorView::TensorView(bool isNarrow, QWidget* menu)
       m_plot(new Plot("Plot of the value")),
       m_top(new RowTable("Largest elements")),
       m_strip(new Plot("Histogram")),
-      m_caption(new ElidedLabel({}, Qt::ElideRight)),
+      m_caption(plainLabel({}, "dim")),
       m_statistics(plainLabel({})) {
     m_mode->setObjectName("valueMode");
     m_mode->setAccessibleName("Show as");
@@ -40,7 +41,8 @@ TensorView::TensorView(bool isNarrow, QWidget* menu)
     m_slice->setObjectName("valueSlice");
     m_slice->setAccessibleName("Slice");
     m_slice->setToolTip("A slice as in NumPy: 0, 3 or ..., :10 or 0, ::2");
-    m_caption->setProperty("role", "dim");
+    m_caption->setObjectName("valueCaption");
+    m_top->setTextElideMode(Qt::ElideRight);
     m_statistics->setObjectName("valueStatistics");
     m_statistics->setTextFormat(Qt::RichText);
     m_statistics->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
@@ -69,8 +71,8 @@ TensorView::TensorView(bool isNarrow, QWidget* menu)
         m_chosenMode = static_cast<TensorMode>(index);
         prepare();
     });
-    connect(m_item, &QSpinBox::valueChanged, this, &TensorView::prepare);
-    connect(m_slice, &QLineEdit::textEdited, this, &TensorView::prepare);
+    connect(m_item, &QSpinBox::valueChanged, this, &TensorView::takePart);
+    connect(m_slice, &QLineEdit::textEdited, this, &TensorView::takePart);
     connect(m_statistics, &QLabel::linkActivated, this, [this](const QString& link) { jumpTo(link.toULongLong()); });
 }
 
@@ -93,12 +95,15 @@ void TensorView::clear() {
     display(share(Depiction()), {}, {});
 }
 
-void TensorView::show(const StoredValue& value) {
+void TensorView::show(const StoredValue& value, const Part& part, LabelFiles labels) {
     m_value = value;
+    m_labels = std::move(labels);
     const QSignalBlocker quiet(m_item);
     m_item->setVisible(value.datum.kind == Datum::Kind::Sequence);
     m_item->setMaximum(static_cast<int>(value.datum.items.size()) - 1);
-    // A slice stays from value to value, as long as it fits.
+    m_item->setValue(part.item);
+    if (m_slice->text() != part.slice)
+        m_slice->setText(part.slice);
     try {
         [[maybe_unused]] const Slice fitting(item().tensor.dims, m_slice->text().toStdString());
     } catch (const Error&) {
@@ -107,11 +112,19 @@ void TensorView::show(const StoredValue& value) {
     prepare();
 }
 
-void TensorView::setLabels(const std::filesystem::path& path) {
-    if (std::exchange(m_labels, path) != path && m_value.summary) {
+void TensorView::setLabels(LabelFiles labels) {
+    if (labels == m_labels)
+        return;
+    if (!labels.chosen.empty())
         m_chosenMode = TensorMode::Top;
-        prepare();
-    }
+    m_labels = std::move(labels);
+    prepare();
+}
+
+void TensorView::takePart() {
+    if (onPartChosen)
+        onPartChosen({m_slice->text(), m_item->value()});
+    prepare();
 }
 
 void TensorView::prepare() {
@@ -148,26 +161,24 @@ void TensorView::prepare() {
         m_job.abandon();
         return display(share(Depiction(tensor, slice, mode, &known->statistics, {})), {}, {});
     }
-    using Result = std::tuple<Shared<Depiction>, QStringList, QString>;
+    struct Result {
+        Shared<Depiction> depiction;
+        FoundLabels found;
+    };
     m_job.start(
-        [=, labels = m_labels](const Progress& progress) -> Result {
-            const auto depiction =
-                share(Depiction(tensor, slice, mode, known ? &known->statistics : nullptr, progress));
-            try {
-                return {depiction, mode == TensorMode::Top && !labels.empty() ? readLabels(labels) : QStringList(), {}};
-            } catch (const Error& error) {
-                return {depiction, {}, shown(error.what())};
-            }
+        [=, labels = m_labels](const Progress& progress) {
+            return Result{share(Depiction(tensor, slice, mode, known ? &known->statistics : nullptr, progress)),
+                          mode == TensorMode::Top ? findLabels(labels, tensor.dims) : FoundLabels()};
         },
-        [this](const Result& result) { std::apply(std::bind_front(&TensorView::display, this), result); },
+        [this](const Result& result) { display(result.depiction, result.found.labels, shown(result.found.note)); },
         [this](const std::exception& error) { display(share(Depiction()), {}, shown(error.what())); });
 }
 
-void TensorView::display(Shared<Depiction> depiction, const QStringList& labels, const QString& trouble) {
+void TensorView::display(Shared<Depiction> depiction, const std::optional<ClassLabels>& labels, const QString& note) {
     m_depiction = std::move(depiction);
     const TensorMode mode = m_depiction->mode;
     const Datum::Kind kind = item().kind;
-    m_grid->show(m_depiction->part, m_depiction->slice,
+    m_grid->show(m_depiction->part, m_depiction->slice, m_depiction->statistics,
                  kind == Datum::Kind::Tensor ? QStringList()
                  : kind == Datum::Kind::Map  ? QStringList{"Key", "Value"}
                                              : QStringList{"Item"});
@@ -180,63 +191,38 @@ void TensorView::display(Shared<Depiction> depiction, const QStringList& labels,
                               : m_depiction->pictures.empty() ? static_cast<QWidget*>(m_plot)
                                                               : m_picture);
     m_strip->setVisible(m_isNarrow && !m_depiction->pictures.empty() && !m_depiction->histogram.counts.empty());
-    const std::size_t classes = TableShape(item().tensor.dims).columns;
-    m_caption->setText(!trouble.isEmpty() ? trouble
-                       : !labels.isEmpty() && std::cmp_not_equal(labels.size(), classes)
-                           ? shown(formatted("The file has {}, and the last axis {}.", counted(labels.size(), "label"),
-                                             counted(classes, "element")))
-                           : m_depiction->caption);
-    m_caption->setToolTip(asHtml(m_caption->text()));
+    m_caption->setText(note.isEmpty() ? m_depiction->caption : note);
     m_caption->setVisible(!m_caption->text().isEmpty());
 }
 
 void TensorView::showPlots() {
-    const Shared<Depiction> depiction = m_depiction;
-    const Histogram& histogram = depiction->histogram;
-    const auto edge = [depiction](std::size_t bin) {
-        return shown(
-            briefNumber(depiction->histogram.lowest + static_cast<double>(bin) * depiction->histogram.binWidth));
-    };
-    Plot::Content content{
-        .series = {{.colour = Theme::current().accent, .values = histogram.counts}},
-        .isBars = true,
-        .first = shown(briefNumber(depiction->statistics.lowest)),
-        .last = shown(briefNumber(depiction->statistics.highest)),
-        .textAt = [=](std::size_t bin) {
-            return QString("%1 to %2: %3")
-                .arg(edge(bin), edge(bin + 1),
-                     shown(counted(static_cast<std::uint64_t>(depiction->histogram.counts[bin]), "element")));
-        }};
-    m_strip->show(content);
-    if (depiction->mode == TensorMode::Line) {
-        Plot::Series line{.colour = Theme::current().accent};
-        for (const Reduced::Cell& cell : depiction->cells.cells) {
-            line.values.push_back(cell.highest);
-            line.lows.push_back(cell.lowest);
-        }
-        const std::size_t block = depiction->cells.blockColumns;
-        content = {.series = {std::move(line)},
-                   .first = shown(indexText(depiction->slice.indexOf(0))),
-                   .last = shown(indexText(depiction->slice.indexOf(depiction->part.count() - 1))),
-                   .textAt = [=](std::size_t k) { return depiction->textOf(k * block); },
-                   .onClick = [=, this](std::size_t k) { jumpTo(k * block); }};
-    }
-    m_plot->show(std::move(content));
+    const Plot::Content histogram = histogramPlot(m_depiction);
+    m_strip->show(histogram);
+    if (m_depiction->mode == TensorMode::Line)
+        m_plot->show(linePlot(m_depiction, std::bind_front(&TensorView::jumpTo, this)));
+    else
+        m_plot->show(histogram);
 }
 
-void TensorView::showLargest(const QStringList& labels) {
-    std::vector<RowTable::Column> columns{{"Index", labels.isEmpty() ? 0 : 100}, {"Value", 100}};
-    if (!labels.isEmpty())
+void TensorView::showLargest(const std::optional<ClassLabels>& labels) {
+    enum Column : std::uint8_t { Index, Value, Label };
+    constexpr int narrowestColumn = 60;
+    std::vector<RowTable::Column> columns{{"Index", narrowestColumn}, {"Value", narrowestColumn}};
+    if (labels)
         columns.push_back({"Label"});
-    m_top->show(columns, m_depiction->largest.size(),
-                [depiction = m_depiction, labels,
-                 across = TableShape(item().tensor.dims).across](std::size_t row, int column) -> RowTable::Cell {
-                    const std::size_t element = depiction->largest[row];
-                    const Dims index = depiction->slice.indexOf(element);
-                    if (column == 1)
-                        return {shown(depiction->part.textAt(element)), depiction->part.numberAt(element)};
-                    return {column == 0 ? shown(indexText(index)) : labels.value(index[across])};
-                });
+    const auto cellAt = [depiction = m_depiction, labels](std::size_t row, int column) -> RowTable::Cell {
+        const std::size_t element = depiction->largest[row];
+        const Dims index = depiction->slice.indexOf(element);
+        if (column == Index)
+            return {shown(indexText(index)), static_cast<double>(element)};
+        // Values sort by their rank, which is exact for integers that a double would round.
+        if (column == Value)
+            return {shown(depiction->part.textAt(element)), -static_cast<double>(row)};
+        if (!labels || !labels->names.contains(index[labels->axis]))
+            return {};
+        return {shown(labels->names.at(index[labels->axis]))};
+    };
+    m_top->show(columns, m_depiction->largest.size(), cellAt);
 }
 
 void TensorView::showStatistics() {
@@ -256,9 +242,9 @@ void TensorView::showStatistics() {
                             : figure));
     };
     if (statistics.hasRange()) {
-        add("min", isFloat ? briefNumber(statistics.lowest) : statistics.min, statistics.lowestAt);
-        add("mean", briefNumber(statistics.mean));
-        add("max", isFloat ? briefNumber(statistics.highest) : statistics.max, statistics.highestAt);
+        add("min", statistics.min, statistics.lowestAt);
+        add("mean", statistics.meanText);
+        add("max", statistics.max, statistics.highestAt);
         add("std", briefNumber(statistics.deviation));
         add("zeros", std::to_string(statistics.zeros));
     }

@@ -3,6 +3,7 @@
 #include "core/debug/value_store.h"
 #include "core/document/job.h"
 #include "ui/tensor/depiction.h"
+#include "ui/tensor/value_labels.h"
 
 #include <QWidget>
 
@@ -25,11 +26,22 @@ public:
     /// A narrow one starts with pictures. `menu` ends its row of controls.
     TensorView(bool isNarrow, QWidget* menu);
 
+    /// The part of a value that the user has asked to see.
+    struct Part {
+        QString slice;
+        /// Of a sequence; -1 lists them all.
+        int item = -1;
+    };
+
+    std::function<void(const Part&)> onPartChosen;
+
     ElementGrid& grid() const { return *m_grid; }
-    void show(const StoredValue& value);
+    /// A slice that does not fit the data is left out.
+    void show(const StoredValue& value, const Part& part, LabelFiles labels);
     /// Lets go of the data.
     void clear();
-    void setLabels(const std::filesystem::path& path);
+    /// For the value in view. A newly chosen file brings up the largest elements.
+    void setLabels(LabelFiles labels);
     /// The slice or item in view.
     Datum shownPart() const;
     bool busy() const { return m_job.busy(); }
@@ -37,10 +49,11 @@ public:
 private:
     const Datum& item() const;
     void prepare();
-    void display(Shared<Depiction> depiction, const QStringList& labels, const QString& trouble);
+    void takePart();
+    void display(Shared<Depiction> depiction, const std::optional<ClassLabels>& labels, const QString& note);
     void showStatistics();
     void showPlots();
-    void showLargest(const QStringList& labels);
+    void showLargest(const std::optional<ClassLabels>& labels);
     void jumpTo(std::size_t element);
 
     bool m_isNarrow;
@@ -58,7 +71,7 @@ private:
 
     StoredValue m_value;
     std::optional<TensorMode> m_chosenMode;
-    std::filesystem::path m_labels;
+    LabelFiles m_labels;
     Shared<Depiction> m_depiction = share(Depiction());
     Job m_job;
 };

@@ -10,7 +10,6 @@
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 #include "ui/tensor/element_grid.h"
-#include "ui/tensor/tensor_view.h"
 
 #include <QFileDialog>
 #include <QStylePainter>
@@ -64,6 +63,7 @@ ValuesPanel::ValuesPanel(bool isNarrow)
         fillMenu(*menu);
         menu->popup(m_more->mapToGlobal(QPoint(0, m_more->height())));
     });
+    m_view->onPartChosen = [this](const TensorView::Part& part) { m_parts[workspace()][m_id] = part; };
     m_view->grid().onRefusal = [this](const QString& text) { Q_EMIT workspace()->notice(text, true); };
 
     auto* absence = new QVBoxLayout(m_absence);
@@ -92,8 +92,9 @@ void ValuesPanel::attach(Workspace& workspace) {
     watch(workspace.shownValue(), &ShownValue::choicesChanged, [this] { listChoices(); });
     watch(workspace.document(), &Document::changed, [this] { listChoices(); });
     watch(workspace.shownValue(), &ShownValue::changed, [this] { showValue(); });
-    watch(workspace.run(), &RunController::settingsChanged,
-          [this, &workspace] { m_view->setLabels(workspace.run().settings().labels); });
+    watch(workspace.run(), &RunController::settingsChanged, [this] { m_view->setLabels(labelFiles()); });
+    if (m_parts.try_emplace(&workspace).second)
+        connect(&workspace, &QObject::destroyed, this, [this, closed = &workspace] { m_parts.erase(closed); });
     if (!m_isNarrow)
         watch(workspace, &Workspace::valueRequested, [this] { Q_EMIT wantsToBeSeen(); });
 }
@@ -115,9 +116,8 @@ void ValuesPanel::refresh() {
     if (m_viewed)
         m_viewed->setViewed(this, m_isNarrow || isVisible());
     m_key = {};
+    m_id = {};
     m_view->clear();
-    if (workspace())
-        m_view->setLabels(workspace()->run().settings().labels);
     listChoices();
     showValue();
 }
@@ -166,8 +166,20 @@ void ValuesPanel::showValue() {
     m_view->grid().onEdit = nullptr;
     if (value.datum.kind == Datum::Kind::Tensor && !m_viewed->showsReals())
         m_view->grid().onEdit = std::bind_front(&ValuesPanel::editElement, this);
-    if (std::exchange(m_key, value.key) != value.key)
-        m_view->show(value);
+    // Two values that are computed alike have the same key.
+    if (m_key == value.key && m_id == m_viewed->id())
+        return;
+    m_key = value.key;
+    m_id = m_viewed->id();
+    m_view->show(value, m_parts[workspace()][m_id], labelFiles());
+}
+
+LabelFiles ValuesPanel::labelFiles() const {
+    return labelFilesOf(workspace()->model(), workspace()->document().path(), workspace()->run().settings(), m_id);
+}
+
+void ValuesPanel::setLabels(ValueId id, const std::filesystem::path& path) {
+    workspace()->run().changeSettings([&](RunSettings& settings) { settings.valueLabels[id] = path; });
 }
 
 void ValuesPanel::editElement(const Dims& index, const std::string& text) {
@@ -206,11 +218,13 @@ void ValuesPanel::fillMenu(QMenu& menu) {
     reals->setChecked(m_viewed->showsReals());
     reals->setEnabled(m_viewed->isQuantised());
     menu.addAction("&Labels from a file…", this, [=, this] {
-        const QString path = QFileDialog::getOpenFileName(this, "Labels, one a line", pathText(work->userFolder()),
-                                                          "Text (*.txt *.labels *.names);;All files (*)");
+        const QString path =
+            QFileDialog::getOpenFileName(this, "Labels: one a line, or a config.json", pathText(work->userFolder()),
+                                         "Labels (*.txt *.labels *.names *.json);;All files (*)");
         if (!path.isEmpty())
-            work->run().changeSettings([&path](RunSettings& settings) { settings.labels = toPath(path); });
+            setLabels(id, toPath(path));
     });
+    menu.addAction("&No labels", this, [=, this] { setLabels(id, {}); })->setEnabled(labelFiles() != LabelFiles());
     menu.addSeparator();
     menu.addAction(isWatched(*work, id) ? "Stop &watching" : "&Watch", this, [=] { toggleWatch(*work, id); });
     menu.addAction("&Overwrite for this run…", this, [=, this] { askToOverwrite(*work, id, window()); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/tensor/tensor_view.h"
 #include "ui/workspace/panel.h"
 
 class QComboBox;
@@ -7,8 +8,6 @@ class QLabel;
 class QPushButton;
 
 namespace graft {
-
-class TensorView;
 
 /// The workspace's shown value: which one it is, its data, and what can be done with that.
 class ValuesPanel : public Panel {
@@ -25,6 +24,8 @@ protected:
 private:
     void listChoices();
     void showValue();
+    LabelFiles labelFiles() const;
+    void setLabels(ValueId id, const std::filesystem::path& path);
     void fillMenu(QMenu& menu);
     void editElement(const Dims& index, const std::string& text);
 
@@ -38,6 +39,9 @@ private:
     TensorView* m_view;
     /// Of what the view has.
     Hash m_key;
+    ValueId m_id;
+    /// The slices that the user has set, for each value of each open model.
+    std::map<const Workspace*, std::map<ValueId, TensorView::Part>> m_parts;
     QPointer<ShownValue> m_viewed;
 };
 

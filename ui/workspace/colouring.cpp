@@ -18,7 +18,7 @@ std::optional<Tint> ofStatistics(Colouring colouring, const Statistics& statisti
         return std::nullopt;
     // From 0.1 to where float16 ends.
     const double digits = std::log10(std::max(statistics.magnitude(), 1e-30));
-    return Tint{digits, heatColour((digits + 1) / 5.8), QString("±%1").arg(statistics.magnitude(), 0, 'g', 3)};
+    return Tint{digits, heatColour((digits + 1) / 5.8), shown(magnitudeText(statistics))};
 }
 
 using NodeTints = std::unordered_map<NodeId, Tint>;
@@ -121,11 +121,14 @@ Marks::Range rangeLabel(const SeenValue& seen) {
     const Statistics& statistics = seen.summary->statistics;
     const std::string& elements = seen.summary->elements;
     const bool isBad = statistics.nans + statistics.infinities > 0;
-    const QString text = isBad                                                  ? (statistics.nans > 0 ? "NaN" : "Inf")
-                         : !elements.empty() && elements.size() <= longestSpelt ? shown(elements)
-                         : statistics.hasRange()
-                             ? QString("%1 … %2").arg(statistics.lowest, 0, 'g', 3).arg(statistics.highest, 0, 'g', 3)
-                             : QString();
+    const bool hasOneNumber = !elements.empty() && statistics.hasRange() && !elements.contains(',');
+    QString text;
+    if (isBad)
+        text = statistics.nans > 0 ? "NaN" : "Inf";
+    else if (hasOneNumber || (!elements.empty() && elements.size() <= longestSpelt))
+        text = shown(elements);
+    else if (statistics.hasRange())
+        text = shown(rangeText(statistics));
     return {(seen.isOverwritten ? "≔ " : "") + text, seen.isStale, isBad};
 }
 
