@@ -179,7 +179,9 @@ LabelFiles ValuesPanel::labelFiles() const {
 }
 
 void ValuesPanel::setLabels(ValueId id, const std::filesystem::path& path) {
-    workspace()->run().changeSettings([&](RunSettings& settings) { settings.valueLabels[id] = path; });
+    // The same file may be chosen again after it was mended. Letting go of it first has both panels read it anew.
+    for (const std::filesystem::path& file : {std::filesystem::path(), path})
+        workspace()->run().changeSettings([&](RunSettings& settings) { settings.valueLabels[id] = file; });
 }
 
 void ValuesPanel::editElement(const Dims& index, const std::string& text) {
