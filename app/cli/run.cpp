@@ -6,6 +6,7 @@
 #include "core/model/naming.h"
 #include "core/run/inputs.h"
 #include "core/run/run_session.h"
+#include "core/run/size_search.h"
 #include "core/tensor/statistics.h"
 
 #include "core/debug/reproducer.h"
@@ -59,10 +60,15 @@ private:
     bool isInner(ValueId id) const { return m_model.value(id).graph != m_model.main(); }
 
     ExitCode runSet(const InputSpec& spec, const fs::path& output) {
-        const Inputs inputs = makeInputs(m_model, m_shapes, spec);
-        if (spec.givesAny())
-            for (const ValueId id : inputs.generated)
-                printMessage(formatted("note: \"{}\" was not given, so it is generated.", nameOf(id)));
+        // A reproducer is asked for in order to keep a failure.
+        if (!m_arguments.reproducer.empty())
+            return runOn(makeInputs(m_model, m_shapes, spec), output);
+        return atRunnableSizes(m_model, spec, {}, [&](const InputSpec& sized) {
+            return runOn(makeInputs(m_model, m_shapes, sized), output);
+        });
+    }
+
+    ExitCode runOn(const Inputs& inputs, const fs::path& output) {
         std::vector<ValueId> outer = m_wanted;
         std::erase_if(outer, [this](ValueId id) { return isInner(id); });
         Debugger debugger(m_worker);

@@ -4,6 +4,7 @@
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/run/engine_swap.h"
+#include "core/run/size_search.h"
 
 namespace graft {
 
@@ -79,8 +80,12 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
 
 Comparison compareModels(const Model& first, const Model& second, const CompareOptions& options,
                          const Progress& progress, bool isSecondReference) {
-    WorkerClient worker;
-    return Lockstep(first, second, worker, options, {.isSecondReference = isSecondReference}, progress).run(progress);
+    return atRunnableSizes(first, options.inputs, progress, [&](const InputSpec& inputs) {
+        CompareOptions sized = options;
+        sized.inputs = inputs;
+        WorkerClient worker;
+        return Lockstep(first, second, worker, sized, {.isSecondReference = isSecondReference}, progress).run(progress);
+    });
 }
 
 Comparison compareWithEngine(const Model& model, const CompareOptions& options, const Progress& progress) {
@@ -92,7 +97,9 @@ Comparison compareWithEngine(const Model& model, const CompareOptions& options, 
     return compareModels(model, model, options, progress);
 }
 
-Comparison compareWithOptimised(const Model& model, const CompareOptions& options, const Progress& progress) {
+namespace {
+
+Comparison compareWithOptimisedAt(const Model& model, const CompareOptions& options, const Progress& progress) {
     using enum RuntimeOptions::Optimisation;
     WorkerClient worker;
     RuntimeOptions runtime = options.runtime.on({});
@@ -108,6 +115,16 @@ Comparison compareWithOptimised(const Model& model, const CompareOptions& option
             formatted("Only {} of {} are left in the optimised model. The level \"extended\" keeps more.",
                       comparison.values.size(), counted(comparison.values.size() + comparison.unmatched, "value")));
     return comparison;
+}
+
+} // namespace
+
+Comparison compareWithOptimised(const Model& model, const CompareOptions& options, const Progress& progress) {
+    return atRunnableSizes(model, options.inputs, progress, [&](const InputSpec& inputs) {
+        CompareOptions sized = options;
+        sized.inputs = inputs;
+        return compareWithOptimisedAt(model, sized, progress);
+    });
 }
 
 } // namespace graft

@@ -1,5 +1,7 @@
 #include "core/document/run_engine.h"
 
+#include "core/run/size_search.h"
+
 #include <QElapsedTimer>
 
 namespace graft {
@@ -36,8 +38,15 @@ RunEngine::Report RunEngine::perform(const Setup& setup, const std::function<voi
     Report report;
     try {
         catchUp(setup, progress);
-        if (work)
-            work(*this, progress);
+        atRunnableSizes(m_model, setup.inputs, progress, [&](const InputSpec& spec) {
+            if (spec.dims != setup.inputs.dims) {
+                m_plain.reset();
+                m_inputs = makeInputs(m_model, m_shapes, splitIntoSets(spec).front());
+                m_debugger->load(m_model, m_shapes, m_inputs.data, {}, {progress.stop});
+            }
+            if (work)
+                work(*this, progress);
+        });
     } catch (const Cancelled&) {
         report.wasCancelled = true;
     } catch (const RunError& error) {

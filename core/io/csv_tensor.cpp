@@ -5,6 +5,7 @@
 #include "core/model/text.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace graft {
 namespace {
@@ -32,8 +33,8 @@ std::string numberText(std::string_view cell, char separator) {
 /// Without the empty cells that a spreadsheet adds at the end.
 std::vector<std::string> cellsOf(std::string_view line, char separator) {
     std::vector<std::string> cells;
-    for (const std::string_view cell : splitList(line, separator))
-        cells.push_back(numberText(cell, separator));
+    for (const auto cell : std::views::split(line, separator))
+        cells.push_back(numberText(trimmed(std::string_view(cell)), separator));
     if (separator == ' ')
         std::erase(cells, "");
     while (!cells.empty() && cells.back().empty())
@@ -49,7 +50,10 @@ Tensor parseCsvTensor(const std::string& bytes, const std::string& source) {
     bool areAllIntegers = true;
     std::int64_t rows = 0;
     std::int64_t columns = 0;
-    const std::vector<TextLine> lines = textLines(bytes, source);
+    std::vector<TextLine> lines = splitLines(decodedText(bytes, source));
+    // NumPy writes a comment with a space after the mark. A spreadsheet's "#DIV/0!" has none, and must be refused.
+    std::erase_if(lines,
+                  [](const TextLine& line) { return trimmed(line.text).empty() || line.text.starts_with("# "); });
     for (const TextLine& line : lines) {
         const std::vector<std::string> cells = cellsOf(line.text, separatorOf(lines.front().text));
         if (cells.empty())

@@ -118,3 +118,19 @@ def test_a_real_decoder_given_only_tokens_gives_the_right_logits(graft, shared, 
 )
 def test_a_made_up_length_is_one_at_which_the_model_runs(graft, tmp_path, nodes):
     graft("run", write_model(tmp_path, f"g (float[batch, length] x) => (float[?, ?] y) {{ {nodes} }}"))
+
+
+PICKS = "g (float[batch, length] x) => (float[?, ?] y) <int64[1, 1] at = {%d}> { y = GatherElements <axis = 1> (x, at) }"
+
+
+@pytest.mark.parametrize("command", [["run"], ["run", "--step"], ["compare", "--optimised"]])
+def test_a_length_that_only_a_kernel_knows_is_found_by_trying(graft, tmp_path, command):
+    model = write_model(tmp_path, PICKS % 50)
+    assert "does not run at length=1, so inputs are made up at length=96" in graft(*command, model).stderr
+    assert "GatherElements" in graft.refuses(*command, model, "--dim", "length=1")
+
+
+def test_longer_inputs_do_not_hide_that_the_other_model_fails(graft, tmp_path):
+    first = write_model(tmp_path, PICKS % 0).rename(tmp_path / "first.onnx")
+    result = graft.start("compare", first, write_model(tmp_path, PICKS % 5))
+    assert result.returncode != 0 and "GatherElements" in result.stderr and "made up at" not in result.stderr

@@ -61,6 +61,9 @@ private Q_SLOTS:
     void remembersTypedInputs();
     void readsRunSettingsOfFormat1();
 
+    // inputs_test.cpp
+    void saysWhichInputsAreDerivedAndWhichMadeUp();
+
     // profile_test.cpp
     void profilesAnUnsavedEditAndSharesTheSelection();
     void keepsTheRooflinesLegendOffItsDots();

@@ -3,7 +3,7 @@
 #include "core/io/pending_file.h"
 #include "core/model/error.h"
 #include "core/model/text.h"
-#include "ui/workspace/exif_orientation.h"
+#include "ui/workspace/picture_tags.h"
 
 #include <QBuffer>
 #include <QImageReader>
@@ -40,6 +40,12 @@ void refuseDeepNetpbm(const QByteArray& bytes) {
         fail("Graft reads PGM and PPM files of 8 bits, and this has more. Save it as PNG or TIFF.");
 }
 
+/// With a reader of its own, since Qt counts the pages of a TIFF only from the start of its device.
+int pageCount(QByteArray bytes) {
+    QBuffer buffer(&bytes);
+    return QImageReader(&buffer).imageCount();
+}
+
 QImage decode(const std::filesystem::path& path, std::vector<std::string>& notes) {
     QByteArray bytes = QByteArray::fromStdString(readFile(path));
     refuseDeepNetpbm(bytes);
@@ -50,8 +56,8 @@ QImage decode(const std::filesystem::path& path, std::vector<std::string>& notes
     if (!reader.canRead())
         fail("It is not a picture in a format that Graft reads: PNG, JPEG, TIFF, WebP, BMP, GIF, PGM or PPM.");
     const QSize size = reader.size();
-    const int pages = reader.imageCount();
     QImage image = reader.read();
+    requireWholeTiff(image, bytes);
     if (image.isNull()) {
         constexpr std::int64_t bytesPerPixel = 4;
         if (bytesPerPixel * size.width() * size.height() > std::int64_t{mostMegabytes} << 20)
@@ -60,7 +66,7 @@ QImage decode(const std::filesystem::path& path, std::vector<std::string>& notes
         fail("It is damaged, or is a kind of {} file that Graft cannot decode.",
              reader.format().toUpper().toStdString());
     }
-    if (pages > 1)
+    if (const int pages = pageCount(bytes); pages > 1)
         notes.push_back(formatted("holds {}, and the first is used", counted(pages, "picture")));
     return withExifOrientation(image, bytes);
 }

@@ -1,4 +1,7 @@
-#include "ui/workspace/exif_orientation.h"
+#include "ui/workspace/picture_tags.h"
+
+#include "core/model/error.h"
+#include "core/model/text.h"
 
 #include <QTransform>
 #include <QtEndian>
@@ -34,20 +37,32 @@ QByteArrayView exifChunk(QByteArrayView file) {
     return {};
 }
 
-/// From 1 to 8, or 0 if there is none. EXIF data is laid out as a TIFF file.
-qsizetype orientationIn(QByteArrayView exif) {
-    constexpr qsizetype orientationTag = 0x0112;
+enum class Tag : std::uint16_t {
+    BitsPerSample = 258,
+    Orientation = 274,
+    SamplesPerPixel = 277,
+    ExtraSamples = 338,
+    SampleFormat = 339,
+};
+
+/// The first 16-bit number of a tag of the first picture, or 0 if there is none. EXIF data is laid out as TIFF is.
+qsizetype tagIn(QByteArrayView tiff, Tag tag) {
     constexpr qsizetype entrySize = 12;
+    constexpr qsizetype countOffset = 4;
     constexpr qsizetype valueOffset = 8;
-    if (constexpr QByteArrayView jpegMarker("Exif\0\0", 6); exif.startsWith(jpegMarker))
-        exif = exif.sliced(jpegMarker.size());
-    const bool isBigEndian = exif.startsWith("MM");
-    const qsizetype directory = numberAt<quint32>(exif, 4, isBigEndian);
-    const qsizetype entries = numberAt<quint16>(exif, directory, isBigEndian);
+    constexpr qsizetype mostInEntry = 2;
+    if (constexpr QByteArrayView jpegMarker("Exif\0\0", 6); tiff.startsWith(jpegMarker))
+        tiff = tiff.sliced(jpegMarker.size());
+    const bool isBigEndian = tiff.startsWith("MM");
+    const qsizetype directory = numberAt<quint32>(tiff, 4, isBigEndian);
+    const qsizetype entries = numberAt<quint16>(tiff, directory, isBigEndian);
     for (qsizetype index = 0; index < entries; ++index) {
         const qsizetype entry = directory + 2 + index * entrySize;
-        if (numberAt<quint16>(exif, entry, isBigEndian) == orientationTag)
-            return numberAt<quint16>(exif, entry + valueOffset, isBigEndian);
+        if (numberAt<quint16>(tiff, entry, isBigEndian) != std::to_underlying(tag))
+            continue;
+        const bool isInEntry = numberAt<quint32>(tiff, entry + countOffset, isBigEndian) <= mostInEntry;
+        const qsizetype value = entry + valueOffset;
+        return numberAt<quint16>(tiff, isInEntry ? value : numberAt<quint32>(tiff, value, isBigEndian), isBigEndian);
     }
     return 0;
 }
@@ -62,12 +77,26 @@ QImage withExifOrientation(const QImage& image, QByteArrayView file) {
     static const std::map<qsizetype, Turn> turns{{2, {true, 0}},   {3, {false, 180}}, {4, {true, 180}},
                                                  {5, {true, 270}}, {6, {false, 90}},  {7, {true, 90}},
                                                  {8, {false, 270}}};
-    const auto found = turns.find(orientationIn(exifChunk(file)));
+    const auto found = turns.find(tagIn(exifChunk(file), Tag::Orientation));
     if (found == turns.end())
         return image;
     const auto [mirrorsFirst, degrees] = found->second;
     const QImage mirrored = mirrorsFirst ? image.transformed(QTransform::fromScale(-1, 1)) : image;
     return mirrored.transformed(QTransform().rotate(degrees));
+}
+
+void requireWholeTiff(const QImage& image, QByteArrayView file) {
+    if (!file.startsWith(QByteArrayView("II*\0", 4)) && !file.startsWith(QByteArrayView("MM\0*", 4)))
+        return;
+    constexpr qsizetype signedFormat = 2;
+    const bool isSigned = tagIn(file, Tag::SampleFormat) == signedFormat;
+    const bool hasAlpha = tagIn(file, Tag::ExtraSamples) != 0;
+    const qsizetype bits = tagIn(file, Tag::BitsPerSample);
+    const bool keptDepth = bits <= 8 || image.format() == QImage::Format_Grayscale16 || image.depth() >= 64;
+    if (isSigned || !keptDepth || (hasAlpha && !image.isNull() && !image.hasAlphaChannel()))
+        fail("Graft cannot decode all of this kind of TIFF, with {} of {} {}bits{}. Save it as PNG or as a .npy array.",
+             counted(tagIn(file, Tag::SamplesPerPixel), "channel"), bits, isSigned ? "signed " : "",
+             hasAlpha ? " and transparency" : "");
 }
 
 } // namespace graft
