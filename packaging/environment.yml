@@ -33,3 +33,5 @@ dependencies:
   - numpy=2.4
   - pytest=9.1
   - mypy=2.3
+  - ruff=0.16
+  - pillow=12
