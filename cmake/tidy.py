@@ -1,4 +1,4 @@
-"""Run clang-tidy on every source file of a build, or on those whose path holds one of the given words.
+"""Run clang-tidy on every source file of a build, or on the folders in which a file's path holds one of the words.
 
 Usage: tidy.py BUILD [WORD...]
 
@@ -8,6 +8,7 @@ file would take most of the time, so each is compiled again for Clang.
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -40,24 +41,34 @@ def run(command: list[str]) -> bool:
     return result.returncode == 0
 
 
+def sources_in(unit: Path, build: Path) -> list[str]:
+    """The project's files that a unit of compilation holds. CMake's unity files include the sources of one folder."""
+    if build not in unit.parents:
+        return [str(unit)]
+    if unit.parent.name != "Unity":
+        return []
+    included = re.findall(r'^#include "(.*)"$', unit.read_text(), re.MULTILINE)
+    return [source for source in included if build not in Path(source).parents]
+
+
 def main(build: Path, words: list[str]) -> int:
     precompile: dict[str, list[str]] = {}
     checks: dict[str, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
-        if build in source.parents or (words and not any(word in str(source) for word in words)):
+        if not any(word in path for path in sources_in(source, build) for word in words or [""]):
             continue
         flags, header = flags_and_header(entry["command"])
         if header:
             compiled = f"{header}.clang"
             precompile[header] = ["clang-22", *flags, "-fpch-instantiate-templates", "-x", "c++-header", header, "-o", compiled]
             flags = [*flags, "-include-pch", compiled]
-        checks[str(source)] = ["clang-tidy", "--quiet", str(source), "--", *flags]
+        checks[str(source)] = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--", *flags]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         if not all(list(pool.map(run, precompile.values()))):
             return 1
         failures = list(pool.map(run, checks.values())).count(False)
-    print(f"clang-tidy: {len(checks)} files, {failures} with findings")
+    print(f"clang-tidy: {len(checks)} units, {failures} with findings")
     return 1 if failures or not checks else 0
 
 

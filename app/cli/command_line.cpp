@@ -3,6 +3,7 @@
 #include "app/cli/subcommands.h"
 #include "app/window_app.h"
 #include "core/edit/command.h"
+#include "core/io/output_guard.h"
 #include "core/io/text_lines.h"
 #include "core/model/text.h"
 #include "core/ops/declared_ops.h"
@@ -320,11 +321,14 @@ int runHeadless(const Parser& parser, char** argv) {
         application = std::make_unique<QCoreApplication>(count, argv);
     }
     useStandardNumbers();
+    const OutputGuard guard;
     for (const std::string& mistake : declareKeptOps())
         printMessage("warning: a kept op declaration is left out. " + mistake);
     std::ranges::for_each(parser.opFiles, declareOpsFrom);
-    for (const std::string& path : parser.pluginFiles)
+    for (const std::string& path : parser.pluginFiles) {
+        OutputGuard::noteRead(path);
         usePlugin(readPlugin(path));
+    }
     const ExitCode code = parser.handler(parser.arguments);
     if (std::fflush(stdout) != 0)
         fail("Cannot write to standard output.");

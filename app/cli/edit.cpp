@@ -68,8 +68,10 @@ ExitCode editAndSave(Model model, const Arguments& arguments) {
     const WeightLayout layout = !arguments.externalData   ? WeightLayout::AsTheyAre
                                 : *arguments.externalData ? WeightLayout::DataFile
                                                           : WeightLayout::OneFile;
-    saveModel(withTrueDeclarations(editor.model(), editor.shapes()), arguments.output,
-              {.origin = arguments.model, .layout = layout});
+    const SaveResult saved = saveModel(withTrueDeclarations(editor.model(), editor.shapes()), arguments.output,
+                                       {.origin = arguments.model, .layout = layout});
+    if (!saved.unusedDataFiles.empty())
+        printMessage("note: " + saved.unusedDataFiles);
     if (formatByName(arguments.output) == ModelFormat::OnnxText &&
         formatByName(arguments.model) != ModelFormat::OnnxText)
         printMessage("note: text leaves out the notes and metadata of nodes and values.");

@@ -1,6 +1,7 @@
 #include "app/cli/reports.h"
 #include "app/cli/subcommands.h"
 #include "core/io/open.h"
+#include "core/io/output_guard.h"
 #include "core/io/pending_file.h"
 #include "core/model/text.h"
 #include "core/profile/profile_files.h"
@@ -56,6 +57,22 @@ void printSweep(const SizeSweep& sweep) {
     printTable(rows, "");
 }
 
+/// Refuses before the measurement what could not be written after it.
+void requireDistinctOutputs(const Arguments& arguments) {
+    const std::pair<const char*, const std::string&> outputs[] = {
+        {"--trace", arguments.trace}, {"--csv", arguments.csv}, {"--save-optimised", arguments.optimisedModel}};
+    std::map<std::filesystem::path, const char*> optionOfFile;
+    for (const auto& [option, path] : outputs) {
+        if (path.empty() || isStream(path))
+            continue;
+        OutputGuard::requireNotRead(path);
+        const auto [first, isNew] =
+            optionOfFile.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path)), option);
+        if (!isNew)
+            fail("{} and {} both name {}. Give each a file of its own.", first->second, option, path);
+    }
+}
+
 } // namespace
 
 ExitCode profile(const Arguments& arguments) {
@@ -73,6 +90,7 @@ ExitCode profile(const Arguments& arguments) {
     }
     const Shared<Baseline> baseline =
         arguments.baseline.empty() ? nullptr : share(readBaseline(arguments.baseline, model));
+    requireDistinctOutputs(arguments);
     if (baseline && arguments.imported.empty())
         requireSameSizes(setupOfProfile(model, options), baseline->setup);
     const Profile measured = arguments.imported.empty() ? profileModel(model, options)

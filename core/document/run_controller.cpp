@@ -316,10 +316,12 @@ void RunController::overwrite(ValueId id, std::function<Datum(const Datum&)> cha
 }
 
 void RunController::saveReproducer(NodeId id, const std::filesystem::path& folder) {
-    errand([=](RunEngine& engine,
-               const Progress& progress) { graft::saveReproducer(engine.debugger(), id, folder, progress); },
-           QString::fromStdString(
-               formatted("{} and its inputs are in {}.", describe(m_document.model(), id), folder.string())));
+    const auto save = [id, folder, sources = m_document.sources()](RunEngine& engine, const Progress& progress) {
+        const OutputGuard guard(sources);
+        graft::saveReproducer(engine.debugger(), id, folder, progress);
+    };
+    errand(save, QString::fromStdString(
+                     formatted("{} and its inputs are in {}.", describe(m_document.model(), id), folder.string())));
 }
 
 NodeId RunController::currentNode() const {

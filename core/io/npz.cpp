@@ -1,4 +1,5 @@
 #include "core/io/npy.h"
+#include "core/io/pending_file.h"
 #include "core/model/error.h"
 
 #include <zip.h>
@@ -8,26 +9,19 @@
 namespace graft {
 namespace {
 
-using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+using ZipBuffer = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
 
-Archive openArchive(const std::filesystem::path& path, int flags) {
-    int code = 0;
-    Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
-    if (!archive) {
-        zip_error_t error;
-        zip_error_init_with_code(&error, code);
-        const std::string cause = zip_error_strerror(&error);
-        zip_error_fini(&error);
-        fail("Cannot open {}: {}.", path.string(), cause);
-    }
-    return archive;
-}
+/// Builds the archive in memory, since libzip would write a file by its own rules and not by those of PendingFile.
+ZipBuffer zipOf(const NamedTensors& tensors, const std::filesystem::path& path) {
+    ZipBuffer buffer(zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+    std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open_from_source(buffer.get(), ZIP_TRUNCATE, nullptr),
+                                                           zip_discard);
+    if (!archive)
+        throw std::bad_alloc();
+    // The archive frees its buffer when it is closed, and the buffer must outlive it.
+    zip_source_keep(buffer.get());
 
-} // namespace
-
-void writeNpz(const std::filesystem::path& path, const NamedTensors& tensors) {
     std::list<std::string> contents;
-    Archive archive = openArchive(path, ZIP_CREATE | ZIP_TRUNCATE);
     for (const auto& [name, tensor] : tensors) {
         const std::string& bytes = contents.emplace_back(toNpy(tensor, name));
         zip_source_t* source = zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0);
@@ -41,6 +35,24 @@ void writeNpz(const std::filesystem::path& path, const NamedTensors& tensors) {
     if (zip_close(archive.get()) != 0)
         fail("Cannot write {}: {}.", path.string(), zip_strerror(archive.get()));
     std::ignore = archive.release();
+    return buffer;
+}
+
+} // namespace
+
+void writeNpz(const std::filesystem::path& path, const NamedTensors& tensors) {
+    if (tensors.empty())
+        fail("Cannot write {}: there is no tensor to put into it.", path.string());
+    PendingFile file(path);
+    const ZipBuffer zip = zipOf(tensors, path);
+    std::string piece(1 << 20, '\0');
+    zip_source_open(zip.get());
+    while (const zip_int64_t got = zip_source_read(zip.get(), piece.data(), piece.size())) {
+        if (got < 0)
+            fail("Cannot write {}: {}.", path.string(), zip_error_strerror(zip_source_error(zip.get())));
+        file.write(std::string_view(piece).substr(0, static_cast<std::size_t>(got)));
+    }
+    file.commit();
 }
 
 } // namespace graft

@@ -120,7 +120,9 @@ def test_a_made_up_length_is_one_at_which_the_model_runs(graft, tmp_path, nodes)
     graft("run", write_model(tmp_path, f"g (float[batch, length] x) => (float[?, ?] y) {{ {nodes} }}"))
 
 
-PICKS = "g (float[batch, length] x) => (float[?, ?] y) <int64[1, 1] at = {%d}> { y = GatherElements <axis = 1> (x, at) }"
+PICKS = (
+    "g (float[batch, length] x) => (float[?, ?] y) <int64[1, 1] at = {%d}> { y = GatherElements <axis = 1> (x, at) }"
+)
 
 
 @pytest.mark.parametrize("command", [["run"], ["run", "--step"], ["compare", "--optimised"]])

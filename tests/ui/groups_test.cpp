@@ -1,11 +1,14 @@
 #include "core/document/sample_model.h"
+#include "core/io/model_state.h"
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
 #include "core/model/naming.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
+#include "ui/look/settings.h"
 
 #include <QInputDialog>
+#include <QJsonDocument>
 #include <QTreeView>
 
 namespace graft::testing {
@@ -150,6 +153,24 @@ void WindowTest::readsAViewOfFormat1() {
     QVERIFY(user.workspace().choices().hidesShapeArithmetic);
     QCOMPARE(user.places().at(BoxKey::sink(findValue(model, {}, "y"))).center().x(),
              user.box("end").rect.center().x() + 40);
+}
+
+void WindowTest::opensTheViewAndSettingsOfARelease() {
+    const std::filesystem::path release = GRAFT_SOURCE_DIR "/tests/fixtures/release-cde4902";
+    const std::filesystem::path path = *m_folder / "model.onnx";
+    writeFile(path, readFile(release / "model.onnx"));
+    const QByteArray view = QByteArray::fromStdString(readFile(release / "view.json"));
+    writeModelState("views", path, 1, QJsonDocument::fromJson(view).object());
+    const std::filesystem::path settingsFile = toPath(Settings().fileName());
+    std::filesystem::create_directories(settingsFile.parent_path());
+    writeFile(settingsFile, readFile(release / "graft.ini"));
+
+    Driver user(path);
+    QCOMPARE(groupBox(user, "group 1").subtitle, "3 nodes");
+    QVERIFY(user.workspace().choices().hidesShapeArithmetic);
+    QCOMPARE(Settings().value("theme"), "Dark");
+    QVERIFY(Settings().value("recentFiles").toStringList().contains("/example/model.onnx"));
+    QVERIFY(user.find("Run inputs").isVisible());
 }
 
 void WindowTest::addsANodeClearOfTheFrameBelow() {

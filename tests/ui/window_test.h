@@ -36,6 +36,7 @@ private Q_SLOTS:
     void editsAcrossAFoldedGroup();
     void bringsGroupsPositionsAndTheViewBack();
     void readsAViewOfFormat1();
+    void opensTheViewAndSettingsOfARelease();
     void addsANodeClearOfTheFrameBelow();
     void hidesShapeArithmetic();
     void tracesFocusesAndGoesBack();

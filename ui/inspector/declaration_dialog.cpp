@@ -90,7 +90,7 @@ private:
     void keep() {
         std::vector<OpDef> ops = parsed();
         QDir().mkpath(pathText(keptDeclarationsFolder()));
-        writeFile(m_file, m_text->toPlainText().toStdString());
+        writeFile(m_file, m_text->toPlainText().toStdString(), PendingFile::Kind::Private);
         declareOps(std::move(ops));
         m_workspace.followDeclarations();
         accept();

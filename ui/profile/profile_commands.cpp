@@ -38,8 +38,10 @@ void askToSweep(Workspace& workspace, QWidget* parent) {
 
 void openOptimised(Workspace& workspace, QWidget*) {
     workspace.inBackground(
-        [name = stemOf(workspace) + ".optimised.onnx",
-         profile = workspace.profiling().profile()](const Progress& progress) {
+        [name = stemOf(workspace) + ".optimised.onnx", profile = workspace.profiling().profile(),
+         sources = workspace.document().sources()](const Progress& progress) {
+            // The file is as readable as the model, and so is what the user saves of it. Its folder is private.
+            const OutputGuard guard(sources);
             // It goes when Graft ends. Each model has a folder of its own, since an earlier one may still be open.
             static const ScratchFolder all(ScratchFolder::Purpose::OptimisedModels);
             static std::atomic<int> count = 0;
@@ -47,8 +49,6 @@ void openOptimised(Workspace& workspace, QWidget*) {
             fs::create_directory(folder, all.path());
             fs::path path = folder / name;
             saveOptimised(*profile, path, progress);
-            for (const fs::directory_entry& file : fs::directory_iterator(folder))
-                fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
             return path;
         },
         [&workspace](const fs::path& written) { Q_EMIT workspace.openRequested(written); });

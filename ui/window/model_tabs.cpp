@@ -208,7 +208,7 @@ void ModelTabs::replay(ModelTab& tab) {
         LoadedModel loaded = loadAndReplay(path, unsaved.value_or(std::vector<std::string>()), progress);
         if (!unsaved && !all.empty()) {
             const fs::path recipe = keepAsRecipe(path, QDateTime::currentDateTime(), all);
-            loaded.warnings.push_back(formatted("They are kept in {}.", recipe.string()));
+            loaded.warnings.push_back(formatted("The edits were not replayed, and are kept in {}.", recipe.string()));
         }
         return loaded;
     });
