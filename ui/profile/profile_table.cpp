@@ -10,7 +10,7 @@ namespace {
 
 using Cell = RowTable::Cell;
 
-struct Field {
+struct TableField {
     RowTable::Column column;
     std::function<Cell(const ProfileRow&)> cellOf;
 };
@@ -41,13 +41,13 @@ Cell rateCell(const ProfileRow& row) {
 
 void ProfileTable::list(const QString& heading, std::vector<ProfileRow> rows, double kernelMs) {
     m_rows = share(std::move(rows));
-    std::vector<Field> fields{{{heading},
-                               [](const ProfileRow& row) {
-                                   return Cell{
-                                       shown(row.name.contains(row.opType) ? row.name : row.opType + "  " + row.name)};
-                               }},
-                              {{"Time", 72, "The median in one run, with the runtime's profiler on"},
-                               [](const ProfileRow& row) { return timeCell(row.time); }}};
+    std::vector<TableField> fields{
+        {{heading},
+         [](const ProfileRow& row) {
+             return Cell{shown(row.name.contains(row.opType) ? row.name : row.opType + "  " + row.name)};
+         }},
+        {{"Time", 72, "The median in one run, with the runtime's profiler on"},
+         [](const ProfileRow& row) { return timeCell(row.time); }}};
     if (std::ranges::any_of(*m_rows, [](const ProfileRow& row) { return row.before.has_value(); })) {
         fields.push_back({{"Before", 72, "In the profile that was kept"},
                           [](const ProfileRow& row) { return timeCell(row.before.value_or(Timing())); }});
@@ -70,7 +70,7 @@ void ProfileTable::list(const QString& heading, std::vector<ProfileRow> rows, do
                                       isElsewhere ? Theme::current().accent : Theme::current().dim};
                       }});
     RowTable::show(
-        {std::from_range, fields | std::views::transform(&Field::column)}, m_rows->size(),
+        {std::from_range, fields | std::views::transform(&TableField::column)}, m_rows->size(),
         [fields, rows = m_rows](std::size_t row, int column) { return fields[column].cellOf((*rows)[row]); });
 }
 
