@@ -32,6 +32,7 @@ dependencies:
   - onnxruntime ==1.24.2 *cpu*
   - numpy=2.4
   - pytest=9.1
+  - pytest-xdist=3.8
   - mypy=2.3
   - ruff=0.16
   - pillow=12

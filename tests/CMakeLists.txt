@@ -54,7 +54,7 @@ endif()
 add_test(NAME core COMMAND core_tests --gtest_filter=-*Property*)
 add_test(NAME properties COMMAND core_tests --gtest_filter=*Property*)
 add_test(NAME window COMMAND window_tests)
-add_test(NAME cli COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+add_test(NAME cli COMMAND ${PYTEST} -q -rs -n auto -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 set_tests_properties(core properties window cli PROPERTIES TIMEOUT $<IF:$<BOOL:${GRAFT_CLANG}>,7200,1200>)
 set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAFT_BINARY=$<TARGET_FILE:graft>;PYTHONDONTWRITEBYTECODE=1;GRAFT_SANITIZED=${GRAFT_CLANG}")
 # A shape rule that crashes is left by a jump, and what it had allocated stays behind.

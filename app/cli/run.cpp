@@ -10,6 +10,7 @@
 #include "core/tensor/statistics.h"
 
 #include "core/debug/reproducer.h"
+#include "core/model/call_expansion.h"
 #include <unordered_set>
 
 namespace graft::cli {
@@ -38,6 +39,8 @@ public:
         m_steps = arguments.step || !m_breakpoints.empty() || !arguments.reproducer.empty();
         if (m_steps && m_options != m_options.unoptimised())
             fail("Steps are never optimised. To see what optimisation changes, use \"graft compare --optimised\".");
+        if (m_steps)
+            requireBoundedCalls(m_model, m_model.nodes(m_model.main()));
     }
 
     ExitCode run() {

@@ -13,6 +13,7 @@
 #include "core/rewrite/ports.h"
 #include "core/rewrite/regions.h"
 #include "core/rewrite/rewiring.h"
+#include "core/run/given_data.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx_builders.h>
@@ -135,6 +136,17 @@ void retype(Invocation& call) {
         putBehindInput(call, id, [&](GraphWriter& graph) { return ops::Cast(graph).input(id).to(old).build(); });
 }
 
+Tensor readForInput(const std::string& file, const std::string& input, const onnx::TypeProto& type) {
+    const Datum datum = readDatumFile(file, nullptr, input).datum;
+    try {
+        return conformedDatum(datum, type, isTableFile(file)).tensor;
+    } catch (const Error& error) {
+        const std::string mismatch = formatted("The input \"{}\" takes {}, and the value is {}. {}", input,
+                                               typeText(&type), describe(datum), error.what());
+        fail("{}", trimmed(mismatch));
+    }
+}
+
 void freeze(Invocation& call) {
     const ValueId named = call.value(call.arguments[0]);
     const bool hasDefault =
@@ -143,7 +155,7 @@ void freeze(Invocation& call) {
     const onnx::TypeProto type = inputType(call.model, id, {});
     if ((call.arguments.size() > 1) == call.has("--file"))
         fail("Give the value either as text or with --file.");
-    Tensor tensor = call.has("--file") ? readDatumFile(call.option("--file"), nullptr).datum.tensor
+    Tensor tensor = call.has("--file") ? readForInput(call.option("--file"), call.arguments[0], type)
                                        : parseTensor(call.arguments[1], elementTypeOf(&type));
     // Text with no shape of its own takes the input's: one number fills it.
     if (const onnx::TensorShapeProto* shape = shapeOf(&type);

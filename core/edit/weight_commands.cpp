@@ -4,6 +4,7 @@
 #include "core/model/text.h"
 #include "core/ops/literals.h"
 #include "core/rewrite/constants.h"
+#include "core/tensor/conforming.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>
@@ -106,7 +107,9 @@ void setCell(Invocation& call) {
 
 void importWeight(Invocation& call) {
     changeWeight(call, [&call](const Tensor& old, std::size_t& clamped) {
-        const Tensor tensor = readDatumFile(call.arguments[1], nullptr).datum.tensor;
+        Tensor tensor = readDatumFile(call.arguments[1], nullptr, call.arguments[0]).datum.tensor;
+        if (isTableFile(call.arguments[1]))
+            tensor.dims = unfoldedTable(tensor.dims, old.dims);
         if (!call.has("--as-is") && tensor.dims != old.dims)
             fail("Its shape is {}, and {} holds {}. --as-is takes that all the same.", dimsText(old.dims),
                  call.arguments[1], dimsText(tensor.dims));

@@ -72,12 +72,15 @@ void requireUtf8Names(const protobuf::Message& message) {
     }
 }
 
-/// Protobuf rounds the largest float32, which masks often hold, up to a number that its Python parser refuses. Only a
-/// number can end a line so, since a string ends in a quote.
-std::string withLargestFloatInFull(std::string json) {
+/// Protobuf writes two floats so that its Python parser gets them wrong: the largest float32, which masks often hold,
+/// is rounded up out of range, and "-0" is read as an integer with no sign. Only a number can end a line so, since a
+/// string ends in a quote.
+std::string withFloatsForPython(std::string json) {
     QByteArray text = QByteArray::fromStdString(std::exchange(json, {}));
-    text.replace("3.40282347e+38,\n", "3.4028234663852886e+38,\n");
-    text.replace("3.40282347e+38\n", "3.4028234663852886e+38\n");
+    for (const QByteArray lineEnd : {",\n", "\n"}) {
+        text.replace("3.40282347e+38" + lineEnd, "3.4028234663852886e+38" + lineEnd);
+        text.replace(" -0" + lineEnd, " -0.0" + lineEnd);
+    }
     return text.toStdString();
 }
 
@@ -137,7 +140,7 @@ std::string protobufText(onnx::ModelProto proto, ModelFormat format) {
     options.preserve_proto_field_names = true;
     if (const absl::Status status = protobuf::json::MessageToJsonString(proto, &text, options); !status.ok())
         fail("The model cannot be written as JSON: {}", std::string(status.message()));
-    return withLargestFloatInFull(std::move(text));
+    return withFloatsForPython(std::move(text));
 }
 
 } // namespace graft

@@ -85,10 +85,6 @@ bool wasBusy(const MachineState& machine) {
     return isHarmfulWaiting(std::max(machine.waiting, machine.profiledWaiting));
 }
 
-bool hasRegressed(const Profile& profile, const Baseline& baseline) {
-    return profile.latency.verdictAgainst(baseline.latency, latencyDrift(profile, baseline)) == TimeVerdict::Slower;
-}
-
 std::vector<std::string> changeSummary(const Profile& profile, const Baseline& baseline) {
     const Drift drift = latencyDrift(profile, baseline);
     std::vector<std::string> sentences{formatted("It was {}: {}.", durationText(baseline.latency.median),

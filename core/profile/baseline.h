@@ -31,9 +31,6 @@ void requireComparable(const Profile& profile, const Baseline& baseline);
 /// Whether the runtime's threads waited for cores so much that the times say little of the model.
 bool wasBusy(const MachineState& machine);
 
-/// Whether the latency is higher by more than the noise and the machine account for.
-bool hasRegressed(const Profile& profile, const Baseline& baseline);
-
 /// Sentences on whether the model is slower, why that cannot be told, and what was set up otherwise.
 std::vector<std::string> changeSummary(const Profile& profile, const Baseline& baseline);
 

@@ -60,9 +60,9 @@ def test_each_other_setting_is_stated(graft, model, tmp_path):
     ]
 
 
-def test_a_slower_model_exits_with_1(graft, model):
+def test_a_slower_model_is_called_slower(graft, model):
     baseline = write_baseline(graft, model, "--dim", "N=4096", median=1e-9)
-    after = graft.json("profile", model, "--dim", "N=4096", *BRIEF, "--baseline", baseline, code=1)
+    after = graft.json("profile", model, "--dim", "N=4096", *BRIEF, "--baseline", baseline)
     assert after["before"]["verdict"] == "slower"
 
 

@@ -135,7 +135,8 @@ def test_two_outputs_of_one_command_do_not_share_a_file(graft, tmp_path):
 def test_no_output_is_readable_by_more_people_than_the_model(graft, tmp_path, private, mode):
     model, out = write_adder(tmp_path / "source"), tmp_path / "out"
     out.mkdir()
-    (model.parent / private).chmod(mode)
+    for path in model.parent.iterdir():
+        path.chmod(mode if path.name == private else 0o644)
     (out / "replaced.onnx").write_text("readable by all")
     for line in (
         "edit -o copy.onnx",

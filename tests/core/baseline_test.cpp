@@ -111,7 +111,7 @@ TEST(Baseline, FifteenPercentAreFoundEvenWhereAFasterMachineHidesThem) {
     const Baseline baseline = baselineOf(profileOf({}));
     for (const double machine : {0.85, 1.0, 1.4}) {
         const Profile slower = profileOf({.seed = 1, .machine = machine, .model = 1.15});
-        EXPECT_TRUE(hasRegressed(slower, baseline)) << machine;
+        EXPECT_EQ(verdictOf(slower, baseline), TimeVerdict::Slower) << machine;
         EXPECT_EQ(flaggedNodes(slower, baseline).size(), sineCount) << machine;
         EXPECT_EQ(verdictOf(profileOf({.seed = 2, .machine = machine, .model = 0.85}), baseline), TimeVerdict::Faster);
         EXPECT_THAT(flaggedNodes(profileOf({.seed = 3, .machine = machine, .node = 1.15}), baseline),

@@ -166,8 +166,12 @@ void WindowTest::opensTheViewAndSettingsOfARelease() {
     writeFile(settingsFile, readFile(release / "graft.ini"));
 
     Driver user(path);
-    QCOMPARE(groupBox(user, "group 1").subtitle, "3 nodes");
-    QVERIFY(user.workspace().choices().hidesShapeArithmetic);
+    const ViewChoices& choices = user.workspace().choices();
+    QCOMPARE(choices.userGroups.at(0).name, "group 1");
+    QCOMPARE(choices.userGroups.at(0).nodes.size(), 3);
+    QCOMPARE(choices.offsets.size(), 1);
+    QCOMPARE(choices.offsets.begin()->second, QPointF(110, 4));
+    QVERIFY(choices.hidesShapeArithmetic);
     QCOMPARE(Settings().value("theme"), "Dark");
     QVERIFY(Settings().value("recentFiles").toStringList().contains("/example/model.onnx"));
     QVERIFY(user.find("Run inputs").isVisible());

@@ -12,7 +12,7 @@ namespace {
 /// Takes the number at the start of `payload` off it.
 std::uint64_t takeNumber(QByteArray& payload) {
     const qsizetype end = payload.indexOf(' ');
-    const std::uint64_t number = payload.left(end).toULongLong();
+    const std::uint64_t number = payload.mid(0, end).toULongLong();
     payload = end < 0 ? QByteArray() : payload.mid(end + 1);
     return number;
 }
