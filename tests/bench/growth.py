@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+
 from growth_cases import CASES, Case, Subject
 from growth_graphs import LAYOUTS, make_model
 from measuring import Bench

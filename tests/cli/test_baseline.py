@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+
 from support import floats, write_model
 
 BRIEF = ["--warm-up", 0, "--repeats", 1]

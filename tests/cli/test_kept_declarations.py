@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from support import write_model
 
 WIDEN = "op local::Widen\n    input x: float\n    output y: float\n    shape y = [x[0], x[1] * {}]\n"

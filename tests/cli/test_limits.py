@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from support import BINARY, op_counts, run_reference, write_model
 
 FUNCTION = '<domain: "local", opset_import: ["" : 18, "local" : 1]>'
