@@ -28,7 +28,7 @@ class Unit:
 
 @dataclass(frozen=True)
 class Place:
-    """Where one copy of the unit is. In bodies and functions all copies have the same names, as exporters write them."""
+    """Where one copy of the unit is. In bodies and functions all copies have the same names, as in exports."""
 
     prefix: str
     graph: str | None
