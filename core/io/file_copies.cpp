@@ -19,7 +19,7 @@ struct Destination {
 
     void write(std::uint64_t offset, std::string_view bytes) const {
         require(file.seek(static_cast<qint64>(offset)));
-        require(file.write(bytes.data(), std::ssize(bytes)) == std::ssize(bytes));
+        require(file.write(QByteArray::fromRawData(bytes.begin(), std::ssize(bytes))) == std::ssize(bytes));
         require(file.flush());
     }
 

@@ -122,6 +122,7 @@ std::vector<std::string> inputDifferences(const InputPairs& pairs) {
     if (!pairs.removed.empty())
         byChange["gone"] = pairs.removed;
     std::vector<std::string> phrases;
+    phrases.reserve(byChange.size());
     for (const auto& [change, inputs] : byChange)
         phrases.push_back(formatted("input {}: {}", namesText(inputs), change));
     return phrases;

@@ -225,6 +225,7 @@ private:
         const std::string source = spec.set.string();
         const NpzReader archive(readFile(spec.set), source);
         std::vector<ValueId> givenElsewhere;
+        givenElsewhere.reserve(spec.given.size());
         for (const auto& [name, given] : spec.given)
             givenElsewhere.push_back(named(name));
         const ArchiveMatch match = matchArchive(m_model, archive, source, givenElsewhere);

@@ -19,7 +19,7 @@ std::vector<std::pair<int, int>> entriesOf(const SharedMap<int, int>& map) {
 
 TEST(SharedMap, AgreesWithAStandardMapAndLeavesItsCopiesAlone) {
     constexpr int keys = 6000;
-    std::mt19937 random(1);
+    std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): a test must repeat
     std::vector<std::pair<SharedMap<int, int>, Plain>> versions;
     SharedMap<int, int> map;
     Plain plain;

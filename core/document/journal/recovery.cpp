@@ -22,7 +22,7 @@ constexpr const char* damagedCommand = "# The command that stood here is damaged
 
 /// The steps that were shown and that the file lacks. None if the file holds a state that does not lead to them.
 std::optional<std::vector<StepSerial>> stepsAfterSave(const History& history) {
-    const std::vector<StepSerial> steps = history.stepsTo(history.states.back());
+    std::vector<StepSerial> steps = history.stepsTo(history.states.back());
     if (history.saved.step == asOpened)
         return steps;
     const auto saved = std::ranges::find(steps, history.saved.step);

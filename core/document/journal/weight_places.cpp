@@ -73,7 +73,7 @@ Shared<SourceFile> PlaceReader::open(const fs::path& path, const FileStamp& stam
 }
 
 void PlaceReader::add(const QJsonObject& entry) {
-    for (const QJsonValue& patch : entry["patches"].toArray()) {
+    for (const QJsonValue patch : entry["patches"].toArray()) {
         const auto earlier = m_patches.find(patch["earlier"].toInteger());
         // The entry that held the earlier patch is damaged.
         if (earlier == m_patches.end() && !patch["earlier"].isUndefined())
@@ -83,7 +83,7 @@ void PlaceReader::add(const QJsonObject& entry) {
             sizeIn(patch["offset"]), bytes, earlier == m_patches.end() ? nullptr : earlier->second);
     }
 
-    for (const QJsonValue& place : entry["files"].toArray()) {
+    for (const QJsonValue place : entry["files"].toArray()) {
         const QJsonObject original = place["file"].toObject();
         const QJsonObject kept = place["kept"].toObject();
         Blob blob{.file = open(pathIn(original), stampIn(original))};
@@ -95,7 +95,7 @@ void PlaceReader::add(const QJsonObject& entry) {
                                      "are lost.",
                                      lost.string());
         }
-        for (const QJsonValue& each : place["blobs"].toArray())
+        for (const QJsonValue each : place["blobs"].toArray())
             addBlob(each.toObject(), blob);
     }
 }

@@ -156,8 +156,9 @@ std::vector<Formulas> pad(const SymbolicNode& node, const Formulas& input) {
         const std::size_t axis = (*axes)[i];
         shape[axis] = input[axis] + (*pads)[i] + (*pads)[i + axes->size()];
         // The runtime mirrors only once, and does not repeat the element at the edge.
-        if (const auto widest = maxOf((*pads)[i], (*pads)[i + axes->size()]).number(); reflects && widest > 0)
-            node.need({Condition::Kind::AtMost, *widest + 1, input[axis]}, {0, Side::Part::Dimension, axis});
+        if (const auto widest = maxOf((*pads)[i], (*pads)[i + axes->size()]).number().value_or(0);
+            reflects && widest > 0)
+            node.need({Condition::Kind::AtMost, widest + 1, input[axis]}, {0, Side::Part::Dimension, axis});
     }
     return {shape};
 }
