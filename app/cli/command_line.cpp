@@ -110,8 +110,9 @@ private:
                     commandHelp());
         addEditing(command);
         command.add_flag(
-            "--verify", arguments.verify,
-            "Run the model before and after; exit 1, with nothing written, if an output changed or it fails");
+            "--verify,!--no-verify", arguments.verify,
+            "By default an edit that should keep the outputs is checked, and exits 1 with nothing written if it "
+            "does not. --verify holds every edit to that, and --no-verify none");
         addTolerances(command);
         addInputs(command);
         addEditing(add(

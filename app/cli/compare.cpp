@@ -60,6 +60,8 @@ QJsonObject comparisonJson(const Model& model, const Comparison& comparison) {
         warnings.append(json(warning));
     QJsonObject first =
         comparison.firstDivergence ? placeJson(model, comparison.values[*comparison.firstDivergence]) : QJsonObject();
+    if (comparison.iteration)
+        first["iteration"] = static_cast<qint64>(*comparison.iteration);
     if (comparison.insideCall)
         first["inside"] = placeJson(model, comparison.values[*comparison.insideCall]);
     return {{"first_divergence", first.isEmpty() ? QJsonValue() : first},

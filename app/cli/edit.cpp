@@ -1,6 +1,5 @@
 #include "app/cli/subcommands.h"
 #include "core/check/problems.h"
-#include "core/check/verification.h"
 #include "core/document/sample_model.h"
 #include "core/edit/recipe.h"
 #include "core/infer/declarations.h"
@@ -9,6 +8,7 @@
 #include "core/io/save.h"
 #include "core/model/text.h"
 #include "core/rewrite/regions.h"
+#include "core/verify/verification.h"
 
 #include <ranges>
 
@@ -33,25 +33,33 @@ void warnOfErrors(const Model& model, const Shapes& shapes) {
 /// Says why, and gives false, if the edits changed what they should keep.
 bool verify(const Editor& editor, const VerifyOptions& options) {
     const Verification verification = verificationOf(editor, 0, options)({});
-    if (verification.result == Verification::Result::Untested)
-        fail("The edits cannot be verified, and nothing was written. {}", verification.text);
-    if (verification.result == Verification::Result::Failed)
-        printMessage(formatted("{} fails the verification, and nothing was written. {}",
+    switch (verification.result) {
+    case Verification::Result::Failed:
+        printMessage(formatted("{} fails the verification, and nothing was written. {}{}",
                                verification.line.empty() ? "The unchanged model" : "\"" + verification.line + "\"",
-                               verification.text));
-    else
-        printMessage("verified: " + verification.text);
-    return verification.result == Verification::Result::Passed;
+                               verification.text, options.isStrict ? "" : " If that is meant, add --no-verify."));
+        return false;
+    case Verification::Result::Untested:
+        if (options.isStrict)
+            fail("The edits cannot be verified, and nothing was written. {}", verification.text);
+        printMessage("not verified: " + verification.text);
+        break;
+    case Verification::Result::Runs:
+        printMessage("tried: " + verification.text);
+        break;
+    case Verification::Result::Passed:
+        if (!verification.text.empty())
+            printMessage("verified: " + verification.text);
+        break;
+    }
+    return true;
 }
 
 ExitCode editAndSave(Model model, const Arguments& arguments) {
-    VerifyOptions verifying{inputSpecOf(model, arguments), {arguments.atol, arguments.rtol}};
-    if (const auto sets = inputSetsIn(verifying.inputs.set); !sets.empty())
-        verifying.inputs.set = sets.front();
-    // A file that does not fit is a mistake of the call, and no fault of the model.
-    if (verifying.inputs.givesAny())
-        makeInputs(model, Shapes(model), verifying.inputs);
+    // Read at once, since a file that does not fit is a mistake of the call and no fault of the model.
+    const TrialInputs inputs = TrialInputs::read(model, inputSpecOf(model, arguments));
     Editor editor(std::move(model));
+    editor.trialInputs = [&inputs](const Model&) { return TrialInputs(inputs); };
     std::vector<std::string> notes =
         arguments.recipe.empty() ? std::vector<std::string>() : applyRecipe(editor, arguments.recipe);
     for (const std::string& line : arguments.commands) {
@@ -63,7 +71,9 @@ ExitCode editAndSave(Model model, const Arguments& arguments) {
     }
     for (const std::string& note : notes)
         printMessage("note: " + note);
-    if (arguments.verify && !verify(editor, verifying))
+    const VerifyOptions verifying{
+        editor.trialInputs, {arguments.atol, arguments.rtol}, arguments.verify.value_or(false)};
+    if (arguments.verify.value_or(true) && !verify(editor, verifying))
         return Found;
     const WeightLayout layout = !arguments.externalData   ? WeightLayout::AsTheyAre
                                 : *arguments.externalData ? WeightLayout::DataFile

@@ -31,7 +31,8 @@ struct Arguments {
 
     std::string recipe;
     std::vector<std::string> commands;
-    bool verify = false;
+    /// None leaves it to what each command promises.
+    std::optional<bool> verify;
     std::optional<double> atol;
     std::optional<double> rtol;
     std::optional<bool> externalData;

@@ -1,5 +1,6 @@
 #include "core/check/verdicts.h"
 
+#include "core/model/call_expansion.h"
 #include "core/run/run_copy.h"
 #include "core/run/worker_client.h"
 
@@ -60,6 +61,11 @@ void addRefusals(const Verdicts& verdicts, Problems& problems) {
         problems.push_back({Problem::Severity::Warning, verdicts.checker.node, {}, verdicts.checkerText()});
     if (verdicts.runtime.accepts == false)
         problems.push_back({Problem::Severity::Warning, verdicts.runtime.node, {}, verdicts.runtimeText()});
+}
+
+bool isLargeModel(const Model& model, std::uint64_t weightBytes) {
+    constexpr std::uint64_t mostBytes = 256 << 20;
+    return expandedNodeCount(model) > mostNodesJudgedUnasked || weightBytes > mostBytes;
 }
 
 } // namespace graft

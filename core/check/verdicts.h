@@ -24,6 +24,9 @@ struct Verdicts {
 /// Both take seconds on a larger model, so there they wait to be asked for. A function counts once for each call.
 constexpr std::size_t mostNodesJudgedUnasked = 20'000;
 
+/// Whether loading the whole model into the runtime takes long.
+bool isLargeModel(const Model& model, std::uint64_t weightBytes);
+
 /// Asks both, in a worker of its own.
 Verdicts askVerdicts(const Model& model, const Shapes& shapes, const Progress& progress = {});
 /// A refusal becomes a warning, unless an error explains it.

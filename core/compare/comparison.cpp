@@ -29,6 +29,22 @@ std::string sqnrText(double sqnr) {
     return std::isfinite(sqnr) ? formatted("{:.1f} dB", sqnr) : sqnr > 0 ? "equal" : "none";
 }
 
+namespace {
+
+/// Of values that agree. Their scales differ by far, so a bare error would say nothing.
+std::string largestErrorText(std::span<const ComparedValue> values) {
+    double largest = 0;
+    for (const ComparedValue& each : values)
+        if (each.worst.error > 0)
+            largest = std::max(largest, each.worst.shareOfTolerance);
+    if (largest == 0)
+        return "all are equal";
+    return formatted("the largest error is {} % of the tolerance",
+                     largest < 0.01 ? "under 1" : formatted("{:.0f}", 100 * largest));
+}
+
+} // namespace
+
 std::vector<std::string> Comparison::findings(const Model& first) const {
     const auto place = [&first](const ComparedValue& each) {
         const GraphId graph = first.node(each.node).graph;
@@ -36,21 +52,21 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
                          graph == first.main() ? "" : " in " + graphPath(first, graph));
     };
     const auto figures = [](const Discrepancy& found) {
+        if (found.mismatch.empty() && found.otherIndices > 0)
+            return formatted("{} of {} that differ", found.otherIndices, counted(found.compared, "element"));
         return found.mismatch.empty()
                    ? formatted("an error of up to {} (SQNR {})", briefNumber(found.error), sqnrText(found.sqnr))
                    : found.mismatch;
     };
     const std::string overSets = sets > 1 ? " over " + counted(sets, "set") + " of inputs" : "";
-    if (!firstDivergence) {
-        const double largest = std::ranges::max(
-            values | std::views::transform([](const ComparedValue& each) { return each.worst.error; }));
+    if (!firstDivergence)
         return {formatted("The models agree in {}{}: {}.", counted(values.size(), "value"), overSets,
-                          largest == 0 ? "all are equal" : "the largest error is " + briefNumber(largest))};
-    }
-
+                          largestErrorText(values))};
     const ComparedValue& diverging = values[*firstDivergence];
     std::vector<std::string> sentences{
         formatted("The first divergence is in {}: {}.", place(diverging), figures(diverging.worst))};
+    if (iteration)
+        sentences.push_back(formatted("It starts in iteration {}.", *iteration));
     if (insideCall)
         sentences.push_back(formatted("Inside the call it starts in {}.", place(values[*insideCall])));
     const auto ownSqnr = [](const ComparedValue& each) { return each.own ? each.own->sqnr : INFINITY; };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/compare/discrepancy.h"
 #include "core/debug/value_store.h"
+#include "core/judge/discrepancy.h"
 #include "core/run/inputs.h"
 #include "core/run/runtime_options.h"
 
@@ -45,6 +45,8 @@ struct Comparison {
     std::optional<std::size_t> firstDivergence;
     /// The value inside that call.
     std::optional<std::size_t> insideCall;
+    /// If that lies in a Loop or Scan: the iteration, from 0, in which it first differs.
+    std::optional<std::int64_t> iteration;
     std::size_t sets = 0;
     /// Values of the first model that have no counterpart.
     std::size_t unmatched = 0;

@@ -1,5 +1,7 @@
 #include "core/compare/counterparts.h"
 
+#include "core/infer/fact.h"
+#include "core/infer/shapes.h"
 #include "core/model/topology.h"
 #include "core/rewrite/quantisation.h"
 #include "core/tensor/stored_data.h"
@@ -21,7 +23,8 @@ ValueId afterQdqPair(const Model& model, ValueId id) {
 
 class Finder {
 public:
-    Finder(const Model& a, const Model& b, const Matching& matching) : m_a(a), m_b(b), m_matching(matching) {
+    Finder(const Model& a, const Model& b, const Matching& matching)
+        : m_a(a), m_b(b), m_shapes(a), m_matching(matching) {
         for (const GraphId graph : a.graphs()) {
             if (!matching.graphs.inB[graph])
                 continue;
@@ -45,12 +48,13 @@ public:
             if (id && other && !m_found[id].value && !m_matching.values.inB[id] && !m_isClaimed[other])
                 claim(id, other, true);
         for (const ValueId id : m_computed)
-            if (!m_found[id].value && !m_matching.values.inB[id])
+            if (!m_found[id].value && !m_matching.values.inB[id] && !isOfSizes(id))
                 takeFromUser(id);
         // A node that took in the next one, as a Conv takes in a BatchNormalization, now gives that one's numbers.
         for (const ValueId id : m_computed)
             if (const ValueId partner = m_matching.values.inB[id];
-                partner && !m_found[id].value && (!m_isClaimed[partner] || m_matching.isAlike[m_a.producer(id)]))
+                partner && !m_found[id].value && readsTheSame(id, partner) &&
+                (!m_isClaimed[partner] || m_matching.isAlike[m_a.producer(id)]))
                 m_found.edit(id) = {partner, !m_isClaimed[partner] &&
                                                  (m_matching.isAlike[m_a.producer(id)] || !m_a.returnedBy(id).empty())};
         for (const ValueId id : m_computed)
@@ -65,6 +69,23 @@ private:
         m_found.edit(id) = {other, isCertain};
         m_isClaimed.edit(other) = true;
     }
+
+    /// Nodes with no weights are paired by their op and place alone, which is too little for the arithmetic of sizes: a
+    /// simplified model has other Shape nodes in like places. So each computed input must be the counterpart of the
+    /// other's.
+    bool readsTheSame(ValueId id, ValueId partner) const {
+        const Node& node = m_a.node(m_a.producer(id));
+        if (!m_a.returnedBy(id).empty() || !m_b.producer(partner) || !isOfSizes(id))
+            return true;
+        const auto areCounterparts = [this](ValueId input, ValueId other) {
+            if (!input || !other || hasStoredData(m_a, input))
+                return !other || hasStoredData(m_b, other);
+            return m_found[input].value == other;
+        };
+        return std::ranges::equal(node.inputs, m_b.node(m_b.producer(partner)).inputs, areCounterparts);
+    }
+
+    bool isOfSizes(ValueId id) const { return m_shapes.fact(id) && !m_shapes.fact(id)->fromData; }
 
     /// A computed Reshape target that B stores under the same name, where 0 and -1 stand for the same sizes.
     bool isFoldedTarget(ValueId id) const {
@@ -101,6 +122,7 @@ private:
 
     const Model& m_a;
     const Model& m_b;
+    Shapes m_shapes;
     const Matching& m_matching;
     std::vector<ValueId> m_computed;
     Counterparts m_found;

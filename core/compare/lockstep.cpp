@@ -58,7 +58,6 @@ Lockstep::Lockstep(const Model& a, const Model& b, WorkerClient& worker, const C
             m_wantedBy.edit(other) = id;
     m_first.setOptions(options.runtime.on({}), options.budget / 2);
     m_second.setOptions(options.runtime, options.budget / 2);
-    m_second.prepacks = rules.isOptimised;
     m_result.tolerance = options.tolerance.between(a, m_shapesA, b, m_shapesB,
                                                    options.runtime.engine.kind == Engine::Kind::OneDnnBfloat16);
     if (!rules.isOptimised && haveUnrelatedWeights(a, b, m_matching))
@@ -72,22 +71,15 @@ Comparison Lockstep::run(const Progress& progress) {
         const auto share = [&sets](std::size_t done) {
             return static_cast<double>(done) / static_cast<double>(sets.size());
         };
-        const Inputs inputs = load(spec, {progress.stop});
-        Walk walk{m_first.root(), m_second.root()};
-        m_divergence = m_insideCall = std::nullopt;
-        try {
-            compareGraph(walk, progress.part(share(m_result.sets), share(m_result.sets + 1)));
-        } catch (const Cancelled&) {
-            throw;
-        } catch (const Error& error) {
-            const auto* located = dynamic_cast<const RunError*>(&error);
-            if (!m_divergence)
-                throw located ? withDoubtfulInputs(*located, m_a, inputs) : RunError(error.what(), {});
-            m_result.warnings.push_back(formatted("The comparison ends early. {}", error.what()));
-        }
-        if (m_divergence && *m_divergence < m_result.firstDivergence.value_or(SIZE_MAX)) {
-            m_result.firstDivergence = m_divergence;
-            m_result.insideCall = m_insideCall;
+        const Progress part = progress.part(share(m_result.sets), share(m_result.sets + 1));
+        const bool mayVary = !spec.givesAny();
+        const bool hasMadeUp = compareOn(spec, false, mayVary ? part.part(0, 0.5) : part);
+        if (mayVary && hasMadeUp && !m_divergence) {
+            try {
+                compareOn(spec, true, part.part(0.5, 1));
+            } catch (const RunError&) {
+                part.check(); // The model need not take negative numbers.
+            }
         }
         ++m_result.sets;
     }
@@ -101,6 +93,29 @@ Comparison Lockstep::run(const Progress& progress) {
     return std::move(m_result);
 }
 
+bool Lockstep::compareOn(const InputSpec& spec, bool variesInputs, const Progress& progress) {
+    const Inputs inputs = load(spec, variesInputs, {progress.stop});
+    Walk walk{m_first.root(), m_second.root()};
+    m_divergence = m_insideCall = std::nullopt;
+    m_iteration.reset();
+    try {
+        compareGraph(walk, progress);
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const Error& error) {
+        const auto* located = dynamic_cast<const RunError*>(&error);
+        if (!m_divergence)
+            throw located ? withDoubtfulInputs(*located, m_a, inputs) : RunError(error.what(), {});
+        m_result.warnings.push_back(formatted("The comparison ends early. {}", error.what()));
+    }
+    if (m_divergence && *m_divergence < m_result.firstDivergence.value_or(SIZE_MAX)) {
+        m_result.firstDivergence = m_divergence;
+        m_result.insideCall = m_insideCall;
+        m_result.iteration = m_iteration;
+    }
+    return !inputs.generated.empty();
+}
+
 Datum Lockstep::fitted(const Datum& datum, ValueId input) const {
     const onnx::TypeProto type = inputType(m_b, input, {});
     const auto fits = [](const onnx::TensorShapeProto::Dimension& dim, std::int64_t size) {
@@ -112,7 +127,7 @@ Datum Lockstep::fitted(const Datum& datum, ValueId input) const {
     return castTo(datum, elementTypeOf(&type));
 }
 
-Inputs Lockstep::load(InputSpec spec, const Progress& progress) {
+Inputs Lockstep::load(InputSpec spec, bool variesInputs, const Progress& progress) {
     // Sizes that only the second model fixes.
     for (const Symbol& symbol : inputSymbols(m_a)) {
         const ValueId other = m_counterparts[symbol.input].value;
@@ -121,7 +136,11 @@ Inputs Lockstep::load(InputSpec spec, const Progress& progress) {
             shape && symbol.axis < shape->dim_size() && shape->dim(symbol.axis).has_dim_value())
             spec.dims.try_emplace(symbol.name, shape->dim(symbol.axis).dim_value());
     }
+    if (variesInputs)
+        spec.tell = nullptr;
     Inputs inputs = makeInputs(m_a, m_shapesA, spec);
+    if (variesInputs)
+        varyMadeUpInputs(m_a, inputs);
     m_first.load(m_a, m_shapesA, inputs.data);
 
     ValueData given;
@@ -136,7 +155,7 @@ Inputs Lockstep::load(InputSpec spec, const Progress& progress) {
         if (!generated)
             generated = makeInputs(m_b, m_shapesB, {.dims = spec.dims, .seed = spec.seed});
         given[id] = generated->data.at(id);
-        if (m_result.sets == 0)
+        if (m_result.sets == 0 && !variesInputs)
             m_result.warnings.push_back(
                 formatted("Only the other model has the input \"{}\", so it is generated.", m_b.value(id).name));
     }
@@ -270,6 +289,8 @@ void Lockstep::compareNode(Walk& walk, NodeId id, const Progress& progress) {
         if (each.found.isBeyondTolerance && !m_divergence) {
             m_divergence = row;
             value.insertedBefore = insertedBefore(other);
+            for (const Walk* around = &walk; around && !m_iteration; around = around->outer)
+                m_iteration = around->a->iteration;
         }
         if (!each.found.mismatch.empty() && (overflows(each.inA) || overflows(each.inB)) &&
             !std::exchange(m_hasOverflowed, true))

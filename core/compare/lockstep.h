@@ -32,7 +32,9 @@ private:
         const Walk* outer = nullptr;
     };
 
-    Inputs load(InputSpec spec, const Progress& progress);
+    /// Returns whether any input was made up.
+    bool compareOn(const InputSpec& spec, bool variesInputs, const Progress& progress);
+    Inputs load(InputSpec spec, bool variesInputs, const Progress& progress);
     Datum fitted(const Datum& datum, ValueId input) const;
     void compareGraph(Walk& walk, const Progress& progress);
     void compareNode(Walk& walk, NodeId id, const Progress& progress);
@@ -64,6 +66,7 @@ private:
     /// For this set of inputs.
     std::optional<std::size_t> m_divergence;
     std::optional<std::size_t> m_insideCall;
+    std::optional<std::int64_t> m_iteration;
 };
 
 } // namespace graft

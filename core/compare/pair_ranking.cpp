@@ -13,7 +13,7 @@ Model withoutPairs(Model model, const Shapes& shapes, std::span<const NodeId> pa
     {
         Transaction transaction(model);
         Rewrite work{transaction, model, [&shapes]() -> const Shapes& { return shapes; }};
-        removeQdqPairs(work, pairs);
+        removeQdqPairs(work, pairs, Clipping::OfActivations);
         transaction.commit();
     }
     return model;
@@ -45,6 +45,10 @@ Datum outputsOf(const Model& model, const Shapes& shapes, WorkerClient& worker, 
     Datum outputs{.kind = Datum::Kind::Sequence};
     for (const ValueId id : modelOutputs(model))
         outputs.items.push_back(session.values().at(id));
+    // An index is no signal, and its size would drown the others.
+    const auto isIndex = [](const Datum& output) { return isIndexType(output.tensor.type); };
+    if (!std::ranges::all_of(outputs.items, isIndex))
+        std::erase_if(outputs.items, isIndex);
     return outputs;
 }
 

@@ -1,7 +1,7 @@
 #include "core/compare/weight_comparison.h"
 
-#include "core/compare/discrepancy.h"
 #include "core/compare/node_keys.h"
+#include "core/judge/discrepancy.h"
 #include "core/model/tensor_proto.h"
 #include "core/ops/literals.h"
 #include "core/tensor/statistics.h"

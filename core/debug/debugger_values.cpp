@@ -1,7 +1,7 @@
 // The part of Debugger that watches, fetches and overwrites values.
 
-#include "core/check/output_comparison.h"
 #include "core/debug/debugger.h"
+#include "core/judge/discrepancy.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/model/topology.h"

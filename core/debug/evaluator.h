@@ -13,8 +13,8 @@ public:
 
     /// Hears of each value that a node gives or a graph is given.
     std::function<void(ValueId, const Held&)> onValue;
-    /// As a plain run does. It is slower for one step, and some quantised kernels then round otherwise.
-    bool prepacks = false;
+    /// As a plain run does. A step is quicker without, but then rounds otherwise than that run.
+    bool prepacks = true;
 
     /// Steps are never optimised.
     void setOptions(const RuntimeOptions& options, std::uint64_t budget);

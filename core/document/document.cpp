@@ -90,6 +90,7 @@ std::optional<FileStamp> Document::foreignStamp() const {
 
 CommandReport Document::apply(const Words& words) {
     const BlobId firstNew{model().blobCount()};
+    m_editor.trialInputs = trialInputs();
     Editor::Outcome outcome = m_editor.apply(words);
     if (outcome.changed) {
         writeJournal([&] {
@@ -103,6 +104,7 @@ CommandReport Document::apply(const Words& words) {
 
 void Document::applyInBackground(const Words& words, const std::function<void(const CommandReport&)>& done,
                                  const Job::Failure& failed) {
+    m_editor.trialInputs = trialInputs();
     m_command.start(
         [prepare = m_editor.preparation(words), firstNew = BlobId{model().blobCount()},
          journal = m_journal](const Progress& progress) {
@@ -121,9 +123,19 @@ void Document::applyInBackground(const Words& words, const std::function<void(co
         failed);
 }
 
+TrialInputSource Document::trialInputs() const {
+    return [spec = chosenInputs ? chosenInputs() : InputSpec()](const Model& model) {
+        try {
+            return TrialInputs::read(model, spec);
+        } catch (const Error&) {
+            // They were chosen for the inputs as those were at some time. The verdict says that it made others up.
+            return TrialInputs{.dims = spec.dims, .seed = spec.seed};
+        }
+    };
+}
+
 bool Document::isLarge() const {
-    constexpr std::uint64_t mostBytesUnasked = 256 << 20;
-    return expandedNodeCount(model()) > mostNodesJudgedUnasked || summary().weightBytes > mostBytesUnasked;
+    return isLargeModel(model(), summary().weightBytes);
 }
 
 void Document::addViewStep(std::string label, std::function<void(bool)> changeView) {

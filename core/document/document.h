@@ -30,6 +30,10 @@ public:
     std::vector<std::string> commands() const;
     /// For the OutputGuard of work that writes something of this model.
     Sources sources() const;
+    /// Gives the sizes and files that the user has chosen for runs.
+    std::function<InputSpec()> chosenInputs;
+    /// Those, for work in the background.
+    TrialInputSource trialInputs() const;
     /// Running it takes so long that Graft does not do so unasked.
     bool isLarge() const;
 

@@ -1,9 +1,15 @@
 #include "core/document/verifier.h"
 
 namespace graft {
+namespace {
 
-Verifier::Verifier(Document& document, std::function<InputSpec()> inputs)
-    : m_document(document), m_inputs(std::move(inputs)) {
+std::size_t stepsBefore(const Editor& editor, std::uint64_t serial) {
+    return std::ranges::find(editor.steps(), serial, &Editor::Step::serial) - editor.steps().begin();
+}
+
+} // namespace
+
+Verifier::Verifier(Document& document) : m_document(document) {
     m_newestSeen = document.editor().steps().empty() ? 0 : document.editor().steps().back().serial;
     connect(&document, &Document::changed, this, &Verifier::followHistory);
 }
@@ -14,7 +20,7 @@ void Verifier::followHistory() {
         return;
     const Editor::Step& step = editor.steps()[editor.appliedSteps() - 1];
     m_newestSeen = step.serial;
-    if (step.outputs == Outputs::Kept && !m_document.isLarge())
+    if (keepsOutputs(step.outputs))
         enqueue(editor.appliedSteps() - 1, false);
 }
 
@@ -25,10 +31,7 @@ void Verifier::verifyAll() {
 
 void Verifier::enqueue(std::size_t first, bool wasAskedFor) {
     const Editor& editor = m_document.editor();
-    VerifyOptions options{m_inputs()};
-    // Files are for the inputs as they are now, which an edit may have changed.
-    if (first == 0 && editor.appliedSteps() > 1)
-        options.inputs = {.dims = options.inputs.dims, .seed = options.inputs.seed};
+    VerifyOptions options{.inputs = m_document.trialInputs(), .isStrict = wasAskedFor};
     m_queue.push_back({editor.steps()[editor.appliedSteps() - 1].serial, wasAskedFor,
                        verificationOf(editor, first, std::move(options))});
     if (m_queue.size() == 1)
@@ -43,11 +46,26 @@ void Verifier::startNext() {
         m_results[verification.serial != 0 ? verification.serial : task.serial] = verification;
         if (!m_queue.empty())
             startNext();
+        const bool refuses = !task.wasAskedFor && canRefuse(verification);
+        if (refuses)
+            m_document.goToStep(stepsBefore(m_document.editor(), verification.serial));
         Q_EMIT changed();
         Q_EMIT finished(verification, task.wasAskedFor);
+        if (refuses)
+            Q_EMIT refused(verification);
     };
     m_job.start(m_queue.front().work, finish,
                 [finish](const std::exception& error) { finish({Verification::Result::Untested, error.what()}); });
+}
+
+/// Only the latest edit is taken back, since the user would lose those that came after it.
+bool Verifier::canRefuse(const Verification& verification) const {
+    const Editor& editor = m_document.editor();
+    if (verification.result != Verification::Result::Failed || currentStep(editor) != verification.serial)
+        return false;
+    // The sizes of several inputs are set one after the other, and in between the model need not run.
+    const Editor::Step& step = editor.steps()[stepsBefore(editor, verification.serial)];
+    return !verification.isBroken || step.outputs != Outputs::KeptWhereInputsFit;
 }
 
 void Verifier::stop() {

@@ -1,19 +1,18 @@
 #pragma once
 
-#include "core/check/verification.h"
 #include "core/document/document.h"
+#include "core/verify/verification.h"
 
 #include <deque>
 
 namespace graft {
 
-/// Checks in the background each edit of a document that should keep the outputs, unless the model is large.
+/// Checks in the background each edit of a document that should keep the outputs, and takes back one that does not.
 class Verifier : public QObject {
     Q_OBJECT
 
 public:
-    /// `inputs` gives the sizes and files that the user chose for runs.
-    Verifier(Document& document, std::function<InputSpec()> inputs);
+    explicit Verifier(Document& document);
 
     /// All applied edits together, whatever they are.
     void verifyAll();
@@ -21,11 +20,14 @@ public:
     const Verification* resultOf(std::uint64_t serial) const;
     bool isWaitingOn(std::uint64_t serial) const;
     bool busy() const { return !m_queue.empty(); }
+    Job& job() { return m_job; }
     void stop();
 
 Q_SIGNALS:
     void changed();
     void finished(const graft::Verification& verification, bool wasAskedFor);
+    /// The edit has been undone. A redo makes it all the same.
+    void refused(const graft::Verification& verification);
 
 private:
     struct Task {
@@ -37,9 +39,9 @@ private:
     void followHistory();
     void enqueue(std::size_t first, bool wasAskedFor);
     void startNext();
+    bool canRefuse(const Verification& verification) const;
 
     Document& m_document;
-    std::function<InputSpec()> m_inputs;
     std::uint64_t m_newestSeen = 0;
     /// The first is being run.
     std::deque<Task> m_queue;

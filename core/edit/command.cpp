@@ -231,15 +231,25 @@ std::string commandHelp(const std::string& name) {
     return text;
 }
 
+Outputs outputsAfter(const Words& words) {
+    if (words.empty())
+        return Outputs::MayChange;
+    const CommandLine line = CommandLine::parse(words);
+    if (line.options.contains("--force"))
+        return Outputs::New;
+    return line.command->name == "for-each" ? outputsAfter(splitWords(line.arguments.front())) : line.command->outputs;
+}
+
 CommandReport runCommand(const Words& words, Transaction& transaction, std::function<const Shapes&()> shapes,
-                         const Progress& progress) {
+                         const Progress& progress, TrialInputSource trialInputs) {
     if (words.empty())
         return {};
     CommandLine line = CommandLine::parse(words);
     Invocation call{{transaction, transaction.model(), std::move(shapes), progress},
                     {},
                     std::move(line.arguments),
-                    std::move(line.options)};
+                    std::move(line.options),
+                    std::move(trialInputs)};
     if (call.has(inOption.name))
         call.graph = findGraph(call.model, call.option(inOption.name));
     line.command->effect(call);

@@ -2,6 +2,7 @@
 
 #include "core/edit/words.h"
 #include "core/rewrite/rewrite.h"
+#include "core/trial/trial_inputs.h"
 
 #include <filesystem>
 #include <map>
@@ -14,6 +15,9 @@ struct Invocation : Rewrite {
     GraphId graph;
     Words arguments;
     std::map<std::string, Words, std::less<>> options;
+    /// For a command that runs the model to measure it. May be empty.
+    TrialInputSource trialInputs;
+
     bool has(std::string_view option) const { return options.contains(option); }
     /// Each value given for the option.
     Words all(std::string_view option) const;
@@ -84,11 +88,21 @@ struct CommandOption {
 enum class Outputs : std::uint8_t {
     /// It is up to the user whether they change.
     MayChange,
-    /// Those that remain stay the same, for inputs that fit the model before and after.
+    /// Those that remain stay the same.
     Kept,
+    /// They stay the same but for the rounding of a narrower type.
+    KeptRounded,
+    /// Each sample of a batch gets what it got.
+    KeptForEachSample,
+    /// They stay the same for inputs that fit the model before and after, and it runs on the others.
+    KeptWhereInputsFit,
     /// The model takes or gives something else, so it can only be seen to run.
     New,
 };
+
+inline bool keepsOutputs(Outputs outputs) {
+    return outputs != Outputs::MayChange && outputs != Outputs::New;
+}
 
 /// An edit, defined once for the command line, recipes and the window.
 struct Command {
@@ -133,7 +147,9 @@ const Command* findCommand(std::string_view name);
 std::string commandHelp(const std::string& name = {});
 
 CommandReport runCommand(const Words& words, Transaction& transaction, std::function<const Shapes&()> shapes,
-                         const Progress& progress = {});
+                         const Progress& progress = {}, TrialInputSource trialInputs = {});
+/// What a command line promises. `--force` gives the promise up, and `for-each` has that of the command that it holds.
+Outputs outputsAfter(const Words& words);
 
 /// The words of a command on `graph`. Arguments that look like options are shielded.
 Words commandWords(const Model& model, GraphId graph, std::string_view name, const Words& arguments,

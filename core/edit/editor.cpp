@@ -5,13 +5,14 @@ namespace {
 
 /// The line is recorded with absolute paths, so that it means the same wherever it is replayed.
 std::pair<Editor::Step, CommandReport> runAsStep(Model& model, const Words& typed,
-                                                 std::function<const Shapes&()> shapes, const Progress& progress) {
+                                                 std::function<const Shapes&()> shapes, const Progress& progress,
+                                                 const TrialInputSource& trialInputs) {
     const Words words = withPaths(
         typed, [](const std::filesystem::path& path) { return path.empty() ? path : std::filesystem::absolute(path); });
     Transaction transaction(model);
-    CommandReport report = runCommand(words, transaction, std::move(shapes), progress);
-    const Outputs outputs = words.empty() ? Outputs::MayChange : findCommand(words.front())->outputs;
-    return {{.line = joinWords(words), .edit = transaction.commit(), .outputs = outputs}, std::move(report)};
+    CommandReport report = runCommand(words, transaction, std::move(shapes), progress, trialInputs);
+    return {{.line = joinWords(words), .edit = transaction.commit(), .outputs = outputsAfter(words)},
+            std::move(report)};
 }
 
 } // namespace
@@ -35,18 +36,19 @@ Editor::Outcome Editor::apply(const Words& words, const Progress& progress) {
         }
         return *m_shapes;
     };
-    auto [step, report] = runAsStep(m_model, words, shapesBefore, progress);
+    auto [step, report] = runAsStep(m_model, words, shapesBefore, progress, trialInputs);
     return record(std::move(step), std::move(report));
 }
 
 std::function<Editor::Prepared(const Progress&)> Editor::preparation(Words words) const {
-    return [work = shapeWork(), blobMoves = m_blobMoves, words = std::move(words)](const Progress& progress) {
+    return [work = shapeWork(), blobMoves = m_blobMoves, words = std::move(words),
+            trialInputs = trialInputs](const Progress& progress) {
         std::optional<Shapes> shapes;
         const auto shapesBefore = [&]() -> const Shapes& {
             return shapes ? *shapes : shapes.emplace(work.run(progress));
         };
         Model model = work.model;
-        auto [step, report] = runAsStep(model, words, shapesBefore, progress);
+        auto [step, report] = runAsStep(model, words, shapesBefore, progress, trialInputs);
         return Prepared{std::move(model), std::move(step), std::move(report), work.revision, blobMoves};
     };
 }

@@ -45,6 +45,9 @@ public:
 
     explicit Editor(Model model) : m_model(std::move(model)) {}
 
+    /// For commands that run the model to measure it. If it is empty, they make inputs up.
+    TrialInputSource trialInputs;
+
     const Model& model() const { return m_model; }
     /// Rises with every change of the model.
     std::uint64_t revision() const { return m_revision; }

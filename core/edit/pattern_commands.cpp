@@ -12,6 +12,7 @@
 #include "core/rewrite/rewiring.h"
 #include "core/rewrite/splicing.h"
 
+#include <onnx/defs/attr_proto_util.h>
 #include <onnx/defs/function.h>
 
 namespace graft {
@@ -60,6 +61,35 @@ void replaceMatches(Invocation& call, const Pattern& pattern, const Words& ops,
                   counted(pattern.example().nodes.size(), "node"));
 }
 
+/// The small positive scalar that the nodes add to a sum or bound it by. None unless there is exactly one.
+ValueId epsilonOf(const Model& model, const Pattern& pattern) {
+    constexpr double largestEpsilon = 1e-2;
+    std::vector<ValueId> found;
+    for (const ValueId literal : pattern.literals()) {
+        const Tensor tensor = loadConstant(model, literal);
+        const auto isGuard = [&](const Use& use) {
+            const Node& user = model.node(use.node);
+            return std::ranges::contains(pattern.example().nodes, use.node) &&
+                   (user.is("Add") || user.is("Max") || user.is("Clip"));
+        };
+        if (elementType(tensor.type).kind == ElementType::Kind::Float && tensor.count() == 1 &&
+            tensor.numberAt(0) >= 0 && tensor.numberAt(0) <= largestEpsilon &&
+            std::ranges::any_of(model.uses(literal), isGuard))
+            found.push_back(literal);
+    }
+    return found.size() == 1 ? found.front() : ValueId{};
+}
+
+/// `X = "x", Scale = "gamma"`.
+std::string wiringText(const Model& model, NodeId id) {
+    const Shared<OpDef> op = findOp(model, model.node(id));
+    std::vector<std::string> slots;
+    for (const auto& [slot, input] : std::views::enumerate(model.node(id).inputs))
+        if (input)
+            slots.push_back(formatted("{} = \"{}\"", inputLabel(op.get(), slot), model.value(input).name));
+    return joined(slots, ", ");
+}
+
 void replaceByOp(Invocation& call, const Pattern& pattern) {
     const Region& example = pattern.example();
     const Node last = call.model.node(example.nodes.back());
@@ -73,13 +103,16 @@ void replaceByOp(Invocation& call, const Pattern& pattern) {
     if (std::ranges::all_of(ends, [&last](ValueId id) { return std::ranges::contains(last.outputs, id); }) &&
         !ends.empty())
         ends.assign(last.outputs.begin(), std::ranges::find(last.outputs, ends.back()) + 1);
-    bool hasSpareInput = false;
     for (const std::string& name : call.all("--input")) {
         const ValueId id = inputs.emplace_back(name.empty() ? ValueId{} : call.value(name, pattern.example().graph));
         if (id && !std::ranges::contains(pattern.example().inputs, id) &&
             !std::ranges::contains(pattern.literals(), id))
             fail("\"{}\" is not an input of the nodes that are replaced.", name);
     }
+    const Model before = call.model;
+    std::vector<ValueId> leftOut = pattern.literals();
+    std::erase_if(leftOut, [&inputs](ValueId id) { return std::ranges::contains(inputs, id); });
+    const ValueId epsilon = epsilonOf(before, pattern);
     replaceMatches(call, pattern, {opName}, [&](GraphWriter& writer, const Match& match) {
         const std::string scope = writer.stem().substr(0, writer.stem().rfind('/') + 1);
         Words options{"--name", unusedNodeName(call.model, scope + opName)};
@@ -90,7 +123,15 @@ void replaceByOp(Invocation& call, const Pattern& pattern) {
         call.report.notes.append_range(added.notes);
         const Shared<OpDef> definition = findOp(call.model, call.model.node(added.created));
         const std::vector<ValueId> outputs = mapped(match, ends);
-        hasSpareInput = !definition || definition->input(inputs.size());
+        const Node& created = call.model.node(added.created);
+        if (epsilon && definition && definition->attribute("epsilon") && !created.attribute("epsilon")) {
+            const auto number = static_cast<float>(loadConstant(before, epsilon).numberAt(0));
+            changeNode(call.transaction, added.created, [number](onnx::NodeProto& proto) {
+                putAttribute(proto, onnx::MakeAttribute("epsilon", number));
+            });
+            if (std::erase(leftOut, epsilon) > 0)
+                call.note("The constant \"{}\" became its epsilon, {}.", before.value(epsilon).name, number);
+        }
         if (definition &&
             ((!inputs.empty() && !definition->input(inputs.size() - 1)) || inputs.size() < definition->minInputs ||
              (!outputs.empty() && !definition->output(outputs.size() - 1))))
@@ -101,9 +142,16 @@ void replaceByOp(Invocation& call, const Pattern& pattern) {
         for (const auto& [slot, output] : std::views::enumerate(outputs))
             call.transaction.setOutput(added.created, slot, output);
     });
-    if (hasSpareInput && example.nodes.size() > 1 && !call.has("--input") && !pattern.literals().empty())
-        call.note("{} was not given the {} that the nodes read. --input passes one on.", op,
-                  counted(pattern.literals().size(), "small constant"));
+    if (example.nodes.size() > 1 && call.report.created)
+        call.note("{} reads {}. --input sets another order.", op, wiringText(call.model, call.report.created));
+    const auto constantText = [&before](ValueId id) {
+        const Tensor tensor = loadConstant(before, id);
+        return formatted("\"{}\" = {}", before.value(id).name,
+                         joined(std::views::iota(std::size_t{0}, tensor.count()), ",",
+                                [&tensor](std::size_t i) { return tensor.textAt(i); }));
+    };
+    if (!leftOut.empty())
+        call.note("{} was not given {}. --input or --attr passes one on.", op, joined(leftOut, ", ", constantText));
 }
 
 void replaceByText(Invocation& call, const Pattern& pattern) {

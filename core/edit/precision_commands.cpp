@@ -1,7 +1,7 @@
 #include "core/edit/command.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
-#include "core/rewrite/half_precision.h"
+#include "core/precision/half_choice.h"
 #include "core/rewrite/opset/versions.h"
 #include "core/rewrite/quantisation.h"
 
@@ -28,7 +28,7 @@ void toHalf(Invocation& call) {
     // A weight that a caller may override would be an input of another type, and ONNX Runtime crashes on optimising it.
     if (call.model.root().proto->ir_version() >= 4)
         takeWeightsOutOfInputs(call);
-    convertToHalf(call, std::move(kept));
+    convertWhatHalfCanHold(call, std::move(kept), call.trialInputs ? call.trialInputs(call.model) : TrialInputs());
 }
 
 void removePairs(Invocation& call) {
@@ -41,7 +41,7 @@ void removePairs(Invocation& call) {
         for (const NodeId id : call.model.nodes(graph))
             if (startsQdqPair(call.model, id))
                 nodes.push_back(id);
-    removeQdqPairs(call, nodes);
+    removeQdqPairs(call, nodes, Clipping::All);
 }
 
 } // namespace
@@ -50,17 +50,17 @@ std::vector<Command> precisionCommands() {
     return {
         {"to-fp16",
          {},
-         "Compute in float16, behind float32 inputs and outputs. Constants out of range are clamped and listed.",
+         "Compute in float16, behind float32 inputs and outputs. What float16 cannot hold stays float32.",
          "to-fp16 --keep-op Softmax",
          {{"--keep", "NODE...", "leave this node in float32"},
           {"--keep-op", "OP...", "leave every node of this op in float32"}},
          toHalf,
          "Model/Convert to float16",
-         Outputs::Kept,
+         Outputs::KeptRounded,
          true},
         {"remove-qdq",
          {"[NODE...]"},
-         "Remove QuantizeLinear and DequantizeLinear pairs, and restore the Relu or Clip that was folded into them.",
+         "Remove QuantizeLinear and DequantizeLinear pairs, and restore the clipping that they did.",
          "remove-qdq relu_QuantizeLinear",
          {{"--all", "", "every pair"}},
          removePairs,

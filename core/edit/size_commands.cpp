@@ -4,7 +4,7 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"
-#include "core/rewrite/resizing.h"
+#include "core/rewrite/sizes/resizing.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -15,33 +15,17 @@ namespace {
 
 using Dimension = onnx::TensorShapeProto::Dimension;
 
-/// Whether the node also depends on an input that the command has not changed, and the next may.
-bool awaitsAnotherInput(const Model& model, NodeId id, const InputShapes& changed) {
-    std::vector<ValueId> pending = dependencies(model, id);
-    std::unordered_set<ValueId> seen;
-    while (!pending.empty()) {
-        const ValueId value = pending.back();
-        pending.pop_back();
-        if (!seen.insert(value).second)
-            continue;
-        if (model.producer(value))
-            pending.append_range(dependencies(model, model.producer(value)));
-        else if (model.isInput(value) && !model.value(value).isWeight() &&
-                 !std::ranges::contains(changed | std::views::keys, value))
-            return true;
-    }
-    return false;
-}
-
-void resize(Invocation& call, const InputShapes& shapes, bool mayAwait = false, std::size_t batchAxis = 0) {
-    const std::optional<Obstacle> obstacle = resizeInputs(call, shapes, batchAxis);
+void resize(Invocation& call, const Resizing& resizing) {
+    const Model before = call.model;
+    const std::optional<Obstacle> obstacle = resizeInputs(call, resizing);
     if (!obstacle)
         return;
-    const GraphId graph = call.model.node(obstacle->node).graph;
+    const Model& model = before.has(obstacle->node) ? before : call.model;
+    const GraphId graph = model.node(obstacle->node).graph;
     const std::string text =
-        formatted("{}{} cannot take the new size. {}", describe(call.model, obstacle->node),
-                  graph == call.model.main() ? "" : " in " + graphPath(call.model, graph), obstacle->cause);
-    if (!call.has("--force") && !(mayAwait && awaitsAnotherInput(call.model, obstacle->node, shapes)))
+        formatted("{}{} cannot take the new size. {}", describe(model, obstacle->node),
+                  graph == call.model.main() ? "" : " in " + graphPath(model, graph), obstacle->cause);
+    if (!call.has("--force"))
         fail("{} --force sets the size all the same.", text);
     call.report.notes.push_back(text);
 }
@@ -72,7 +56,7 @@ void setShape(Invocation& call) {
     for (int axis = 0; axis < shape.dim_size() && shape.dim_size() == old.dim_size(); ++axis)
         if (old.dim(axis).has_denotation())
             shape.mutable_dim(axis)->set_denotation(old.dim(axis).denotation());
-    resize(call, {{id, share(std::move(shape))}}, true);
+    resize(call, {.shapes = {{id, share(std::move(shape))}}, .mayAwait = true});
 }
 
 void setDims(Invocation& call) {
@@ -94,7 +78,7 @@ void setDims(Invocation& call) {
         if (changed)
             shapes.emplace_back(input, share(std::move(shape)));
     }
-    resize(call, shapes);
+    resize(call, {shapes});
     if (const std::vector<Symbol> left = inputSymbols(call.model); !left.empty())
         call.note("Still dynamic: {}.", joined(left, ", ", [](const Symbol& symbol) { return symbol.name; }));
 }
@@ -122,6 +106,35 @@ std::optional<int> batchAxis(const onnx::TensorShapeProto& shape, const Dimensio
     return found == dims.end() ? std::nullopt : std::optional(static_cast<int>(found - dims.begin()));
 }
 
+/// An input that carries state from run to run may have its batch on any axis that has the old size. For each such
+/// input this finds the axis with which the most nodes take the new size, one input at a time.
+void findOtherBatchAxes(const Invocation& call, Resizing& resizing, const Dimension& oldBatch, const Dimension& size) {
+    constexpr int mostTries = 24;
+    std::optional<std::size_t> best = nodesTakingShapes(call, resizing);
+    int tries = 0;
+    for (bool hasImproved = true; best && std::exchange(hasImproved, false);) {
+        for (const ValueId input : requiredInputs(call.model) | std::views::drop(1)) {
+            const onnx::TensorShapeProto declared = declaredShape(call.model, input);
+            for (int axis = 0; best && axis < declared.dim_size() && tries < mostTries; ++axis) {
+                if (declared.dim(axis).dim_value() != oldBatch.dim_value())
+                    continue;
+                onnx::TensorShapeProto shape = declared;
+                assign(*shape.mutable_dim(axis), size);
+                Resizing other = resizing;
+                std::erase_if(other.shapes, [input](const auto& entry) { return entry.first == input; });
+                other.shapes.emplace_back(input, share(std::move(shape)));
+                ++tries;
+                const std::optional<std::size_t> reached = nodesTakingShapes(call, other);
+                if (reached && *reached <= *best)
+                    continue;
+                resizing = std::move(other);
+                best = reached;
+                hasImproved = true;
+            }
+        }
+    }
+}
+
 void setBatch(Invocation& call) {
     const Dimension size = parseDimension(call.arguments[0]);
     if (size.has_dim_value() && size.dim_value() == 0)
@@ -141,14 +154,19 @@ void setBatch(Invocation& call) {
                 call.has("--axis") || call.has("--input") ? chosenAxis : batchAxis(shape, *batch)) {
             assign(*shape.mutable_dim(*axis), size);
             shapes.emplace_back(input, share(std::move(shape)));
-        } else {
-            call.note("The input \"{}\" seems to have no batch axis, and stays as it is.",
-                      call.model.value(input).name);
         }
     }
     if (shapes.empty())
         fail("No input declares an axis {} to hold the batch.", call.has("--axis") ? call.option("--axis") : "0");
-    resize(call, shapes, false, static_cast<std::size_t>(chosenAxis));
+    Resizing resizing{.shapes = shapes, .isBatch = true, .mayAwait = call.has("--input")};
+    if (batch && batch->dim_value() > 0 && inputs.size() > 1 && !call.has("--axis") && !call.has("--input"))
+        findOtherBatchAxes(call, resizing, *batch, size);
+    const std::set<ValueId> batched(std::from_range, resizing.shapes | std::views::keys);
+    for (const ValueId input : inputs)
+        if (!batched.contains(input) && declaredShape(call.model, input).dim_size() > chosenAxis)
+            call.note("The input \"{}\" seems to have no batch axis, and stays as it is.",
+                      call.model.value(input).name);
+    resize(call, resizing);
 }
 
 } // namespace
@@ -165,7 +183,7 @@ std::vector<Command> sizeCommands() {
           force},
          setBatch,
          "Model/Set the batch",
-         Outputs::Kept,
+         Outputs::KeptForEachSample,
          true},
         {"set-dim",
          {"NAME=N..."},
@@ -183,7 +201,7 @@ std::vector<Command> sizeCommands() {
          {force},
          setShape,
          "Inputs and outputs/Set an input's shape",
-         Outputs::Kept,
+         Outputs::KeptWhereInputsFit,
          true},
     };
 }

@@ -34,6 +34,12 @@ bool isIdentifier(std::string_view text) {
            std::ranges::all_of(text, isPart);
 }
 
+bool isSizeName(std::string_view text) {
+    std::string plain(text);
+    std::ranges::replace(plain, '.', '_');
+    return isIdentifier(plain) && !text.starts_with('.');
+}
+
 /// Longer products first, so that the constant is written last.
 bool Formula::ProductOrder::operator()(const Product& a, const Product& b) const {
     if (a.size() != b.size())
@@ -58,7 +64,7 @@ Formula Formula::of(Atom atom) {
 
 Formula Formula::symbol(const std::string& name) {
     // The brackets keep a name such as "a//2" apart from the formula that it looks like.
-    const bool writable = isIdentifier(name) || (isOpaque(name.substr(0, 1)) && isIdentifier("_" + name.substr(1)));
+    const bool writable = isSizeName(name) || (isOpaque(name.substr(0, 1)) && isIdentifier("_" + name.substr(1)));
     return of({.text = writable ? name : "{" + name + "}", .writable = writable});
 }
 

@@ -104,5 +104,7 @@ Formula productOf(std::span<const Formula> factors);
 Formula sumOf(std::span<const Formula> parts);
 
 bool isIdentifier(std::string_view text);
+/// Whether it can stand in a formula: an identifier, which may go on after dots, as "p2o.DynamicDimension.1" does.
+bool isSizeName(std::string_view text);
 
 } // namespace graft

@@ -59,7 +59,8 @@ private:
             return skip(")") ? inner : Formula();
         }
         const auto* const end = std::ranges::find_if(m_rest, [](char c) {
-            return std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '_' && c != dataMark && c != opaqueMark;
+            return std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '_' && c != '.' && c != dataMark &&
+                   c != opaqueMark;
         });
         const std::string word(m_rest.begin(), end);
         m_rest.remove_prefix(word.size());
@@ -72,7 +73,7 @@ private:
                 result = name == "min" ? minOf(result, sum()) : maxOf(result, sum());
             return skip(")") ? result : Formula();
         }
-        return isIdentifier(word) || isOpaque(word) ? m_valueOf(word) : Formula();
+        return isSizeName(word) || isOpaque(word) ? m_valueOf(word) : Formula();
     }
 
     std::string_view m_rest;

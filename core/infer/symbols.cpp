@@ -15,13 +15,13 @@ namespace graft {
 namespace {
 
 bool isNamed(const onnx::TensorShapeProto::Dimension& dim) {
-    return !dim.dim_param().empty() && dim.dim_param() != "?" && !isOpaque(dim.dim_param());
+    return !isPlaceholderName(dim.dim_param()) && !isOpaque(dim.dim_param());
 }
 
 /// The meaning of a declared name that is a formula over other declared names. Unknown for any other.
 Formula declaredFormula(const std::string& text, const std::function<bool(const std::string&)>& isDeclared,
                         const DimValues& values) {
-    if (text.empty() || isIdentifier(text) || parseNumber<std::int64_t>(text))
+    if (text.empty() || isSizeName(text) || parseNumber<std::int64_t>(text))
         return {};
     return Formula::parse(text, [&](const std::string& name) -> Formula {
         if (!isDeclared(name))
@@ -72,6 +72,11 @@ const InputTypes::Names& InputTypes::names() {
 bool InputTypes::isFormula(const std::string& name) {
     const auto isDeclared = [this](const std::string& part) { return names().declared.contains(part); };
     return declaredFormula(name, isDeclared, {}).isKnown();
+}
+
+bool isPlaceholderName(std::string_view name) {
+    static const auto placeholders = splitList("? * - _ -1 none null nil unk unknown undefined dynamic any", ' ');
+    return name.empty() || std::ranges::contains(placeholders, lowerCase(trimmed(name)));
 }
 
 std::vector<ValueId> requiredInputs(const Model& model) {

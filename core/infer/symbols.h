@@ -18,6 +18,9 @@ struct Symbol {
 
 using DimValues = std::map<std::string, std::int64_t, std::less<>>;
 
+/// Whether a declared name only says "any size", as "-1" and "None" do. Two axes that have it need not be equal.
+bool isPlaceholderName(std::string_view name);
+
 /// The inputs of the main graph that have no default, which a run must be given.
 std::vector<ValueId> requiredInputs(const Model& model);
 std::vector<Symbol> inputSymbols(const Model& model);

@@ -5,6 +5,7 @@
 #include "core/model/text.h"
 #include "core/model/type_text.h"
 #include "core/rewrite/constants.h"
+#include "core/rewrite/pair_clipping.h"
 #include "core/rewrite/rewiring.h"
 
 #include <onnx_builders.h>
@@ -63,6 +64,25 @@ bool mayHideActivation(const Model& model, const Shapes& shapes, ValueId value) 
            (joins ? std::ranges::any_of(node.inputs, mayBeNegative) : mayBeNegative(node.input(0)));
 }
 
+/// A Relu where the range starts at 0, and a Clip where it is 0 to 6, 0 to 1 or -1 to 1. Returns `source` for any
+/// other.
+ValueId restoreActivation(GraphWriter& graph, ValueId source, const Range& range, const Model& model, NodeId quantise) {
+    const auto isNear = [&range](double end, double number) { return std::abs(end - number) <= range.step; };
+    const bool isUnit = isNear(range.highest, 1) && isNear(range.lowest, -1) &&
+                        !isOp(model, model.producer(model.node(quantise).input(0)), "Tanh");
+    if (range.lowest != 0 && !isUnit)
+        return source;
+    const int type = smallConstant(model, model.node(quantise).input(1)).value_or(Tensor()).type;
+    for (const double top : {6.0, 1.0})
+        if (isNear(range.highest, top))
+            return ops::Clip(graph)
+                .input(source)
+                .min(graph.scalar(type, isUnit ? -1 : 0, "min"))
+                .max(graph.scalar(type, top, "max"))
+                .build();
+    return ops::Relu(graph).X(source).build();
+}
+
 } // namespace
 
 bool startsQdqPair(const Model& model, NodeId id) {
@@ -71,7 +91,7 @@ bool startsQdqPair(const Model& model, NodeId id) {
                                [&model](const Use& use) { return isOp(model, use.node, "DequantizeLinear"); });
 }
 
-void removeQdqPairs(Rewrite& work, std::span<const NodeId> nodes) {
+void removeQdqPairs(Rewrite& work, std::span<const NodeId> nodes, Clipping restored) {
     const Model old = work.model;
     const Shapes& shapes = work.shapes();
     std::map<NodeId, std::set<NodeId>> pairs;
@@ -83,7 +103,7 @@ void removeQdqPairs(Rewrite& work, std::span<const NodeId> nodes) {
             if (isOp(old, use.node, "DequantizeLinear") && (id == first || id == use.node))
                 pairs[first].insert(use.node);
     }
-    std::size_t restored = 0;
+    std::size_t clipped = 0;
     for (const auto& [first, seconds] : pairs) {
         const std::optional<Range> range = rangeOf(old, shapes, old.node(*seconds.begin()));
         for (const NodeId second : seconds)
@@ -92,24 +112,13 @@ void removeQdqPairs(Rewrite& work, std::span<const NodeId> nodes) {
                 fail("{} and {} have different scales, so together they do more than round.", describe(old, first),
                      describe(old, second));
         ValueId source = work.model.node(first).input(0);
-        const auto isNear = [&range](double Range::* end, double number) {
-            return range && std::abs(*range.*end - number) <= range->step;
-        };
-        const double top = isNear(&Range::highest, 6) ? 6 : isNear(&Range::highest, 1) ? 1 : 0;
-        const bool isUnit = top == 1 && isNear(&Range::lowest, -1);
-        const NodeId maker = old.producer(old.node(first).input(0));
-        if (range && (range->lowest == 0 || (isUnit && !isOp(old, maker, "Tanh"))) &&
-            mayHideActivation(old, shapes, old.node(first).input(0))) {
-            GraphWriter graph = GraphWriter::after(work.transaction, source);
-            const int type = smallConstant(old, old.node(*seconds.begin()).input(1)).value_or(Tensor()).type;
-            source = top > 0 ? ops::Clip(graph)
-                                   .input(source)
-                                   .min(graph.scalar(type, isUnit ? -1 : 0, "min"))
-                                   .max(graph.scalar(type, top, "max"))
-                                   .build()
-                             : ops::Relu(graph).X(source).build();
-            ++restored;
-        }
+        const ValueId unclipped = source;
+        GraphWriter graph = GraphWriter::before(work.transaction, first);
+        if (restored == Clipping::All)
+            source = clipAsPair(graph, source, old, shapes, first);
+        else if (range && mayHideActivation(old, shapes, old.node(first).input(0)))
+            source = restoreActivation(graph, source, *range, old, first);
+        clipped += source == unclipped ? 0 : 1;
         for (const NodeId second : seconds) {
             const Node node = work.model.node(second);
             work.transaction.erase(second);
@@ -120,7 +129,7 @@ void removeQdqPairs(Rewrite& work, std::span<const NodeId> nodes) {
             dropUnusedUpstream(work.transaction, node.inputs);
         }
     }
-    work.note("Removed {}, and restored a Relu or Clip at {} of them.", counted(pairs.size(), "pair"), restored);
+    work.note("Removed {}, and restored the clipping of {} of them.", counted(pairs.size(), "pair"), clipped);
 }
 
 } // namespace graft

@@ -40,6 +40,10 @@ struct Inputs {
 
 /// Throws, with what was expected, if something given does not fit its input.
 Inputs makeInputs(const Model& model, const Shapes& shapes, const InputSpec& spec);
+/// Made-up floats are never negative and masks hide nothing, which would let a lost Relu or mask go unseen. This moves
+/// the floats to between -1 and 1, and has each mask hide its last element.
+void varyMadeUpInputs(const Model& model, Inputs& inputs);
+
 /// Data that stands in for `like`: a file or typed elements, made into its type and shape.
 Datum readInPlaceOf(const Datum& like, const GivenInput& given);
 

@@ -124,9 +124,42 @@ void RunSession::runAll(const Progress& progress, const RuntimeOptions& options,
         return;
     RunRequest& request = requestFor(options);
     request.staysLoaded = staysLoaded;
-    std::vector<Datum> results = runRequest(m_worker, m_copier, request, {}, progress);
+    std::vector<Datum> results;
+    try {
+        results = runRequest(m_worker, m_copier, request, {}, progress);
+    } catch (const RunError& error) {
+        const bool hasCrashed = error.cause() == RunError::Cause::Worker && !error.node() && !m_worker.wasKilled();
+        const NodeId culprit = hasCrashed ? firstCrashingNode(options, progress) : NodeId{};
+        if (!culprit)
+            throw;
+        const std::string_view cause =
+            std::string_view(error.what()).substr(std::string_view("The run failed.").size());
+        throw RunError(formatted("The run failed at {}.{}", describe(m_copier.model(), culprit), cause), culprit,
+                       RunError::Cause::Worker);
+    }
     for (std::size_t i = 0; i < m_fetch.size(); ++i)
         m_values[m_fetch[i]] = std::move(results[i]);
+}
+
+/// A crash leaves no word of the node, so this runs ever shorter starts of the model. None if the crash does not come
+/// again.
+NodeId RunSession::firstCrashingNode(const RuntimeOptions& options, const Progress& progress) {
+    ValueData inputs = m_values;
+    for (const ValueId id : m_fetch)
+        inputs.erase(id);
+    const auto survivesUpTo = [&](std::size_t last) {
+        std::vector<ValueId> fetch = m_copier.model().node(m_nodes[last]).outputs;
+        std::erase(fetch, ValueId{});
+        try {
+            m_worker.run(m_copier.request(std::span(m_nodes).first(last + 1), inputs, fetch, options), progress);
+        } catch (const WorkerError& error) {
+            return dynamic_cast<const WorkerDeath*>(&error) == nullptr;
+        }
+        return true;
+    };
+    const auto places = std::views::iota(std::size_t{0}, m_nodes.size());
+    const auto first = std::ranges::partition_point(places, survivesUpTo);
+    return first == places.end() ? NodeId{} : m_nodes[*first];
 }
 
 Model RunSession::optimised(const RuntimeOptions& options, const Progress& progress) {

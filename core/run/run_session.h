@@ -68,6 +68,7 @@ public:
 
 private:
     RunRequest& requestFor(const RuntimeOptions& options);
+    NodeId firstCrashingNode(const RuntimeOptions& options, const Progress& progress);
     QCborValue ask(const RunRequest& request, const Progress& progress);
 
     WorkerClient& m_worker;

@@ -56,8 +56,10 @@ QByteArray WorkerClient::read(qint64 size, QDeadlineTimer deadline, const Progre
             stop();
             throw Cancelled();
         }
-        if (m_process->state() == QProcess::NotRunning)
+        if (m_process->state() == QProcess::NotRunning) {
+            m_wasKilled = m_process->exitStatus() == QProcess::CrashExit && m_process->exitCode() == SIGKILL;
             throw WorkerDeath(causeOfDeath(*m_process));
+        }
         if (deadline.hasExpired()) {
             stop();
             throw WorkerHang();

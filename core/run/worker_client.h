@@ -43,6 +43,8 @@ public:
     const std::filesystem::path& scratch() const { return m_scratch.path(); }
     /// 0 if there is no worker.
     qint64 processId() const;
+    /// Whether the last worker that died was ended from outside, as for want of memory, and did not crash.
+    bool wasKilled() const { return m_wasKilled; }
 
 private:
     void start();
@@ -54,6 +56,7 @@ private:
     Codec m_codec;
     std::unique_ptr<QProcess> m_process;
     std::uint64_t m_pluginRevision = 0;
+    bool m_wasKilled = false;
 };
 
 } // namespace graft

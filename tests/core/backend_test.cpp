@@ -1,12 +1,12 @@
 // ONNX's own node tests, whose real outputs judge the inferred shapes and stepping.
 
-#include "core/check/output_comparison.h"
 #include "core/check/problems.h"
 #include "core/debug/debugger.h"
 #include "core/formula/formula.h"
 #include "core/io/datum_files.h"
 #include "core/io/open.h"
 #include "core/io/pending_file.h"
+#include "core/judge/discrepancy.h"
 #include "core/model/importer.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"

@@ -1,4 +1,4 @@
-#include "core/check/output_comparison.h"
+#include "core/judge/discrepancy.h"
 #include "core/model/importer.h"
 #include "core/model/text.h"
 #include "core/run/engine_swap.h"

@@ -106,12 +106,17 @@ void WindowTest::offersTheOpsetReportsAChangeAndUndoesIt() {
     user.find<QAbstractButton>("All").click();
     waitForOutcome(user, "needs opset 20");
     user.find<QPushButton>("convert").click();
-    Driver::waitUntil([&user] { return commands(user).size() == 2; });
-    QCOMPARE(user.model().nodeCount(), 4U);
-
-    QCOMPARE(lastVerification(user).result, Verification::Result::Failed);
+    const Editor& editor = user.workspace().document().editor();
+    Driver::waitUntil([&editor] { return editor.canRedo(); });
     user.settle();
-    QVERIFY(user.find<QLabel>("verification").text().startsWith("\"replace gate product --all --with Gelu\" fails."));
+    QVERIFY(user.find<QLabel>("verification")
+                .text()
+                .startsWith("\"replace gate product --all --with Gelu\" fails, and is undone."));
+    QCOMPARE(commands(user), std::vector<std::string>{"set-opset 20"});
+
+    user.workspace().document().redo();
+    user.settle();
+    QCOMPARE(commands(user).size(), 2U);
     user.click(user.find("undoFailed"));
     QCOMPARE(commands(user), std::vector<std::string>{"set-opset 20"});
 }

@@ -53,6 +53,7 @@ HistoryPanel::HistoryPanel()
 void HistoryPanel::attach(Workspace& workspace) {
     watch(workspace.document(), &Document::historyChanged, [this] { refresh(); });
     watch(workspace.verifier(), &Verifier::changed, [this] { refresh(); });
+    watch(workspace.verifier(), &Verifier::refused, [this] { Q_EMIT wantsToBeSeen(); });
     watch(workspace.verifier(), &Verifier::finished,
           [this, &workspace](const Verification& verification, bool wasAskedFor) {
               const bool failed = verification.result == Verification::Result::Failed && !m_undo->isHidden();
@@ -75,7 +76,7 @@ void HistoryPanel::refresh() {
         item->setText(row == 0 ? "As opened" : shown(editor->steps()[static_cast<std::size_t>(row) - 1].line));
         const std::uint64_t serial = row == 0 ? 0 : editor->steps()[static_cast<std::size_t>(row) - 1].serial;
         const Verification* result = workspace()->verifier().resultOf(serial);
-        constexpr std::array marks{"✓", "✕", "?"};
+        constexpr std::array marks{"✓", "✕", "?", "runs"};
         item->setData(TwoSidedDelegate::Detail, workspace()->verifier().isWaitingOn(serial) ? "…"
                                                 : result ? marks.at(std::to_underlying(result->result))
                                                          : "");
@@ -88,7 +89,7 @@ void HistoryPanel::refresh() {
     showVerification(editor);
 }
 
-/// Of the first applied step that failed and was not mended, else of the last.
+/// Of the first applied step that failed and was not mended, else of an undone one that failed, else of the last.
 void HistoryPanel::showVerification(const Editor* editor) {
     const Verification* result = nullptr;
     const auto hasFailed = [&result] { return result && result->result == Verification::Result::Failed; };
@@ -97,15 +98,25 @@ void HistoryPanel::showVerification(const Editor* editor) {
         if (!hasFailed() || (result->isBroken && own && own->result == Verification::Result::Passed))
             std::tie(result, m_beforeFailure) = std::pair(own, step);
     }
+    const bool canUndoFailure = hasFailed();
+    if (editor && editor->canRedo() && !hasFailed()) {
+        const Verification* undone = workspace()->verifier().resultOf(editor->steps()[editor->appliedSteps()].serial);
+        if (undone && undone->result == Verification::Result::Failed)
+            result = undone;
+    }
     const bool busy = editor && workspace()->verifier().busy();
-    m_verdict->setText(
-        hasFailed() ? shown(formatted("\"{}\" fails. {}", result->line.substr(0, 100), result->text.substr(0, 300)))
-        : busy      ? "Verifying…"
-        : result    ? shown(result->text.substr(0, 300))
-                    : "");
+    constexpr std::size_t longestText = 500;
+    if (hasFailed())
+        m_verdict->setText(
+            shown(formatted("\"{}\" fails{}. {}", result->line.substr(0, 100), canUndoFailure ? "" : ", and is undone",
+                            result->text.substr(0, longestText))));
+    else if (busy)
+        m_verdict->setText("Verifying…");
+    else
+        m_verdict->setText(result ? shown(result->text.substr(0, longestText)) : "");
     m_verdict->setVisible(!m_verdict->text().isEmpty());
     restyle(*m_verdict, "role", hasFailed() ? "error" : "dim");
-    m_undo->setVisible(hasFailed());
+    m_undo->setVisible(canUndoFailure);
     m_undo->setText(editor && m_beforeFailure + 1 < editor->appliedSteps() ? "Undo back to that edit"
                                                                            : "Undo that edit");
     m_verify->setText(busy ? "Stop" : "Verify all");

@@ -290,6 +290,10 @@ bool ModelTabs::save(ModelTab& tab, bool askForName) {
         return false;
     }
     waitForWork(tab);
+    // An edit that is about to be refused must not reach the file.
+    Verifier& verifier = tab.workspace()->verifier();
+    while (verifier.job().busy())
+        waitFor(verifier.job(), "Verifying…");
     tab.workspace()->document().save(target);
     return true;
 }

@@ -12,13 +12,20 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObjec
     : QObject(parent),
       m_document(std::move(loaded)),
       m_run(m_document, readImage),
-      m_verifier(m_document, [this] { return m_run.inputSpec(); }),
+      m_verifier(m_document),
       m_comparer(m_document, m_run),
       m_profiling(m_document, m_run),
       m_shownValue(m_document, m_run),
       m_trail{model().main()},
       m_view(std::move(view)),
       m_savedModel(model()) {
+    m_document.chosenInputs = [this] { return m_run.inputSpec(); };
+    connect(&m_verifier, &Verifier::refused, this, [this](const Verification& verification) {
+        Q_EMIT notice(
+            shown(formatted("\"{}\" was undone, since it fails the verification. Redo makes it all the same. {}",
+                            verification.line.substr(0, 100), verification.text)),
+            true);
+    });
     m_viewSaver.setSingleShot(true);
     m_viewSaver.setInterval(2000);
     connect(&m_viewSaver, &QTimer::timeout, this, &Workspace::saveView);

@@ -209,9 +209,16 @@ std::vector<Formulas> windowed(const SymbolicNode& node, const Formulas& input) 
         const Formula& size = input[i + 2];
         const Formula reach = (kernel[i] - 1) * dilations[i] + 1;
         const Formula room = size + pads[i] + pads[i + rank] - reach;
-        if (node.op() != "ConvTranspose" && !keepsSize && node.integer("ceil_mode", 0) == 0)
+        const bool isPool = node.op().ends_with("Pool");
+        const bool roundsDown = node.op() != "ConvTranspose" && !keepsSize && node.integer("ceil_mode", 0) == 0;
+        // A pool's division rounds towards zero, so a window that overhangs by less than a stride still gives one
+        // result.
+        const bool overhangs = isPool && roundsDown && room.number() < 0 && room.number() > -strides[i];
+        if (roundsDown && !overhangs)
             node.need({Condition::Kind::AtMost, size - room, size}, {0, Side::Part::Dimension, i + 2});
-        if (node.op() == "ConvTranspose")
+        if (overhangs)
+            shape.emplace_back(1);
+        else if (node.op() == "ConvTranspose")
             shape.push_back(keepsSize ? minOf(size * strides[i], (size - 1) * strides[i] + extra[i] + reach)
                                       : (size - 1) * strides[i] + extra[i] + reach - pads[i] - pads[i + rank]);
         else if (keepsSize || node.integer("ceil_mode", 0) == 0)

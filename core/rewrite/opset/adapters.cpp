@@ -8,6 +8,7 @@
 #include "core/ops/literals.h"
 #include "core/rewrite/constants.h"
 #include "core/rewrite/opset/conversion.h"
+#include "core/rewrite/opset/op_adapters.h"
 
 #include <onnx_builders.h>
 
@@ -24,8 +25,8 @@ bool isAmong(std::string_view names, std::string_view name) {
 
 /// An attribute that became an input.
 struct Move {
-    /// Element: a scalar of the type of the first input. Count: an int that became a vector of one.
-    enum class Form : std::uint8_t { Ints, Floats, Int, Count, Float, Element };
+    /// Scalar: a scalar of the type of the first input. Count: an int that became a vector of one.
+    enum class Form : std::uint8_t { Ints, Floats, Int, Count, Float, Scalar };
 
     std::string_view ops;
     int version;
@@ -42,10 +43,10 @@ const std::vector<Move> moves{
     {"Slice", 10, "ends", 2, Ints},
     {"Slice", 10, "axes", 3, Ints},
     {"TopK", 10, "k", 1, Count},
-    {"Clip", 11, "min", 1, Element},
-    {"Clip", 11, "max", 2, Element},
+    {"Clip", 11, "min", 1, Scalar},
+    {"Clip", 11, "max", 2, Scalar},
     {"Pad", 11, "pads", 1, Ints},
-    {"Pad", 11, "value", 2, Element},
+    {"Pad", 11, "value", 2, Scalar},
     {"Dropout", 12, "ratio", 1, Float},
     {"ReduceSum Squeeze Unsqueeze", 13, "axes", 1, Ints},
     {"Split", 13, "split", 1, Ints},
@@ -63,7 +64,7 @@ ValueId referenceAsInput(Conversion& node, GraphWriter& writer, const Move& move
     constant.set_op_type("Constant");
     *constant.add_attribute() = std::move(attribute);
     const ValueId value = node.model.node(writer.add(std::move(constant), {}, {{}})).outputs.front();
-    return move.form == Element ? ops::Cast(writer).input(value).to(node.knownType()).build() : value;
+    return move.form == Scalar ? ops::Cast(writer).input(value).to(node.knownType()).build() : value;
 }
 
 void moveToInput(Conversion& node, const Move& move) {
@@ -75,7 +76,7 @@ void moveToInput(Conversion& node, const Move& move) {
         node.setInput(move.slot, referenceAsInput(node, writer, move, *attribute));
     } else {
         Tensor tensor = toTensor(constantFromAttribute(*attribute).value_or(onnx::TensorProto()));
-        if (move.form == Element)
+        if (move.form == Scalar)
             tensor = scalarTensor(node.knownType(), attribute->f());
         if (move.form == Count)
             tensor.dims = {1};
@@ -106,10 +107,12 @@ void moveToAttribute(Conversion& node, const Move& move) {
     std::vector<float> reals(tensor->count());
     for (std::size_t i = 0; i < reals.size(); ++i)
         reals[i] = static_cast<float>(tensor->numberAt(i));
+    if (move.form == Scalar && reals.front() != tensor->numberAt(0) && !std::isnan(reals.front()))
+        fail("There its {} is a float32, which cannot hold {}.", move.attribute, tensor->textAt(0));
     const Dims wholes = known.value_or(Dims(reals.begin(), reals.end()));
     if (move.form == Floats)
         node.set(move.attribute, reals);
-    else if (move.form == Float || move.form == Element)
+    else if (move.form == Float || move.form == Scalar)
         node.set(move.attribute, reals.front());
     else if (!isList)
         node.set(move.attribute, wholes.front());
@@ -137,7 +140,7 @@ void dropLegacyAttributes(Conversion& node) {
 void softmaxUp(Conversion& node) {
     const std::int64_t axis = node.integer("axis", 1);
     node.set("axis", axis);
-    if (axis == -1 || axis == node.rank - 1)
+    if (axis == -1 || (node.rank > 0 && axis == node.rank - 1))
         return;
     GraphWriter writer = node.before();
     const ValueId shape = ops::Shape(writer).data(node.input(0)).build();
@@ -168,55 +171,6 @@ void softmaxDown(Conversion& node) {
 
 bool isEmptyConstant(const Conversion& node, std::size_t slot) {
     return smallConstant(node.model, node.input(slot), 0).has_value();
-}
-
-/// Of Resize at opset 10, as ONNX Runtime rounds.
-std::string oldNearestMode(const Conversion& node, ValueId scales) {
-    const Tensor tensor = smallConstant(node.model, scales).value_or(scalarTensor(dtype::float32, 1));
-    bool shrinks = false;
-    bool grows = false;
-    for (std::size_t i = 0; i < tensor.count(); ++i) {
-        shrinks = shrinks || tensor.numberAt(i) < 1;
-        grows = grows || tensor.numberAt(i) > 1;
-    }
-    if (shrinks && grows && node.text("mode", "nearest") == "nearest")
-        fail("It shrinks one axis and grows another, which opsets 10 and 11 round differently.");
-    return shrinks ? "ceil" : "floor";
-}
-
-void resizeTo11(Conversion& node) {
-    const ValueId scales = node.input(1);
-    node.set("coordinate_transformation_mode", "asymmetric"s);
-    node.set("nearest_mode", oldNearestMode(node, scales));
-    node.inputs = {node.input(0), node.before().constant({dtype::float32, {0}}, "roi"), scales};
-}
-
-ValueId scalesFromSizes(Conversion& node) {
-    const onnx::TensorShapeProto* from = shapeOf(node.shapes.type(node.input(0)));
-    const onnx::TensorShapeProto* to = shapeOf(node.shapes.type(node.outputs.at(0)));
-    std::vector<double> scales;
-    for (int axis = 0; axis < node.knownRank(); ++axis) {
-        const bool isKnown = to && to->dim_size() == node.rank;
-        const std::int64_t size = from->dim(axis).dim_value();
-        if (isKnown && size > 0 && to->dim(axis).has_dim_value() && to->dim(axis).dim_value() % size == 0)
-            scales.push_back(static_cast<double>(to->dim(axis).dim_value()) / static_cast<double>(size));
-        else if (isKnown && from->dim(axis).has_dim_param() && from->dim(axis).dim_param() == to->dim(axis).dim_param())
-            scales.push_back(1);
-        else
-            fail("There it takes scales, and its sizes are not known to be whole multiples of its input's.");
-    }
-    return node.before().constant(numbersTensor(dtype::float32, scales, {node.rank}), "scales");
-}
-
-void resizeTo10(Conversion& node) {
-    const ValueId scales = node.input(3) ? scalesFromSizes(node) : node.input(2);
-    const std::string mode = node.text("mode", "nearest");
-    if (node.text("coordinate_transformation_mode", "half_pixel") != "asymmetric" || mode == "cubic" ||
-        (mode == "nearest" && node.text("nearest_mode", "") != oldNearestMode(node, scales)))
-        fail("There it has only asymmetric coordinates, and is linear or rounds down.");
-    node.proto.clear_attribute();
-    node.set("mode", mode);
-    node.inputs = {node.input(0), scales};
 }
 
 void splitTo17(Conversion& node) {
@@ -309,12 +263,10 @@ const std::vector<Adapter> adapters{
      nullptr},
     {"Scan", 9, refuseScan, refuseScan},
     {"Upsample", 10, [](Conversion& n) { n.proto.set_op_type("Resize"); }, nullptr},
-    {"Resize", 10, nullptr,
-     [](Conversion& n) {
-         if (oldNearestMode(n, n.input(1)) == "ceil")
-             fail("There it cannot shrink.");
-         n.proto.set_op_type("Upsample");
-     }},
+    {"Resize", 10, nullptr, resizeToUpsample},
+    {"PRelu", 7, slopeToLastAxes, nullptr},
+    {"Dropout", 10, maskToBooleans, maskToFloats},
+    {"AveragePool", 19, averagePoolTo19, averagePoolTo18},
     {"Slice", 10, nullptr, [](Conversion& n) { dropInputOf(n, 4, 1); }},
     {"Resize", 11, resizeTo11, resizeTo10},
     {"TopK", 11, nullptr, [](Conversion& n) { n.unset("sorted"); }},
@@ -350,12 +302,7 @@ const std::vector<Adapter> adapters{
              fail("There it has one scale, and not one for each channel.");
          n.unset("axis");
      }},
-    // A computed target is taken not to hold a 0, as only an empty tensor's would.
-    {"Reshape", 14, nullptr,
-     [](Conversion& n) {
-         if (!std::ranges::contains(constantInts(n.model, n.input(1)).value_or(Dims()), 0))
-             n.unset("allowzero");
-     }},
+    {"Reshape", 14, nullptr, reshapeTo13},
     {"Shape", 15, nullptr, shapeTo14},
     {"RoiAlign", 16, [](Conversion& n) { n.set("coordinate_transformation_mode", "output_half_pixel"s); },
      [](Conversion& n) {

@@ -1,5 +1,7 @@
 #include "core/rewrite/opset/expansion.h"
 
+#include "core/infer/dim_formulas.h"
+#include "core/infer/rules/symbolic_node.h"
 #include "core/model/error.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
@@ -10,6 +12,7 @@
 #include "core/rewrite/splicing.h"
 
 #include <onnx/defs/attr_proto_util.h>
+#include <onnx/defs/function.h>
 #include <onnx/defs/schema.h>
 #include <onnx_builders.h>
 
@@ -76,9 +79,11 @@ void resolveCastLikes(onnx::GraphProto& body, const Node& node, const Shapes& sh
         if (inner.op_type() != "CastLike")
             continue;
         const auto like = std::ranges::find(body.input(), inner.input(1), &onnx::ValueInfoProto::name);
-        const int type = like == body.input().end()
-                             ? dtype::undefined
-                             : elementTypeOf(shapes.type(node.input(like - body.input().begin())));
+        int type = dtype::undefined;
+        if (like != body.input().end())
+            type = elementTypeOf(shapes.type(node.input(like - body.input().begin())));
+        else if (inner.input(1) == "RawWeights")
+            type = static_cast<int>(node.intAttribute("softmax_precision", elementTypeOf(shapes.type(node.input(0)))));
         if (type == dtype::undefined)
             continue;
         inner.set_op_type("Cast");
@@ -87,13 +92,9 @@ void resolveCastLikes(onnx::GraphProto& body, const Node& node, const Shapes& sh
     }
 }
 
-std::int64_t integerOf(const Node& node, std::string_view name, std::int64_t otherwise) {
-    return node.attribute(name) ? node.attribute(name)->i() : otherwise;
-}
-
 /// In the form that runtimes know how to fuse again.
 void spellLayerNormalization(GraphWriter& graph, const Node& node, int type, const Dims& axes) {
-    const auto stash = static_cast<int>(integerOf(node, "stash_type", dtype::float32));
+    const auto stash = static_cast<int>(node.intAttribute("stash_type", dtype::float32));
     const auto mean = [&](ValueId x) { return ops::ReduceMean(graph).data(x).axes(graph.ints(axes, "axes")).build(); };
     const ValueId x = type == stash ? node.input(0) : ops::Cast(graph).input(node.input(0)).to(stash).build();
     const ValueId centred = ops::Sub(graph).A(x).B(mean(x)).build();
@@ -122,7 +123,7 @@ void spellTrilu(GraphWriter& graph, const Node& node, int type) {
     ValueId diagonal = ops::Unsqueeze(graph).data(indexes(-2)).axes(graph.ints({1})).build();
     if (node.input(1))
         diagonal = ops::Add(graph).A(diagonal).B(node.input(1)).build();
-    const bool upper = integerOf(node, "upper", 1) != 0;
+    const bool upper = node.intAttribute("upper", 1) != 0;
     const ValueId cut = ops::Less(graph).A(upper ? columns : diagonal).B(upper ? diagonal : columns).build();
     // ONNX Runtime has no Where for truth values.
     if (type == dtype::boolean)
@@ -131,7 +132,67 @@ void spellTrilu(GraphWriter& graph, const Node& node, int type) {
         ops::Where(graph).condition(cut).X(graph.scalar(type, 0)).Y(node.input(0)).build(node.outputs.front());
 }
 
+/// At opset 18 it has one scale and one bias for each group.
+void spellOldGroupNormalization(GraphWriter& graph, const Node& node) {
+    const ValueId grouped =
+        ops::Reshape(graph).data(node.input(0)).shape(graph.ints({0, node.intAttribute("num_groups", 1), -1})).build();
+    const ValueId normalised = ops::InstanceNormalization(graph)
+                                   .input(grouped)
+                                   .scale(node.input(1))
+                                   .B(node.input(2))
+                                   .epsilon(node.floatAttribute("epsilon", 1e-5F))
+                                   .build();
+    ops::Reshape(graph)
+        .data(normalised)
+        .shape(ops::Shape(graph).data(node.input(0)).build())
+        .build(node.outputs.front());
+}
+
+void spellSplit(GraphWriter& graph, const Node& node) {
+    const std::int64_t parts = std::ssize(node.outputs);
+    const ValueId axis = graph.ints({node.intAttribute("axis", 0)}, "axes");
+    const ValueId size = ops::Gather(graph).data(ops::Shape(graph).data(node.input(0)).build()).indices(axis).build();
+    const ValueId roundedUp = ops::Add(graph).A(size).B(graph.ints({parts - 1})).build();
+    const ValueId each = ops::Div(graph).A(roundedUp).B(graph.ints({parts})).build();
+    ValueId start = graph.ints({0}, "starts");
+    for (const auto& [part, output] : std::views::enumerate(node.outputs)) {
+        const ValueId end = ops::Mul(graph).A(each).B(graph.ints({part + 1})).build();
+        ops::Slice(graph).data(node.input(0)).starts(start).ends(end).axes(axis).build(output);
+        start = end;
+    }
+}
+
+/// A query that may see no key gets zeros, as ONNX's erratum and its runtime have it. ONNX's definition gives NaN.
+void zeroMaskedRows(onnx::GraphProto& body) {
+    auto& nodes = *body.mutable_node();
+    const auto softmax = std::ranges::find(nodes, "Softmax", &onnx::NodeProto::op_type);
+    if (softmax == nodes.end())
+        return;
+    const int after = static_cast<int>(softmax - nodes.begin()) + 1;
+    const std::string weights = softmax->output(0);
+    softmax->set_output(0, "RawWeights");
+    onnx::FunctionProto more;
+    onnx::FunctionBuilder(more)
+        .Const("ZeroWeight", 0.0F)
+        .Add("ZeroOfType = CastLike (ZeroWeight, RawWeights)")
+        .Add("SeesNoKey = IsNaN (RawWeights)")
+        .Add("Weights = Where (SeesNoKey, ZeroOfType, RawWeights)");
+    more.mutable_node()->rbegin()->set_output(0, weights);
+    const int count = nodes.size();
+    nodes.MergeFrom(more.node());
+    std::rotate(nodes.pointer_begin() + after, nodes.pointer_begin() + count, nodes.pointer_end());
+}
+
 } // namespace
+
+bool maySplitUnevenly(const Node& split, const Shapes& shapes) {
+    const std::int64_t parts = split.intAttribute("num_outputs", 0);
+    const onnx::TensorShapeProto* shape = shapeOf(shapes.type(split.input(0)));
+    const Formulas dims = shape ? readDims(*shape) : Formulas();
+    const std::optional<std::size_t> axis = axisIndex(split.intAttribute("axis", 0), dims.size());
+    const Formula size = axis ? dims[*axis] : Formula();
+    return parts > 1 && !size.number() && !modulo(size, parts).is(0);
+}
 
 bool hasDefinition(const Model& model, NodeId id) {
     return isDefinedByOthers(findOp(model, model.node(id)).get());
@@ -154,6 +215,8 @@ void expandOp(Transaction& transaction, NodeId id, const Shapes& shapes) {
         if (canonicalDomain(opset.domain()).empty())
             version = static_cast<int>(opset.version());
     onnx::GraphProto body = boundBody(function, *node.proto);
+    if (node.is("Attention") && (node.input(3) || node.input(6)))
+        zeroMaskedRows(body);
     resolveCastLikes(body, node, shapes);
     convertNodes(transaction, replaceByGraph(transaction, id, std::move(body)).nodes, version, shapes);
 }
@@ -161,6 +224,14 @@ void expandOp(Transaction& transaction, NodeId id, const Shapes& shapes) {
 bool spellOut(Transaction& transaction, NodeId id, const Shapes& shapes) {
     const Model& model = transaction.model();
     const Node node = model.node(id);
+    const bool isOldGroupNormalization =
+        node.is("GroupNormalization") && opsetOf(model, node.graph, "") < 21 && node.input(2);
+    if ((isOldGroupNormalization || node.is("Split")) && node.input(0) && !node.outputs.empty() &&
+        !refersToCaller(node)) {
+        GraphWriter graph = GraphWriter::insteadOf(transaction, id);
+        isOldGroupNormalization ? spellOldGroupNormalization(graph, node) : spellSplit(graph, node);
+        return true;
+    }
     const int type = elementTypeOf(shapes.type(node.input(0)));
     if (type == dtype::undefined || refersToCaller(node) || !shapes.fault(id).empty() || node.outputs.empty() ||
         std::ranges::any_of(node.outputs | std::views::drop(1),
@@ -172,7 +243,7 @@ bool spellOut(Transaction& transaction, NodeId id, const Shapes& shapes) {
         return true;
     }
     const onnx::TensorShapeProto* shape = shapeOf(shapes.type(node.input(0)));
-    const std::int64_t axis = integerOf(node, "axis", -1);
+    const std::int64_t axis = node.intAttribute("axis", -1);
     if (!node.is("LayerNormalization") || (axis >= 0 && !shape))
         return false;
     const std::int64_t first = axis < 0 ? axis : std::min<std::int64_t>(axis - shape->dim_size(), -1);

@@ -9,6 +9,7 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"
+#include "core/rewrite/ceil_pools.h"
 #include "core/rewrite/opset/expansion.h"
 #include "core/rewrite/opset/node_conversion.h"
 #include "core/rewrite/rewiring.h"
@@ -42,13 +43,16 @@ std::vector<NodeId> nodesOfDomain(const Model& model, const std::string& domain)
     return nodes;
 }
 
-bool mustGo(const Model& model, NodeId id, int opset) {
+bool mustGo(const Model& model, NodeId id, int opset, const Shapes& shapes) {
     const Node& node = model.node(id);
     const std::string domain(node.domain());
     const int now = opsetOf(model, node.graph, domain);
     // Its scale was one for each group, and is one for each channel.
     if (node.is("GroupNormalization"))
         return now != opset && std::min(now, opset) < 21;
+    // Before opset 13 the sizes of its parts cannot be computed.
+    if (node.is("Split") && opset < 13 && maySplitUnevenly(node, shapes))
+        return true;
     return standardOp(domain, node.opType(), now) && !standardOp(domain, node.opType(), opset);
 }
 
@@ -58,7 +62,7 @@ Shapes expandWhatMustGo(Rewrite& work, const std::string& domain, int opset) {
     for (Shapes shapes = work.shapes();; shapes = Shapes(work.model, {}, work.progress)) {
         const std::size_t revision = work.transaction.revision();
         for (const NodeId id : nodesOfDomain(work.model, domain)) {
-            if (!work.model.has(id) || !mustGo(work.model, id, opset))
+            if (!work.model.has(id) || !mustGo(work.model, id, opset, shapes))
                 continue;
             work.progress.check();
             const std::string op = work.model.node(id).opType();
@@ -209,6 +213,8 @@ void setOpset(Rewrite& work, const std::string& domain, int opset) {
     if (domain.empty() && (now < oldestSource || now > newestKnownOpset(domain)))
         fail("The model imports opset {}, and Graft converts from {} to {}.", now, oldestSource,
              newestKnownOpset(domain));
+    if (domain.empty() && opset != now)
+        settleDisputedPools(work.transaction, model.graphs());
     const Shapes shapes = expandWhatMustGo(work, domain, opset);
     if (domain.empty() && opset > now)
         raiseIrVersion(work, irVersionFor(opset));

@@ -26,11 +26,11 @@ Model withoutLooseClaims(Model model) {
         for (int axis = 0; axis < info.type().tensor_type().shape().dim_size(); ++axis) {
             auto& dim = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(axis);
             const std::string old = dim.dim_param();
-            if (old.empty() || old == "?")
+            if (isPlaceholderName(old))
                 continue;
             const auto [entry, isNew] = names.try_emplace({old, axis}, old);
-            while (isNew && (!isIdentifier(entry->second) || !taken.insert(entry->second).second))
-                entry->second = isIdentifier(entry->second) ? entry->second + "_" : formatted("size{}_", names.size());
+            while (isNew && (!isSizeName(entry->second) || !taken.insert(entry->second).second))
+                entry->second = isSizeName(entry->second) ? entry->second + "_" : formatted("size{}_", names.size());
             dim.set_dim_param(entry->second);
         }
         transaction.put(port.value, {.graph = value.graph, .name = value.name, .declared = share(std::move(info))});

@@ -39,7 +39,7 @@ public:
     std::optional<Formulas> dimsOf(ValueId id) const;
     /// Those of a small tensor of integers, if all are known.
     std::optional<Formulas> elementsIn(ValueId id) const;
-    /// As the length of an empty cache is. Only the batch, the first axis of the first input, is taken never to be.
+    /// As the length of an empty cache is. A batch, the first axis of the first input, has at least one sample.
     bool mayBeZero(const Formula& size) const;
     /// A constant that makes a Reshape of `input` give the shape of `output`.
     std::optional<Dims> reshapeTarget(ValueId input, ValueId output) const;

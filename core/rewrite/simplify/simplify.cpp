@@ -2,6 +2,7 @@
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
+#include "core/rewrite/ceil_pools.h"
 #include "core/rewrite/rewiring.h"
 #include "core/rewrite/simplify/simplifier.h"
 
@@ -58,6 +59,7 @@ void runPasses(Rewrite& work, GraphId graph, std::span<const Pass> passes) {
     Simplifier simplifier(work, graph);
     for (const GraphId id : simplifier.graphs())
         sortGraph(work.transaction, id);
+    settleDisputedPools(work.transaction, simplifier.graphs());
     for (int round = 1; round <= mostRounds; ++round) {
         work.progress.report(1 - 1.0 / round);
         const std::size_t revision = work.transaction.revision();

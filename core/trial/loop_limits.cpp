@@ -1,4 +1,4 @@
-#include "core/check/loop_limits.h"
+#include "core/trial/loop_limits.h"
 
 #include "core/infer/dim_formulas.h"
 #include "core/infer/fact.h"

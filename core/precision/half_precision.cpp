@@ -1,4 +1,4 @@
-#include "core/rewrite/half_precision.h"
+#include "core/precision/half_precision.h"
 
 #include "core/infer/fact.h"
 #include "core/model/tensor_proto.h"
@@ -29,8 +29,6 @@ public:
         for (const GraphId graph : m_old.graphs())
             m_nodes.append_range(m_old.nodes(graph));
         keepWhatIsInside();
-        keepSizeArithmetic();
-        keepNormalisations();
         chooseFunctions();
         for (const NodeId id : m_nodes) {
             m_halfNodes.edit(id) = canBeHalf(id);
@@ -67,72 +65,6 @@ private:
                 for (const NodeId id : m_old.nodes(graph))
                     if (m_kept.insert(id).second)
                         pending.push_back(id);
-        }
-    }
-
-    /// Float16 counts no further than 2048, which is too little for sizes, and for the positions behind a sine.
-    void keepSizeArithmetic() {
-        // What is worked out from integers and constants alone, and not looked up in a table.
-        Table<ValueId, bool> isCounted;
-        const auto counts = [&](ValueId id) { return !isSingle(id) || isCounted[id] || isConstant(m_old, id); };
-        std::vector<ValueId> pending;
-        for (const NodeId id : m_nodes) {
-            const Node& node = m_old.node(id);
-            const Shared<OpDef> op = findOp(m_old, node);
-            if (!op || !op->schema || !node.bodies.empty() || node.outputs.empty())
-                continue;
-            for (const ValueId output : node.outputs)
-                if (isSingle(output))
-                    isCounted.edit(output) = !m_shapes.fact(output)->fromData ||
-                                             (!node.is("Gather") && std::ranges::all_of(node.inputs, counts));
-            const bool needsDigits =
-                node.is("Cast")
-                    ? elementType(elementTypeOf(m_shapes.type(node.outputs[0]))).isInteger()
-                    : node.is("OneHot") || ((node.is("Sin") || node.is("Cos")) && isCounted[node.outputs[0]]);
-            if (needsDigits)
-                m_kept.insert(id);
-            for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
-                if (needsDigits || !takesHalf(op->input(slot)))
-                    pending.push_back(node.inputs[slot]);
-        }
-        while (!pending.empty()) {
-            const ValueId id = pending.back();
-            pending.pop_back();
-            if (isCounted[id] && m_kept.insert(m_old.producer(id)).second)
-                pending.append_range(m_old.node(m_old.producer(id)).inputs);
-        }
-    }
-
-    /// A layer or RMS normalisation that is spelt out squares its input, which overflows from 256 on.
-    void keepNormalisations() {
-        const auto feeder = [this](NodeId id, std::string_view ops) {
-            for (const ValueId input : id ? m_old.node(id).inputs : std::vector<ValueId>())
-                if (const NodeId producer = m_old.producer(input);
-                    producer && std::ranges::contains(splitList(ops, ' '), m_old.node(producer).opType()))
-                    return producer;
-            return NodeId{};
-        };
-        for (const NodeId root : m_nodes) {
-            const NodeId sum = m_old.node(root).is("Sqrt") ? feeder(root, "Add") : NodeId{};
-            const NodeId mean = feeder(sum, "ReduceMean");
-            const NodeId square = feeder(mean, "Pow Mul");
-            if (!square || m_old.node(root).outputs.empty())
-                continue;
-            const NodeId centre = feeder(square, "Sub");
-            std::vector chain{root, sum, mean, square, centre, feeder(centre, "ReduceMean")};
-            // The division, then the scale and the bias.
-            NodeId last = root;
-            for (const std::string_view ops : {"Div Reciprocal", "Mul", "Mul", "Add"}) {
-                const std::span<const Use> uses = m_old.uses(m_old.node(last).outputs.front());
-                const Node* next = uses.size() == 1 ? &m_old.node(uses.front().node) : nullptr;
-                if (next && !next->outputs.empty() && std::ranges::contains(splitList(ops, ' '), next->opType()) &&
-                    (ops != "Add" || std::ranges::any_of(next->inputs, [this](ValueId input) {
-                         return input && isConstant(m_old, input);
-                     })))
-                    chain.push_back(last = uses.front().node);
-            }
-            std::erase(chain, NodeId{});
-            m_kept.insert_range(chain);
         }
     }
 
@@ -180,19 +112,10 @@ private:
         return op && (op->function || takesHalf(op->input(use.slot)));
     }
 
-    Tensor halved(const Tensor& tensor, const std::string& name) {
+    /// No node that reads a constant which float16 cannot hold is converted, so nothing is clamped here.
+    static Tensor halved(const Tensor& tensor) {
         std::size_t clamped = 0;
-        Tensor half = castTensor(tensor, dtype::float16, clamped);
-        // An epsilon that became 0 would divide by it.
-        if (tensor.count() == 1 && tensor.numberAt(0) != 0 && half.numberAt(0) == 0) {
-            half = filledTensor(scalarTensor(dtype::float16, std::copysign(0x1p-24, tensor.numberAt(0))), tensor.dims);
-            ++clamped;
-        }
-        if (clamped > 0 && tensor.count() == 1)
-            m_work.note("Clamped \"{}\" from {} to {}.", name, tensor.textAt(0), half.textAt(0));
-        else if (clamped > 0)
-            m_work.note("Clamped {} of \"{}\" to ±65504.", counted(clamped, "element"), name);
-        return half;
+        return castTensor(tensor, dtype::float16, clamped);
     }
 
     /// Converts a constant, and gives each user and each graph that returns the value the type that it wants.
@@ -210,9 +133,8 @@ private:
         const bool isData = constantTensor(m_old, id) && !(m_old.isInput(id) && value.graph != m_old.main());
         bool isHalf = m_halfValues[id] || (m_old.isInput(id) && inHalfFunction);
         if (isData && !users[1].empty() && users[0].empty() && users[2].empty() && !isReturned) {
-            setConstantData(
-                transaction, id,
-                storeTensor(transaction, halved(loadConstant(m_old, id), value.name), storedTensor(m_old, id)));
+            setConstantData(transaction, id,
+                            storeTensor(transaction, halved(loadConstant(m_old, id)), storedTensor(m_old, id)));
             isHalf = true;
         }
         // A graph returns a value by its name, so that goes to the Cast.
@@ -228,7 +150,7 @@ private:
             transaction.setInput(use.node, use.slot, same);
         for (const Use& use : users[isHalf ? 0 : 1]) {
             if (const auto small = other || isHalf ? std::nullopt : smallConstant(m_old, id))
-                other = addConstant(transaction, value.graph, value.name + "_fp16", halved(*small, value.name));
+                other = addConstant(transaction, value.graph, value.name + "_fp16", halved(*small));
             if (!other)
                 other = cast(same, !isHalf, {});
             transaction.setInput(use.node, use.slot, other);
@@ -270,8 +192,7 @@ private:
             if (givesHalf && node.is("ConstantOfShape")) {
                 const Tensor fill = node.attribute("value") ? loadTensor(m_old, node.attribute("value")->t())
                                                             : filledTensor(scalarTensor(dtype::float32, 0), {1});
-                putAttribute(
-                    proto, onnx::MakeAttribute("value", toProto(halved(fill, m_old.value(node.outputs.front()).name))));
+                putAttribute(proto, onnx::MakeAttribute("value", toProto(halved(fill))));
             }
         });
     }

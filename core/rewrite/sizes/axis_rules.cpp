@@ -1,0 +1,214 @@
+// Places, lengths and counts along an axis that an exporter has written as numbers.
+
+#include "core/infer/rules/symbolic_node.h"
+#include "core/model/naming.h"
+#include "core/model/text.h"
+#include "core/rewrite/constants.h"
+#include "core/rewrite/sizes/size_rules.h"
+#include "core/tensor/tensor_math.h"
+
+#include <onnx_builders.h>
+
+namespace graft {
+namespace {
+
+/// How exporters say "to the very end". It fits the lists of int32 too.
+constexpr std::int64_t endOfAxis = INT32_MAX;
+
+/// Where a place along an axis of `size` goes, if it was the end of the axis or of a part that was joined into it.
+Formula movedBorder(const SizeTrace& trace, const Formula& size, std::int64_t place) {
+    if (place == trace.oldSize(size))
+        return endOfAxis;
+    for (const Merge& sum : trace.sums) {
+        Formula border = 0;
+        for (std::size_t part = 0; sum.size.is(size) && part < sum.factors.size(); ++part) {
+            border = border + sum.factors[part];
+            if (trace.oldSize(border) == place)
+                return border;
+        }
+    }
+    return place;
+}
+
+/// A Slice from the start that ended at an earlier size takes back what was added to the axis since, such as padding.
+Formula sizeCroppedTo(const SizeTrace& trace, const Formula& size, std::int64_t end) {
+    for (const Sighting& seen : trace.sightings()) {
+        const bool isMoreThanHalf = 2 * end > trace.oldSize(size);
+        if (isMoreThanHalf && seen.size.symbols() == size.symbols() && trace.oldSize(seen.size) == end)
+            return seen.size;
+    }
+    return end;
+}
+
+/// An input size from 16 up that the number was, or was the inverse of. Unknown if there is none.
+Formula inputSizeLike(const SizeTrace& trace, double number) {
+    constexpr std::int64_t leastTelling = 16;
+    for (const auto& [name, probe] : trace.probes()) {
+        const auto size = static_cast<double>(probe.oldSize);
+        if (!probe.isBatch && probe.oldSize >= leastTelling && (number == size || std::abs(number * size - 1) < 1e-6))
+            return Formula::symbol(name);
+    }
+    return {};
+}
+
+/// How many elements a ReduceSum that makes the value has added up in each. Unknown for any other value.
+Formula countOfSum(const SizeTrace& trace, ValueId id) {
+    const NodeId producer = trace.model().producer(id);
+    if (!producer || !trace.model().node(producer).is("ReduceSum"))
+        return {};
+    const Node& sum = trace.model().node(producer);
+    const Formulas dims = trace.dimsOf(sum.input(0));
+    Formula count = 1;
+    for (const std::int64_t axis : reducedAxes(trace, sum).value_or(Dims()))
+        count = count * dims[axis];
+    return count;
+}
+
+} // namespace
+
+std::optional<Dims> listOf(const SizeTrace& trace, const Node& node, const char* attribute, std::size_t slot,
+                           Dims otherwise) {
+    if (node.attribute(attribute))
+        return Dims(std::from_range, node.attribute(attribute)->ints());
+    if (!node.input(slot))
+        return otherwise;
+    const Formulas elements = trace.elementsIn(node.input(slot));
+    return elements.empty() ? constantInts(trace.model(), node.input(slot)) : numbersOf(elements);
+}
+
+std::optional<Dims> reducedAxes(const SizeTrace& trace, const Node& node) {
+    const std::int64_t rank = std::ssize(trace.dimsOf(node.input(0)));
+    std::optional<Dims> axes = listOf(trace, node, "axes", 1);
+    if (!axes || std::ranges::any_of(*axes, [rank](std::int64_t axis) { return !axisIndex(axis, rank); }))
+        return std::nullopt;
+    if (axes->empty() && node.intAttribute("noop_with_empty_axes", 0) == 0)
+        return Dims(std::from_range, std::views::iota(std::int64_t{0}, rank));
+    for (std::int64_t& axis : *axes)
+        axis += axis < 0 ? rank : 0;
+    return axes;
+}
+
+void followSlice(SizeTrace& trace, NodeId id, const Node& node) {
+    const Formulas from = trace.dimsOf(node.input(0));
+    const std::optional<Dims> starts = listOf(trace, node, "starts", 1);
+    const std::optional<Dims> ends = listOf(trace, node, "ends", 2);
+    if (!starts || !ends || starts->size() != ends->size())
+        return;
+    const Dims axes =
+        listOf(trace, node, "axes", 3, {std::from_range, std::views::iota(std::int64_t{0}, std::ssize(*ends))})
+            .value_or(Dims());
+    const Dims steps = listOf(trace, node, "steps", 4, Dims(ends->size(), 1)).value_or(Dims());
+    Formulas newStarts = formulasOf(*starts);
+    Formulas newEnds = formulasOf(*ends);
+    for (auto&& [axis, step, start, end] : std::views::zip(axes, steps, newStarts, newEnds)) {
+        const std::optional<std::size_t> index = axisIndex(axis, from.size());
+        const Formula size = index ? from[*index] : Formula();
+        const std::int64_t first = start.number().value_or(0);
+        const std::int64_t last = end.number().value_or(0);
+        const std::int64_t old = trace.oldSize(size);
+        if (!trace.hasProbe(size) || step < 0 || first < 0 || last <= 0 || last >= endOfAxis ||
+            (old == 1 && !trace.hasBatch(size)))
+            continue;
+        const bool reachesEnd = last >= old;
+        end = movedBorder(trace, size, std::min(last, old));
+        if (first > 0)
+            start = movedBorder(trace, size, first);
+        if (reachesEnd && first > 1 && first == old - 1 && start.is(first))
+            start = -1;
+        else if (!reachesEnd && first == 0 && end.is(last))
+            end = last > 1 && last == old - 1 ? Formula(-1) : sizeCroppedTo(trace, size, last);
+    }
+    if (numbersOf(newStarts) != starts)
+        trace.mend(id, [newStarts](SizeWriter& writer) { writer.setList("starts", 1, newStarts); });
+    if (numbersOf(newEnds) != ends)
+        trace.mend(id, [newEnds](SizeWriter& writer) { writer.setList("ends", 2, newEnds); });
+}
+
+void followSplit(SizeTrace& trace, NodeId id, const Node& node) {
+    const Formulas from = trace.dimsOf(node.input(0));
+    const std::optional<std::size_t> axis = axisIndex(node.intAttribute("axis", 0), from.size());
+    const Dims parts = listOf(trace, node, "split", 1).value_or(Dims());
+    if (!axis || parts.empty() || !trace.hasProbe(from[*axis]))
+        return;
+    Formulas sizes;
+    for (const Merge& sum : trace.sums)
+        if (sum.size.is(from[*axis]) && trace.oldSizes(sum.factors) == parts)
+            sizes = sum.factors;
+    const bool isEven = std::ranges::count(parts, parts.front()) == std::ssize(parts);
+    if (sizes.empty() && isEven && parts.front() > 1)
+        sizes.assign(parts.size(), floorDiv(from[*axis], std::ssize(parts)));
+    if (!sizes.empty())
+        trace.mend(id, [sizes](SizeWriter& writer) { writer.setList("split", 1, sizes); });
+}
+
+void followGather(SizeTrace& trace, NodeId id, const Node& node) {
+    const Formulas from = trace.dimsOf(node.input(0));
+    const std::optional<std::size_t> axis = axisIndex(node.intAttribute("axis", 0), from.size());
+    const std::optional<Tensor> indices = smallConstant(trace.model(), node.input(1), 1 << 20);
+    if (!axis || !indices || !trace.hasProbe(from[*axis]))
+        return;
+    const Formula& size = from[*axis];
+    const std::int64_t old = trace.oldSize(size);
+    if (trace.hasFreeBatch(size) && old == 1 && indices->dims.empty()) {
+        followReshape(trace, id, node);
+    } else if (trace.hasBatch(size)) {
+        return;
+    } else if (indices->count() == 1 && old > 2 && indices->numberAt(0) == static_cast<double>(old - 1)) {
+        trace.mend(id, [last = filledTensor(scalarTensor(indices->type, -1), indices->dims)](SizeWriter& writer) {
+            writer.setInput(1, writer.graph().constant(last, "last"));
+        });
+    } else if (indices->count() > 2 && trace.changes(size)) {
+        trace.block({id, formatted("It picks places that were worked out for a size of {}. \"import-weight {} FILE "
+                                   "--as-is\" and --force set others.",
+                                   old, valueReference(trace.model(), node.input(1)))});
+    }
+}
+
+void followExpand(SizeTrace& trace, NodeId id, const Node& node) {
+    const Formulas from = trace.dimsOf(node.input(0));
+    const Formulas given = trace.elementsIn(node.input(1));
+    Formulas sizes(given.size());
+    for (auto&& [own, asked, size] :
+         std::views::zip(from | std::views::reverse, given | std::views::reverse, sizes | std::views::reverse))
+        if (trace.hasProbe(own) && asked.is(trace.oldSize(own)) && !asked.is(1))
+            size = 1;
+    if (std::ranges::any_of(sizes, &Formula::isKnown))
+        trace.mend(id, [sizes](SizeWriter& writer) { writer.setList("shape", 1, sizes); });
+}
+
+void followScalar(SizeTrace& trace, NodeId id, const Node& node) {
+    for (const auto& [slot, input] : std::views::enumerate(node.inputs)) {
+        constexpr std::size_t cornersOfBox = 4;
+        const std::optional<Tensor> constant = smallConstant(trace.model(), input, cornersOfBox);
+        const ValueId data = node.input(slot == 0 ? 1 : 0);
+        if (!constant || elementType(constant->type).kind != ElementType::Kind::Float || !data ||
+            !trace.dependsOnData(data))
+            continue;
+        const Formula count = constant->count() == 1 ? countOfSum(trace, data) : Formula();
+        const auto old = static_cast<double>(trace.oldSize(count));
+        const bool isMean = trace.hasProbe(count) && old > 1 &&
+                            (node.is("Div") ? slot == 1 && constant->numberAt(0) == old
+                                            : node.is("Mul") && std::abs(constant->numberAt(0) * old - 1) < 1e-6);
+        if (isMean && std::ssize(constant->dims) <= std::ssize(trace.dimsOf(data))) {
+            trace.mend(id, [count, slot, type = constant->type](SizeWriter& writer) {
+                writer.becomes("Div", {writer.node().input(slot == 0 ? 1 : 0), writer.scalar(count, type)});
+            });
+            return;
+        }
+        // Boxes are scaled by the side of the picture, or clipped to it. A picture itself may be scaled by such a
+        // number by chance.
+        for (const double number : numbersIn(*constant)) {
+            const Formula size = inputSizeLike(trace, number);
+            const auto isSize = [&size](const Formula& own) { return own.is(size); };
+            const Formulas dims = trace.dimsOf(data);
+            if (size.isKnown() && trace.changes(size) && std::ranges::none_of(dims, isSize) && !dims.empty() &&
+                trace.oldSize(dims.back()) <= 8)
+                trace.block(
+                    {id, formatted("Its constant \"{}\" holds the old size, {}. \"set-const {} {} …\" changes it.",
+                                   trace.model().value(input).name, trace.oldSize(size),
+                                   nodeReference(trace.model(), id), slot)});
+        }
+    }
+}
+
+} // namespace graft
