@@ -28,7 +28,7 @@ void toHalf(Invocation& call) {
     // A weight that a caller may override would be an input of another type, and ONNX Runtime crashes on optimising it.
     if (call.model.root().proto->ir_version() >= 4)
         takeWeightsOutOfInputs(call);
-    convertWhatHalfCanHold(call, std::move(kept), call.trialInputs ? call.trialInputs(call.model) : TrialInputs());
+    convertWhatHalfCanHold(call, kept, call.trialInputs ? call.trialInputs(call.model) : TrialInputs());
 }
 
 void removePairs(Invocation& call) {

@@ -11,22 +11,21 @@
 namespace graft {
 namespace {
 
-class StaleMarker {
+/// Marks all values that depend on some nodes and values.
+class DownstreamMarker {
 public:
-    explicit StaleMarker(const Model& model) : m_model(model) {}
+    explicit DownstreamMarker(const Model& model) : m_model(model) {}
 
-    Table<ValueId, bool> run() {
-        for (const GraphId graph : m_model.graphs()) {
-            for (const NodeId id : m_model.nodes(graph)) {
+    Table<ValueId, bool> run(std::vector<NodeId> nodes, std::span<const ValueId> values) {
+        if (nodes.empty() && values.empty())
+            return {};
+        for (const GraphId graph : m_model.graphs())
+            for (const NodeId id : m_model.nodes(graph))
                 if (const GraphId function = calledFunction(m_model, m_model.node(id)))
                     m_callers[function].push_back(id);
-                if (m_model.node(id).edited)
-                    m_pendingNodes.push_back(id);
-            }
-        }
-        for (const ValueId id : m_model.values())
-            if (m_model.value(id).edited)
-                mark(id);
+        m_pendingNodes = std::move(nodes);
+        for (const ValueId id : values)
+            mark(id);
         while (!m_pendingNodes.empty() || !m_pendingValues.empty()) {
             for (const NodeId id : std::exchange(m_pendingNodes, {}))
                 passThrough(id);
@@ -77,10 +76,34 @@ private:
     std::vector<ValueId> m_pendingValues;
 };
 
+std::vector<NodeId> nodesThat(const Model& model, const std::function<bool(NodeId)>& test) {
+    std::vector<NodeId> nodes;
+    for (const GraphId graph : model.graphs())
+        nodes.append_range(model.nodes(graph) | std::views::filter(test));
+    return nodes;
+}
+
+/// The values whose sizes ONNX's checker may work out otherwise than the runtime does.
+Table<ValueId, bool> disputedValues(const Model& model, const Shapes& shapes) {
+    const auto isDisputed = [&shapes](NodeId id) { return shapes.result(id) && shapes.result(id)->isDisputed; };
+    return DownstreamMarker(model).run(nodesThat(model, isDisputed), {});
+}
+
+/// The true size would fail the checker, and the checker's would be a lie, so neither is stated.
+void clearNewSizes(onnx::TypeProto& type, const onnx::TypeProto& claim) {
+    onnx::TensorShapeProto* shape = innerShape(type);
+    const auto& claimed = claim.tensor_type().shape().dim();
+    for (int axis = 0; shape && axis < shape->dim_size(); ++axis) {
+        onnx::TensorShapeProto::Dimension& dim = *shape->mutable_dim(axis);
+        if (axis >= claimed.size() || claimed[axis].dim_value() != dim.dim_value())
+            dim.clear_dim_value();
+    }
+}
+
 class Refresher {
 public:
     Refresher(const Model& model, const Shapes& shapes)
-        : m_model(model), m_shapes(shapes), m_stale(staleValues(model)) {
+        : m_model(model), m_shapes(shapes), m_stale(staleValues(model)), m_disputed(disputedValues(model, shapes)) {
         for (const Symbol& symbol : inputSymbols(model))
             if (symbol.madeUp)
                 m_madeUpNames.insert(symbol.name);
@@ -135,6 +158,8 @@ private:
         *info.mutable_type() = !m_stale[port.value] && declared ? claim
                                                                 : reconciled(claim, inferred ? *inferred : claim,
                                                                              inferred && shapeOf(inferred), needsRank);
+        if (m_disputed[port.value])
+            clearNewSizes(*info.mutable_type(), claim);
         port.info = share(std::move(info));
     }
 
@@ -169,13 +194,16 @@ private:
     const Model& m_model;
     const Shapes& m_shapes;
     Table<ValueId, bool> m_stale;
+    Table<ValueId, bool> m_disputed;
     std::set<std::string> m_madeUpNames;
 };
 
 } // namespace
 
 Table<ValueId, bool> staleValues(const Model& model) {
-    return StaleMarker(model).run();
+    std::vector<ValueId> values = model.values();
+    std::erase_if(values, [&model](ValueId id) { return !model.value(id).edited; });
+    return DownstreamMarker(model).run(nodesThat(model, [&model](NodeId id) { return model.node(id).edited; }), values);
 }
 
 Model withTrueDeclarations(Model model, const Shapes& shapes) {

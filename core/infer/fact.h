@@ -52,6 +52,8 @@ struct NodeResult {
     /// The fault is one of arity or attributes.
     bool breaksSignature = false;
     bool cyclic = false;
+    /// ONNX's own rule gives an output another size than the runtime does.
+    bool isDisputed = false;
     /// What it asks of the named sizes, with the input that each is about.
     std::vector<std::pair<Condition, Side>> conditions;
     /// Without those of bodies and functions.

@@ -70,6 +70,13 @@ public:
             m_result.cosine = m_signal * m_other > 0 ? m_product / std::sqrt(m_signal) / std::sqrt(m_other) : 0;
             m_result.sqnr = 10 * std::log10(m_signal / m_noise);
         }
+        if (m_noise > 0) {
+            // The factor is 2 where the root mean square of the error just meets the relative tolerance.
+            const double factor = 2 * m_tolerance.relative * std::sqrt(m_signal / m_noise);
+            m_shareOfFloats /= factor > 1 ? std::min(factor, m_tolerance.peakFactor) : 1;
+        }
+        m_result.shareOfTolerance = m_shareOfFloats;
+        m_result.isBeyondTolerance = m_result.isBeyondTolerance || m_shareOfFloats > 1;
         return m_result;
     }
 
@@ -140,8 +147,9 @@ private:
             if (mustBeEqual && isIndexType(a.type))
                 m_result.otherIndices += (errors > 0).count();
             const double share = (errors / allowanceFor(x, scale).max(std::numeric_limits<double>::min())).maxCoeff();
-            m_result.shareOfTolerance = std::max(m_result.shareOfTolerance, share);
-            if (mustBeEqual ? (errors > 0).any() : share > 1)
+            if (!mustBeEqual)
+                m_shareOfFloats = std::max(m_shareOfFloats, share);
+            else if ((errors > 0).any())
                 m_result.isBeyondTolerance = true;
         };
         forEachPiece(a, addPiece, m_progress);
@@ -183,6 +191,8 @@ private:
     Discrepancy m_result;
     /// Equal tensors of a sequence still count towards its signal.
     bool m_isPart = false;
+    /// The largest error of a float, as a share of what its element is allowed.
+    double m_shareOfFloats = 0;
     double m_signal = 0;
     double m_other = 0;
     double m_product = 0;

@@ -15,7 +15,10 @@ bool hasNarrowFloats(const Model& model, const Shapes& shapes) {
 Tolerance ChosenTolerance::between(const Model& a, const Shapes& ofA, const Model& b, const Shapes& ofB,
                                    bool runsInHalves) const {
     const bool isCoarse = runsInHalves || hasNarrowFloats(a, ofA) || hasNarrowFloats(b, ofB);
-    return {absolute.value_or(isCoarse ? 1e-3 : 1e-6), relative.value_or(isCoarse ? 2e-2 : 1e-4), !relative};
+    return {.absolute = absolute.value_or(isCoarse ? 1e-3 : 1e-6),
+            .relative = relative.value_or(isCoarse ? 2e-2 : 1e-4),
+            .ofLargest = !relative,
+            .peakFactor = isCoarse && !relative && !absolute ? 8.0 : 1.0};
 }
 
 } // namespace graft

@@ -11,6 +11,9 @@ struct Tolerance {
     /// An element that is smaller than the scale of its tensor gets the allowance of that scale. The scale is the
     /// largest element that is no outlier, as the -1e9 of a mask is.
     bool ofLargest = false;
+    /// Single elements may use up to this many times their allowance, the more the smaller the error of the whole
+    /// tensor is. Among a million values that were computed in 16 bits, a few always stand out.
+    double peakFactor = 1;
 };
 
 /// The user's `--atol` and `--rtol`, where given.

@@ -28,16 +28,27 @@ enum class Need : std::uint8_t {
     Large,
     /// It holds what a mask writes, and so does what it is added to.
     Masked,
-    /// It is a size, a position or an index, or is worked out from those. Float16 counts no further than 2048.
+    /// It is a size, a position, an index or a running sum, or is worked out from those. Float16 counts no further than
+    /// 2048.
     Counted,
 };
 
 constexpr std::string_view movingOps =
     "Identity Reshape Flatten Squeeze Unsqueeze Transpose Expand Tile Slice Split Concat "
-    "Gather GatherElements GatherND ScatterND ScatterElements Pad Where Trilu Cast CastLike";
+    "Gather GatherElements GatherND ScatterND ScatterElements Pad Where Trilu Resize Cast CastLike";
 
 bool isAnyOf(const Node& node, std::string_view ops) {
     return node.domain().empty() && std::ranges::contains(splitList(ops, ' '), node.opType());
+}
+
+Need needOfData(const Tensor& tensor) {
+    ValueRange range;
+    range.add(tensor, statisticsOf(tensor).magnitude());
+    if (range.magnitude > largestHalf)
+        return Need::Masked;
+    if (range.needsAllDigits)
+        return Need::Large;
+    return range.magnitude > 0 && range.magnitude < leastMeasured ? Need::Tiny : Need::None;
 }
 
 class NeedFinder {
@@ -64,16 +75,6 @@ public:
 private:
     bool isFloat32(ValueId id) const { return id && elementTypeOf(m_shapes.type(id)) == dtype::float32; }
     bool dependsOnData(ValueId id) const { return !m_shapes.fact(id) || m_shapes.fact(id)->fromData; }
-
-    static Need needOfData(const Tensor& tensor) {
-        ValueRange range;
-        range.add(tensor, statisticsOf(tensor).magnitude());
-        if (range.magnitude > largestHalf)
-            return Need::Masked;
-        if (range.needsAllDigits)
-            return Need::Large;
-        return range.magnitude > 0 && range.magnitude < leastMeasured ? Need::Tiny : Need::None;
-    }
 
     Need needOfConstant(ValueId id) const {
         m_progress.check();
@@ -121,7 +122,7 @@ private:
     /// What follows from the op and its inputs, whatever was measured.
     Need needOfResult(const Node& node) const {
         const ElementType& from = elementType(elementTypeOf(m_shapes.type(node.input(0))));
-        if ((isAnyOf(node, "Cast CastLike") && from.isInteger() && from.bits >= 16) || node.is("Range"))
+        if ((isAnyOf(node, "Cast CastLike") && from.isInteger() && from.bits >= 16) || isAnyOf(node, "Range CumSum"))
             return Need::Counted;
         if (node.is("ConstantOfShape") && node.attribute("value") && node.attribute("value")->has_t())
             return needOfData(loadTensor(m_model, node.attribute("value")->t()));
@@ -137,8 +138,7 @@ private:
              (isArithmetic && std::ranges::all_of(node.inputs, isNoData) && !readsWeight(node))))
             return Need::Counted;
         // These grow with the size of their input, or without bound.
-        if (isAnyOf(node, "ReduceSum ReduceL1 ReduceSumSquare ReduceProd CumSum Exp Reciprocal") ||
-            exponentOf(node) < 0)
+        if (isAnyOf(node, "ReduceSum ReduceL1 ReduceSumSquare ReduceProd Exp Reciprocal") || exponentOf(node) < 0)
             return Need::Large;
         return Need::None;
     }
@@ -288,6 +288,10 @@ private:
 };
 
 } // namespace
+
+bool fitsHalf(const Tensor& tensor) {
+    return needOfData(tensor) == Need::None;
+}
 
 std::unordered_set<NodeId> nodesNeedingFloat32(const Model& model, const Shapes& shapes, const ValueRanges& ranges,
                                                const Progress& progress) {

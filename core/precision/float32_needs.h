@@ -6,6 +6,9 @@
 
 namespace graft {
 
+/// Whether float16 holds these numbers but for its usual rounding.
+bool fitsHalf(const Tensor& tensor);
+
 /// The nodes that must stay in float32, because they read or make a value that in float16 would overflow, vanish or
 /// stop being a whole number. That is told from what was measured, and for other inputs than those, from what the ops
 /// do.

@@ -13,20 +13,26 @@ namespace {
 
 class HalfChooser {
 public:
-    HalfChooser(Rewrite& work, std::unordered_set<NodeId> kept)
+    HalfChooser(Rewrite& work, const std::unordered_set<NodeId>& kept)
         : m_work(work),
           m_model(work.model),
           m_shapes(work.shapes()),
-          m_kept(std::move(kept)),
+          m_kept{kept, kept},
           m_runner(m_model, m_shapes, m_worker, work.progress) {}
 
-    std::unordered_set<NodeId> choose(const TrialInputs& inputs) {
+    KeptNodes choose(const TrialInputs& inputs) {
         const ValueRanges ranges = measure(inputs);
-        m_kept.insert_range(nodesNeedingFloat32(m_model, m_shapes, ranges, {m_work.progress.stop}));
+        m_kept.computing.insert_range(nodesNeedingFloat32(m_model, m_shapes, ranges, {m_work.progress.stop}));
         constexpr int mostRounds = 12;
         for (int round = 0; !m_trials.empty(); ++round) {
             m_work.progress.report(0.5 + 0.5 * round / mostRounds);
             const std::vector<NodeId> culprits = culpritsOfCandidate();
+            if (getenv("DBG")) {
+                fprintf(stderr, "round %d kept %zu:", round, m_kept.computing.size());
+                for (auto c : culprits | std::views::take(8))
+                    fprintf(stderr, " %s", describe(m_model, c).c_str());
+                fprintf(stderr, "\n");
+            } // DBG
             if (culprits.empty())
                 break;
             // Twice as many each time, so that a model which needs many does not take as many rounds.
@@ -35,6 +41,8 @@ public:
                     "In float16 the outputs differ, most of all through {}, and keeping that in float32 does not help.",
                     describe(m_model, culprits.front()));
         }
+        if (!m_trials.empty() && m_runner.canLoadWhole())
+            avoidFaultsOfOptimiser();
         return std::move(m_kept);
     }
 
@@ -56,11 +64,11 @@ private:
         }
     }
 
-    Model candidate() const {
+    Model candidate(const KeptNodes& kept) const {
         Model model = m_model;
         Transaction transaction(model);
         Rewrite work{transaction, model, [this]() -> const Shapes& { return m_shapes; }, {m_work.progress.stop}};
-        convertToHalf(work, m_kept);
+        convertToHalf(work, kept);
         transaction.commit();
         return model;
     }
@@ -68,7 +76,7 @@ private:
     /// The nodes to blame if the model, converted but for the nodes kept so far, gives other outputs. The worst come
     /// first.
     std::vector<NodeId> culpritsOfCandidate() {
-        const Model model = candidate();
+        const Model model = candidate(m_kept);
         const Shapes shapes(model, {}, {m_work.progress.stop});
         TrialRunner runner(model, shapes, m_worker, m_work.progress);
         DivergenceSearch search{.tolerance = ChosenTolerance().between(m_model, m_shapes, model, shapes)};
@@ -81,6 +89,12 @@ private:
                 const auto agrees = [&](const auto& output) {
                     return differenceOf(expected.at(output.second), got.at(output.first), search.tolerance).empty();
                 };
+                if (getenv("DBG"))
+                    for (auto o : search.outputs) {
+                        auto d = discrepancyOf(expected.at(o.second), got.at(o.first), search.tolerance);
+                        if (d.isBeyondTolerance)
+                            fprintf(stderr, "%s cos %f sqnr %f\n", differenceText(d).c_str(), d.cosine, d.sqnr);
+                    } // DBG
                 if (std::ranges::all_of(search.outputs, agrees))
                     continue;
             } catch (const RunError& error) {
@@ -88,6 +102,14 @@ private:
             }
             search.inputsBefore = search.inputsAfter = inputs;
             Divergence divergence = findDivergence(m_runner, runner, search);
+            if (getenv("DBG")) {
+                fprintf(stderr, "agree %d node %s %s magn:", divergence.outputsAgree,
+                        divergence.node ? describe(model, divergence.node).c_str() : "",
+                        differenceText(divergence.found).c_str());
+                for (auto c : divergence.magnifiers)
+                    fprintf(stderr, " %s", describe(model, c).c_str());
+                fprintf(stderr, "\n");
+            } // DBG
             if (!failed && divergence.outputsAgree && !divergence.magnifiers.empty())
                 continue;
             if (failed && !divergence.node)
@@ -106,6 +128,52 @@ private:
         return nodes;
     }
 
+    /// Keeps the node, or if it is kept already, its weights. False if nothing is left of it to keep.
+    bool keepMoreOf(NodeId id) {
+        if (m_kept.computing.insert(id).second)
+            return true;
+        for (std::uint32_t slot = 0; slot < m_model.node(id).inputs.size(); ++slot)
+            if (isLargeWeight(m_model, {id, slot}))
+                return m_kept.withWeights.insert(id).second;
+        return false;
+    }
+
+    /// Whether the model, converted but for those nodes, runs with the runtime's optimisation on.
+    bool runsOptimised(const KeptNodes& kept) {
+        const Model model = candidate(kept);
+        const Shapes shapes(model, {}, {m_work.progress.stop});
+        try {
+            TrialRunner(model, shapes, m_worker, m_work.progress).runAsSaved(m_trials.front());
+            return true;
+        } catch (const RunError&) {
+            return false;
+        }
+    }
+
+    /// The runtime's optimiser crashes on some arrangements of float16 nodes, and names none. This looks for the rarest
+    /// op that is better left in float32. If there is none, the verification will say that the result does not run.
+    void avoidFaultsOfOptimiser() {
+        if (runsOptimised(m_kept))
+            return;
+        std::map<std::string, std::vector<NodeId>> nodesByOp;
+        for (const GraphId graph : m_model.graphs())
+            for (const NodeId id : m_model.nodes(graph))
+                if (!m_kept.computing.contains(id) && !m_model.node(id).is("Constant"))
+                    nodesByOp[m_model.node(id).opType()].push_back(id);
+        std::vector groups(std::from_range, nodesByOp | std::views::values);
+        std::ranges::stable_sort(groups, {}, std::ranges::size);
+        for (const std::vector<NodeId>& group : groups) {
+            KeptNodes more = m_kept;
+            more.computing.insert_range(group);
+            if (!runsOptimised(more))
+                continue;
+            m_kept = std::move(more);
+            m_work.note("Each {} stays float32, since ONNX Runtime's optimiser fails on it in float16.",
+                        m_model.node(group.front()).opType());
+            return;
+        }
+    }
+
     /// Keeps that many more nodes: the culprits, and for those that are kept already, the nearest before them. False if
     /// there are none left.
     bool keepNearest(std::vector<NodeId> culprits, std::size_t count) {
@@ -113,7 +181,7 @@ private:
         std::unordered_set<NodeId> seen(std::from_range, culprits);
         std::size_t added = 0;
         for (std::size_t next = 0; next < culprits.size() && added < count; ++next) {
-            if (m_kept.insert(culprits[next]).second) {
+            if (keepMoreOf(culprits[next])) {
                 ++added;
                 continue;
             }
@@ -128,7 +196,7 @@ private:
     Rewrite& m_work;
     const Model m_model;
     const Shapes m_shapes;
-    std::unordered_set<NodeId> m_kept;
+    KeptNodes m_kept;
     WorkerClient m_worker;
     TrialRunner m_runner;
     std::vector<ValueData> m_trials;
@@ -138,8 +206,8 @@ private:
 
 } // namespace
 
-void convertWhatHalfCanHold(Rewrite& work, std::unordered_set<NodeId> kept, const TrialInputs& inputs) {
-    convertToHalf(work, HalfChooser(work, std::move(kept)).choose(inputs));
+void convertWhatHalfCanHold(Rewrite& work, const std::unordered_set<NodeId>& kept, const TrialInputs& inputs) {
+    convertToHalf(work, HalfChooser(work, kept).choose(inputs));
 }
 
 } // namespace graft

@@ -6,6 +6,7 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"
+#include "core/precision/float32_needs.h"
 #include "core/rewrite/constants.h"
 #include "core/rewrite/rewiring.h"
 #include "core/tensor/tensor_math.h"
@@ -22,13 +23,14 @@ bool takesHalf(const OpParameter* parameter) {
 
 class HalfConverter {
 public:
-    HalfConverter(Rewrite& work, std::unordered_set<NodeId> kept)
+    HalfConverter(Rewrite& work, KeptNodes kept)
         : m_work(work), m_old(work.model), m_shapes(work.shapes()), m_kept(std::move(kept)) {}
 
     void convert() {
         for (const GraphId graph : m_old.graphs())
             m_nodes.append_range(m_old.nodes(graph));
-        keepWhatIsInside();
+        keepWhatIsInside(m_kept.computing);
+        keepWhatIsInside(m_kept.withWeights);
         chooseFunctions();
         for (const NodeId id : m_nodes) {
             m_halfNodes.edit(id) = canBeHalf(id);
@@ -55,15 +57,15 @@ private:
     }
     bool isPlain(ValueId id) const { return !id || (m_shapes.type(id) && m_shapes.type(id)->has_tensor_type()); }
 
-    void keepWhatIsInside() {
-        for (std::vector<NodeId> pending(m_kept.begin(), m_kept.end()); !pending.empty();) {
+    void keepWhatIsInside(std::unordered_set<NodeId>& kept) const {
+        for (std::vector<NodeId> pending(kept.begin(), kept.end()); !pending.empty();) {
             const Node& node = m_old.node(pending.back());
             pending.pop_back();
             std::vector<GraphId> inner = node.bodies;
             inner.push_back(calledFunction(m_old, node));
             for (const GraphId graph : inner)
                 for (const NodeId id : m_old.nodes(graph))
-                    if (m_kept.insert(id).second)
+                    if (kept.insert(id).second)
                         pending.push_back(id);
         }
     }
@@ -74,7 +76,7 @@ private:
         for (const GraphId id : m_old.root().functions)
             m_halfFunctions.edit(id) = std::ranges::all_of(m_old.graph(id).inputs, isPlainPort) &&
                                        std::ranges::all_of(m_old.graph(id).outputs, isPlainPort);
-        for (const NodeId id : m_kept)
+        for (const NodeId id : m_kept.computing)
             if (const GraphId function = calledFunction(m_old, m_old.node(id)))
                 m_halfFunctions.edit(function) = false;
     }
@@ -85,7 +87,7 @@ private:
         if (op && op->function)
             return m_halfFunctions[op->function];
         const auto plain = [this](ValueId value) { return isPlain(value); };
-        if (!op || m_kept.contains(id) || !node.bodies.empty() || node.is("Constant") ||
+        if (!op || m_kept.computing.contains(id) || !node.bodies.empty() || node.is("Constant") ||
             node.opType().contains("uantize") || !std::ranges::all_of(node.inputs, plain) ||
             !std::ranges::all_of(node.outputs, plain))
             return false;
@@ -118,6 +120,14 @@ private:
         return castTensor(tensor, dtype::float16, clamped);
     }
 
+    /// Whether users that compute in float32 can do with the weight as float16 holds it.
+    bool takeRoundedWeight(std::span<const Use> uses, ValueId weight) const {
+        const auto takesIt = [this](const Use& use) {
+            return isLargeWeight(m_old, use) && !m_kept.withWeights.contains(use.node);
+        };
+        return std::ranges::all_of(uses, takesIt) && fitsHalf(loadConstant(m_old, weight));
+    }
+
     /// Converts a constant, and gives each user and each graph that returns the value the type that it wants.
     void convertValue(ValueId id) {
         Transaction& transaction = m_work.transaction;
@@ -132,7 +142,8 @@ private:
         const bool isReturned = !m_old.returnedBy(id).empty();
         const bool isData = constantTensor(m_old, id) && !(m_old.isInput(id) && value.graph != m_old.main());
         bool isHalf = m_halfValues[id] || (m_old.isInput(id) && inHalfFunction);
-        if (isData && !users[1].empty() && users[0].empty() && users[2].empty() && !isReturned) {
+        const bool mayBeHalved = isData && users[2].empty() && !isReturned;
+        if (mayBeHalved && (users[0].empty() ? !users[1].empty() : takeRoundedWeight(users[0], id))) {
             setConstantData(transaction, id,
                             storeTensor(transaction, halved(loadConstant(m_old, id)), storedTensor(m_old, id)));
             isHalf = true;
@@ -200,7 +211,7 @@ private:
     Rewrite& m_work;
     const Model m_old;
     const Shapes m_shapes;
-    std::unordered_set<NodeId> m_kept;
+    KeptNodes m_kept;
     std::vector<NodeId> m_nodes;
     Table<GraphId, bool> m_halfFunctions;
     Table<NodeId, bool> m_halfNodes;
@@ -210,7 +221,16 @@ private:
 
 } // namespace
 
-void convertToHalf(Rewrite& work, std::unordered_set<NodeId> kept) {
+bool isLargeWeight(const Model& model, const Use& use) {
+    constexpr std::size_t leastElements = 4096;
+    static const auto layers = splitList("MatMul Gemm Einsum Conv ConvTranspose Gather Transpose LSTM GRU RNN", ' ');
+    const Node& node = model.node(use.node);
+    const ValueId input = node.input(use.slot);
+    return input && hasStoredData(model, input) && std::ranges::contains(layers, node.opType()) &&
+           storedShape(model, input).count() >= leastElements;
+}
+
+void convertToHalf(Rewrite& work, KeptNodes kept) {
     HalfConverter(work, std::move(kept)).convert();
 }
 

@@ -59,7 +59,7 @@ Datum generate(const std::string& name, const onnx::TypeProto& type, const Input
     const std::uint64_t count = elementCount(dims).value_or(0);
     const bool isFloat = element.kind == ElementType::Kind::Float;
     const bool isSetting = !isFloat && !role.tableSize && (dims.empty() || (count == 1 && role.testedFor));
-    const bool isFixed = lowerCase(name).contains("mask") || isSetting;
+    const bool isFixed = lowerCase(name).contains("mask") || isSetting || role.holdsLengths;
     const double fixed = isSetting ? role.testedFor.value_or(1) : 1;
     const double choices = choicesOf(element, dims, role);
     TensorBuilder builder(element.number);

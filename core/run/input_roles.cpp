@@ -24,10 +24,18 @@ std::optional<std::pair<ValueId, std::int64_t>> indexedTable(const Node& node, s
     return std::nullopt;
 }
 
+bool isRecurrentLayer(const Node& node) {
+    return node.is("LSTM") || node.is("GRU") || node.is("RNN");
+}
+
+bool isLengthsSlot(const Node& node, std::size_t slot) {
+    return (node.is("ReverseSequence") && slot == 1) || (isRecurrentLayer(node) && slot == 4);
+}
+
 bool isInitialStateSlot(const Node& node, std::size_t slot) {
     constexpr std::size_t hiddenState = 5;
     constexpr std::size_t cellState = 6;
-    return (node.is("LSTM") || node.is("GRU") || node.is("RNN")) && (slot == hiddenState || slot == cellState);
+    return isRecurrentLayer(node) && (slot == hiddenState || slot == cellState);
 }
 
 std::optional<std::int64_t> sizeOf(const Shapes& shapes, ValueId id, std::int64_t axis) {
@@ -59,6 +67,8 @@ InputRole roleOf(const Model& model, const Shapes& shapes, ValueId input) {
             if (const auto table = indexedTable(node, use.slot)) {
                 const std::int64_t size = sizeOf(shapes, table->first, table->second).value_or(2);
                 role.tableSize = std::min(role.tableSize.value_or(size), size);
+            } else if (isLengthsSlot(node, use.slot)) {
+                role.holdsLengths = true;
             } else if (isInitialStateSlot(node, use.slot)) {
                 role.isInitialState = true;
             } else if (function && use.slot < model.graph(function).inputs.size()) {

@@ -12,6 +12,8 @@ struct InputRole {
     bool isComputedWith = false;
     /// A constant that it is tested for, as a sampling rate is.
     std::optional<double> testedFor;
+    /// It holds the lengths of sequences. The runtime leaves its result unwritten for a length of 0.
+    bool holdsLengths = false;
     /// A recurrent layer starts from it.
     bool isInitialState = false;
 };

@@ -20,6 +20,28 @@ bool jumpsOrWraps(const Node& node, const Datum& result) {
     return !givesFloats || std::ranges::contains(ops, node.opType());
 }
 
+/// Whether the outputs leave the tolerance when nothing but the inputs is rounded to float16, as those of a vocoder do,
+/// whose phase drifts. No model that computes in 16 bits could then give the same.
+bool isSensitive(TrialRunner& runner, const DivergenceSearch& search) {
+    ValueData rounded = search.inputsBefore;
+    bool hasFloats = false;
+    for (Datum& input : rounded | std::views::values) {
+        if (input.tensor.type != dtype::float32)
+            continue;
+        std::size_t clamped = 0;
+        input.tensor = castTensor(castTensor(input.tensor, dtype::float16, clamped), dtype::float32, clamped);
+        hasFloats = true;
+    }
+    if (!hasFloats || hasNarrowFloats(runner.model(), runner.shapes()))
+        return false;
+    const std::vector<ValueId> outputs(std::from_range, search.outputs | std::views::values);
+    const ValueData exact = runner.run(search.inputsBefore, outputs);
+    const ValueData moved = runner.run(rounded, outputs);
+    return std::ranges::any_of(outputs, [&](ValueId id) {
+        return discrepancyOf(exact.at(id), moved.at(id), search.tolerance).isBeyondTolerance;
+    });
+}
+
 class DivergenceFinder {
 public:
     DivergenceFinder(TrialRunner& before, TrialRunner& after, const DivergenceSearch& search)
@@ -28,7 +50,7 @@ public:
           m_shapes(after.shapes()),
           m_search(search),
           m_progress(after.progress()),
-          m_isCoarse(hasNarrowFloats(m_new, m_shapes)),
+          m_anyOpMayMagnify(!hasNarrowFloats(m_new, m_shapes) || isSensitive(before, search)),
           m_before(before.worker()),
           m_after(after.worker()) {
         m_before.prepacks = m_after.prepacks = false;
@@ -118,9 +140,9 @@ private:
 
     /// Whether the inputs of the value's node agree, and the node gives what it gave if they are made equal.
     bool magnifies(ValueId id, const Datum& expected, double inherited) {
-        // In 16 bits errors pile up from node to node, and that is a fault.
-        const bool mayMagnify = !m_isCoarse || jumpsOrWraps(m_new.node(m_new.producer(id)), expected);
-        if (m_search.sampleOf || !mayMagnify || inherited == 0 || inherited > m_search.tolerance.relative)
+        const bool mayMagnify = m_anyOpMayMagnify || jumpsOrWraps(m_new.node(m_new.producer(id)), expected);
+        if (m_search.sampleOf || !mayMagnify || inherited == 0 ||
+            inherited > m_search.tolerance.relative * m_search.tolerance.peakFactor)
             return false;
         const std::optional<Datum> own = fromEarlierInputs(id);
         return own && !discrepancyOf(expected, *own, m_search.tolerance, m_progress).isBeyondTolerance;
@@ -156,7 +178,8 @@ private:
     const Shapes& m_shapes;
     const DivergenceSearch& m_search;
     const Progress& m_progress;
-    bool m_isCoarse;
+    /// In 16 bits errors pile up from node to node, which is a fault wherever it can be avoided.
+    bool m_anyOpMayMagnify;
     Evaluator m_before;
     Evaluator m_after;
     /// The relative error of each value. One with no counterpart has the largest of its node's inputs.

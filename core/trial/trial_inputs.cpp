@@ -4,6 +4,7 @@
 #include "core/model/type_text.h"
 #include "core/run/generated_inputs.h"
 #include "core/run/run_session.h"
+#include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -16,6 +17,15 @@ bool fitsType(const Datum& datum, const onnx::TypeProto& type) {
     const auto fitsSize = [](std::int64_t declared, std::int64_t size) { return declared < 0 || declared == size; };
     return datum.tensor.type == elementTypeOf(&type) &&
            (!shapeOf(&type) || std::ranges::equal(declaredSizes(type), datum.tensor.dims, fitsSize));
+}
+
+/// A float that stands alone is a setting, such as a speed, and one near 0 can make a run a hundred times as long.
+void moveSettingsNearOne(Inputs& inputs) {
+    for (const ValueId id : inputs.generated) {
+        Tensor& tensor = inputs.data.at(id).tensor;
+        if (elementType(tensor.type).kind == ElementType::Kind::Float && tensor.count() == 1)
+            tensor = numbersTensor(tensor.type, std::array{1 - tensor.numberAt(0) / 4}, tensor.dims);
+    }
 }
 
 /// Tries made-up inputs, and remembers why the first that failed did.
@@ -53,6 +63,7 @@ private:
     bool runsAt(const DimValues& dims, bool isSigned) {
         try {
             Inputs inputs = makeInputs(m_model, m_shapes, {.dims = dims, .seed = m_seed});
+            moveSettingsNearOne(inputs);
             if (isSigned)
                 varyMadeUpInputs(m_model, inputs);
             m_run(inputs.data);

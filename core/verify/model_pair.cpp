@@ -184,7 +184,8 @@ private:
             known.erase(id);
         const ValueData results = m_after.run(std::move(known), region.outputs);
         // An inner value may be small and still matter, so no absolute error is allowed for.
-        const Tolerance relative{0, m_tolerance.relative, m_tolerance.ofLargest};
+        Tolerance relative = m_tolerance;
+        relative.absolute = 0;
         for (const ValueId id : region.outputs)
             if (const std::string text = differenceOf(earlier.at(id), results.at(id), relative); !text.empty())
                 throw Error(text);

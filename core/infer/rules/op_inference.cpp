@@ -10,6 +10,13 @@
 namespace graft {
 namespace {
 
+bool hasOtherNumber(const onnx::TypeProto& type, const Formulas& shape) {
+    for (const auto& [dim, size] : std::views::zip(type.tensor_type().shape().dim(), shape))
+        if (dim.has_dim_value() && size.number().value_or(dim.dim_value()) != dim.dim_value())
+            return true;
+    return false;
+}
+
 /// Ours win: libonnx's numbers differ from the runtime's for some pools, Resize, STFT, Einsum and Attention.
 void refineShape(onnx::TypeProto& type, const Formulas& shape) {
     if (!type.has_tensor_type() || shape.size() > limits::rank)
@@ -111,8 +118,10 @@ Facts inferOp(const RuleCall& call, NodeResult& result) {
         if (!outputs[slot])
             continue;
         Fact fact = *outputs[slot];
-        if (slot < shapes.size())
+        if (slot < shapes.size()) {
+            result.isDisputed = result.isDisputed || hasOtherNumber(fact.type, shapes[slot]);
             refineShape(fact.type, shapes[slot]);
+        }
         if (onnx::TensorShapeProto* shape = innerShape(fact.type))
             for (onnx::TensorShapeProto::Dimension& dim : *shape->mutable_dim())
                 if (!dim.has_dim_value() && dim.dim_param().empty())

@@ -51,6 +51,40 @@ Formula inputSizeLike(const SizeTrace& trace, double number) {
     return {};
 }
 
+/// The size of an extended grid by which the node divides with that number, to scale positions. 0 if there is none.
+std::int64_t gridSizeDividedBy(const SizeTrace& trace, const Node& node, double number) {
+    if (!node.is("Div") && !node.is("Mul"))
+        return 0;
+    const double divisor = node.is("Div") ? number : 1 / number;
+    for (const Formula& size : trace.gridSizes) {
+        const auto old = static_cast<double>(trace.oldSize(size));
+        for (const double length : {old, old - 1, old / 2, (old - 1) / 2})
+            if (trace.hasProbe(size) && trace.changes(size) && length > 2 && std::abs(divisor - length) < 1e-3)
+                return trace.oldSize(size);
+    }
+    return 0;
+}
+
+/// Whether the last axis could hold the coordinates of a point or a box.
+bool mayHoldCoordinates(const SizeTrace& trace, ValueId id) {
+    constexpr std::int64_t mostCoordinates = 8;
+    const Formulas dims = trace.dimsOf(id);
+    return !dims.empty() && trace.oldSize(dims.back()) <= mostCoordinates;
+}
+
+/// Whether the value is a sum of a grid and something else, or only a few nodes away from one.
+bool isNearGrid(const SizeTrace& trace, ValueId id, int steps) {
+    const NodeId producer = trace.model().producer(id);
+    if (!producer || steps == 0)
+        return false;
+    if (!trace.dependsOnData(id))
+        return trace.hasProbe(id);
+    const Node& node = trace.model().node(producer);
+    return !node.isWide() && !node.is("MatMul") && !node.is("Conv") &&
+           std::ranges::any_of(node.inputs,
+                               [&](ValueId input) { return input && isNearGrid(trace, input, steps - 1); });
+}
+
 /// How many elements a ReduceSum that makes the value has added up in each. Unknown for any other value.
 Formula countOfSum(const SizeTrace& trace, ValueId id) {
     const NodeId producer = trace.model().producer(id);
@@ -172,6 +206,15 @@ void followExpand(SizeTrace& trace, NodeId id, const Node& node) {
          std::views::zip(from | std::views::reverse, given | std::views::reverse, sizes | std::views::reverse))
         if (trace.hasProbe(own) && asked.is(trace.oldSize(own)) && !asked.is(1))
             size = 1;
+    // What was pooled is spread over a map again.
+    for (std::size_t axis = 1; axis < from.size() && from.size() == given.size(); ++axis) {
+        const std::int64_t asked = given[axis].number().value_or(0);
+        if (!from[axis].is(1) || asked <= 1 || !trace.dependsOnData(node.input(0)))
+            continue;
+        const Formula seen = sizeSeenAs(trace, asked, 1, static_cast<std::int64_t>(axis));
+        if (seen.isKnown() && !trace.hasBatch(seen) && trace.choose({"Expand to " + seen.text(), id, 2}) == 0)
+            sizes[axis] = seen;
+    }
     if (std::ranges::any_of(sizes, &Formula::isKnown))
         trace.mend(id, [sizes](SizeWriter& writer) { writer.setList("shape", 1, sizes); });
 }
@@ -201,12 +244,14 @@ void followScalar(SizeTrace& trace, NodeId id, const Node& node) {
             const Formula size = inputSizeLike(trace, number);
             const auto isSize = [&size](const Formula& own) { return own.is(size); };
             const Formulas dims = trace.dimsOf(data);
-            if (size.isKnown() && trace.changes(size) && std::ranges::none_of(dims, isSize) && !dims.empty() &&
-                trace.oldSize(dims.back()) <= 8)
+            const bool scalesBoxes = size.isKnown() && trace.changes(size) && std::ranges::none_of(dims, isSize) &&
+                                     mayHoldCoordinates(trace, data);
+            constexpr int farthestGrid = 8;
+            const std::int64_t held = scalesBoxes ? trace.oldSize(size) : gridSizeDividedBy(trace, node, number);
+            if (scalesBoxes || (held > 0 && isNearGrid(trace, data, farthestGrid)))
                 trace.block(
                     {id, formatted("Its constant \"{}\" holds the old size, {}. \"set-const {} {} …\" changes it.",
-                                   trace.model().value(input).name, trace.oldSize(size),
-                                   nodeReference(trace.model(), id), slot)});
+                                   trace.model().value(input).name, held, nodeReference(trace.model(), id), slot)});
         }
     }
 }

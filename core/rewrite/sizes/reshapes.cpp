@@ -63,7 +63,8 @@ private:
     /// A place for a size that was 1, which fits anywhere.
     struct Place {
         std::size_t axis = 0;
-        bool isFront = false;
+        /// It lies beyond other factors.
+        bool isFar = false;
     };
 
     bool wasOne(const Formula& size) const { return m_trace.oldSize(size) == 1; }
@@ -79,7 +80,8 @@ private:
 
     void put(const Formula& size, Place place) {
         groups[place.axis].push_back(size);
-        movesBatch = movesBatch || place.isFront;
+        movesBatch = movesBatch || place.isFar;
+        batchAxis = place.isFar ? place.axis : batchAxis;
     }
 
     /// Places the factors at the head of the row that were 1. The axes from `first` up to `next` were 1 too.
@@ -88,9 +90,12 @@ private:
         for (; !m_rest.empty() && wasOne(m_rest.front()); m_rest.pop_front())
             ones.push_back(m_rest.front());
         for (const auto& [index, size] : std::views::enumerate(ones)) {
+            const bool isOneToOne = ones.size() == next - first;
+            // A fixed 1 that is merged with a changing one is kept, since it tells their order when they part again.
+            if (size.number() && !isOneToOne && next == first + 1 && !m_trace.hasBatch(productOf(ones)))
+                put(size, {first});
             if (size.number())
                 continue;
-            const bool isOneToOne = ones.size() == next - first;
             const std::vector<Place> places =
                 placesFor(size, first, next, isOneToOne ? std::optional(first + index) : std::nullopt);
             const std::string doubt = "It has several axes of size 1, and any of them may be the one that changes.";
@@ -116,6 +121,10 @@ private:
         if (first > 0 && mayMoveToFront(size))
             all.push_back({0, true});
         all.append_range(neighbours);
+        // Where the batch was 1, exporters write a Reshape in place of the Transpose that puts time first.
+        constexpr std::size_t rankOfSequences = 3;
+        if (next == 0 && m_old.size() == rankOfSequences && m_old[1] == 1 && m_trace.hasFreeBatch(size))
+            all.insert(all.begin(), {1, true});
 
         for (const Place place : all)
             if (isNamedBy(place.axis, size))
@@ -229,8 +238,9 @@ private:
 public:
     /// The factors of each axis.
     std::vector<Formulas> groups;
-    /// The batch has gone to the first axis, past other factors, which takes a Transpose.
+    /// The batch has gone past other factors to that axis, which takes a Transpose.
     bool movesBatch = false;
+    std::size_t batchAxis = 0;
 };
 
 /// The shape that the node asks for, with -1 for an open axis. None if that is not known, or there is nothing to
@@ -353,6 +363,11 @@ void followReshape(SizeTrace& trace, NodeId id, const Node& node) {
     const Formulas wanted(std::from_range, regrouping.groups | std::views::transform([](const Formulas& group) {
                                                return productOf(group);
                                            }));
+    const auto changesAndIsNoBatch = [&trace](const Formula& size) {
+        return trace.hasProbe(size) && !trace.hasBatch(size);
+    };
+    if (given->front().is(-1) && std::ranges::any_of(regrouping.groups.front(), changesAndIsNoBatch))
+        ++trace.openFirstAxes;
     const Formulas now = trace.dimsOf(output);
     const auto hasNamesOf = [](const Formula& size, const Formula& other) {
         return size.isKnown() && size.symbols() == other.symbols();
@@ -361,7 +376,14 @@ void followReshape(SizeTrace& trace, NodeId id, const Node& node) {
     const bool isComputed = node.is("Reshape") && productOf(*given).is(productOf(from));
     if (isComputed && !isRight)
         return;
-    if (!isRight) {
+    if (regrouping.movesBatch && regrouping.batchAxis == 1) {
+        trace.mend(id, [from, batchFirst = Formulas{wanted[1], wanted[0], wanted[2]}](SizeWriter& writer) {
+            const ValueId data = writer.node().input(0);
+            writer.becomesTranspose(
+                ops::Reshape(writer.graph()).data(data).shape(writer.reshapeTarget(from, batchFirst)).build(),
+                {1, 0, 2});
+        });
+    } else if (!isRight) {
         if (regrouping.movesBatch)
             from = moveBatchToFront(trace, id, from, factors);
         trace.mend(id, [from, target = mendedTarget(trace, node, *given, wanted)](SizeWriter& writer) {

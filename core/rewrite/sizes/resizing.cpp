@@ -6,6 +6,7 @@
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
+#include "core/rewrite/ceil_pools.h"
 #include "core/rewrite/ports.h"
 #include "core/rewrite/rewiring.h"
 #include "core/rewrite/sizes/size_rules.h"
@@ -96,9 +97,9 @@ public:
         std::unique_ptr<SizeTrace> best = traced(m_decisions);
         while (best->obstacle() && improve(best))
             m_progress.check();
-        for (const Choice& choice : best->choices())
-            if (!best->obstacle() && !choice.doubt.empty() && hasOtherFittingOption(choice))
-                best->block({choice.node, choice.doubt});
+        for (const Choice& choice : std::vector(best->choices()))
+            if (!best->obstacle() && !choice.doubt.empty())
+                settle(choice, best);
         return best;
     }
 
@@ -136,11 +137,23 @@ private:
         return false;
     }
 
-    bool hasOtherFittingOption(const Choice& choice) {
-        for (std::size_t option = 0; option < choice.options; ++option)
-            if (option != m_decisions[choice.key] && !traced(with(choice, option))->obstacle())
-                return true;
-        return false;
+    /// Takes the option that the model speaks for, or blocks the trace if it speaks for none of those that fit.
+    void settle(const Choice& choice, std::unique_ptr<SizeTrace>& best) {
+        bool isTied = false;
+        for (std::size_t option = 0, taken = m_decisions[choice.key]; option < choice.options; ++option) {
+            if (option == taken)
+                continue;
+            std::unique_ptr<SizeTrace> other = traced(with(choice, option));
+            if (other->obstacle() || other->openFirstAxes < best->openFirstAxes)
+                continue;
+            isTied = other->openFirstAxes == best->openFirstAxes;
+            if (isTied)
+                continue;
+            m_decisions[choice.key] = option;
+            best = std::move(other);
+        }
+        if (isTied)
+            best->block({choice.node, choice.doubt});
     }
 
     const ProbedModel& m_probed;
@@ -210,8 +223,10 @@ std::optional<Obstacle> resizeInputs(Rewrite& work, const Resizing& resizing) {
     const ProbedModel probed = plantProbes(before, work.shapes(), resizing);
     for (const auto& [id, shape] : resizing.shapes)
         declareShape(work.transaction, id, *shape);
-    if (probed.probes.empty() && !resizing.mayAwait)
+    if (probed.probes.empty() && !resizing.mayAwait) {
+        settleDisputedPools(work.transaction, work.model.graphs());
         return findObstacle(work, before);
+    }
 
     const std::unique_ptr<SizeTrace> trace = ReadingSearch(probed, work.progress).find();
     const auto awaits = [&](const std::optional<Obstacle>& obstacle) {
@@ -223,6 +238,8 @@ std::optional<Obstacle> resizeInputs(Rewrite& work, const Resizing& resizing) {
     const auto isNamed = [](const Probe& probe) { return !probe.newSize.number(); };
     if (!awaits(obstacle) || !std::ranges::all_of(probed.probes | std::views::values, isNamed))
         makeMends(work, *trace, before);
+    if (!resizing.isBatch)
+        settleDisputedPools(work.transaction, work.model.graphs());
     if (!obstacle)
         obstacle = findObstacle(work, before);
     if (!awaits(obstacle) || !obstacle)

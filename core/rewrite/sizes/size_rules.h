@@ -21,6 +21,9 @@ Formulas reshapedTo(SizeTrace& trace, NodeId id, const Formulas& dims, const Mer
 Formulas factorsOf(const SizeTrace& trace, const Formula& size, const Merges& merges);
 
 // windows.cpp
+/// A size that has been seen, that was `old`, and that comes from the same input sizes as `source` or, if that is
+/// fixed, lies on the same axis. Unknown if there is none.
+Formula sizeSeenAs(const SizeTrace& trace, std::int64_t old, const Formula& source, std::int64_t axis);
 void followPool(SizeTrace& trace, NodeId id, const Node& node);
 void followPadding(SizeTrace& trace, NodeId id, const Node& node);
 void followResize(SizeTrace& trace, NodeId id, const Node& node);
@@ -38,6 +41,9 @@ std::optional<Dims> listOf(const SizeTrace& trace, const Node& node, const char*
 std::optional<Dims> reducedAxes(const SizeTrace& trace, const Node& node);
 
 // batch_rules.cpp
+void followScatter(SizeTrace& trace, NodeId id, const Node& node);
+/// For the ops of ai.onnx.ml, which read a vector as the features of one sample.
+void giveSamplesRows(SizeTrace& trace, NodeId id, const Node& node);
 void keepSamplesApart(SizeTrace& trace, NodeId id, const Node& node);
 
 // traced_operands.cpp
@@ -48,7 +54,7 @@ std::string constantToChange(const SizeTrace& trace, NodeId id);
 
 // traced_constants.cpp
 /// Gives the input of a node, a constant, the `wanted` sizes where those are known, if the constant has a pattern that
-/// goes on at any size: it is the same all along the axis, counts from 0, or is a triangle. False if it has none.
-bool extendConstant(SizeTrace& trace, NodeId id, std::size_t slot, const Formulas& wanted);
+/// goes on at any size: it is the same all along the axis, or is one of constant_patterns.h. False if it has none.
+bool extendConstant(SizeTrace& trace, NodeId id, std::size_t slot, const Formulas& wanted, const Merges& merges = {});
 
 } // namespace graft

@@ -7,7 +7,8 @@
 namespace graft {
 
 SizeTrace::SizeTrace(Model probed, const Probes& probes, const Decisions& decisions, const Progress& progress)
-    : m_model(std::move(probed)),
+    : m_original(probed),
+      m_model(std::move(probed)),
       m_probes(probes),
       m_decisions(decisions),
       m_progress(progress),

@@ -58,6 +58,8 @@ public:
     SizeTrace(Model probed, const Probes& probes, const Decisions& decisions, const Progress& progress);
 
     const Model& model() const { return m_model; }
+    /// The copy before any mend.
+    const Model& original() const { return m_original; }
     const Shapes& shapes() const { return m_shapes; }
     const Progress& progress() const { return m_progress; }
 
@@ -94,6 +96,11 @@ public:
     /// Sizes that a Reshape has split, and the sums that a Concat has made, each with its parts in their order.
     Merges splits;
     Merges sums;
+    /// The sizes of the grids of positions that were extended.
+    Formulas gridSizes;
+    /// How many Reshapes leave their first axis open for a size that changes and is no batch. A model that cuts a map
+    /// into windows says so that their number grows.
+    int openFirstAxes = 0;
 
     std::size_t choose(Choice choice);
     void mend(NodeId id, std::function<void(SizeWriter&)> make);
@@ -112,6 +119,7 @@ public:
     void mendOriginal(Transaction& transaction) const;
 
 private:
+    Model m_original;
     Model m_model;
     const Probes& m_probes;
     Decisions m_decisions;

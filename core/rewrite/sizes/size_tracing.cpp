@@ -44,6 +44,8 @@ private:
                 m_trace.inheritMerges(output, sources);
         if (isStandard)
             applyRules(id, node, hasProbe);
+        else if (hasProbe && node.domain() == "ai.onnx.ml")
+            giveSamplesRows(m_trace, id, node);
         if (hasProbe && alwaysRuns(node.graph))
             checkConditions(id);
         for (const ValueId output : node.outputs)
@@ -57,10 +59,10 @@ private:
                                                        {"Slice", followSlice},
                                                        {"Split", followSplit},
                                                        {"Gather", followGather},
-                                                       {"Expand", followExpand}});
+                                                       {"ScatterND", followScatter}});
         // These may meet an old size after the probes have been pooled away.
-        static const auto rulesWithNoProbe =
-            rulesByOp<SizeRule>({{"Resize", followResize}, {"Mul Div Clip Min Max", followScalar}});
+        static const auto rulesWithNoProbe = rulesByOp<SizeRule>(
+            {{"Resize", followResize}, {"Expand", followExpand}, {"Mul Div Clip Min Max", followScalar}});
         if (const auto rule = rulesWithNoProbe.find(node.opType()); rule != rulesWithNoProbe.end())
             rule->second(m_trace, id, node);
         if (!hasProbe)

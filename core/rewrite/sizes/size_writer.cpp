@@ -183,6 +183,11 @@ void SizeWriter::becomes(const std::string& opType, std::vector<ValueId> inputs)
     m_transaction.put(m_node, std::move(changed));
 }
 
+void SizeWriter::becomesTranspose(ValueId input, const Dims& order) {
+    becomes("Transpose", {input});
+    changeNode([&order](onnx::NodeProto& proto) { putAttribute(proto, onnx::MakeAttribute("perm", order)); });
+}
+
 void SizeWriter::setList(const std::string& attribute, std::size_t slot, const Formulas& sizes) {
     const Model& model = m_transaction.model();
     const Shared<OpDef> op = findOp(model, node());

@@ -53,6 +53,7 @@ public:
     void changeNode(const std::function<void(onnx::NodeProto&)>& change);
     /// Makes it a node of another op, with no attributes and these inputs.
     void becomes(const std::string& opType, std::vector<ValueId> inputs);
+    void becomesTranspose(ValueId input, const Dims& order);
     /// Sets what older opsets have as an attribute and newer ones as an input.
     void setList(const std::string& attribute, std::size_t slot, const Formulas& sizes);
 

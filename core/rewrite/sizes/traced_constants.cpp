@@ -1,5 +1,6 @@
 #include "core/infer/rules/symbolic_node.h"
 #include "core/rewrite/constants.h"
+#include "core/rewrite/sizes/constant_patterns.h"
 #include "core/rewrite/sizes/size_rules.h"
 #include "core/tensor/tensor_math.h"
 
@@ -19,87 +20,136 @@ std::optional<Tensor> commonSlice(const Tensor& tensor, std::size_t axis) {
     return first;
 }
 
-bool countsFromZero(const Tensor& tensor) {
-    return std::ranges::equal(numbersIn(tensor), std::views::iota(std::size_t{0}, tensor.count()),
-                              [](double number, std::size_t index) { return number == static_cast<double>(index); });
-}
+/// Takes a constant apart along the axes that the model has joined or merged, and finds the pattern of each piece. In
+/// each list of wanted sizes an unknown one means that the axis stays as it is.
+class PatternSearch {
+public:
+    PatternSearch(SizeTrace& trace, const Merges& merges, bool isConcatenated)
+        : m_trace(trace), m_merges(merges), m_mayBeScaled(isConcatenated) {}
 
-/// Whether a square has one number above its diagonal and another everywhere else, as a causal mask does.
-bool isTriangle(const Tensor& tensor, std::size_t side) {
-    for (std::size_t index = 0; index < tensor.count(); ++index)
-        if (tensor.bitsAt(index) != tensor.bitsAt(index % side > index / side ? 1 : 0))
-            return false;
-    return true;
-}
+    PatternWriter find(const Tensor& tensor, Formulas wanted) {
+        // What is left of it once the axes that repeat are taken out.
+        VaryingConstant core{tensor};
+        Formulas full = formulasOf(tensor.dims);
+        for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
+            if (m_trace.hasProbe(wanted[axis]))
+                full[axis] = wanted[axis];
+            if (std::optional<Tensor> slice = commonSlice(core.tensor, axis))
+                core.tensor = std::move(*slice);
+            else if (m_trace.hasProbe(wanted[axis]))
+                core.axes.push_back(axis);
+        }
+        core.sizes = formulasOf(core.tensor.dims);
+        for (const std::size_t axis : core.axes)
+            core.sizes[axis] = wanted[axis];
 
-ValueId positionsUpTo(SizeWriter& writer, const Formula& size) {
-    GraphWriter& graph = writer.graph();
-    return ops::Range(graph)
-        .start(graph.scalar(dtype::int64, 0))
-        .limit(writer.scalar(size, dtype::int64))
-        .delta(graph.scalar(dtype::int64, 1))
-        .build();
-}
+        const PatternWriter write = core.axes.empty() ? repeated(core.tensor, wanted) : patternOf(core);
+        if (!write || std::ranges::equal(core.sizes, full, &Formula::is))
+            return write;
+        return [write, full](SizeWriter& writer) {
+            const ValueId once = write(writer);
+            return ops::Expand(writer.graph()).input(once).shape(writer.list(full)).build();
+        };
+    }
 
-ValueId writeTriangle(SizeWriter& writer, const Tensor& old, const Formula& side) {
-    GraphWriter& graph = writer.graph();
-    const ValueId columns = positionsUpTo(writer, side);
-    const ValueId rows = ops::Unsqueeze(graph).data(columns).axes(graph.ints({1})).build();
-    const ValueId isAbove = ops::Less(graph).A(rows).B(columns).build();
-    // ONNX Runtime has no Where for truth values.
-    if (old.type == dtype::boolean)
-        return old.numberAt(1) != 0 ? isAbove : ops::Not(graph).X(isAbove).build();
-    return ops::Where(graph)
-        .condition(isAbove)
-        .X(graph.scalar(old.type, old.numberAt(1)))
-        .Y(graph.scalar(old.type, old.numberAt(0)))
-        .build();
-}
+    /// The sizes along which a grid was found.
+    Formulas gridSizes;
+
+private:
+    /// Unless it is one over the count of its elements, which makes a mean.
+    PatternWriter repeated(const Tensor& tensor, Formulas wanted) const {
+        std::erase_if(wanted, [this](const Formula& size) { return !m_trace.hasProbe(size); });
+        const auto count = static_cast<double>(m_trace.oldSize(productOf(wanted)));
+        if (count > 2 && tensor.count() == 1 && std::abs(tensor.numberAt(0) * count - 1) < 1e-6)
+            return {};
+        return [tensor](SizeWriter& writer) { return writer.graph().constant(tensor, "repeated"); };
+    }
+
+    PatternWriter patternOf(const VaryingConstant& constant) {
+        const auto isSingleSize = [&constant](std::size_t axis) { return constant.sizes[axis].symbols().size() == 1; };
+        if (std::ranges::all_of(constant.axes, isSingleSize)) {
+            if (PatternWriter triangle = trianglePattern(constant))
+                return triangle;
+            if (PatternWriter grid = gridPattern(constant, m_mayBeScaled)) {
+                gridSizes.append_range(constant.sizes);
+                return grid;
+            }
+            if (PatternWriter waves = wavePattern(constant, m_trace.original()))
+                return waves;
+        }
+        // Scaled positions among anchors come with widths that are scaled too, and those show no pattern.
+        m_mayBeScaled = false;
+        for (const std::size_t axis : constant.axes) {
+            if (const Formulas factors = factorsOf(m_trace, constant.sizes[axis], m_merges); factors.size() > 1)
+                return unmerged(constant, axis, factors);
+            for (const Merge& sum : m_trace.sums)
+                if (sum.size.is(constant.sizes[axis]) && sum.factors.size() > 1)
+                    return inParts(constant, axis, sum.factors);
+        }
+        return {};
+    }
+
+    PatternWriter unmerged(const VaryingConstant& constant, std::size_t axis, const Formulas& factors) {
+        const auto isWhole = [&](const Formula& factor) { return factor.is(constant.sizes[axis]); };
+        Formulas sizes = constant.sizes;
+        sizes.insert_range(sizes.erase(sizes.begin() + static_cast<std::ptrdiff_t>(axis)), factors);
+        Tensor apart = constant.tensor;
+        apart.dims = m_trace.oldSizes(sizes);
+        if (std::ranges::any_of(factors, isWhole) || elementCount(apart.dims) != constant.tensor.count())
+            return {};
+        const PatternWriter write = find(apart, sizes);
+        if (!write)
+            return {};
+        return [write, sizes, merged = constant.sizes](SizeWriter& writer) {
+            const ValueId grid = write(writer);
+            return ops::Reshape(writer.graph()).data(grid).shape(writer.reshapeTarget(sizes, merged)).build();
+        };
+    }
+
+    PatternWriter inParts(const VaryingConstant& constant, std::size_t axis, const Formulas& parts) {
+        const Dims strides = stridesOf(constant.tensor.dims);
+        std::vector<PatternWriter> writers;
+        std::int64_t start = 0;
+        for (const Formula& part : parts) {
+            Formulas sizes = constant.sizes;
+            sizes[axis] = part;
+            Dims dims = constant.tensor.dims;
+            dims[axis] = m_trace.oldSize(part);
+            if (dims[axis] <= 0 || dims[axis] == constant.tensor.dims[axis])
+                return {};
+            writers.push_back(find(stridedTensor(constant.tensor, start * strides[axis], dims, strides), sizes));
+            if (!writers.back())
+                return {};
+            start += dims[axis];
+        }
+        return [writers, axis](SizeWriter& writer) {
+            std::vector<ValueId> pieces;
+            pieces.reserve(writers.size());
+            for (const PatternWriter& write : writers)
+                pieces.push_back(write(writer));
+            return ops::Concat(writer.graph()).inputs(pieces).axis(static_cast<std::int64_t>(axis)).build();
+        };
+    }
+
+    SizeTrace& m_trace;
+    const Merges& m_merges;
+    bool m_mayBeScaled;
+};
 
 } // namespace
 
-bool extendConstant(SizeTrace& trace, NodeId id, std::size_t slot, const Formulas& wanted) {
+bool extendConstant(SizeTrace& trace, NodeId id, std::size_t slot, const Formulas& wanted, const Merges& merges) {
     constexpr std::size_t mostElements = 1 << 26;
-    const std::optional<Tensor> stored = smallConstant(trace.model(), trace.model().node(id).input(slot), mostElements);
-    if (!stored || !elementType(stored->type).isReal() || stored->dims.size() != wanted.size())
+    const Node node = trace.model().node(id);
+    const std::optional<Tensor> stored = smallConstant(trace.model(), node.input(slot), mostElements);
+    if (!stored || !elementType(stored->type).isReal() || stored->dims.size() != wanted.size() || stored->count() == 0)
         return false;
-    // What is left of it once the axes that repeat are taken out.
-    Tensor pattern = *stored;
-    Formulas full = formulasOf(stored->dims);
-    std::vector<std::size_t> varyingAxes;
-    for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
-        full[axis] = wanted[axis].isKnown() ? wanted[axis] : full[axis];
-        if (std::optional<Tensor> slice = commonSlice(pattern, axis))
-            pattern = std::move(*slice);
-        else if (wanted[axis].isKnown())
-            varyingAxes.push_back(axis);
-    }
-    const Formula side = varyingAxes.empty() ? Formula() : wanted[varyingAxes.front()];
-    const auto length = static_cast<std::size_t>(trace.oldSize(side));
-    const bool isSingleSize = side.symbols().size() == 1;
-    const bool isCount =
-        varyingAxes.size() == 1 && isSingleSize && pattern.count() == length && countsFromZero(pattern);
-    const bool isMask = varyingAxes.size() == 2 && isSingleSize && wanted[varyingAxes.back()].is(side) &&
-                        pattern.count() == length * length && isTriangle(pattern, length);
-    if (!varyingAxes.empty() && !isCount && !isMask)
+    PatternSearch search(trace, merges, node.is("Concat"));
+    const PatternWriter write = search.find(*stored, wanted);
+    if (!write)
         return false;
-
-    Formulas patternDims = formulasOf(pattern.dims);
-    for (const std::size_t axis : varyingAxes)
-        patternDims[axis] = side;
-    trace.mend(id, [=](SizeWriter& writer) {
-        GraphWriter& graph = writer.graph();
-        ValueId value;
-        if (isMask)
-            value = writeTriangle(writer, pattern, side);
-        else if (isCount)
-            value = ops::Cast(graph).input(positionsUpTo(writer, side)).to(pattern.type).build();
-        value = value ? ops::Reshape(graph).data(value).shape(writer.list(patternDims)).build()
-                      : graph.constant(pattern, "repeated");
-        if (!std::ranges::equal(patternDims, full, &Formula::is))
-            value = ops::Expand(graph).input(value).shape(writer.list(full)).build();
-        writer.setInput(slot, value);
-    });
+    trace.mend(id, [write, slot](SizeWriter& writer) { writer.setInput(slot, write(writer)); });
+    trace.gridSizes.append_range(search.gridSizes);
     return true;
 }
 

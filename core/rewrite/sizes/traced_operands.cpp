@@ -42,7 +42,7 @@ public:
         if (std::ranges::none_of(wanted, &Formula::isKnown))
             return true;
         if (hasStoredData(m_trace.model(), value))
-            return extendConstant(m_trace, user, slot, wanted);
+            return extendConstant(m_trace, user, slot, wanted, m_merges);
         const NodeId producer = m_trace.model().producer(value);
         ++m_depth;
         const bool follows = producer && pullThrough(producer, Node(m_trace.model().node(producer)), wanted);
@@ -79,6 +79,8 @@ private:
         }
         if (node.is("Resize") && m_trace.elementsIn(node.input(3)).size() == wanted.size())
             return setSizes(id, "sizes", 3, wanted);
+        if (node.is("Resize") && node.input(2))
+            return pullThroughScales(id, node, wanted);
         if (node.is("ConstantOfShape"))
             return setSizes(id, "", 0, wanted);
         if (node.is("Expand") && m_trace.elementsIn(node.input(1)).size() == wanted.size())
@@ -138,6 +140,23 @@ private:
             m_trace.mend(id, [before, sizes](SizeWriter& writer) {
                 writer.becomes("Reshape", {writer.node().input(0), writer.reshapeTarget(before, sizes)});
             });
+        return true;
+    }
+
+    /// TensorFlow's converter writes the size to which a pooled map is spread as factors.
+    bool pullThroughScales(NodeId id, const Node& node, const Formulas& wanted) {
+        const Formulas from = m_trace.dimsOf(node.input(0));
+        const auto staysOrIsFixed = [](const Formula& size, const Formula& own) {
+            return !size.isKnown() || own.number();
+        };
+        if (node.attribute("axes") || !std::ranges::equal(wanted, from, staysOrIsFixed))
+            return false;
+        const bool needsScales = opsetOf(m_trace.model(), node.graph, "") < 13;
+        m_trace.mend(id, [needsScales, sizes = filledIn(wanted, node.outputs.front())](SizeWriter& writer) {
+            const Tensor none = numbersTensor(dtype::float32, {}, {0});
+            writer.setInput(2, needsScales ? writer.graph().constant(none, "scales") : ValueId{});
+            writer.setInput(3, writer.list(sizes));
+        });
         return true;
     }
 
@@ -309,6 +328,14 @@ void fitInitialStates(SizeTrace& trace, NodeId id, const Node& node) {
     }
 }
 
+/// TensorFlow's converter writes a layer normalisation as one whose channels are the tokens, with scales of 1.
+void fitChannelScales(SizeTrace& trace, NodeId id, const Node& node) {
+    const Formulas dims = trace.dimsOf(node.input(0));
+    for (const std::size_t slot : {1, 2})
+        if (dims.size() > 1 && trace.hasProbe(dims[1]))
+            extendConstant(trace, id, slot, {dims[1]});
+}
+
 /// Whether the value has that number as a size or, being a list of sizes, as an element.
 bool holdsSize(const SizeTrace& trace, ValueId id, const std::set<std::int64_t>& sizes, bool asElement) {
     const Dims numbers =
@@ -321,6 +348,8 @@ bool holdsSize(const SizeTrace& trace, ValueId id, const std::set<std::int64_t>&
 void fitOperands(SizeTrace& trace, NodeId id, const Node& node) {
     if (isOneOf(node, "LSTM GRU RNN"))
         fitInitialStates(trace, id, node);
+    if (isOneOf(node, "BatchNormalization InstanceNormalization"))
+        fitChannelScales(trace, id, node);
     const std::optional<Alignment> alignment = alignmentOf(trace, node);
     if (!alignment)
         return;
@@ -354,7 +383,9 @@ std::string constantToChange(const SizeTrace& trace, NodeId id) {
     std::string sizeList;
     for (std::size_t next = 0; next < nodes.size(); ++next) {
         for (const auto& [slot, input] : std::views::enumerate(model.node(nodes[next]).inputs)) {
-            if (!input || trace.hasProbe(input))
+            // The weights of a layer on the way have an old size only by chance.
+            const bool isLayer = next > 0 && slot > 0 && isOneOf(model.node(nodes[next]), "Conv Gemm MatMul");
+            if (!input || isLayer || trace.hasProbe(input))
                 continue;
             const std::string name = valueReference(model, input);
             if (hasStoredData(model, input) && holdsSize(trace, input, sizes, false))

@@ -98,8 +98,8 @@ Dims samePads(const Dims& sizes, const Dims& kernel, const Dims& strides) {
     return pads;
 }
 
-/// A size that has been seen, that was `old`, and that comes from the same input sizes as `source` or lies on the same
-/// axis.
+} // namespace
+
 Formula sizeSeenAs(const SizeTrace& trace, std::int64_t old, const Formula& source, std::int64_t axis) {
     for (const Sighting& seen : trace.sightings()) {
         const bool isRelated = trace.hasProbe(source) ? seen.size.symbols() == source.symbols() : seen.axis == axis;
@@ -108,8 +108,6 @@ Formula sizeSeenAs(const SizeTrace& trace, std::int64_t old, const Formula& sour
     }
     return {};
 }
-
-} // namespace
 
 void followPadding(SizeTrace& trace, NodeId id, const Node& node) {
     const Formulas dims = trace.dimsOf(node.input(0));
@@ -187,7 +185,7 @@ void followPool(SizeTrace& trace, NodeId id, const Node& node) {
     }
     const auto tiles = [](std::int64_t size, std::int64_t window) { return size % window == 0; };
     if (node.is("AveragePool") && strides == kernel && std::ranges::equal(old, kernel, tiles)) {
-        const bool isAdaptive = isInPyramid(trace.model(), id, node) || kernel == ones;
+        const bool isAdaptive = isInPyramid(trace.original(), id, node) || kernel == ones;
         if (std::ranges::any_of(map, [&trace](const Formula& size) { return trace.changes(size); }) &&
             (isAdaptive || trace.choose({key, id, 2}) == 1))
             keepOutputSize(trace, id, map, kernel);
