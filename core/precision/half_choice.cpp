@@ -27,12 +27,6 @@ public:
         for (int round = 0; !m_trials.empty(); ++round) {
             m_work.progress.report(0.5 + 0.5 * round / mostRounds);
             const std::vector<NodeId> culprits = culpritsOfCandidate();
-            if (getenv("DBG")) {
-                fprintf(stderr, "round %d kept %zu:", round, m_kept.computing.size());
-                for (auto c : culprits | std::views::take(8))
-                    fprintf(stderr, " %s", describe(m_model, c).c_str());
-                fprintf(stderr, "\n");
-            } // DBG
             if (culprits.empty())
                 break;
             // Twice as many each time, so that a model which needs many does not take as many rounds.
@@ -50,7 +44,7 @@ private:
     ValueRanges measure(const TrialInputs& inputs) {
         try {
             m_trials = findTrials(m_model, m_shapes, inputs, [this](const ValueData& data) {
-                m_results.push_back(m_runner.run(data, modelOutputs(m_model)));
+                return m_results.emplace_back(m_runner.run(data, modelOutputs(m_model)));
             });
             m_work.note("Measured the ranges on {} of {} inputs.", counted(m_trials.size(), "set"),
                         inputs.fitting(m_model).empty() ? "made-up" : "the given");
@@ -89,12 +83,6 @@ private:
                 const auto agrees = [&](const auto& output) {
                     return differenceOf(expected.at(output.second), got.at(output.first), search.tolerance).empty();
                 };
-                if (getenv("DBG"))
-                    for (auto o : search.outputs) {
-                        auto d = discrepancyOf(expected.at(o.second), got.at(o.first), search.tolerance);
-                        if (d.isBeyondTolerance)
-                            fprintf(stderr, "%s cos %f sqnr %f\n", differenceText(d).c_str(), d.cosine, d.sqnr);
-                    } // DBG
                 if (std::ranges::all_of(search.outputs, agrees))
                     continue;
             } catch (const RunError& error) {
@@ -102,14 +90,6 @@ private:
             }
             search.inputsBefore = search.inputsAfter = inputs;
             Divergence divergence = findDivergence(m_runner, runner, search);
-            if (getenv("DBG")) {
-                fprintf(stderr, "agree %d node %s %s magn:", divergence.outputsAgree,
-                        divergence.node ? describe(model, divergence.node).c_str() : "",
-                        differenceText(divergence.found).c_str());
-                for (auto c : divergence.magnifiers)
-                    fprintf(stderr, " %s", describe(model, c).c_str());
-                fprintf(stderr, "\n");
-            } // DBG
             if (!failed && divergence.outputsAgree && !divergence.magnifiers.empty())
                 continue;
             if (failed && !divergence.node)

@@ -4,6 +4,7 @@
 #include "core/model/type_text.h"
 #include "core/run/generated_inputs.h"
 #include "core/run/run_session.h"
+#include "core/tensor/statistics.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>
@@ -31,8 +32,7 @@ void moveSettingsNearOne(Inputs& inputs) {
 /// Tries made-up inputs, and remembers why the first that failed did.
 class TrialSearch {
 public:
-    TrialSearch(const Model& model, const Shapes& shapes, const TrialInputs& inputs,
-                const std::function<void(const ValueData&)>& run)
+    TrialSearch(const Model& model, const Shapes& shapes, const TrialInputs& inputs, const TrialRun& run)
         : m_model(model), m_shapes(shapes), m_pinned(inputs.dims), m_seed(inputs.seed), m_run(run) {
         const std::vector<Symbol> symbols = inputSymbols(model);
         std::erase_if(m_pinned,
@@ -40,9 +40,13 @@ public:
     }
 
     std::vector<ValueData> find() {
-        findAt(0, false);
-        if (m_mayRun && !findAt(1, true) && m_mayRun)
-            findAt(1, false);
+        if (!inputSymbols(m_model).empty()) {
+            findAt(0, false);
+            if (!findAt(1, true))
+                findAt(1, false);
+        } else if (!findAt(0, true) || m_gaveNan) {
+            findAt(0, false);
+        }
         if (m_found.empty())
             std::rethrow_exception(m_firstFailure);
         return std::move(m_found);
@@ -66,7 +70,9 @@ private:
             moveSettingsNearOne(inputs);
             if (isSigned)
                 varyMadeUpInputs(m_model, inputs);
-            m_run(inputs.data);
+            const auto hasNan = [](const Datum& result) { return statisticsOf(result).nans > 0; };
+            const ValueData results = m_run(inputs.data);
+            m_gaveNan = std::ranges::any_of(results | std::views::values, hasNan);
             m_found.push_back(std::move(inputs.data));
             return true;
         } catch (const Cancelled&) {
@@ -84,11 +90,12 @@ private:
     const Shapes& m_shapes;
     DimValues m_pinned;
     std::uint64_t m_seed;
-    const std::function<void(const ValueData&)>& m_run;
+    const TrialRun& m_run;
     std::vector<ValueData> m_found;
     std::exception_ptr m_firstFailure;
     /// False after a failure that other inputs would not avoid.
     bool m_mayRun = true;
+    bool m_gaveNan = false;
 };
 
 } // namespace
@@ -122,7 +129,7 @@ std::vector<ValueData> TrialInputs::fitting(const Model& model) const {
 }
 
 std::vector<ValueData> findTrials(const Model& model, const Shapes& shapes, const TrialInputs& inputs,
-                                  const std::function<void(const ValueData&)>& run) {
+                                  const TrialRun& run) {
     std::vector<ValueData> given = inputs.fitting(model);
     if (given.empty())
         return TrialSearch(model, shapes, inputs, run).find();

@@ -23,11 +23,14 @@ struct TrialInputs {
 /// Gives them for a model, on any thread.
 using TrialInputSource = std::function<TrialInputs(const Model&)>;
 
+/// Runs a model on inputs and returns what it computed. Throws if the model does not run on them.
+using TrialRun = std::function<ValueData(const ValueData&)>;
+
 /// Finds inputs on which a model runs: the given sets that fit it, or else made-up ones at two sizes, the second with
-/// negative numbers and a gap in each mask. `run` is called with each candidate, and throws if the model does not run
-/// on it. Throws the first such error if it runs on none.
+/// negative numbers and a gap in each mask. With fixed sizes the second is enough, unless it gives NaN. Throws the
+/// first error of `run` if the model runs on none.
 std::vector<ValueData> findTrials(const Model& model, const Shapes& shapes, const TrialInputs& inputs,
-                                  const std::function<void(const ValueData&)>& run);
+                                  const TrialRun& run);
 
 /// The size that each name of the model's inputs has in this data.
 DimValues sizesIn(const Model& model, const ValueData& inputs);

@@ -1,7 +1,9 @@
 #include "core/verify/changed_region.h"
 
+#include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
+#include "core/rewrite/constants.h"
 #include "core/run/run_session.h"
 #include "core/tensor/stored_data.h"
 
@@ -19,7 +21,7 @@ public:
             return false;
         const Node& old = m_before.node(id);
         const Node& node = m_after.node(id);
-        if (old.proto != node.proto || old.inputs != node.inputs || old.outputs != node.outputs)
+        if (old.proto != node.proto || old.inputs.size() != node.inputs.size() || old.outputs != node.outputs)
             return false;
         const auto versionOf = [&node](const Model& model) {
             return standardOp(std::string(node.domain()), node.opType(), opsetOf(model, node.graph, node.domain()));
@@ -28,7 +30,8 @@ public:
         return old.graph == node.graph && versionOf(m_before) == versionOf(m_after) &&
                inner == innerGraphs(m_before, old) &&
                std::ranges::all_of(inner, [this](GraphId graph) { return isGraph(graph); }) &&
-               std::ranges::all_of(node.inputs, [this](ValueId input) { return isData(input); });
+               std::ranges::equal(old.inputs, node.inputs,
+                                  [this](ValueId was, ValueId is) { return isInput(was, is); });
     }
 
     /// True too for a value that has no stored data.
@@ -42,6 +45,23 @@ public:
     }
 
 private:
+    /// A constant may have become a weight, or been merged with its equal.
+    bool isInput(ValueId old, ValueId now) {
+        if (old == now && isData(now))
+            return true;
+        const NodeId copier = old ? m_before.producer(old) : NodeId{};
+        if (copier && m_before.node(copier).is("Identity"))
+            old = m_before.node(copier).input(0);
+        if (!old || !now || !storedTensor(m_before, old) || !storedTensor(m_after, now) || m_before.isInput(old))
+            return false;
+        const Tensor oldShape = storedShape(m_before, old);
+        const Tensor shape = storedShape(m_after, now);
+        if (oldShape.type != shape.type || oldShape.dims != shape.dims || shape.type == dtype::string)
+            return false;
+        return storedTensor(m_before, old) == storedTensor(m_after, now) ||
+               loadConstant(m_before, old).bytes.view() == loadConstant(m_after, now).bytes.view();
+    }
+
     bool isGraph(GraphId id) {
         // A function that calls itself finds its own entry.
         if (const auto [known, isNew] = m_graphs.try_emplace(id, true); !isNew)

@@ -119,7 +119,7 @@ private:
     /// Throws unless the later model runs on each set of inputs that is made for it.
     std::vector<ValueData> runAtNewSizes() {
         const std::vector<ValueId> outputs = modelOutputs(m_new);
-        const auto run = [&](const ValueData& inputs) { m_after.run(inputs, outputs); };
+        const auto run = [&](const ValueData& inputs) { return m_after.run(inputs, outputs); };
         std::vector<ValueData> trials =
             findTrials(m_new, m_newShapes, {.dims = m_inputs.dims, .seed = m_inputs.seed}, run);
         if (m_after.canLoadWhole() && newFailureAsSaved(trials.front()))
@@ -138,7 +138,7 @@ private:
                               "was compared.",
                               trialsText(trials), m_after.canLoadWhole() ? "off and on" : "off")};
         }
-        const auto run = [this](const ValueData& inputs) { m_before.run(inputs, modelOutputs(m_old)); };
+        const auto run = [this](const ValueData& inputs) { return m_before.run(inputs, modelOutputs(m_old)); };
         if (!failureOf([&] { findTrials(m_old, m_oldShapes, m_inputs, run); }).empty())
             return {Result::Untested, "The model does not run, before the edits or after. " + cause};
         return broken("The result does not run. " + cause);
@@ -264,7 +264,7 @@ private:
     bool newFailureAsSaved(const ValueData& inputs) {
         if (failureOf([&] { m_after.runAsSaved(inputs); }).empty())
             return false;
-        const auto run = [this](const ValueData& earlier) { m_before.runAsSaved(earlier); };
+        const auto run = [this](const ValueData& earlier) { return m_before.runAsSaved(earlier); };
         return failureOf([&] { findTrials(m_old, m_oldShapes, m_inputs, run); }).empty();
     }
 

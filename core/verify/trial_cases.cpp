@@ -83,8 +83,9 @@ std::vector<TrialCase> makeTrialCases(TrialRunner& before, const TrialRunner& af
     findTrials(before.model(), before.shapes(), inputs, [&](ValueData data) {
         for (const auto& [id, datum] : ports.frozen)
             data[id] = datum;
-        const ValueData values = before.run(std::move(data), ports.wanted);
+        ValueData values = before.run(std::move(data), ports.wanted);
         cases.push_back({.before = {values}, .inputs = values});
+        return values;
     });
     if (ports.batchAxes.empty())
         return cases;

@@ -50,6 +50,10 @@ std::vector<GraphForm> windowForms() {
         {"$a = Conv ($x, weight[4,C,1,1]) $y = BatchNormalization ($a, weight[4], weight[4], weight[4], positive[4])"},
         {"$y = ConvTranspose <strides = [2, 1]{|, output_padding = [1, 0]|, pads = [1, 0, 1, 1]}> ($x, "
          "weight[C,4,3,2])"},
+        {"$a = ConvTranspose <group = 2> ($x, weight[C,3,2,2]) $y = Mul ($a, weight[6,1,1])"},
+        {"$a = Pad ($x, ints[0,0,1,0,0,0,2,1]{|, float[0]|, float[1]}) $y = Conv {|<pads = [1, 0, 0, 1]>} ($a, "
+         "weight[4,C,3,3])",
+         11},
         {"$y = {MaxPool|AveragePool} <kernel_shape = [2, 2], strides = [2, 2]> ($x)"},
         {"$y = {MaxPool|AveragePool} <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> ($x)"},
         {"$y = {MaxPool|AveragePool} <kernel_shape = [{2|3}, 2], strides = [2, {2|3}], ceil_mode = 1"
@@ -105,6 +109,14 @@ std::vector<GraphForm> normalisingForms() {
 std::vector<GraphForm> movingForms() {
     return {
         {"$y = Transpose <perm = [0, 1, {3, 2|2, 3}]> ($x)"},
+        {"$a = Transpose <perm = [0, 2, 3, 1]> ($x) $b = Reshape ($a, ints[B,H,W,2,C//2]) "
+         "$c = Transpose <perm = [0, 4, 3, 1, 2]> ($b) $y = Reshape ($c, ints[B,C,H,W])"},
+        {"$a = Transpose <perm = [0, 2, 3, 1]> ($x) $b = Reshape ($a, ints[B,1,H*W,C]) "
+         "$c = Transpose <perm = [0, {3, 1|1, 3}, 2]> ($b) $d = Erf ($c) $y = Reshape ($d, ints[B,C,H,W])",
+         9},
+        {"$a = ReduceMax <axes = [1], keepdims = 0> ($x) $b = Unsqueeze ($a, ints[1]) $y = Sub ($x, $b)", 13, 17},
+        {"$a = Transpose <perm = [0, 2, 3, 1]> ($x) $b = Reshape ($a, ints[B,H*W,C]) $c = MatMul ($b, weight[C,C]) "
+         "$d = Add (weight[C], $c) $e = Reshape ($d, ints[B,H,W,C]) $y = Transpose <perm = [0, 3, 1, 2]> ($e)"},
         {"$y = Concat <axis = {1|2}> ($x, $z)"},
         {"$y, $a = Split <axis = 1, split = [2, #[C-2]]> ($x)", 7, 12},
         {"$y, $a = Split <axis = 1> ($x, ints[2,C-2])", 13},
@@ -141,6 +153,11 @@ std::vector<GraphForm> layerForms() {
         {"$y = Einsum <equation = \"bchw,dc->bdhw\"> ($x, weight[4,C])", 12},
         {"$a = Transpose <perm = [0, 1, 3, 2]> ($x) $b = Tanh ($a) $c = MatMul ($z, $b) $d = Mul ($c, float[0.1]) "
          "$e = Softmax <axis = 3> ($d) $y = MatMul ($e, $x)"},
+        {"$a = Mul ($x, floats[0.3]) $b = Transpose <perm = [0, 1, 3, 2]> ($z) $c = Mul ($b, float[0.2]) "
+         "$d = MatMul ($a, $c) $y = Softmax <axis = 3> ($d)"},
+        {"$a = Reshape ($x, ints[B,C,H*W]) $b = Transpose <perm = [0, 2, 1]> ($a) $c = Reshape ($b, ints[B*H*W,C]) "
+         "$d = Softmax <axis = 1> ($c) $e = Reshape ($d, ints[B,H*W,C]) $f = Transpose <perm = [0, 2, 1]> ($e) "
+         "$y = Reshape ($f, ints[B,C,H,W])"},
         {"$a = Tanh ($x) $y = Attention <is_causal = {0|1}> ($a, $a, $z)", 23, 23, DependsOnSize},
         {"$a = Transpose <perm = [3, 0, 2, 1]> ($x) $b = Reshape ($a, ints[W,B*H,C]) "
          "$c = GRU <hidden_size = 4, linear_before_reset = {0|1}> ($b, weight[1,12,C], weight[1,12,4]) "

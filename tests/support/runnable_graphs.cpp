@@ -182,6 +182,9 @@ NetPlan NetPlan::pick(const std::vector<std::string>& shapes, const std::set<Gra
     for (const int count = 1 + pickBelow(mostSteps); std::ssize(plan.steps) < count;) {
         const GraphForm& form = forms[pickBelow(static_cast<int>(forms.size()))];
         const Step step{withAlternativesChosen(std::string(form.text)), pickBelow(mostSteps)};
+        // Only the input is the same to the last bit in a net and its rewrite.
+        if (form.trait == GraphForm::Jumps && !plan.steps.empty())
+            continue;
         std::vector<NetWriter> longer = writers;
         if (!std::ranges::all_of(longer, [&step](NetWriter& writer) { return writer.add(step); }))
             continue;

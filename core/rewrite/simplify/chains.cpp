@@ -10,33 +10,6 @@
 namespace graft {
 namespace {
 
-bool onlyReshapes(const Node& node) {
-    return node.is("Reshape") || node.is("Flatten") || node.is("Squeeze") || node.is("Unsqueeze");
-}
-
-void mergeReshapes(Simplifier& on, NodeId id, const Node& node, const Node& first) {
-    const std::optional<Formulas> given = node.is("Reshape") ? on.elementsIn(node.input(1)) : std::nullopt;
-    if (const std::optional<Dims> target = on.reshapeTarget(first.input(0), node.outputs.front())) {
-        GraphWriter graph = GraphWriter::insteadOf(on.transaction, id);
-        ops::Reshape(graph).data(first.input(0)).shape(graph.ints(*target, "shape")).build(node.outputs.front());
-    } else if (given && std::ranges::none_of(*given, [&on](const Formula& size) { return on.mayBeZero(size); })) {
-        on.transaction.setInput(id, 0, first.input(0));
-    }
-}
-
-void mergeTransposes(Simplifier& on, NodeId id, const Node& node, const Node& first) {
-    const onnx::AttributeProto* inner = first.attribute("perm");
-    const onnx::AttributeProto* outer = node.attribute("perm");
-    if (!inner || !outer || !std::ranges::is_permutation(outer->ints(), std::views::iota(0, inner->ints_size())))
-        return;
-    Dims order;
-    for (const std::int64_t axis : outer->ints())
-        order.push_back(inner->ints(static_cast<int>(axis)));
-    changeNode(on.transaction, id,
-               [&order](onnx::NodeProto& proto) { putAttribute(proto, onnx::MakeAttribute("perm", order)); });
-    on.transaction.setInput(id, 0, first.input(0));
-}
-
 void mergeCasts(Simplifier& on, NodeId id, const Node& node, const Node& first) {
     using enum ElementType::Kind;
     const ElementType& from = elementType(elementTypeOf(on.shapes().type(first.input(0))));
@@ -45,6 +18,58 @@ void mergeCasts(Simplifier& on, NodeId id, const Node& node, const Node& first) 
                               (from.kind == via.kind && from.isReal() && from.bits >= 16 && via.bits > from.bits);
     if (losesNothing && node.intAttribute("to", 0) != dtype::string)
         on.transaction.setInput(id, 0, first.input(0));
+}
+
+/// The number by which a Mul of float32 scales its first input, without changing its shape.
+std::optional<double> factorOf(const Simplifier& on, const Node& node) {
+    const bool isByConstant =
+        node.is("Mul") && node.proto->attribute().empty() && node.input(1) && isFixed(on.model, node.input(1));
+    const std::optional<Tensor> factor = isByConstant ? smallConstant(on.model, node.input(1), 1) : std::nullopt;
+    if (!factor || factor->count() != 1 || factor->type != dtype::float32 ||
+        factor->dims.size() > on.dimsOf(node.input(0)).value_or(Formulas()).size())
+        return std::nullopt;
+    return factor->numberAt(0);
+}
+
+/// 0 unless both are such Muls, and float32 holds the product of their factors.
+double productOfFactors(const Simplifier& on, const Node& one, const Node& other) {
+    const double product = factorOf(on, one).value_or(0) * factorOf(on, other).value_or(0);
+    return std::isnormal(static_cast<float>(product)) ? product : 0;
+}
+
+void mergeFactors(Simplifier& on, NodeId id, const Node& node, const Node& first) {
+    const double factor = productOfFactors(on, node, first);
+    if (factor == 0)
+        return;
+    on.transaction.setInput(id, 0, first.input(0));
+    on.transaction.setInput(id, 1, GraphWriter::before(on.transaction, id).scalar(dtype::float32, factor, "factor"));
+    dropUnusedConstants(on.transaction, node.inputs);
+}
+
+/// PyTorch scales both the queries and the keys of attention. One factor on their product is a node less, and once the
+/// factors are constants it is the only form that ONNX Runtime's tools know.
+void scaleProductOnce(Simplifier& on, NodeId id, const Node& node) {
+    const NodeId left = on.soleFeeder(node.input(0), id);
+    const NodeId right = on.soleFeeder(node.input(1), id);
+    const double factor = left && right ? productOfFactors(on, on.model.node(left), on.model.node(right)) : 0;
+    // A much smaller factor may be there to keep the product from overflowing.
+    constexpr double leastFactor = 1e-3;
+    if (factor < leastFactor || opsetOf(on.model, node.graph, "") < 7)
+        return;
+    on.transaction.setInput(id, 0, on.model.node(left).input(0));
+    on.transaction.setInput(id, 1, on.model.node(right).input(0));
+    const ValueId unscaled = addOutputValue(on.transaction, id, 0);
+    on.transaction.setOutput(id, 0, unscaled);
+    GraphWriter graph = GraphWriter::after(on.transaction, unscaled);
+    ops::Mul(graph).A(unscaled).B(graph.scalar(dtype::float32, factor, "factor")).build(node.outputs.front());
+}
+
+/// Whether the value goes once each of a few Slices that read it has been merged with the one that makes it.
+bool isOnlySliced(const Model& model, ValueId id) {
+    constexpr std::size_t mostUsers = 8;
+    const auto isSlice = [&model](const Use& use) { return model.node(use.node).is("Slice"); };
+    return model.returnedBy(id).empty() && model.uses(id).size() <= mostUsers &&
+           std::ranges::all_of(model.uses(id), isSlice);
 }
 
 void mergeSlices(Simplifier& on, NodeId id, const Node& node, const Node& first) {
@@ -102,22 +127,23 @@ void mergeIntoGemm(Simplifier& on, NodeId id, const Node& node) {
 } // namespace
 
 void mergeChains(Simplifier& on) {
+    mergeLayouts(on);
     on.forEachNode([&on](NodeId id, const Node& node) {
-        const NodeId firstId = on.soleFeeder(node.input(0), id);
+        const NodeId firstId = on.feeder(node.input(0), id);
         const Node first = firstId ? on.model.node(firstId) : node;
         const auto twice = [&](std::string_view op) { return firstId && node.is(op) && first.is(op); };
         if (node.is("Concat"))
             mergeConcats(on, id, node);
         else if (node.is("Add"))
             mergeIntoGemm(on, id, node);
-        else if (firstId && onlyReshapes(node) && onlyReshapes(first) && opsetOf(on.model, node.graph, "") >= 7)
-            mergeReshapes(on, id, node, first);
-        else if (twice("Transpose"))
-            mergeTransposes(on, id, node, first);
-        else if (twice("Cast"))
-            mergeCasts(on, id, node, first);
-        else if (twice("Slice"))
+        else if (node.is("MatMul"))
+            scaleProductOnce(on, id, node);
+        else if (twice("Slice") && isOnlySliced(on.model, node.input(0)))
             mergeSlices(on, id, node, first);
+        else if (twice("Cast") && on.soleFeeder(node.input(0), id))
+            mergeCasts(on, id, node, first);
+        else if (twice("Mul") && on.soleFeeder(node.input(0), id))
+            mergeFactors(on, id, node, first);
     });
 }
 

@@ -1,4 +1,5 @@
 #include "core/infer/rules/symbolic_node.h"
+#include "core/judge/discrepancy.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
@@ -111,7 +112,10 @@ private:
     }
 
     bool isAffordable(NodeId id, std::uint64_t bytes) const {
-        return bytes <= m_credit[id] + Simplifier::growthAllowed;
+        const Node& node = m_model.node(id);
+        const bool joinsIndices =
+            node.is("Concat") && isIndexType(elementTypeOf(m_on.shapes().type(node.outputs.front())));
+        return bytes <= m_credit[id] + (joinsIndices ? Simplifier::growthAllowedForIndices : Simplifier::growthAllowed);
     }
 
     bool isUnreadable(ValueId id) const {

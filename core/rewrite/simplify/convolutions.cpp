@@ -8,6 +8,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <cmath>
+#include <onnx/defs/attr_proto_util.h>
 
 namespace graft {
 namespace {
@@ -76,6 +77,57 @@ void feedConstant(Simplifier& on, NodeId id, std::size_t slot, const Tensor& ten
     dropUnusedConstants(on.transaction, {&old, 1});
 }
 
+/// The kernel of a ConvTranspose has the input channels first, and then the output channels of their group.
+Tensor scaleTransposedKernel(Tensor kernel, std::int64_t groups, const Numbers& factors) {
+    const Dims dims = kernel.dims;
+    const Dims swapChannels{0, 2, 1, 3};
+    const std::int64_t window = static_cast<std::int64_t>(kernel.count()) / dims[0] / dims[1];
+    kernel.dims = {groups, dims[0] / groups, dims[1], window};
+    kernel = transposeTensor(kernel, swapChannels);
+    const Dims byOutput = std::exchange(kernel.dims, {groups * dims[1], dims[0] / groups * window});
+    kernel = scaleRows(kernel, factors);
+    kernel.dims = byOutput;
+    kernel = transposeTensor(kernel, swapChannels);
+    kernel.dims = dims;
+    return kernel;
+}
+
+/// The amounts before and after each axis by which a Pad adds zeros. Empty if it does anything else.
+Dims zeroPadding(const Model& model, const Node& pad) {
+    const std::optional<Tensor> filling = smallConstant(model, pad.input(2), 1);
+    const bool addsZeros = (!pad.attribute("mode") || pad.attribute("mode")->s() == "constant") &&
+                           pad.floatAttribute("value", 0) == 0 &&
+                           (!pad.input(2) || (filling && filling->count() == 1 && filling->numberAt(0) == 0));
+    const auto isOverridable = [&model](ValueId input) { return input && !isFixed(model, input); };
+    if (!pad.is("Pad") || !addsZeros || pad.input(3) ||
+        std::ranges::any_of(pad.inputs | std::views::drop(1), isOverridable))
+        return {};
+    const Dims amounts = pad.attribute("pads") ? Dims(std::from_range, pad.attribute("pads")->ints())
+                                               : constantInts(model, pad.input(1)).value_or(Dims());
+    return amounts.empty() || std::ranges::min(amounts) < 0 ? Dims() : amounts;
+}
+
+void foldPadding(Simplifier& on, NodeId id, const Node& conv) {
+    const NodeId padId = on.feeder(conv.input(0), id);
+    const Dims amounts = padId ? zeroPadding(on.model, on.model.node(padId)) : Dims();
+    const std::size_t rank = amounts.size() / 2;
+    const bool hasAutoPad = conv.attribute("auto_pad") && conv.attribute("auto_pad")->s().starts_with("SAME");
+    if (rank < 3 || hasAutoPad || amounts[0] + amounts[1] + amounts[rank] + amounts[rank + 1] != 0)
+        return;
+    const std::size_t spatialRank = rank - 2;
+    Dims pads = conv.attribute("pads") ? Dims(std::from_range, conv.attribute("pads")->ints()) : Dims();
+    pads.resize(2 * spatialRank);
+    for (std::size_t axis = 0; axis < spatialRank; ++axis) {
+        pads[axis] += amounts[2 + axis];
+        pads[spatialRank + axis] += amounts[rank + 2 + axis];
+    }
+    on.transaction.setInput(id, 0, on.model.node(padId).input(0));
+    changeNode(on.transaction, id, [&pads](onnx::NodeProto& proto) {
+        eraseAttribute(proto, "auto_pad");
+        putAttribute(proto, onnx::MakeAttribute("pads", pads));
+    });
+}
+
 /// A Conv and a BatchNormalization alike have their factors in slot 1 and their bias in slot 2.
 bool foldInto(Simplifier& on, NodeId id, const Node& node, std::size_t slot) {
     const Model& model = on.model;
@@ -83,7 +135,8 @@ bool foldInto(Simplifier& on, NodeId id, const Node& node, std::size_t slot) {
     if (!firstId)
         return false;
     const Node first = model.node(firstId);
-    const bool isTransposed = first.is("ConvTranspose") && first.intAttribute("group", 1) == 1;
+    const bool isTransposed = first.is("ConvTranspose");
+    const std::int64_t groups = first.intAttribute("group", 1);
     const onnx::TensorProto* stored =
         first.input(1) && isFixed(model, first.input(1)) ? storedTensor(model, first.input(1)) : nullptr;
     const std::size_t rank = first.is("BatchNormalization") || !stored
@@ -92,7 +145,9 @@ bool foldInto(Simplifier& on, NodeId id, const Node& node, std::size_t slot) {
     if (!(first.is("Conv") || isTransposed || isInferenceNormalisation(model, first)) || !stored ||
         stored->dims().empty() || rank < 2 || !dataProblem(model, *stored).empty())
         return false;
-    const auto channels = static_cast<std::size_t>(stored->dims(isTransposed ? 1 : 0));
+    if (isTransposed && (groups < 1 || stored->dims(0) == 0 || stored->dims(0) % groups != 0))
+        return false;
+    const auto channels = static_cast<std::size_t>(isTransposed ? stored->dims(1) * groups : stored->dims(0));
     const std::optional<Affine> affine = node.is("BatchNormalization")
                                              ? normalisationOf(model, node, channels)
                                              : arithmeticOf(model, node, node.input(1 - slot), channels, rank);
@@ -107,11 +162,8 @@ bool foldInto(Simplifier& on, NodeId id, const Node& node, std::size_t slot) {
     const Tensor newBias = numbersTensor(stored->data_type(), *bias, {std::ssize(*bias)});
     Tensor weight;
     if (!node.is("Add")) {
-        Dims swapped = std::views::iota(std::int64_t{0}, std::int64_t{stored->dims_size()}) | std::ranges::to<Dims>();
-        std::swap(swapped[0], swapped[isTransposed ? 1 : 0]);
         weight = loadTensor(model, *stored);
-        weight = isTransposed ? transposeTensor(scaleRows(transposeTensor(weight, swapped), affine->scale), swapped)
-                              : scaleRows(weight, affine->scale);
+        weight = isTransposed ? scaleTransposedKernel(weight, groups, affine->scale) : scaleRows(weight, affine->scale);
     }
     // In float16 the product may not fit.
     const auto isFinite = [](const Tensor& tensor) {
@@ -133,7 +185,9 @@ bool foldInto(Simplifier& on, NodeId id, const Node& node, std::size_t slot) {
 
 void foldIntoConvolutions(Simplifier& on) {
     on.forEachNode([&on](NodeId id, const Node& node) {
-        if (isInferenceNormalisation(on.model, node))
+        if (node.is("Conv"))
+            foldPadding(on, id, node);
+        else if (isInferenceNormalisation(on.model, node))
             foldInto(on, id, node, 0);
         else if ((node.is("Mul") || node.is("Add")) && !foldInto(on, id, node, 0))
             foldInto(on, id, node, 1);

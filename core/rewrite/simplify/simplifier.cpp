@@ -115,8 +115,12 @@ std::optional<Dims> Simplifier::reshapeTarget(ValueId input, ValueId output) con
 }
 
 NodeId Simplifier::soleFeeder(ValueId value, NodeId user) const {
+    return value && model.uses(value).size() == 1 && model.returnedBy(value).empty() ? feeder(value, user) : NodeId{};
+}
+
+NodeId Simplifier::feeder(ValueId value, NodeId user) const {
     const NodeId id = value ? model.producer(value) : NodeId{};
-    if (!id || model.uses(value).size() != 1 || !model.returnedBy(value).empty())
+    if (!id)
         return {};
     const Node& node = model.node(id);
     const bool isPlain = node.graph == model.node(user).graph && node.domain().empty() && node.outputs.size() == 1 &&

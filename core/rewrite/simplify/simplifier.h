@@ -15,6 +15,8 @@ class Simplifier {
 public:
     /// A result of folding may be this much larger than the weights that it replaces.
     static constexpr std::uint64_t growthAllowed = 4096;
+    /// The indices of a scatter take many nodes to work out and join, so they may grow more.
+    static constexpr std::uint64_t growthAllowedForIndices = 1 << 18;
 
     Simplifier(Rewrite& rewrite, GraphId graph);
     ~Simplifier();
@@ -44,7 +46,9 @@ public:
     /// A constant that makes a Reshape of `input` give the shape of `output`.
     std::optional<Dims> reshapeTarget(ValueId input, ValueId output) const;
 
-    /// The node that makes `value`, if that is of the default domain and nothing else reads the value.
+    /// The node that makes `value`, if that is a sound one of the default domain, in the graph of `user`.
+    NodeId feeder(ValueId value, NodeId user) const;
+    /// The same, if nothing else reads the value.
     NodeId soleFeeder(ValueId value, NodeId user) const;
     /// Whether `source` can take the place of `value` with no Identity to keep a name.
     bool canReplace(ValueId value, ValueId source) const;

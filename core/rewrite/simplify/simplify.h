@@ -22,6 +22,8 @@ void inlineIfs(Simplifier& on);
 void foldIntoConvolutions(Simplifier& on);
 /// Two reshapes, Transposes, Casts, Slices or Concats in a row; MatMul and Add.
 void mergeChains(Simplifier& on);
+/// The part of mergeChains() that is about reshapes and Transposes.
+void mergeLayouts(Simplifier& on);
 
 /// Runs the passes in turn until nothing changes, on `graph` or with none on all.
 void runPasses(Rewrite& work, GraphId graph, std::span<const Pass> passes);

@@ -201,6 +201,12 @@ void followGather(SizeTrace& trace, NodeId id, const Node& node) {
 void followExpand(SizeTrace& trace, NodeId id, const Node& node) {
     const Formulas from = trace.dimsOf(node.input(0));
     const Formulas given = trace.elementsIn(node.input(1));
+    // It changed nothing, and now finds the batch on another axis than its target has it.
+    if (trace.hasFreeBatch(productOf(from)) && productOf(from).is(productOf(given)) &&
+        trace.oldSizes(from) == trace.oldSizes(given) && !std::ranges::equal(from, given, &Formula::is)) {
+        trace.mend(id, [](SizeWriter& writer) { writer.becomes("Reshape", writer.node().inputs); });
+        return;
+    }
     Formulas sizes(given.size());
     for (auto&& [own, asked, size] :
          std::views::zip(from | std::views::reverse, given | std::views::reverse, sizes | std::views::reverse))

@@ -5,6 +5,7 @@
 #include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
+#include "core/rewrite/rewiring.h"
 #include "core/rewrite/sizes/size_rules.h"
 #include <onnx_builders.h>
 
@@ -122,6 +123,9 @@ void giveSamplesRows(SizeTrace& trace, NodeId id, const Node& node) {
         if (std::ranges::contains(readingRows, node.opType()))
             trace.mend(id, [slot, features = trace.oldSize(dims.front())](SizeWriter& writer) {
                 GraphWriter& graph = writer.graph();
+                constexpr int opsetOfItsTime = 7;
+                if (opsetOf(graph.transaction().model(), graph.graph(), "") == 0)
+                    importDomain(graph.transaction(), graph.graph(), "", opsetOfItsTime);
                 const ValueId vector = writer.node().input(slot);
                 writer.setInput(slot,
                                 ops::Reshape(graph).data(vector).shape(graph.ints({-1, features}, "shape")).build());

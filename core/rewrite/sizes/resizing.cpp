@@ -177,7 +177,7 @@ bool awaitsAnotherInput(const SizeTrace& trace, NodeId id, const Resizing& resiz
             continue;
         if (model.producer(value))
             pending.append_range(dependencies(model, model.producer(value)));
-        else if (model.isInput(value) && !model.value(value).isWeight() &&
+        else if (model.isInput(value) && !model.value(value).isWeight() && !trace.hasProbe(value) &&
                  !std::ranges::contains(resizing.shapes | std::views::keys, value) &&
                  (trace.probes().empty() || std::ranges::any_of(trace.dimsOf(value), isOldSize)))
             return true;

@@ -321,6 +321,16 @@ void fitInitialStates(SizeTrace& trace, NodeId id, const Node& node) {
         if (input.size() != wanted.size() || trace.dimsOf(node.input(slot)).size() != wanted.size())
             continue;
         wanted[batchAxis] = input[batchAxis];
+        // A state that the caller keeps may have its batch on the axis of the directions, since both were 1.
+        const Formulas own = trace.dimsOf(node.input(slot));
+        if (batchAxis == 1 && trace.hasFreeBatch(own[0]) && (own[0] * own[1]).is(wanted[1])) {
+            trace.mend(id, [slot, own, sizes = Formulas{1, wanted[1], own[2]}](SizeWriter& writer) {
+                const ValueId state = writer.node().input(slot);
+                writer.setInput(
+                    slot, ops::Reshape(writer.graph()).data(state).shape(writer.reshapeTarget(own, sizes)).build());
+            });
+            continue;
+        }
         // States of zeros fit the samples in any order, and others can only be repeated.
         if (!hasStoredData(trace.model(), node.input(slot)) || !trace.hasProbe(wanted[batchAxis]) ||
             !extendConstant(trace, id, slot, wanted))
