@@ -3,6 +3,7 @@
 #include "core/infer/fact.h"
 #include "core/infer/shapes.h"
 #include "core/model/topology.h"
+#include "core/model/type_text.h"
 #include "core/rewrite/quantisation.h"
 #include "core/tensor/stored_data.h"
 
@@ -85,7 +86,12 @@ private:
         return std::ranges::equal(node.inputs, m_b.node(m_b.producer(partner)).inputs, areCounterparts);
     }
 
-    bool isOfSizes(ValueId id) const { return m_shapes.fact(id) && !m_shapes.fact(id)->fromData; }
+    /// Sizes that depend on the data, as the length of a sound does, are known by their type.
+    bool isOfSizes(ValueId id) const {
+        const onnx::TensorShapeProto* shape = shapeOf(m_shapes.type(id));
+        const bool isList = elementTypeOf(m_shapes.type(id)) == dtype::int64 && shape && shape->dim_size() <= 1;
+        return isList || (m_shapes.fact(id) && !m_shapes.fact(id)->fromData);
+    }
 
     /// A computed Reshape target that B stores under the same name, where 0 and -1 stand for the same sizes.
     bool isFoldedTarget(ValueId id) const {
@@ -106,7 +112,7 @@ private:
         const ValueId rival = m_matching.values.inA[named];
         const bool hasPassed = partner != named && rival && (partner || m_matching.isAlike[m_a.producer(rival)]);
         const bool areOutputs = std::ranges::contains(m_a.returnedBy(id), m_a.main()) && !m_b.returnedBy(named).empty();
-        if (isTrusted || areOutputs || !hasPassed)
+        if (isTrusted || areOutputs || !hasPassed || (isOfSizes(id) && m_b.producer(named) && readsTheSame(id, named)))
             claim(id, named, true);
     }
 

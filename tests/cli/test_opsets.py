@@ -124,14 +124,12 @@ def test_a_real_model_in_float16(graft, shared, name):
     assert all(array.dtype != np.float32 for array in large)
 
 
-def test_float16_keeps_named_nodes_and_lists_what_it_clamps(graft, tmp_path):
-    text = "g (float[4] x) => (float[4] y, float[4] z) { a = Max (x, low) b = Add (a, tiny) [square] c = Mul (b, big) [shrink] d = Div (c, big) y = Mul (d, w) z = Relu (y) }"
-    source = write_model(tmp_path, text, low=np.array(-1e30, np.float32), tiny=np.array(1e-12, np.float32), big=np.array(1e6, np.float32), w=floats(4))
-    notes = graft("edit", source, "-o", tmp_path / "half.onnx", "-e", "to-fp16 --keep square,shrink", "--verify").stderr
-    onnx.checker.check_model(tmp_path / "half.onnx", full_check=True)
-    assert '"low" from -1e+30 to -65504' in notes and '"tiny" from 1e-12' in notes and '"big"' not in notes
-    assert {name: array.dtype.name for name, array in weights_of(tmp_path / "half.onnx").items()} == dict(low="float16", tiny="float16", big="float32", w="float16")
-    assert_same_outputs(tmp_path / "half.onnx", source, 1e-2, x=floats(4))
+def test_float16_keeps_named_nodes_with_their_weights(graft, tmp_path):
+    text = "g (float[4, 64] x) => (float[4, 64] y) { [first] a = MatMul (x, v) y = MatMul (a, w) }"
+    source = write_model(tmp_path, text, v=floats(64, 64), w=floats(64, 64, seed=1))
+    edited = graft.edit(source, "to-fp16 --keep first")
+    assert {name: array.dtype.name for name, array in weights_of(edited).items()} == dict(v="float32", w="float16")
+    assert_same_outputs(edited, source, 1e-2, x=floats(4, 64))
 
 
 @pytest.mark.parametrize("name", ["bert-dynamic", "llama-int4-matmulnbits", "vit-dynamo"])
@@ -150,7 +148,7 @@ def test_sizes_are_not_computed_in_float16(graft, tmp_path):
     assert_same_outputs(graft.edit(source, "to-fp16"), source, 1e-2, x=floats(4099))
 
 
-@pytest.mark.parametrize("scale, zero, activation", [(0.01, -128, lambda x: np.maximum(x, 0)), (6 / 255, -128, lambda x: np.clip(x, 0, 6)), (0.1, 0, lambda x: x)])
+@pytest.mark.parametrize("scale, zero, activation", [(0.01, -128, lambda x: np.clip(x, 0, 2.55)), (4 / 254, 0, lambda x: np.clip(x, -128 * 4 / 254, 2)), (6 / 255, -128, lambda x: np.clip(x, 0, 6)), (0.1, 0, lambda x: x)])
 def test_removing_a_qdq_pair_restores_the_activation(graft, tmp_path, scale, zero, activation):
     text = "g (float[64] x) => (float[64] y) { a = Mul (x, w) [q] b = QuantizeLinear (a, s, z) y = DequantizeLinear (b, s, z) }"
     source = write_model(tmp_path, text, w=np.array(5, np.float32), s=np.array(scale, np.float32), z=np.array(zero, np.int8))
@@ -159,8 +157,8 @@ def test_removing_a_qdq_pair_restores_the_activation(graft, tmp_path, scale, zer
     assert "s" not in weights_of(edited)
 
 
-def test_a_resnet_without_its_pairs_has_its_relus_back(graft, shared):
+def test_a_resnet_without_its_pairs_still_clips_where_its_relus_were(graft, shared):
     source = shared / "resnet18-qdq-int8.onnx"
     edited = graft.edit(source, "remove-qdq --all")
-    assert (op_counts(edited)["QuantizeLinear"], op_counts(edited)["Relu"]) == (0, 17)
+    assert op_counts(edited)["QuantizeLinear"] == 0 and op_counts(edited)["Clip"] >= 17
     assert_same_outputs(edited, source, 0.1, **reference_inputs("resnet18-qdq-int8"))

@@ -32,7 +32,7 @@ GELU = [f"/model/encoder/layer.0/intermediate/intermediate_act_fn/{name}" for na
         (["fill-weight w 2", "scale-weight w -1.5"], dict(x=X), {"y": relu(X * -3) + X}),
         (["rewrite 'n = Neg (a) b = Abs (n)' act"], dict(x=X), {"y": abs(X * W) + X}),
         (["define-function 'Scaled <k: float = 3.0> (p) => (q) { c = Constant <value_float: float = @k> () q = Mul (p, c) }'", "add Scaled --after y"], dict(x=X), {"y": 3 * (relu(X * W) + X)}),
-        (["replace act shift --text 'y = Sub (a, x)'"], dict(x=X), {"y": X * W - X}),
+        (["replace act shift --text 'p = Abs (a) q = Mean (p, a) y = Add (x, q)'"], dict(x=X), {"y": relu(X * W) + X}),
         (["remove act", """paste '<ir_version: 8, opset_import: ["" : 11]> p (float[N, 4] a) => (float[N, 4] b) { b = Clip (a) }'"""], dict(x=X), {"y": X * W + X}),
     ],
 )

@@ -66,16 +66,14 @@ def test_set_shape_follows_height_and_width(graft, tmp_path, shape):
 
 @pytest.mark.parametrize("command", ["set-batch 4", "set-batch n", "set-shape x 4,6"])
 def test_a_node_that_cannot_take_the_size_is_named(graft, tmp_path, command):
-    source = write_model(tmp_path, "g (float[1, 6] x) => (float[6] y) { [drop] y = Squeeze (x, zero) }", zero=ints(0))
-    assert 'Squeeze "drop"' in graft.refuses("edit", source, "-o", tmp_path / "out.onnx", "-e", command)
+    source = write_model(tmp_path, "g (float[1, 6] x) => (float[1, 6] y) { [mix] y = Softmax <axis = 0> (x) }")
+    assert 'Softmax "mix"' in graft.refuses("edit", source, "-o", tmp_path / "out.onnx", "-e", command)
     graft("edit", source, "-o", tmp_path / "out.onnx", "-e", command + " --force")
 
 
 def test_the_node_that_loses_the_batch_is_named(graft, tmp_path):
     source = write_model(tmp_path, "g (float[1, 6] x) => (float[1, 6] y) { [mean] a = ReduceMean (x, zero) y = Relu (a) }", zero=ints(0))
-    assert 'lost at ReduceMean "mean"' in graft("edit", source, "-o", tmp_path / "out.onnx", "-e", "set-batch 4").stderr
-    assert declared_shape(onnx.load(tmp_path / "out.onnx").graph.output[0]) == [1, 6]
-    graft("edit", source, "-o", source, "-e", "set-batch 4", "--verify", code=1)
+    assert 'ReduceMean "mean"' in graft.refuses("edit", source, "-o", source, "-e", "set-batch 4")
     source = write_model(tmp_path, "g (float[1, 6] x) => (float[1, 6] y) { [first] a = Gather (x, zero) y = Add (a, x) }", zero=ints(0))
     assert 'Gather "first"' in graft.refuses("edit", source, "-o", source, "-e", "set-batch 4")
 

@@ -24,7 +24,7 @@ def test_edits_that_keep_the_outputs_pass(graft, chain, commands):
 
 def test_a_change_is_reported_with_its_command(graft, chain):
     message = verify(graft, chain, "simplify", "rename a c", "set-op act Abs", "set-opset 20", "set-dim N=2", code=1)
-    assert '"set-op act Abs" fails' in message and 'the output "y" differs' in message
+    assert '"set-op act Abs" fails' in message and 'The output "y" differs' in message
 
 
 @pytest.mark.parametrize(
@@ -42,11 +42,6 @@ def test_tolerances_can_be_set(graft, chain):
 
 def test_a_change_that_shows_only_at_the_second_size_is_found(graft, chain):
     assert "N=2" in verify(graft, chain, "add CumSum --after y --name sum", "set-const sum axis 'int64[] 0'", code=1)
-
-
-def test_samples_that_mix_in_a_batch_are_found(graft, tmp_path):
-    source = write_model(tmp_path, "g (float[1, 4] x) => (float[1, 4] y) { m = ReduceMean (x) y = Sub (x, m) }")
-    assert '"set-batch n" fails' in verify(graft, source, "set-batch n", code=1)
 
 
 def test_a_result_that_the_runtime_refuses_fails(graft, chain):

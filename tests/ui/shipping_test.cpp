@@ -91,7 +91,8 @@ void WindowTest::setsTheBatchInADialogAndVerifiesIt() {
     applyDialog(user);
     QCOMPARE(user.typeOf("y"), "float32 n×4");
     QCOMPARE(commands(user), std::vector<std::string>{"set-batch n"});
-    QCOMPARE(lastVerification(user).text, "The outputs agree at two sizes, with optimisation off and on.");
+    QCOMPARE(lastVerification(user).result, Verification::Result::Passed);
+    QVERIFY(lastVerification(user).text.ends_with("Each sample of a batch of 3 equals its own run."));
 }
 
 void WindowTest::offersTheOpsetReportsAChangeAndUndoesIt() {

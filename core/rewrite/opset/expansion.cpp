@@ -162,25 +162,24 @@ void spellSplit(GraphWriter& graph, const Node& node) {
     }
 }
 
-/// A query that may see no key gets zeros, as ONNX's erratum and its runtime have it. ONNX's definition gives NaN.
-void zeroMaskedRows(onnx::GraphProto& body) {
+/// ONNX's definition gives NaN for a query that may see no key. ONNX Runtime gives it the mean of all values, and so
+/// does the definition once no score is minus infinity.
+void boundScores(onnx::GraphProto& body, int typeOfScores) {
     auto& nodes = *body.mutable_node();
     const auto softmax = std::ranges::find(nodes, "Softmax", &onnx::NodeProto::op_type);
     if (softmax == nodes.end())
         return;
-    const int after = static_cast<int>(softmax - nodes.begin()) + 1;
-    const std::string weights = softmax->output(0);
-    softmax->set_output(0, "RawWeights");
+    const int place = static_cast<int>(softmax - nodes.begin());
+    const std::string scores = softmax->input(0);
+    softmax->set_input(0, "BoundedScores");
     onnx::FunctionProto more;
     onnx::FunctionBuilder(more)
-        .Const("ZeroWeight", 0.0F)
-        .Add("ZeroOfType = CastLike (ZeroWeight, RawWeights)")
-        .Add("SeesNoKey = IsNaN (RawWeights)")
-        .Add("Weights = Where (SeesNoKey, ZeroOfType, RawWeights)");
-    more.mutable_node()->rbegin()->set_output(0, weights);
+        .Const("LowestScore", typeOfScores == dtype::float16 ? -65504.0F : -3.38e38F)
+        .Add("LowestOfType = Cast (LowestScore)", "to", std::int64_t{typeOfScores})
+        .Add(formatted("BoundedScores = Max ({}, LowestOfType)", scores).c_str());
     const int count = nodes.size();
     nodes.MergeFrom(more.node());
-    std::rotate(nodes.pointer_begin() + after, nodes.pointer_begin() + count, nodes.pointer_end());
+    std::rotate(nodes.pointer_begin() + place, nodes.pointer_begin() + count, nodes.pointer_end());
 }
 
 } // namespace
@@ -214,9 +213,16 @@ void expandOp(Transaction& transaction, NodeId id, const Shapes& shapes) {
     for (const onnx::OperatorSetIdProto& opset : function.opset_import())
         if (canonicalDomain(opset.domain()).empty())
             version = static_cast<int>(opset.version());
+    const bool isMasked = node.input(3) || node.input(6) || node.intAttribute("is_causal", 0) != 0;
+    if (node.is("Attention") && isMasked && node.floatAttribute("softcap", 0) != 0)
+        fail(
+            "{} cannot be expanded. ONNX applies its softcap before the mask and ONNX Runtime after it, so either form "
+            "would change somebody's results.",
+            describe(transaction.model(), id));
     onnx::GraphProto body = boundBody(function, *node.proto);
     if (node.is("Attention") && (node.input(3) || node.input(6)))
-        zeroMaskedRows(body);
+        boundScores(
+            body, static_cast<int>(node.intAttribute("softmax_precision", elementTypeOf(shapes.type(node.input(0))))));
     resolveCastLikes(body, node, shapes);
     convertNodes(transaction, replaceByGraph(transaction, id, std::move(body)).nodes, version, shapes);
 }

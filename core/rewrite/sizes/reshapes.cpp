@@ -121,11 +121,10 @@ private:
         if (first > 0 && mayMoveToFront(size))
             all.push_back({0, true});
         all.append_range(neighbours);
-        // Where the batch was 1, exporters write a Reshape in place of the Transpose that puts time first.
+        // Where the batch was 1, exporters leave out the Transpose that puts time before it.
         constexpr std::size_t rankOfSequences = 3;
-        if (next == 0 && m_old.size() == rankOfSequences && m_old[1] == 1 && m_trace.hasFreeBatch(size))
-            all.insert(all.begin(), {1, true});
-
+        if (next == 0 && m_old.size() == rankOfSequences && m_trace.hasFreeBatch(size))
+            all.insert(m_old[1] == 1 ? all.begin() : all.end(), {1, true});
         for (const Place place : all)
             if (isNamedBy(place.axis, size))
                 return {place};
@@ -307,6 +306,19 @@ Formulas moveBatchToFront(SizeTrace& trace, NodeId id, const Formulas& from, con
     return {std::from_range, order | std::views::transform([&apart](std::int64_t axis) { return apart[axis]; })};
 }
 
+/// The node is to give time × batch × features, where the batch may lead other factors on its axis.
+void moveBatchBehindTime(SizeTrace& trace, NodeId id, const Formulas& from, const Formulas& wanted) {
+    const Formula batch = trace.batchIn(wanted[1]);
+    const Formulas batchFirst{batch, wanted[0], floorDiv(wanted[1], batch) * wanted[2]};
+    trace.mend(id, [=](SizeWriter& writer) {
+        GraphWriter& graph = writer.graph();
+        const ValueId data = writer.node().input(0);
+        const ValueId rows = ops::Reshape(graph).data(data).shape(writer.reshapeTarget(from, batchFirst)).build();
+        const ValueId timeFirst = ops::Transpose(graph).data(rows).perm({1, 0, 2}).build();
+        writer.becomes("Reshape", {timeFirst, writer.reshapeTarget({wanted[0], batch, batchFirst[2]}, wanted)});
+    });
+}
+
 /// The target to write. What the model computes, and that is right, is left unknown so that it stays.
 Formulas mendedTarget(const SizeTrace& trace, const Node& node, const Formulas& given, const Formulas& wanted) {
     const Formulas written = node.is("Reshape") ? trace.elementsIn(node.input(1)) : Formulas();
@@ -377,12 +389,7 @@ void followReshape(SizeTrace& trace, NodeId id, const Node& node) {
     if (isComputed && !isRight)
         return;
     if (regrouping.movesBatch && regrouping.batchAxis == 1) {
-        trace.mend(id, [from, batchFirst = Formulas{wanted[1], wanted[0], wanted[2]}](SizeWriter& writer) {
-            const ValueId data = writer.node().input(0);
-            writer.becomesTranspose(
-                ops::Reshape(writer.graph()).data(data).shape(writer.reshapeTarget(from, batchFirst)).build(),
-                {1, 0, 2});
-        });
+        moveBatchBehindTime(trace, id, from, wanted);
     } else if (!isRight) {
         if (regrouping.movesBatch)
             from = moveBatchToFront(trace, id, from, factors);
