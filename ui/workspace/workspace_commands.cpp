@@ -19,7 +19,10 @@ std::optional<CommandReport> Workspace::perform(GraphId graph, std::string_view 
 }
 
 std::optional<CommandReport> Workspace::perform(const Words& words, std::optional<QPointF> centre) {
-    if (const Command* command = findCommand(words.front()); command && command->isSlow && m_document.isLarge()) {
+    const Command* command = findCommand(words.front());
+    // A command that rounds runs the model to choose where, which takes long however small the file is.
+    const bool runsModel = command && command->outputs == Outputs::KeptRounded;
+    if (runsModel || (command && command->isSlow && m_document.isLarge())) {
         start(words);
         return CommandReport();
     }
