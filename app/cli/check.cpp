@@ -1,75 +1,71 @@
+#include "app/cli/options.h"
 #include "app/cli/reports.h"
-#include "app/cli/subcommands.h"
-#include "core/check/analysis.h"
-#include "core/check/target.h"
-#include "core/check/verdicts.h"
+#include "app/cli/subcommand.h"
 #include "core/io/open.h"
-#include "core/model/call_expansion.h"
-#include "core/model/naming.h"
+#include "core/jobs/check_job.h"
 #include "core/model/text.h"
 
 namespace graft::cli {
 namespace {
 
-QJsonObject problemJson(const Model& model, const Problem& problem) {
-    QJsonObject entry{{"severity", problem.isError() ? "error" : "warning"},
-                      {"node", problem.node ? json(subjectOf(model, problem)) : QString()},
-                      {"message", json(problem.message)}};
-    if (problem.value)
-        entry["value"] = json(model.value(problem.value).name);
-    if (const GraphId graph = graphOf(model, problem); graph != model.main())
-        entry["graph"] = json(graphPath(model, graph));
-    if (problem.fix.command)
-        entry["fix"] = json(joinWords(problem.fix.command(model)));
-    return entry;
-}
-
-QJsonObject verdictJson(const Verdict& verdict) {
-    return {{"accepts", verdict.accepts ? QJsonValue(*verdict.accepts) : QJsonValue()},
-            {"reason", json(verdict.reason)}};
-}
-
-Verdicts verdictsOf(const Model& model, const Shapes& shapes, std::optional<bool> wanted) {
-    if (wanted.value_or(expandedNodeCount(model) <= mostNodesJudgedUnasked))
-        return askVerdicts(model, shapes);
-    Verdict unasked;
-    if (!wanted) {
-        const std::string refusal = expansionRefusal(model, model.nodes(model.main()));
-        unasked.reason = refusal.empty() ? "The model is large, so that takes --verdicts." : refusal;
+class CheckSubcommand final : public Subcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command =
+            addSubcommand(program, "check", "List a model's problems; exit 1 if any is an error",
+                          "  graft check model.onnx --json\n  graft check model.onnx --target npu.target");
+        addModel(command, m_model);
+        command.add_option("--target", m_target, "A file that says what a target takes")->type_name("FILE");
+        addDims(command, m_dims);
+        command.add_flag("--verdicts,!--no-verdicts", m_verdicts,
+                         "Whether to ask ONNX's checker and the runtime; by default, unless the model is large");
+        addJson(command, m_json);
+        return command;
     }
-    return {unasked, unasked};
-}
+
+    ExitCode run(Terminal& terminal) override {
+        CheckRequest request{.asksVerdicts = m_verdicts};
+        if (!m_target.empty())
+            request.target = readTarget(m_target);
+        request.model = openModel(m_model, terminal.start("Opening")).model;
+        request.dims = parseDimValues(request.model, m_dims);
+        const CheckResult result = runJob(request, terminal.start("Checking"));
+        if (m_json)
+            printJson(result.toJson(request.model));
+        else
+            print(request.model, result);
+        return result.errorCount() > 0 ? Found : Fine;
+    }
+
+private:
+    void print(const Model& model, const CheckResult& result) const {
+        for (const Problem& problem : result.problems) {
+            const std::string fix =
+                problem.fix.command ? formatted(" [fix: {}]", joinWords(problem.fix.command(model))) : "";
+            printLine(problemLine(model, problem) + fix);
+        }
+        for (const std::string& verdict : {result.verdicts.checkerText(), result.verdicts.runtimeText()})
+            if (m_verdicts != false && !std::ranges::contains(result.problems, verdict, &Problem::message))
+                printLine(verdict);
+        const std::size_t errors = result.errorCount();
+        if (result.problems.empty())
+            printLine("No problems.");
+        else
+            printLine(
+                formatted("{}, {}.", counted(errors, "error"), counted(result.problems.size() - errors, "warning")));
+    }
+
+    std::string m_model;
+    std::string m_target;
+    std::vector<std::string> m_dims;
+    std::optional<bool> m_verdicts;
+    bool m_json = false;
+};
 
 } // namespace
 
-ExitCode check(const Arguments& arguments) {
-    const std::optional<Target> target =
-        arguments.target.empty() ? std::nullopt : std::optional(readTarget(arguments.target));
-    const Model model = openModel(arguments.model).model;
-    const Inferred inferred(model, arguments.dims);
-    Problems problems =
-        findAllProblems(model, inferred.named, inferred.tried, inferred.requirements, target ? &*target : nullptr);
-    const Verdicts verdicts = verdictsOf(model, inferred.named, arguments.verdicts);
-    addRefusals(verdicts, problems);
-    const auto errors = static_cast<std::size_t>(std::ranges::count_if(problems, &Problem::isError));
-    if (arguments.json) {
-        QJsonArray list;
-        for (const Problem& problem : problems)
-            list.append(problemJson(model, problem));
-        printJson({{"problems", list},
-                   {"verdicts", QJsonObject{{"checker", verdictJson(verdicts.checker)},
-                                            {"runtime", verdictJson(verdicts.runtime)}}}});
-        return errors > 0 ? Found : Fine;
-    }
-    for (const Problem& problem : problems)
-        printLine(problemLine(model, problem) +
-                  (problem.fix.command ? formatted(" [fix: {}]", joinWords(problem.fix.command(model))) : ""));
-    for (const std::string& verdict : {verdicts.checkerText(), verdicts.runtimeText()})
-        if (arguments.verdicts != false && !std::ranges::contains(problems, verdict, &Problem::message))
-            printLine(verdict);
-    printLine(problems.empty() ? "No problems."
-                               : counted(errors, "error") + ", " + counted(problems.size() - errors, "warning") + ".");
-    return errors > 0 ? Found : Fine;
+std::unique_ptr<Subcommand> checkSubcommand() {
+    return std::make_unique<CheckSubcommand>();
 }
 
 } // namespace graft::cli

@@ -1,78 +1,14 @@
+#include "app/cli/options.h"
 #include "app/cli/reports.h"
-#include "app/cli/subcommands.h"
-#include "core/compare/comparison.h"
+#include "app/cli/subcommand.h"
 #include "core/io/open.h"
+#include "core/jobs/compare_job.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 
 namespace graft::cli {
 
 namespace {
-
-/// JSON has no infinity.
-QJsonValue finite(double number) {
-    return std::isfinite(number) ? QJsonValue(number) : QJsonValue();
-}
-
-QJsonObject figuresJson(const Discrepancy& found) {
-    return {{"max_error", finite(found.error)}, {"cosine", finite(found.cosine)}, {"sqnr_db", finite(found.sqnr)}};
-}
-
-QJsonValue agreementJson(const Agreement& agreement) {
-    return finite(static_cast<double>(agreement.agreeing) / static_cast<double>(agreement.rows));
-}
-
-QJsonObject placeJson(const Model& model, const ComparedValue& each) {
-    QJsonObject object{{"node", json(nodeReference(model, each.node))}, {"value", json(model.value(each.value).name)}};
-    if (const GraphId graph = model.node(each.node).graph; graph != model.main())
-        object["graph"] = json(graphPath(model, graph));
-    return object;
-}
-
-QJsonObject comparisonJson(const Model& model, const Comparison& comparison) {
-    QJsonArray values;
-    for (const ComparedValue& each : comparison.values) {
-        QJsonObject object = placeJson(model, each);
-        for (const auto& [key, figure] : figuresJson(each.worst).asKeyValueRange())
-            object[key.toString()] = figure;
-        object["counterpart"] = json(each.counterpart);
-        object["is_output"] = each.isOutput;
-        object["diverges"] = each.worst.isBeyondTolerance;
-        object["mean"] = figuresJson(each.mean());
-        const auto& own = each.own;
-        object["own"] = own ? QJsonValue(figuresJson(*own)) : QJsonValue();
-        if (!each.worst.mismatch.empty())
-            object["mismatch"] = json(each.worst.mismatch);
-        if (each.topOne.rows > 0)
-            object["top1_agreement"] = agreementJson(each.topOne);
-        values.append(object);
-    }
-    QJsonArray pairs;
-    for (const PairEffect& effect : comparison.pairs) {
-        QJsonObject object = figuresJson(effect.onOutputs);
-        object["node"] = json(nodeReference(model, effect.quantise));
-        object["value"] = json(model.value(model.node(effect.quantise).input(0)).name);
-        object["top1_agreement"] = agreementJson(effect.topOne);
-        pairs.append(object);
-    }
-    QJsonArray warnings;
-    for (const std::string& warning : comparison.warnings)
-        warnings.append(json(warning));
-    QJsonObject first =
-        comparison.firstDivergence ? placeJson(model, comparison.values[*comparison.firstDivergence]) : QJsonObject();
-    if (comparison.iteration)
-        first["iteration"] = static_cast<qint64>(*comparison.iteration);
-    if (comparison.insideCall)
-        first["inside"] = placeJson(model, comparison.values[*comparison.insideCall]);
-    return {{"first_divergence", first.isEmpty() ? QJsonValue() : first},
-            {"values", values},
-            {"pairs", pairs},
-            {"input_sets", static_cast<qint64>(comparison.sets)},
-            {"unmatched", static_cast<qint64>(comparison.unmatched)},
-            {"atol", comparison.tolerance.absolute},
-            {"rtol", comparison.tolerance.relative},
-            {"warnings", warnings}};
-}
 
 std::string figuresText(const Discrepancy& found) {
     return formatted("{:>10}  {:>9.6f}  {:>9}", briefNumber(found.error), found.cosine, sqnrText(found.sqnr));
@@ -110,34 +46,77 @@ void printComparison(const Model& model, const Comparison& comparison, bool all)
             rows);
 }
 
+class CompareSubcommand final : public Subcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command =
+            addSubcommand(program, "compare", "Run two models side by side, and name the first value that differs",
+                          "  graft compare float.onnx half.onnx --inputs test_sets --json\n"
+                          "  graft compare model.onnx --optimised\n  graft compare qdq.onnx --quantised\n"
+                          "  graft compare model.onnx --engine onednn");
+        addModel(command, m_model);
+        command.add_option("OTHER", m_otherModel, "The model to compare it with");
+        command.add_flag("--optimised,--optimized", m_optimised,
+                         "Compare it with what the runtime's optimisation makes of it");
+        command.add_flag("--quantised,--quantized", m_quantised,
+                         "Compare it with itself less the Q/DQ pairs on activations, and rank those");
+        m_inputs.addTo(command);
+        m_runtime.addTo(command);
+        m_runtime.addMemoryTo(command);
+        addTolerances(command, m_tolerance);
+        command.add_flag("--all", m_all, "List every value and pair");
+        addJson(command, m_json);
+        return command;
+    }
+
+    ExitCode run(Terminal& terminal) override {
+        CompareRequest request{.model = openModel(m_model, terminal.start("Opening")).model};
+        request.options = {m_inputs.specFor(request.model, terminal), m_runtime.optionsFor(request.model),
+                           m_runtime.budget(), m_tolerance};
+        request.rival = rivalAskedFor(request.options.runtime);
+        if (request.rival == CompareRequest::Rival::OtherModel)
+            request.other = openModel(m_otherModel, terminal.start("Opening")).model;
+        const Comparison comparison = runJob(request, terminal.start("Comparing"));
+        for (const std::string& warning : comparison.warnings)
+            printMessage("warning: " + warning);
+        if (m_json)
+            printJson(comparisonJson(request.model, comparison));
+        else
+            printComparison(request.model, comparison, m_all);
+        return comparison.firstDivergence ? Found : Fine;
+    }
+
+private:
+    CompareRequest::Rival rivalAskedFor(const RuntimeOptions& runtime) const {
+        const auto rivals = std::ranges::count(std::array{!m_otherModel.empty(), m_optimised, m_quantised}, true);
+        if (rivals > 1 || (rivals == 0 && runtime.engine.kind == Engine::Kind::Ort))
+            fail("Say what to compare the model with: a second model, --optimised, --quantised or --engine onednn.");
+        if (rivals == 1 && !runtime.engine.nodes.empty())
+            fail("--engine-node goes only with comparing a model with itself on the engine.");
+        if (!m_optimised && runtime != runtime.unoptimised())
+            fail("Models are compared node by node, so --optimisation goes only with --optimised.");
+        if (m_optimised)
+            return CompareRequest::Rival::Optimised;
+        if (m_quantised)
+            return CompareRequest::Rival::Unquantised;
+        return rivals == 0 ? CompareRequest::Rival::Engine : CompareRequest::Rival::OtherModel;
+    }
+
+    std::string m_model;
+    std::string m_otherModel;
+    bool m_optimised = false;
+    bool m_quantised = false;
+    InputOptions m_inputs;
+    RunnerOptions m_runtime;
+    ChosenTolerance m_tolerance;
+    bool m_all = false;
+    bool m_json = false;
+};
+
 } // namespace
 
-ExitCode compare(const Arguments& arguments) {
-    const Model model = openModel(arguments.model).model;
-    const CompareOptions options{inputSpecOf(model, arguments),
-                                 runtimeOptionsOf(model, arguments),
-                                 budgetOf(arguments),
-                                 {arguments.atol, arguments.rtol}};
-    const auto rivals =
-        std::ranges::count(std::array{!arguments.otherModel.empty(), arguments.optimised, arguments.quantised}, true);
-    if (rivals > 1 || (rivals == 0 && options.runtime.engine.kind == Engine::Kind::Ort))
-        fail("Say what to compare the model with: a second model, --optimised, --quantised or --engine onednn.");
-    if (rivals == 1 && !arguments.engineNodes.empty())
-        fail("--engine-node goes only with comparing a model with itself on the engine.");
-    if (!arguments.optimised && options.runtime != options.runtime.unoptimised())
-        fail("Models are compared node by node, so --optimisation goes only with --optimised.");
-    const Comparison comparison = rivals == 0           ? compareWithEngine(model, options)
-                                  : arguments.optimised ? compareWithOptimised(model, options)
-                                  : arguments.quantised
-                                      ? compareWithUnquantised(model, options)
-                                      : compareModels(model, openModel(arguments.otherModel).model, options);
-    for (const std::string& warning : comparison.warnings)
-        printMessage("warning: " + warning);
-    if (arguments.json)
-        printJson(comparisonJson(model, comparison));
-    else
-        printComparison(model, comparison, arguments.all);
-    return comparison.firstDivergence ? Found : Fine;
+std::unique_ptr<Subcommand> compareSubcommand() {
+    return std::make_unique<CompareSubcommand>();
 }
 
 } // namespace graft::cli

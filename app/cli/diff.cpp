@@ -1,43 +1,50 @@
-#include "core/compare/diff.h"
-
+#include "app/cli/options.h"
 #include "app/cli/reports.h"
-#include "app/cli/subcommands.h"
-#include "core/model/text.h"
+#include "app/cli/subcommand.h"
+#include "core/jobs/diff_json.h"
 
 namespace graft::cli {
+namespace {
 
-ExitCode diff(const Arguments& arguments) {
-    const ModelDiff found = diffModels(openVersion(arguments.model), openVersion(arguments.otherModel));
-    QJsonArray changes;
-    for (const Change& change : found.changes) {
-        const auto kind = std::to_underlying(change.kind);
-        if (!arguments.json) {
-            printLine(formatted("{} {}", "+-~"[kind], change.title()));
-            for (const std::string& detail : change.details)
-                printLine("    " + detail);
-            continue;
-        }
-        QJsonArray details;
-        for (const std::string& detail : change.details)
-            details.append(json(detail));
-        QJsonObject object{{"change", json(Change::kindNames[kind])},
-                           {"of", json(Change::subjectNames[std::to_underlying(change.subject)])},
-                           {"name", json(change.name)},
-                           {"details", details}};
-        if (!change.opType.empty())
-            object["op_type"] = json(change.opType);
-        if (!change.graph.empty())
-            object["graph"] = json(change.graph);
-        changes.append(object);
+class DiffSubcommand final : public Subcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command =
+            addSubcommand(program, "diff", "List the nodes, attributes and weights that differ between two models",
+                          "  graft diff old.onnx new.onnx\n  git difftool -y -x 'graft diff --window' -- model.onnx");
+        addModel(command, m_model);
+        command.add_option("NEWER", m_otherModel, "The later model")->required();
+        command.add_flag("--window", m_window, "Show them on the later model's graph");
+        addJson(command, m_json);
+        return command;
     }
-    if (arguments.json)
-        printJson({{"changes", changes},
-                   {"renamed_nodes", static_cast<qint64>(found.renamedNodes)},
-                   {"renamed_values", static_cast<qint64>(found.renamedValues)},
-                   {"unread_weights", static_cast<qint64>(found.unreadWeights)}});
-    else
-        printLine(found.summary());
-    return found.changes.empty() ? Fine : Found;
+
+    ExitCode run(Terminal& terminal) override {
+        const Model before = openVersion(m_model, terminal.start("Opening"));
+        const Model after = openVersion(m_otherModel, terminal.start("Opening"));
+        const ModelDiff diff = diffModels(before, after, terminal.start("Comparing"));
+        if (m_json)
+            printJson(diffJson(diff));
+        else
+            printDiff(diff);
+        return diff.changes.empty() ? Fine : Found;
+    }
+
+    std::optional<std::pair<std::string, std::string>> diffInWindow() const override {
+        return m_window ? std::optional(std::pair(m_otherModel, m_model)) : std::nullopt;
+    }
+
+private:
+    std::string m_model;
+    std::string m_otherModel;
+    bool m_window = false;
+    bool m_json = false;
+};
+
+} // namespace
+
+std::unique_ptr<Subcommand> diffSubcommand() {
+    return std::make_unique<DiffSubcommand>();
 }
 
 } // namespace graft::cli

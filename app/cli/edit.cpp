@@ -1,106 +1,166 @@
-#include "app/cli/subcommands.h"
-#include "core/check/problems.h"
+// The subcommands that apply edit commands: to a file, to an empty model, or to the sample.
+
+#include "app/cli/options.h"
+#include "app/cli/reports.h"
+#include "app/cli/subcommand.h"
 #include "core/document/sample_model.h"
-#include "core/edit/recipe.h"
-#include "core/infer/declarations.h"
-#include "core/io/model_formats.h"
 #include "core/io/open.h"
-#include "core/io/save.h"
+#include "core/jobs/edit_job.h"
 #include "core/model/text.h"
 #include "core/rewrite/regions.h"
-#include "core/verify/verification.h"
-
-#include <ranges>
 
 namespace graft::cli {
 namespace {
 
-/// A model may be saved half mended, so errors in it are told and do not stop the save.
-void warnOfErrors(const Model& model, const Shapes& shapes) {
+void warnOfProblems(const std::vector<std::string>& problems) {
     constexpr std::size_t mostTold = 5;
-    std::vector<Problem> errors = findProblems(model, shapes);
-    // Warnings about outputs are of what ONNX's checker refuses.
-    std::erase_if(errors, [&model](const Problem& problem) {
-        return !problem.isError() && model.returnedBy(problem.value).empty();
-    });
-    for (const Problem& problem : errors | std::views::take(mostTold))
-        printMessage(
-            formatted("warning: the saved model has a problem. {}: {}", subjectOf(model, problem), problem.message));
-    if (errors.size() > mostTold)
+    for (const std::string& problem : problems | std::views::take(mostTold))
+        printMessage("warning: the saved model has a problem. " + problem);
+    if (problems.size() > mostTold)
         printMessage("warning: there are more, which \"graft check\" lists.");
 }
 
-/// Says why, and gives false, if the edits changed what they should keep.
-bool verify(const Editor& editor, const VerifyOptions& options) {
-    const Verification verification = verificationOf(editor, 0, options)({});
-    switch (verification.result) {
-    case Verification::Result::Failed:
-        printMessage(formatted("{} fails the verification, and nothing was written. {}{}",
-                               verification.line.empty() ? "The unchanged model" : "\"" + verification.line + "\"",
-                               verification.text, options.isStrict ? "" : " If that is meant, add --no-verify."));
-        return false;
-    case Verification::Result::Untested:
-        if (options.isStrict)
-            fail("The edits cannot be verified, and nothing was written. {}", verification.text);
-        printMessage("not verified: " + verification.text);
-        break;
-    case Verification::Result::Runs:
-        printMessage("tried: " + verification.text);
-        break;
-    case Verification::Result::Passed:
-        if (!verification.text.empty())
-            printMessage("verified: " + verification.text);
-        break;
-    }
-    return true;
+ExitCode tellRefusal(const Verification& verification, bool isStrict) {
+    if (verification.result == Verification::Result::Untested)
+        fail("The edits cannot be verified, and nothing was written. {}", verification.text);
+    const std::string subject = verification.line.empty() ? "The unchanged model" : "\"" + verification.line + "\"";
+    printMessage(formatted("{} fails the verification, and nothing was written. {}{}", subject, verification.text,
+                           isStrict ? "" : " If that is meant, add --no-verify."));
+    return Found;
 }
 
-ExitCode editAndSave(Model model, const Arguments& arguments) {
-    // Read at once, since a file that does not fit is a mistake of the call and no fault of the model.
-    const TrialInputs inputs = TrialInputs::read(model, inputSpecOf(model, arguments));
-    Editor editor(std::move(model));
-    editor.trialInputs = [&inputs](const Model&) { return TrialInputs(inputs); };
-    std::vector<std::string> notes =
-        arguments.recipe.empty() ? std::vector<std::string>() : applyRecipe(editor, arguments.recipe);
-    for (const std::string& line : arguments.commands) {
-        try {
-            notes.append_range(editor.apply(splitWords(line)).report.notes);
-        } catch (const Error& error) {
-            fail("-e \"{}\": {}", line, error.what());
-        }
-    }
-    for (const std::string& note : notes)
-        printMessage("note: " + note);
-    const VerifyOptions verifying{
-        editor.trialInputs, {arguments.atol, arguments.rtol}, arguments.verify.value_or(false)};
-    if (arguments.verify.value_or(true) && !verify(editor, verifying))
-        return Found;
-    const WeightLayout layout = !arguments.externalData   ? WeightLayout::AsTheyAre
-                                : *arguments.externalData ? WeightLayout::DataFile
-                                                          : WeightLayout::OneFile;
-    const SaveResult saved = saveModel(withTrueDeclarations(editor.model(), editor.shapes()), arguments.output,
-                                       {.origin = arguments.model, .layout = layout});
-    if (!saved.unusedDataFiles.empty())
-        printMessage("note: " + saved.unusedDataFiles);
-    if (formatByName(arguments.output) == ModelFormat::OnnxText &&
-        formatByName(arguments.model) != ModelFormat::OnnxText)
-        printMessage("note: text leaves out the notes and metadata of nodes and values.");
-    warnOfErrors(editor.model(), editor.shapes());
-    return Fine;
+void tellVerdict(const Verification& verification, const Terminal& terminal) {
+    if (verification.result == Verification::Result::Untested)
+        printMessage("not verified: " + verification.text);
+    else if (verification.result == Verification::Result::Runs)
+        terminal.tell("tried: " + verification.text);
+    else if (!verification.text.empty())
+        terminal.tell("verified: " + verification.text);
 }
+
+/// What the three have in common.
+class EditingSubcommand : public Subcommand {
+protected:
+    void addEditing(CLI::App& command) {
+        command.add_option("-o,--output", m_output, "The file to write; ONNX text if it ends in .onnxtxt")
+            ->type_name("OUT");
+        command.add_flag("--dry-run", m_isDryRun, "List what would change, and write nothing");
+        command.add_option("--recipe", m_recipe, "A file of commands, one a line, applied first")->type_name("FILE");
+        addList(command, "-e", m_commands, "'COMMAND'", "One command");
+        command.add_flag("--external-data,!--one-file", m_externalData,
+                         "Put the weights in a data file, or in the model; by default they stay as they are");
+        command.add_flag(
+            "--verify,!--no-verify", m_verify,
+            "By default an edit that should keep the outputs is checked, and exits 1 with nothing written if it "
+            "does not. --verify holds every edit to that, and --no-verify none");
+    }
+
+    /// Adds the options to `request`, which has the model.
+    ExitCode edit(EditRequest request, const Terminal& terminal) const {
+        if (m_output.empty() && !m_isDryRun)
+            fail("--output is required, unless --dry-run is given.");
+        request.recipe = m_recipe;
+        request.commands = m_commands;
+        request.verify = m_verify;
+        if (!m_isDryRun)
+            request.output = m_output;
+        if (m_externalData)
+            request.layout = *m_externalData ? WeightLayout::DataFile : WeightLayout::OneFile;
+
+        const EditResult result =
+            runJob(std::move(request), [&terminal](const std::string& stage) { return terminal.start(stage); });
+        for (const std::string& note : result.notes)
+            terminal.tell("note: " + note);
+        if (result.isRefused)
+            return tellRefusal(result.verification, m_verify.value_or(false));
+        tellVerdict(result.verification, terminal);
+        warnOfProblems(result.problems);
+        if (!result.changes) {
+            terminal.tell(formatted("Saved {}: {}.", m_output, result.figures));
+            return Fine;
+        }
+        printDiff(*result.changes);
+        printLine(formatted("Nothing was written. The edits would give {}.", result.figures));
+        return Fine;
+    }
+
+private:
+    std::string m_output;
+    bool m_isDryRun = false;
+    std::string m_recipe;
+    std::vector<std::string> m_commands;
+    std::optional<bool> m_externalData;
+    std::optional<bool> m_verify;
+};
+
+class EditSubcommand final : public EditingSubcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command = addSubcommand(
+            program, "edit", "Apply edit commands and save the result",
+            "  graft edit in.onnx -o out.onnx -e 'rename input.1 image' -e 'set-shape image batch,3,640,640'\n"
+            "  graft edit in.onnx --recipe fix.graft --dry-run\n"
+            "  graft edit in.onnx -o out.onnx --external-data -e simplify -e 'set-opset 17'\n\n"
+            "Commands. NODE is a node's name, or @VALUE for the node that makes that value. Where a command\n"
+            "takes several, * and ? are wildcards. Add --in GRAPH to work in a body or function.\n\n" +
+                commandHelp());
+        addModel(command, m_model);
+        addEditing(command);
+        addTolerances(command, m_tolerance);
+        m_inputs.addTo(command);
+        return command;
+    }
+
+    ExitCode run(Terminal& terminal) override {
+        EditRequest request{
+            .model = openModel(m_model, terminal.start("Opening")).model, .tolerance = m_tolerance, .origin = m_model};
+        request.inputs = m_inputs.specFor(request.model, terminal);
+        return edit(std::move(request), terminal);
+    }
+
+private:
+    std::string m_model;
+    ChosenTolerance m_tolerance;
+    InputOptions m_inputs;
+};
+
+class NewSubcommand final : public EditingSubcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command = addSubcommand(
+            program, "new", "Start a model from nothing, with the commands of edit",
+            "  graft new -o out.onnx -e 'add-input x float32[n,4]' -e \"rewrite 'y = Relu (x)'\" -e 'add-output y'");
+        addEditing(command);
+        return command;
+    }
+
+    ExitCode run(Terminal& terminal) override { return edit({.model = emptyModel()}, terminal); }
+};
+
+class SampleSubcommand final : public EditingSubcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command = addSubcommand(program, "sample", "Write a small image classifier to try Graft on",
+                                          "  graft sample -o sample.onnx");
+        addEditing(command);
+        return command;
+    }
+
+    ExitCode run(Terminal& terminal) override { return edit({.model = sampleModel()}, terminal); }
+};
 
 } // namespace
 
-ExitCode edit(const Arguments& arguments) {
-    return editAndSave(openModel(arguments.model).model, arguments);
+std::unique_ptr<Subcommand> editSubcommand() {
+    return std::make_unique<EditSubcommand>();
 }
 
-ExitCode create(const Arguments& arguments) {
-    return editAndSave(emptyModel(), arguments);
+std::unique_ptr<Subcommand> newSubcommand() {
+    return std::make_unique<NewSubcommand>();
 }
 
-ExitCode sample(const Arguments& arguments) {
-    return editAndSave(sampleModel(), arguments);
+std::unique_ptr<Subcommand> sampleSubcommand() {
+    return std::make_unique<SampleSubcommand>();
 }
 
 } // namespace graft::cli

@@ -1,5 +1,6 @@
+#include "app/cli/options.h"
 #include "app/cli/reports.h"
-#include "app/cli/subcommands.h"
+#include "app/cli/subcommand.h"
 #include "core/groups/grouping.h"
 #include "core/infer/costs.h"
 #include "core/infer/summary.h"
@@ -157,30 +158,56 @@ QJsonArray reportParts(const Model& model, const Shapes& shapes, const Parts& pa
     return list;
 }
 
+class InfoSubcommand final : public Subcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command =
+            addSubcommand(program, "info", "Print a model's versions, inputs, outputs, ops, costs and requirements",
+                          "  graft info model.onnx\n  graft info model.onnx --dim batch=1 --nodes --json");
+        addModel(command, m_model);
+        addDims(command, m_dims);
+        command.add_flag("--nodes", m_nodes, "The costs of each node too");
+        command.add_flag("--groups", m_groups, "The costs of each group too");
+        addJson(command, m_json);
+        return command;
+    }
+
+    ExitCode run(Terminal& terminal) override {
+        const Model model = openModel(m_model, terminal.start("Opening")).model;
+        const Inferred inferred(model, m_dims);
+        const Summary summary = summarise(model);
+        const Costs costs = costsOf(model, inferred.tried, model.nodes(model.main()));
+        QJsonObject report = m_json ? infoJson(model, summary) : QJsonObject();
+        if (!m_json) {
+            printInfoText(model, summary, costs);
+            printRequirements(model, inferred.requirements);
+        }
+        if (m_groups)
+            report["group_costs"] = reportParts(model, inferred.tried, groupParts(model), "Groups", m_json);
+        if (m_nodes)
+            report["node_costs"] = reportParts(model, inferred.tried, nodeParts(model), "Nodes", m_json);
+        if (m_json) {
+            report["costs"] = costsJson(costs);
+            report["requirements"] = requirementsJson(model, inferred.requirements);
+            printJson(report);
+        }
+        warnOfMissingWeights(model);
+        inferred.warnOfBrokenRequirements(model);
+        return Fine;
+    }
+
+private:
+    std::string m_model;
+    std::vector<std::string> m_dims;
+    bool m_nodes = false;
+    bool m_groups = false;
+    bool m_json = false;
+};
+
 } // namespace
 
-ExitCode info(const Arguments& arguments) {
-    const Model model = openModel(arguments.model).model;
-    const Inferred inferred(model, arguments.dims);
-    const Summary summary = summarise(model);
-    const Costs costs = costsOf(model, inferred.tried, model.nodes(model.main()));
-    QJsonObject report = arguments.json ? infoJson(model, summary) : QJsonObject();
-    if (!arguments.json) {
-        printInfoText(model, summary, costs);
-        printRequirements(model, inferred.requirements);
-    }
-    if (arguments.groups)
-        report["group_costs"] = reportParts(model, inferred.tried, groupParts(model), "Groups", arguments.json);
-    if (arguments.nodes)
-        report["node_costs"] = reportParts(model, inferred.tried, nodeParts(model), "Nodes", arguments.json);
-    if (arguments.json) {
-        report["costs"] = costsJson(costs);
-        report["requirements"] = requirementsJson(model, inferred.requirements);
-        printJson(report);
-    }
-    warnOfMissingWeights(model);
-    inferred.warnOfBrokenRequirements(model);
-    return Fine;
+std::unique_ptr<Subcommand> infoSubcommand() {
+    return std::make_unique<InfoSubcommand>();
 }
 
 } // namespace graft::cli

@@ -1,10 +1,12 @@
+#include "app/cli/options.h"
 #include "app/cli/reports.h"
-#include "app/cli/subcommands.h"
+#include "app/cli/subcommand.h"
 #include "core/io/open.h"
 #include "core/io/output_guard.h"
 #include "core/io/pending_file.h"
 #include "core/model/text.h"
 #include "core/profile/profile_files.h"
+#include "core/profile/profiler.h"
 
 namespace graft::cli {
 
@@ -32,20 +34,25 @@ void printRows(const Profile& profile, const std::vector<ProfileRow>& rows, cons
                  lines);
 }
 
-void printProfile(const Profile& profile, const Baseline* baseline, const Arguments& arguments) {
+std::vector<ProfileRow> rowsBy(const std::string& listing, const Profile& profile, const Baseline* baseline) {
+    const Model& model = profile.model;
+    if (listing == "op")
+        return rowsByOpType(profile, baseline);
+    if (listing == "group")
+        return rowsByGroup(profile, Grouping(model, model.main()), baseline);
+    return rowsByNode(profile, model.main(), baseline);
+}
+
+void printProfile(const Profile& profile, const Baseline* baseline, const std::string& listing, bool all) {
     for (const std::string& sentence : summaryOf(profile, baseline))
         printLine(sentence);
     if (profile.peaks)
         printLine(formatted("This machine's peaks: {:.0f} GFLOP/s and {:.1f} GB/s.",
                             profile.peaks->flopsPerSecond / 1e9, profile.peaks->bytesPerSecond / 1e9));
-    const Model& model = profile.model;
-    std::vector<ProfileRow> rows = arguments.listing == "op" ? rowsByOpType(profile, baseline)
-                                   : arguments.listing == "group"
-                                       ? rowsByGroup(profile, Grouping(model, model.main()), baseline)
-                                       : rowsByNode(profile, model.main(), baseline);
+    std::vector<ProfileRow> rows = rowsBy(listing, profile, baseline);
     rows.append_range(rowsOfRuntime(profile));
     std::ranges::stable_sort(rows, std::greater(), [](const ProfileRow& row) { return row.time.median; });
-    printRows(profile, rows, arguments.listing, arguments.all);
+    printRows(profile, rows, listing, all);
 }
 
 void printSweep(const SizeSweep& sweep) {
@@ -57,55 +64,130 @@ void printSweep(const SizeSweep& sweep) {
     printTable(rows, "");
 }
 
-/// Refuses before the measurement what could not be written after it.
-void requireDistinctOutputs(const Arguments& arguments) {
-    const std::pair<const char*, const std::string&> outputs[] = {
-        {"--trace", arguments.trace}, {"--csv", arguments.csv}, {"--save-optimised", arguments.optimisedModel}};
-    std::map<std::filesystem::path, const char*> optionOfFile;
-    for (const auto& [option, path] : outputs) {
-        if (path.empty() || isStream(path))
-            continue;
-        OutputGuard::requireNotRead(path);
-        const auto [first, isNew] =
-            optionOfFile.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path)), option);
-        if (!isNew)
-            fail("{} and {} both name {}. Give each a file of its own.", first->second, option, path);
+class ProfileSubcommand final : public Subcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command =
+            addSubcommand(program, "profile", "Measure a model's latency, and the time of each of its nodes",
+                          "  graft profile model.onnx --threads 4 --trace trace.json\n"
+                          "  graft profile model.onnx --json > ort.json\n"
+                          "  graft profile model.onnx --engine onednn --baseline ort.json\n"
+                          "  graft profile model.onnx --sweep batch=1..32");
+        addModel(command, m_model);
+        m_inputs.addTo(command);
+        m_runtime.addTo(command);
+        const auto counts = [](int least) { return CLI::Range(least, ProfileOptions::mostRepeats).description(""); };
+        command.add_option("--warm-up,--warmup", m_warmUp, "Runs before the timed ones; 3 by default")
+            ->type_name("N")
+            ->check(counts(0));
+        command
+            .add_option(
+                "--repeats", m_repeats,
+                "Timed runs; by default as many as fit into 2 s, from 10 to 1,000, and more while they disagree")
+            ->type_name("N")
+            ->check(counts(1));
+        command.add_option("--by", m_listing, "What the table lists")
+            ->type_name("")
+            ->transform(CLI::IsMember({"node", "op", "group"}, CLI::ignore_case));
+        command.add_flag("--all", m_all, "List every row");
+        CLI::Option* sweepOption =
+            command.add_option("--sweep", m_sweep, "Only the latency, at each of these sizes; 1..32 doubles")
+                ->type_name("NAME=N,N,...");
+        const auto addFile = [&](const char* name, std::string& file, const char* help) {
+            return command.add_option(name, file, help)->type_name("FILE")->excludes(sweepOption);
+        };
+        addFile("--baseline", m_baseline, "An earlier output of --json, to show what changed");
+        addFile("--trace", m_trace, "Write the timeline as a Chrome trace, for Perfetto");
+        addFile("--csv", m_csv, "Write the nodes as a table");
+        CLI::Option* imported = addFile("--import", m_imported, "Run nothing, and show this profile of ONNX Runtime's");
+        addFile("--save-optimised,--save-optimized", m_optimisedModel, "Write the model as the runtime ran it")
+            ->excludes(imported);
+        command.add_flag("--roofline", m_roofline, "Measure this machine's peak FLOP/s and bytes per second too")
+            ->excludes(sweepOption, imported);
+        addJson(command, m_json);
+        return command;
     }
-}
+
+    ExitCode run(Terminal& terminal) override {
+        const Model model = openModel(m_model, terminal.start("Opening")).model;
+        const ProfileOptions options{m_inputs.specFor(model, terminal),
+                                     m_runtime.optionsFor(model, RuntimeOptions::Optimisation::All),
+                                     m_warmUp.value_or(ProfileOptions::usualWarmUp), m_repeats, m_roofline};
+        if (m_sweep.empty())
+            profile(model, options, terminal.start("Profiling"));
+        else
+            sweep(model, options, terminal.start("Profiling"));
+        return Fine;
+    }
+
+private:
+    /// Refuses before the measurement what could not be written after it.
+    void requireDistinctOutputs() const {
+        const std::pair<const char*, const std::string&> outputs[] = {
+            {"--trace", m_trace}, {"--csv", m_csv}, {"--save-optimised", m_optimisedModel}};
+        std::map<std::filesystem::path, const char*> optionOfFile;
+        for (const auto& [option, path] : outputs) {
+            if (path.empty() || isStream(path))
+                continue;
+            OutputGuard::requireNotRead(path);
+            const auto [first, isNew] =
+                optionOfFile.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path)), option);
+            if (!isNew)
+                fail("{} and {} both name {}. Give each a file of its own.", first->second, option, path);
+        }
+    }
+
+    void sweep(const Model& model, const ProfileOptions& options, const Progress& progress) const {
+        SizeSweep sizes = SizeSweep::parse(model, m_sweep);
+        sizes.run(model, options, progress);
+        if (m_json)
+            printJson({{"sweep", sweepJson(sizes)}});
+        else
+            printSweep(sizes);
+    }
+
+    void profile(const Model& model, const ProfileOptions& options, const Progress& progress) const {
+        const Shared<Baseline> baseline = m_baseline.empty() ? nullptr : share(readBaseline(m_baseline, model));
+        requireDistinctOutputs();
+        if (baseline && m_imported.empty())
+            requireSameSizes(setupOfProfile(model, options), baseline->setup);
+        const Profile measured = m_imported.empty() ? profileModel(model, options, progress)
+                                                    : importProfile(model, m_imported, options.inputs.dims);
+        if (baseline)
+            requireComparable(measured, *baseline);
+        if (!m_trace.empty())
+            writeFile(m_trace, profileTrace(measured));
+        if (!m_csv.empty())
+            writeFile(m_csv, profileCsv(measured, baseline.get()));
+        if (!m_optimisedModel.empty())
+            saveOptimised(measured, m_optimisedModel);
+        if (m_json)
+            printJson(profileJson(measured, baseline.get()));
+        else
+            printProfile(measured, baseline.get(), m_listing, m_all);
+    }
+
+    std::string m_model;
+    InputOptions m_inputs;
+    RunnerOptions m_runtime;
+    std::optional<int> m_warmUp;
+    int m_repeats = 0;
+    std::string m_listing = "node";
+    bool m_all = false;
+    std::string m_sweep;
+    std::string m_baseline;
+    std::string m_trace;
+    std::string m_csv;
+    std::string m_imported;
+    std::string m_optimisedModel;
+    bool m_roofline = false;
+    bool m_json = false;
+};
 
 } // namespace
 
-ExitCode profile(const Arguments& arguments) {
-    const Model model = openModel(arguments.model).model;
-    ProfileOptions options{inputSpecOf(model, arguments), runtimeOptionsOf(model, arguments),
-                           arguments.warmUp.value_or(ProfileOptions::usualWarmUp), arguments.repeats,
-                           arguments.roofline};
-    if (arguments.optimisation.empty())
-        options.runtime.optimisation = RuntimeOptions::Optimisation::All;
-    if (!arguments.sweep.empty()) {
-        SizeSweep sweep = SizeSweep::parse(model, arguments.sweep);
-        sweep.run(model, options);
-        arguments.json ? printJson({{"sweep", sweepJson(sweep)}}) : printSweep(sweep);
-        return Fine;
-    }
-    const Shared<Baseline> baseline =
-        arguments.baseline.empty() ? nullptr : share(readBaseline(arguments.baseline, model));
-    requireDistinctOutputs(arguments);
-    if (baseline && arguments.imported.empty())
-        requireSameSizes(setupOfProfile(model, options), baseline->setup);
-    const Profile measured = arguments.imported.empty() ? profileModel(model, options)
-                                                        : importProfile(model, arguments.imported, options.inputs.dims);
-    if (baseline)
-        requireComparable(measured, *baseline);
-    if (!arguments.trace.empty())
-        writeFile(arguments.trace, profileTrace(measured));
-    if (!arguments.csv.empty())
-        writeFile(arguments.csv, profileCsv(measured, baseline.get()));
-    if (!arguments.optimisedModel.empty())
-        saveOptimised(measured, arguments.optimisedModel);
-    arguments.json ? printJson(profileJson(measured, baseline.get()))
-                   : printProfile(measured, baseline.get(), arguments);
-    return Fine;
+std::unique_ptr<Subcommand> profileSubcommand() {
+    return std::make_unique<ProfileSubcommand>();
 }
 
 } // namespace graft::cli

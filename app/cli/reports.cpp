@@ -1,6 +1,6 @@
 #include "app/cli/reports.h"
 
-#include "app/cli/subcommands.h"
+#include "app/cli/terminal.h"
 #include "core/check/analysis.h"
 #include "core/model/naming.h"
 #include "core/model/type_text.h"
@@ -25,10 +25,6 @@ QJsonValue shapeJson(const onnx::TypeProto* type) {
 }
 
 } // namespace
-
-QString json(std::string_view text) {
-    return QString::fromUtf8(text);
-}
 
 QJsonValue formulaJson(const Formula& formula) {
     if (const std::optional<std::int64_t> number = formula.number())
@@ -75,6 +71,16 @@ void printRequirements(const Model& model, std::span<const Requirement> requirem
                 rows.emplace_back(requirement.text, describe(model, requirement.node));
         printSection(assumed ? "Assumed" : "Required", rows);
     }
+}
+
+void printDiff(const ModelDiff& diff) {
+    constexpr std::string_view signOfKind = "+-~";
+    for (const Change& change : diff.changes) {
+        printLine(formatted("{} {}", signOfKind[std::to_underlying(change.kind)], change.title()));
+        for (const std::string& detail : change.details)
+            printLine("    " + detail);
+    }
+    printLine(diff.summary());
 }
 
 std::string problemLine(const Model& model, const Problem& problem) {

@@ -1,17 +1,18 @@
 #pragma once
 
 #include "core/check/problems.h"
+#include "core/compare/diff.h"
 #include "core/formula/formula.h"
 #include "core/infer/requirements.h"
+#include "core/jobs/json.h"
 
 #include <QJsonArray>
 #include <QJsonObject>
 
 namespace graft::cli {
 
-// What info, check and shapes print alike.
+// What several subcommands print alike.
 
-QString json(std::string_view text);
 /// A number, a text, or null.
 QJsonValue formulaJson(const Formula& formula);
 QJsonObject valueJson(const std::string& name, const onnx::TypeProto* type);
@@ -22,6 +23,7 @@ void printTable(const Rows& rows, std::string_view indent);
 /// Nothing if there are no rows.
 void printSection(const std::string& title, const Rows& rows);
 void printRequirements(const Model& model, std::span<const Requirement> requirements);
+void printDiff(const ModelDiff& diff);
 /// "error: NODE in GRAPH: MESSAGE".
 std::string problemLine(const Model& model, const Problem& problem);
 

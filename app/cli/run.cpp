@@ -1,4 +1,5 @@
-#include "app/cli/subcommands.h"
+#include "app/cli/options.h"
+#include "app/cli/subcommand.h"
 #include "core/io/datum_files.h"
 #include "core/io/npy.h"
 #include "core/io/open.h"
@@ -17,14 +18,27 @@ namespace graft::cli {
 namespace fs = std::filesystem;
 namespace {
 
+struct RunArguments {
+    std::string model;
+    InputOptions inputs;
+    RunnerOptions runtime;
+    std::vector<std::string> values;
+    bool all = false;
+    bool step = false;
+    std::vector<std::string> breaks;
+    std::string reproducer;
+    std::string output;
+};
+
 class Runner {
 public:
-    explicit Runner(const Arguments& arguments)
+    Runner(const RunArguments& arguments, Terminal& terminal)
         : m_arguments(arguments),
-          m_model(openModel(arguments.model).model),
+          m_terminal(terminal),
+          m_model(openModel(arguments.model, terminal.start("Opening")).model),
           m_shapes(m_model),
           m_wanted(modelOutputs(m_model)),
-          m_options(runtimeOptionsOf(m_model, arguments)) {
+          m_options(arguments.runtime.optionsFor(m_model)) {
         for (const std::string& name : arguments.values)
             m_wanted.push_back(findValue(m_model, {}, name));
         if (arguments.all) {
@@ -44,11 +58,12 @@ public:
     }
 
     ExitCode run() {
-        const InputSpec spec = inputSpecOf(m_model, m_arguments);
-        if (inputSetsIn(spec.set).empty())
+        const InputSpec spec = m_arguments.inputs.specFor(m_model, m_terminal);
+        m_hasSeveralSets = !inputSetsIn(spec.set).empty();
+        if (!m_hasSeveralSets)
             return runSet(spec, m_arguments.output);
         if (hasExtension(m_arguments.output, ".npz"))
-            fail("{} holds several sets of inputs, so -o must name a folder.", m_arguments.inputSet);
+            fail("{} holds several sets of inputs, so -o must name a folder.", spec.set.string());
         ExitCode code = Fine;
         for (const InputSpec& each : splitIntoSets(spec)) {
             printLine(each.set.filename().string() + ":");
@@ -63,10 +78,11 @@ private:
     bool isInner(ValueId id) const { return m_model.value(id).graph != m_model.main(); }
 
     ExitCode runSet(const InputSpec& spec, const fs::path& output) {
+        m_progress = m_terminal.start("Running");
         // A reproducer is asked for in order to keep a failure.
         if (!m_arguments.reproducer.empty())
             return runOn(makeInputs(m_model, m_shapes, spec), output);
-        return atRunnableSizes(m_model, spec, {}, [&](const InputSpec& sized) {
+        return atRunnableSizes(m_model, spec, m_progress, [&](const InputSpec& sized) {
             return runOn(makeInputs(m_model, m_shapes, sized), output);
         });
     }
@@ -78,7 +94,7 @@ private:
         ValueData values;
         try {
             if (m_steps || outer.size() < m_wanted.size()) {
-                debugger.evaluator().setOptions(m_options, budgetOf(m_arguments));
+                debugger.evaluator().setOptions(m_options, m_arguments.runtime.budget());
                 debugger.load(m_model, m_shapes, inputs.data,
                               outer.size() < m_wanted.size() ? std::vector<ValueId>() : outer);
             }
@@ -86,12 +102,12 @@ private:
                 return Found;
             if (!m_steps) {
                 RunSession session(m_model, m_shapes, m_worker, inputs.data, outer);
-                session.runAll({}, m_options, !inputSetsIn(m_arguments.inputSet).empty());
+                session.runAll(m_progress, m_options, m_hasSeveralSets);
                 values = session.values();
             }
             for (const ValueId id : m_wanted)
                 if (!values.contains(id))
-                    values[id] = debugger.valueOf(id)->datum;
+                    values[id] = debugger.valueOf(id, m_progress)->datum;
         } catch (const RunError& error) {
             if (m_steps && error.node())
                 reproduce(debugger, error.node());
@@ -111,7 +127,7 @@ private:
             fail("The model has no outputs, so there is nothing to run.");
         debugger.breakpoints = m_breakpoints;
         debugger.entersAll = m_arguments.step;
-        debugger.resume();
+        debugger.resume(m_progress);
         const Pause pause = debugger.pause();
         if (!pause.reason.empty()) {
             printLine(pause.reason);
@@ -126,8 +142,8 @@ private:
                     printValue(id, debugger.valueOf(id)->datum, "  from ");
             reproduce(debugger, pause.node());
         }
-        if (const std::string overflow = debugger.steppingOverflow(m_worker); !overflow.empty())
-            printMessage("note: " + overflow);
+        if (const std::string overflow = debugger.steppingOverflow(m_worker, m_progress); !overflow.empty())
+            m_terminal.tell("note: " + overflow);
         return !pause.reason.empty();
     }
 
@@ -170,21 +186,56 @@ private:
             printMessage(formatted("warning: {} and any later ones are left from another run.", next.string()));
     }
 
-    const Arguments& m_arguments;
+    const RunArguments& m_arguments;
+    Terminal& m_terminal;
+    Progress m_progress;
     Model m_model;
     Shapes m_shapes;
     std::vector<ValueId> m_wanted;
     RuntimeOptions m_options;
     Breakpoints m_breakpoints;
     bool m_steps = false;
+    bool m_hasSeveralSets = false;
     bool m_hasReproduced = false;
     WorkerClient m_worker;
 };
 
+class RunSubcommand final : public Subcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        CLI::App& command =
+            addSubcommand(program, "run", "Run a model in ONNX Runtime; inputs that are not given are generated",
+                          "  graft run model.onnx --dim batch=4\n"
+                          "  graft run model.onnx --input image=cat.npy --value pooled -o result.npz\n"
+                          "  graft run model.onnx --inputs test_data_set_0 --break nan");
+        addModel(command, m_arguments.model);
+        m_arguments.inputs.addTo(command);
+        m_arguments.runtime.addTo(command);
+        m_arguments.runtime.addMemoryTo(command);
+        addList(command, "--value", m_arguments.values, "NAME", "An inner value to fetch too");
+        command.add_flag("--all", m_arguments.all, "Fetch every value of the main graph");
+        command.add_flag("--step", m_arguments.step, "Run node by node, into bodies and functions too");
+        addList(command, "--break", m_arguments.breaks, "WHEN",
+                "Step, and exit 1 at the first nan, inf, fp16 (would overflow), bound=X, op=TYPE or node=NODE");
+        command
+            .add_option("--reproducer", m_arguments.reproducer,
+                        "Step, and write the node that fails or breaks as a model with test data")
+            ->type_name("DIR");
+        command.add_option("-o,--output", m_arguments.output, "A folder for output_K.pb files, or a .npz file")
+            ->type_name("DIR|FILE.npz");
+        return command;
+    }
+
+    ExitCode run(Terminal& terminal) override { return Runner(m_arguments, terminal).run(); }
+
+private:
+    RunArguments m_arguments;
+};
+
 } // namespace
 
-ExitCode run(const Arguments& arguments) {
-    return Runner(arguments).run();
+std::unique_ptr<Subcommand> runSubcommand() {
+    return std::make_unique<RunSubcommand>();
 }
 
 } // namespace graft::cli

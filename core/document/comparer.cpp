@@ -1,8 +1,26 @@
 #include "core/document/comparer.h"
 
 #include "core/io/open.h"
+#include "core/jobs/compare_job.h"
 
 namespace graft {
+namespace {
+
+Engine::Kind engineOf(Comparer::Against against) {
+    if (against == Comparer::Against::OneDnnBfloat16)
+        return Engine::Kind::OneDnnBfloat16;
+    return against == Comparer::Against::OneDnn ? Engine::Kind::OneDnn : Engine::Kind::Ort;
+}
+
+CompareRequest::Rival rivalOf(Comparer::Against against) {
+    if (against == Comparer::Against::Optimised)
+        return CompareRequest::Rival::Optimised;
+    if (against == Comparer::Against::Unquantised)
+        return CompareRequest::Rival::Unquantised;
+    return engineOf(against) == Engine::Kind::Ort ? CompareRequest::Rival::OtherModel : CompareRequest::Rival::Engine;
+}
+
+} // namespace
 
 Comparer::Comparer(Document& document, const RunController& run)
     : m_document(document), m_run(run), m_opened(document.model()) {}
@@ -21,26 +39,21 @@ void Comparer::start(const Request& request) {
     m_compared = m_document.model();
     m_revision = m_document.editor().revision();
     Engine engine = m_run.settings().runtime.engine;
-    engine.kind = request.against == Against::OneDnn           ? Engine::Kind::OneDnn
-                  : request.against == Against::OneDnnBfloat16 ? Engine::Kind::OneDnnBfloat16
-                                                               : Engine::Kind::Ort;
+    engine.kind = engineOf(request.against);
     const CompareOptions options{m_run.inputSpec(), m_run.settings().runtime.on(engine), m_run.settings().budget,
                                  request.tolerance};
     using Result = std::pair<Shared<Comparison>, Shared<ModelDiff>>;
     m_job.start(
         [request, options, model = m_compared, opened = m_opened](const Progress& progress) -> Result {
-            if (options.runtime.engine.kind != Engine::Kind::Ort)
-                return {share(compareWithEngine(model, options, progress)), nullptr};
-            if (request.against == Against::Optimised)
-                return {share(compareWithOptimised(model, options, progress)), nullptr};
-            if (request.against == Against::Unquantised)
-                return {share(compareWithUnquantised(model, options, progress)), nullptr};
-            const Model other = request.against == Against::Opened ? opened
-                                : request.ofStructure              ? openVersion(request.file, {progress.stop})
-                                                                   : openModel(request.file, {progress.stop}).model;
+            CompareRequest job{model, rivalOf(request.against), opened, true, options};
+            const bool readsFile = job.rival == CompareRequest::Rival::OtherModel && request.against != Against::Opened;
+            if (readsFile && request.ofStructure)
+                job.other = openVersion(request.file, {progress.stop});
+            else if (readsFile)
+                job.other = openModel(request.file, {progress.stop}).model;
             if (request.ofStructure)
-                return {nullptr, share(diffModels(other, model, progress))};
-            return {share(compareModels(model, other, options, progress, true)), nullptr};
+                return {nullptr, share(diffModels(job.other, model, progress))};
+            return {share(runJob(job, progress)), nullptr};
         },
         [this](Result result) {
             std::tie(m_numbers, m_structure) = std::move(result);

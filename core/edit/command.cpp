@@ -1,5 +1,6 @@
 #include "core/edit/command.h"
 
+#include "core/edit/wildcards.h"
 #include "core/model/naming.h"
 #include "core/model/text.h"
 #include "core/ops/catalogue.h"
@@ -36,15 +37,6 @@ void parseArguments(const Command& command, const Words& words, CommandLine& cal
     if (call.arguments.size() + (last.optional ? 1 : 0) < command.parameters.size() ||
         (call.arguments.size() > command.parameters.size() && !last.repeats))
         fail("{} was given {}. Usage: {}", command.name, counted(call.arguments.size(), "argument"), command.usage());
-}
-
-const Command& requireCommand(const std::string& name) {
-    if (const Command* command = findCommand(name))
-        return *command;
-    Suggestions nearest(name);
-    for (const Command& candidate : commandTable())
-        nearest.consider(candidate.name);
-    fail("There is no command \"{}\".{}", name, nearest.sentence());
 }
 
 /// Arguments that look like options are shielded.
@@ -220,6 +212,15 @@ const Command* findCommand(std::string_view name) {
     return found == commandTable().end() ? nullptr : &*found;
 }
 
+const Command& requireCommand(const std::string& name) {
+    if (const Command* command = findCommand(name))
+        return *command;
+    Suggestions nearest(name);
+    for (const Command& candidate : commandTable())
+        nearest.consider(candidate.name);
+    fail("There is no command \"{}\".{}", name, nearest.sentence());
+}
+
 std::string commandHelp(const std::string& name) {
     std::string text;
     for (const Command& command : name.empty() ? std::span(commandTable()) : std::span(&requireCommand(name), 1)) {
@@ -252,6 +253,7 @@ CommandReport runCommand(const Words& words, Transaction& transaction, std::func
                     std::move(trialInputs)};
     if (call.has(inOption.name))
         call.graph = findGraph(call.model, call.option(inOption.name));
+    expandWildcards(*line.command, call);
     line.command->effect(call);
     return std::move(call.report);
 }

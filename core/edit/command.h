@@ -143,6 +143,8 @@ Words withPaths(const Words& words, const std::function<std::filesystem::path(co
 const std::vector<Command>& commandTable();
 /// Null if there is none.
 const Command* findCommand(std::string_view name);
+/// Throws if there is none, and suggests the nearest names.
+const Command& requireCommand(const std::string& name);
 /// The usage, summary, options and example of that command, or with no name of all.
 std::string commandHelp(const std::string& name = {});
 

@@ -13,6 +13,8 @@ namespace {
 void atLine(const std::filesystem::path& path, int number, const std::function<void()>& work) {
     try {
         work();
+    } catch (const Cancelled&) {
+        throw;
     } catch (const Error& error) {
         fail("{}, line {}: {}", path.string(), number, error.what());
     }
@@ -45,10 +47,17 @@ std::vector<RecipeLine> readRecipe(const std::filesystem::path& path) {
     return lines;
 }
 
-std::vector<std::string> applyRecipe(Editor& editor, const std::filesystem::path& path) {
+std::vector<std::string> applyRecipe(Editor& editor, const std::filesystem::path& path, const Progress& progress) {
+    const std::vector<RecipeLine> lines = readRecipe(path);
+    const auto share = [&lines](std::ptrdiff_t done) {
+        return static_cast<double>(done) / static_cast<double>(lines.size());
+    };
     std::vector<std::string> notes;
-    for (const RecipeLine& line : readRecipe(path))
-        atLine(path, line.number, [&] { notes.append_range(editor.apply(line.words).report.notes); });
+    for (const auto& [done, line] : std::views::enumerate(lines)) {
+        progress.report(share(done));
+        const Progress ofLine = progress.part(share(done), share(done + 1));
+        atLine(path, line.number, [&] { notes.append_range(editor.apply(line.words, ofLine).report.notes); });
+    }
     return notes;
 }
 

@@ -14,6 +14,6 @@ struct RecipeLine {
 std::vector<RecipeLine> readRecipe(const std::filesystem::path& path);
 
 /// Applies each line of a recipe file, and returns the commands' notes. An error names the file and the line.
-std::vector<std::string> applyRecipe(Editor& editor, const std::filesystem::path& path);
+std::vector<std::string> applyRecipe(Editor& editor, const std::filesystem::path& path, const Progress& progress = {});
 
 } // namespace graft

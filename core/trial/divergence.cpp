@@ -20,23 +20,24 @@ bool jumpsOrWraps(const Node& node, const Datum& result) {
     return !givesFloats || std::ranges::contains(ops, node.opType());
 }
 
-/// Whether the outputs leave the tolerance when nothing but the inputs is rounded to float16, as those of a vocoder do,
-/// whose phase drifts. No model that computes in 16 bits could then give the same.
+/// Whether the outputs leave the tolerance when the inputs move by a hundredth of what float16 rounds away, as those of
+/// a vocoder do, whose phase drifts. No model that holds anything in 16 bits could then give the same.
 bool isSensitive(TrialRunner& runner, const DivergenceSearch& search) {
-    ValueData rounded = search.inputsBefore;
+    constexpr double nudge = 1 + 0x1p-18;
+    ValueData nudged = search.inputsBefore;
     bool hasFloats = false;
-    for (Datum& input : rounded | std::views::values) {
+    for (Datum& input : nudged | std::views::values) {
         if (input.tensor.type != dtype::float32)
             continue;
         std::size_t clamped = 0;
-        input.tensor = castTensor(castTensor(input.tensor, dtype::float16, clamped), dtype::float32, clamped);
+        input.tensor = scaleTensor(input.tensor, nudge, clamped);
         hasFloats = true;
     }
     if (!hasFloats || hasNarrowFloats(runner.model(), runner.shapes()))
         return false;
     const std::vector<ValueId> outputs(std::from_range, search.outputs | std::views::values);
     const ValueData exact = runner.run(search.inputsBefore, outputs);
-    const ValueData moved = runner.run(rounded, outputs);
+    const ValueData moved = runner.run(nudged, outputs);
     return std::ranges::any_of(outputs, [&](ValueId id) {
         return discrepancyOf(exact.at(id), moved.at(id), search.tolerance).isBeyondTolerance;
     });

@@ -68,8 +68,7 @@ public:
                     return withSizes(std::move(*failure), trial);
         if (const std::string refusal = newRefusalOfChecker(); !refusal.empty())
             return broken(refusal);
-        if (const std::string failure = m_ports.opensSizes ? failureOf([this] { runAtNewSizes(); }) : "";
-            !failure.empty())
+        if (const std::string failure = opensSizes() ? failureOf([this] { runAtNewSizes(); }) : ""; !failure.empty())
             return broken("The result does not run at other sizes. " + failure);
         if (m_comparedElements == 0)
             return {Result::Untested,
@@ -79,6 +78,8 @@ public:
 
 private:
     using Result = Verification::Result;
+
+    bool opensSizes() const { return !m_ports.opened.empty(); }
 
     /// "on made-up inputs at N=1 and at N=2".
     std::string trialsText(const std::vector<ValueData>& trials) const {
@@ -99,7 +100,7 @@ private:
             trialsText(trials), m_after.canLoadWhole() ? "off and on" : "off");
         if (cases.back().batch > 0)
             text += formatted(" Each sample of a batch of {} equals its own run.", cases.back().batch);
-        if (m_ports.opensSizes)
+        if (opensSizes())
             text += " The result also runs at other sizes.";
         if (hasNarrowFloats(m_new, m_newShapes))
             text += " Float16 was rounded after every node.";
@@ -120,8 +121,18 @@ private:
     std::vector<ValueData> runAtNewSizes() {
         const std::vector<ValueId> outputs = modelOutputs(m_new);
         const auto run = [&](const ValueData& inputs) { return m_after.run(inputs, outputs); };
-        std::vector<ValueData> trials =
-            findTrials(m_new, m_newShapes, {.dims = m_inputs.dims, .seed = m_inputs.seed}, run);
+        TrialInputs inputs{.dims = m_inputs.dims, .seed = m_inputs.seed};
+        std::vector<ValueData> trials;
+        try {
+            trials = findTrials(m_new, m_newShapes, inputs, run);
+        } catch (const RunError&) {
+            if (!opensSizes())
+                throw;
+            // Made-up sizes are small, and may leave nothing of a map. Twice the old ones do not.
+            for (const auto& [name, old] : m_ports.opened)
+                inputs.dims.try_emplace(name, 2 * old);
+            trials = findTrials(m_new, m_newShapes, inputs, run);
+        }
         if (m_after.canLoadWhole() && newFailureAsSaved(trials.front()))
             m_after.runAsSaved(trials.front());
         return trials;
@@ -148,7 +159,7 @@ private:
     std::optional<Verification> verifyChangedRegion() {
         const bool isLarge = isLargeModel(m_old, summarise(m_old).weightBytes);
         const bool keepsHeader = m_old.root().proto == m_new.root().proto && m_ports.pinned.empty();
-        if (m_rules.isStrict || !m_ports.batchAxes.empty() || m_ports.opensSizes || (!isLarge && !keepsHeader))
+        if (m_rules.isStrict || !m_ports.batchAxes.empty() || opensSizes() || (!isLarge && !keepsHeader))
             return std::nullopt;
         ChangedRegion region;
         if (!failureOf([&] { region = changedRegion(m_old, m_new); }).empty())

@@ -80,7 +80,7 @@ void PortChanges::findBatch(const std::vector<Resized>& resized, bool setsBatch)
         } else if (each.name.empty()) {
             inputsFit = false;
         } else {
-            opensSizes = true;
+            opened[each.name] = each.from;
         }
     }
 }

@@ -16,8 +16,8 @@ struct PortChanges {
     std::vector<ValueId> wanted;
     /// Whether the later model can be given what the earlier was given or has computed, but for the batch.
     bool inputsFit = true;
-    /// A size other than the batch was a number and is a name, so the model must also run at sizes that it never had.
-    bool opensSizes = false;
+    /// Sizes other than the batch that were these numbers and are names. The model must also run at others.
+    DimValues opened;
     /// Names of the earlier model that are numbers in the later.
     DimValues pinned;
     /// Inputs of the earlier model that have become constants.

@@ -6,7 +6,7 @@ from support import ROOT
 
 # Each folder may include those before it.
 LAYERS = [
-    *(f"core/{name}" for name in "model formula tensor layout io ops groups infer judge run plugins rewrite debug trial precision edit check verify compare profile document".split()),
+    *(f"core/{name}" for name in "model formula tensor layout io ops groups infer judge run plugins rewrite debug trial precision edit check verify compare profile jobs document".split()),
     *(f"ui/{name}" for name in "look scene workspace canvas commands panels debug tensor inspector compare profile window".split()),
     "app",
 ]

@@ -40,6 +40,24 @@ Formula sizeCroppedTo(const SizeTrace& trace, const Formula& size, std::int64_t 
     return end;
 }
 
+/// What was pooled is spread over a map again. This is the size of that map, or unknown if the axis stays as it is.
+Formula sizeSpreadTo(SizeTrace& trace, NodeId id, std::size_t axis, std::int64_t old) {
+    Formula size = sizeBeforePooling(trace, trace.model().node(id).input(0), axis, old);
+    std::string doubt;
+    for (const Sighting& seen : trace.sightings()) {
+        if (size.isKnown() || !trace.isOfProbes(seen.size) || trace.oldSize(seen.size) != old ||
+            !trace.changes(seen.size))
+            continue;
+        size = seen.size;
+        doubt = formatted("It repeats its input {} times, and the model does not tell whether that is the size which "
+                          "changes. \"set-const {} 1 …\" and --force set it.",
+                          old, nodeReference(trace.model(), id));
+    }
+    if (!trace.hasProbe(size) || trace.hasBatch(size))
+        return {};
+    return trace.choose({"spread to " + size.text(), id, 2, doubt}) == 0 ? size : Formula();
+}
+
 /// An input size from 16 up that the number was, or was the inverse of. Unknown if there is none.
 Formula inputSizeLike(const SizeTrace& trace, double number) {
     constexpr std::int64_t leastTelling = 16;
@@ -202,7 +220,7 @@ void followExpand(SizeTrace& trace, NodeId id, const Node& node) {
     const Formulas from = trace.dimsOf(node.input(0));
     const Formulas given = trace.elementsIn(node.input(1));
     // It changed nothing, and now finds the batch on another axis than its target has it.
-    if (trace.hasFreeBatch(productOf(from)) && productOf(from).is(productOf(given)) &&
+    if (node.is("Expand") && trace.hasFreeBatch(productOf(from)) && productOf(from).is(productOf(given)) &&
         trace.oldSizes(from) == trace.oldSizes(given) && !std::ranges::equal(from, given, &Formula::is)) {
         trace.mend(id, [](SizeWriter& writer) { writer.becomes("Reshape", writer.node().inputs); });
         return;
@@ -210,17 +228,11 @@ void followExpand(SizeTrace& trace, NodeId id, const Node& node) {
     Formulas sizes(given.size());
     for (auto&& [own, asked, size] :
          std::views::zip(from | std::views::reverse, given | std::views::reverse, sizes | std::views::reverse))
-        if (trace.hasProbe(own) && asked.is(trace.oldSize(own)) && !asked.is(1))
+        if (node.is("Expand") && trace.hasProbe(own) && asked.is(trace.oldSize(own)) && !asked.is(1))
             size = 1;
-    // What was pooled is spread over a map again.
-    for (std::size_t axis = 1; axis < from.size() && from.size() == given.size(); ++axis) {
-        const std::int64_t asked = given[axis].number().value_or(0);
-        if (!from[axis].is(1) || asked <= 1 || !trace.dependsOnData(node.input(0)))
-            continue;
-        const Formula seen = sizeSeenAs(trace, asked, 1, static_cast<std::int64_t>(axis));
-        if (seen.isKnown() && !trace.hasBatch(seen) && trace.choose({"Expand to " + seen.text(), id, 2}) == 0)
-            sizes[axis] = seen;
-    }
+    for (std::size_t axis = 1; axis < from.size() && from.size() == given.size(); ++axis)
+        if (from[axis].is(1) && given[axis].number() > 1 && trace.dependsOnData(node.input(0)))
+            sizes[axis] = sizeSpreadTo(trace, id, axis, trace.oldSize(given[axis]));
     if (std::ranges::any_of(sizes, &Formula::isKnown))
         trace.mend(id, [sizes](SizeWriter& writer) { writer.setList("shape", 1, sizes); });
 }

@@ -24,6 +24,8 @@ Formulas factorsOf(const SizeTrace& trace, const Formula& size, const Merges& me
 /// A size that has been seen, that was `old`, and that comes from the same input sizes as `source` or, if that is
 /// fixed, lies on the same axis. Unknown if there is none.
 Formula sizeSeenAs(const SizeTrace& trace, std::int64_t old, const Formula& source, std::int64_t axis);
+/// The size that an axis of 1 had before it was pooled or reduced, if that was `old`. Unknown otherwise.
+Formula sizeBeforePooling(const SizeTrace& trace, ValueId id, std::size_t axis, std::int64_t old);
 void followPool(SizeTrace& trace, NodeId id, const Node& node);
 void followPadding(SizeTrace& trace, NodeId id, const Node& node);
 void followResize(SizeTrace& trace, NodeId id, const Node& node);
@@ -32,6 +34,7 @@ void followResize(SizeTrace& trace, NodeId id, const Node& node);
 void followSlice(SizeTrace& trace, NodeId id, const Node& node);
 void followSplit(SizeTrace& trace, NodeId id, const Node& node);
 void followGather(SizeTrace& trace, NodeId id, const Node& node);
+/// Expand and Tile.
 void followExpand(SizeTrace& trace, NodeId id, const Node& node);
 void followScalar(SizeTrace& trace, NodeId id, const Node& node);
 /// What an opset has as an attribute or as a constant input. None if it is computed, and `otherwise` if it is left out.

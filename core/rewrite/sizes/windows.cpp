@@ -109,6 +109,23 @@ Formula sizeSeenAs(const SizeTrace& trace, std::int64_t old, const Formula& sour
     return {};
 }
 
+Formula sizeBeforePooling(const SizeTrace& trace, ValueId id, std::size_t axis, std::int64_t old) {
+    constexpr int farthest = 12;
+    const std::size_t rank = trace.dimsOf(id).size();
+    for (int step = 0; step < farthest && trace.model().producer(id); ++step) {
+        const std::vector<ValueId>& inputs = trace.model().node(trace.model().producer(id)).inputs;
+        const auto data =
+            std::ranges::find_if(inputs, [&trace](ValueId input) { return input && trace.dependsOnData(input); });
+        if (data == inputs.end())
+            break;
+        id = *data;
+        const Formulas dims = trace.dimsOf(id);
+        if (dims.size() == rank && !dims[axis].is(1))
+            return trace.oldSize(dims[axis]) == old ? dims[axis] : Formula();
+    }
+    return {};
+}
+
 void followPadding(SizeTrace& trace, NodeId id, const Node& node) {
     const Formulas dims = trace.dimsOf(node.input(0));
     const Formulas weight = trace.dimsOf(node.input(1));
@@ -215,7 +232,10 @@ void followResize(SizeTrace& trace, NodeId id, const Node& node) {
             fixed[k] = *axis == 0 ? source : Formula();
         } else if (trace.hasProbe(source) || (old < size && source.number())) {
             // It goes to the size of a map that came before, or by a whole factor. Any other size is meant as it is.
-            followed[k] = sizeSeenAs(trace, size, source, static_cast<std::int64_t>(*axis));
+            if (source.is(1))
+                followed[k] = sizeBeforePooling(trace, node.input(0), *axis, size);
+            if (!followed[k].isKnown())
+                followed[k] = sizeSeenAs(trace, size, source, static_cast<std::int64_t>(*axis));
             if (followed[k].isKnown() || !trace.hasProbe(source) || old <= 0)
                 continue;
             if (size % old == 0)
@@ -225,7 +245,7 @@ void followResize(SizeTrace& trace, NodeId id, const Node& node) {
             isDoubtful = isDoubtful || old % size == 0;
         }
     }
-    const auto changesMap = [&trace](const Formula& size) { return size.isKnown() && !trace.hasBatch(size); };
+    const auto changesMap = [&trace](const Formula& size) { return trace.hasProbe(size) && !trace.hasBatch(size); };
     const bool isOnInput = !trace.model().producer(node.input(0));
     std::size_t option = 0;
     if (std::ranges::any_of(followed, changesMap)) {

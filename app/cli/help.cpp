@@ -1,0 +1,84 @@
+#include "app/cli/options.h"
+#include "app/cli/reports.h"
+#include "app/cli/subcommand.h"
+#include "core/edit/command.h"
+#include "core/model/text.h"
+
+namespace graft::cli {
+namespace {
+
+std::string_view promiseText(Outputs outputs) {
+    switch (outputs) {
+    case Outputs::Kept:
+        return "It keeps the outputs, and that is verified.";
+    case Outputs::KeptRounded:
+        return "It keeps the outputs but for rounding, and that is verified.";
+    case Outputs::KeptForEachSample:
+        return "Each sample gets what it got, and that is verified.";
+    case Outputs::KeptWhereInputsFit:
+        return "The outputs are verified at the sizes that the model took before, and it is run at the new ones.";
+    case Outputs::MayChange:
+    case Outputs::New:
+        break;
+    }
+    return {};
+}
+
+void explain(const Command& command) {
+    printLine("Usage: " + command.usage());
+    printLine("");
+    printLine(std::string(command.summary));
+    if (const std::string_view promise = promiseText(command.outputs); !promise.empty())
+        printLine(std::string(promise));
+    Rows options;
+    for (const CommandOption& option : command.options)
+        options.emplace_back(formatted("{} {}", option.name, option.value), option.help);
+    options.emplace_back("--in GRAPH", "the body or function to work in");
+    printSection("Options", options);
+    printLine("");
+    printLine("Example");
+    printLine("  " + joinWords({"graft", "edit", "in.onnx", "-o", "out.onnx", "-e", std::string(command.example)}));
+}
+
+class HelpSubcommand final : public Subcommand {
+public:
+    CLI::App& addTo(CLI::App& program) override {
+        m_program = &program;
+        CLI::App& command =
+            addSubcommand(program, "help", "Explain an edit command or a subcommand, or list the edit commands",
+                          "  graft help set-batch\n  graft help");
+        command.add_option("COMMAND", m_name, "Its name");
+        return command;
+    }
+
+    ExitCode run(Terminal& /*terminal*/) override {
+        if (m_name.empty())
+            listCommands();
+        else if (const CLI::App* subcommand = m_program->get_subcommand_no_throw(m_name))
+            printLines(subcommand->help("graft"));
+        else
+            explain(requireCommand(m_name));
+        return Fine;
+    }
+
+private:
+    static void listCommands() {
+        printLine("\"graft --help\" lists the subcommands. These are the commands of \"graft edit\", of recipes and of "
+                  "the console:");
+        Rows rows;
+        for (const Command& command : commandTable())
+            rows.emplace_back(command.name, command.summary);
+        printTable(rows, "  ");
+    }
+
+    const CLI::App* m_program = nullptr;
+    std::string m_name;
+};
+
+} // namespace
+
+std::unique_ptr<Subcommand> helpSubcommand() {
+    return std::make_unique<HelpSubcommand>();
+}
+
+} // namespace graft::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "app/cli/terminal.h"
+
+#include <CLI/CLI.hpp>
+
+#include <memory>
+
+namespace graft::cli {
+
+enum ExitCode : std::uint8_t { Fine = 0, Found = 1, Failed = 2 };
+
+/// One word after "graft". It holds its own options, makes a request of them, and prints the result.
+class Subcommand {
+public:
+    Subcommand() = default;
+    Subcommand(const Subcommand&) = delete;
+    Subcommand& operator=(const Subcommand&) = delete;
+    virtual ~Subcommand() = default;
+
+    /// Adds itself to the parser, with its options bound to its members.
+    virtual CLI::App& addTo(CLI::App& program) = 0;
+    /// Throws Error if it cannot do its job.
+    virtual ExitCode run(Terminal& terminal) = 0;
+
+    /// Whether it paints, and so needs Qt's fonts.
+    virtual bool paints() const { return false; }
+    /// Set if the options ask for the window in place of run(): the model to open, and the one to show it against.
+    virtual std::optional<std::pair<std::string, std::string>> diffInWindow() const { return std::nullopt; }
+};
+
+std::unique_ptr<Subcommand> infoSubcommand();
+std::unique_ptr<Subcommand> checkSubcommand();
+std::unique_ptr<Subcommand> shapesSubcommand();
+std::unique_ptr<Subcommand> editSubcommand();
+std::unique_ptr<Subcommand> newSubcommand();
+std::unique_ptr<Subcommand> sampleSubcommand();
+std::unique_ptr<Subcommand> findSubcommand();
+std::unique_ptr<Subcommand> weightSubcommand();
+std::unique_ptr<Subcommand> runSubcommand();
+std::unique_ptr<Subcommand> compareSubcommand();
+std::unique_ptr<Subcommand> diffSubcommand();
+std::unique_ptr<Subcommand> profileSubcommand();
+std::unique_ptr<Subcommand> pluginsSubcommand();
+std::unique_ptr<Subcommand> renderSubcommand();
+std::unique_ptr<Subcommand> helpSubcommand();
+std::unique_ptr<Subcommand> completionSubcommand();
+
+} // namespace graft::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/model/progress.h"
+
+#include <stop_token>
+#include <string>
+#include <thread>
+
+class QJsonObject;
+
+namespace graft::cli {
+
+/// One line to standard output. Control characters in it, which may come from a model, are escaped.
+void printLine(const std::string& line);
+/// For Graft's own text of several lines.
+void printLines(const std::string& text);
+void printJson(const QJsonObject& object);
+/// To standard error, after "graft: ".
+void printMessage(const std::string& message);
+
+/// Shows how far long work is, if standard error is a terminal. The line goes before anything else is printed.
+class Terminal {
+public:
+    Terminal(std::stop_token stop, bool isQuiet);
+
+    /// For the next piece of work, which is shown under that label until a result is printed.
+    Progress start(const std::string& label) const;
+    /// A message that nobody needs who asked for quiet.
+    void tell(const std::string& message) const;
+
+private:
+    std::stop_token m_stop;
+    bool m_isQuiet;
+    std::jthread m_painter;
+};
+
+} // namespace graft::cli

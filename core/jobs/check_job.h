@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/check/problems.h"
+#include "core/check/target.h"
+#include "core/check/verdicts.h"
+#include "core/infer/symbols.h"
+#include "core/jobs/json.h"
+
+namespace graft {
+
+struct CheckRequest {
+    Model model;
+    /// Sizes to try in place of names.
+    DimValues dims;
+    std::optional<Target> target;
+    /// Whether to ask ONNX's checker and the runtime. None asks them unless the model is large.
+    std::optional<bool> asksVerdicts;
+};
+
+struct CheckResult {
+    Problems problems;
+    Verdicts verdicts;
+
+    std::size_t errorCount() const;
+    QJsonObject toJson(const Model& model) const;
+};
+
+CheckResult runJob(const CheckRequest& request, const Progress& progress);
+
+} // namespace graft

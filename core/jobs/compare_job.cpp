@@ -1,0 +1,89 @@
+#include "core/jobs/compare_job.h"
+
+#include "core/model/naming.h"
+
+namespace graft {
+namespace {
+
+/// JSON has no infinity.
+QJsonValue finite(double number) {
+    return std::isfinite(number) ? QJsonValue(number) : QJsonValue();
+}
+
+QJsonObject figuresJson(const Discrepancy& found) {
+    return {{"max_error", finite(found.error)}, {"cosine", finite(found.cosine)}, {"sqnr_db", finite(found.sqnr)}};
+}
+
+QJsonValue agreementJson(const Agreement& agreement) {
+    return finite(static_cast<double>(agreement.agreeing) / static_cast<double>(agreement.rows));
+}
+
+QJsonObject placeJson(const Model& model, const ComparedValue& each) {
+    QJsonObject object{{"node", json(nodeReference(model, each.node))}, {"value", json(model.value(each.value).name)}};
+    if (const GraphId graph = model.node(each.node).graph; graph != model.main())
+        object["graph"] = json(graphPath(model, graph));
+    return object;
+}
+
+} // namespace
+
+Comparison runJob(const CompareRequest& request, const Progress& progress) {
+    switch (request.rival) {
+    case CompareRequest::Rival::Optimised:
+        return compareWithOptimised(request.model, request.options, progress);
+    case CompareRequest::Rival::Unquantised:
+        return compareWithUnquantised(request.model, request.options, progress);
+    case CompareRequest::Rival::Engine:
+        return compareWithEngine(request.model, request.options, progress);
+    case CompareRequest::Rival::OtherModel:
+        break;
+    }
+    return compareModels(request.model, request.other, request.options, progress, request.otherIsReference);
+}
+
+QJsonObject comparisonJson(const Model& model, const Comparison& comparison) {
+    QJsonArray values;
+    for (const ComparedValue& each : comparison.values) {
+        QJsonObject object = placeJson(model, each);
+        for (const auto& [key, figure] : figuresJson(each.worst).asKeyValueRange())
+            object[key.toString()] = figure;
+        object["counterpart"] = json(each.counterpart);
+        object["is_output"] = each.isOutput;
+        object["diverges"] = each.worst.isBeyondTolerance;
+        object["mean"] = figuresJson(each.mean());
+        const auto& own = each.own;
+        object["own"] = own ? QJsonValue(figuresJson(*own)) : QJsonValue();
+        if (!each.worst.mismatch.empty())
+            object["mismatch"] = json(each.worst.mismatch);
+        if (each.topOne.rows > 0)
+            object["top1_agreement"] = agreementJson(each.topOne);
+        values.append(object);
+    }
+    QJsonArray pairs;
+    for (const PairEffect& effect : comparison.pairs) {
+        QJsonObject object = figuresJson(effect.onOutputs);
+        object["node"] = json(nodeReference(model, effect.quantise));
+        object["value"] = json(model.value(model.node(effect.quantise).input(0)).name);
+        object["top1_agreement"] = agreementJson(effect.topOne);
+        pairs.append(object);
+    }
+    QJsonArray warnings;
+    for (const std::string& warning : comparison.warnings)
+        warnings.append(json(warning));
+    QJsonObject first =
+        comparison.firstDivergence ? placeJson(model, comparison.values[*comparison.firstDivergence]) : QJsonObject();
+    if (comparison.iteration)
+        first["iteration"] = static_cast<qint64>(*comparison.iteration);
+    if (comparison.insideCall)
+        first["inside"] = placeJson(model, comparison.values[*comparison.insideCall]);
+    return {{"first_divergence", first.isEmpty() ? QJsonValue() : first},
+            {"values", values},
+            {"pairs", pairs},
+            {"input_sets", static_cast<qint64>(comparison.sets)},
+            {"unmatched", static_cast<qint64>(comparison.unmatched)},
+            {"atol", comparison.tolerance.absolute},
+            {"rtol", comparison.tolerance.relative},
+            {"warnings", warnings}};
+}
+
+} // namespace graft
