@@ -26,6 +26,8 @@ enum class Need : std::uint8_t {
     Tiny,
     /// It is or may be too large.
     Large,
+    /// It is a sum over an axis with no fixed size, or follows from one, so no measurement bounds it.
+    Unbounded,
     /// It holds what a mask writes, and so does what it is added to.
     Masked,
     /// It is a size, a position, an index or a running sum, or is worked out from those. Float16 counts no further than
@@ -137,10 +139,24 @@ private:
             (isAnyOf(node, movingOps) ||
              (isArithmetic && std::ranges::all_of(node.inputs, isNoData) && !readsWeight(node))))
             return Need::Counted;
+        const bool bounds =
+            isAnyOf(node, "Div Log Sqrt Softmax Sigmoid Tanh Erf Sin Cos") || node.opType().contains("Norm");
+        if (sumsOverNamedAxis(node) || (anyInputHas(node, Need::Unbounded) && !bounds))
+            return Need::Unbounded;
         // These grow with the size of their input, or without bound.
         if (isAnyOf(node, "ReduceSum ReduceL1 ReduceSumSquare ReduceProd Exp Reciprocal") || exponentOf(node) < 0)
             return Need::Large;
         return Need::None;
+    }
+
+    bool sumsOverNamedAxis(const Node& node) const {
+        const auto namedAxes = [this](ValueId id) {
+            const onnx::TensorShapeProto* shape = shapeOf(m_shapes.type(id));
+            return shape ? std::ranges::count_if(shape->dim(), [](const auto& dim) { return !dim.has_dim_value(); })
+                         : 0;
+        };
+        return isAnyOf(node, "ReduceSum ReduceL1 ReduceSumSquare") && !node.outputs.empty() &&
+               namedAxes(node.outputs.front()) < namedAxes(node.input(0));
     }
 
     bool readsWeight(const Node& node) const {

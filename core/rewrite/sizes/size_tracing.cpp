@@ -62,7 +62,7 @@ private:
                                                        {"ScatterND", followScatter}});
         // These may meet an old size after the probes have been pooled away.
         static const auto rulesWithNoProbe = rulesByOp<SizeRule>(
-            {{"Resize", followResize}, {"Expand Tile", followExpand}, {"Mul Div Clip Min Max", followScalar}});
+            {{"Resize Upsample", followResize}, {"Expand Tile", followExpand}, {"Mul Div Clip Min Max", followScalar}});
         if (const auto rule = rulesWithNoProbe.find(node.opType()); rule != rulesWithNoProbe.end())
             rule->second(m_trace, id, node);
         if (!hasProbe)

@@ -188,6 +188,14 @@ void SizeWriter::becomesTranspose(ValueId input, const Dims& order) {
     changeNode([&order](onnx::NodeProto& proto) { putAttribute(proto, onnx::MakeAttribute("perm", order)); });
 }
 
+void SizeWriter::giveShapeInCopy(const Formulas& sizes) {
+    if (m_newSize)
+        return;
+    // The output must still depend on the data.
+    const ValueId element = ops::ReduceMax(m_graph).data(node().input(0)).keepdims(0).build();
+    becomes("Expand", {element, list(sizes)});
+}
+
 void SizeWriter::setList(const std::string& attribute, std::size_t slot, const Formulas& sizes) {
     const Model& model = m_transaction.model();
     const Shared<OpDef> op = findOp(model, node());

@@ -40,7 +40,6 @@ public:
     /// As it is now.
     const Node& node() const { return m_transaction.model().node(m_node); }
     GraphWriter& graph() { return m_graph; }
-    bool isInCopy() const { return !m_newSize; }
     std::optional<std::int64_t> number(const Formula& size) const;
 
     /// A vector of int64. An unknown size is taken from the same place of `old`.
@@ -54,6 +53,9 @@ public:
     /// Makes it a node of another op, with no attributes and these inputs.
     void becomes(const std::string& opType, std::vector<ValueId> inputs);
     void becomesTranspose(ValueId input, const Dims& order);
+    /// In the probed copy, which is never run, makes the node one whose output has that shape. The model stays as it
+    /// is.
+    void giveShapeInCopy(const Formulas& sizes);
     /// Sets what older opsets have as an attribute and newer ones as an input.
     void setList(const std::string& attribute, std::size_t slot, const Formulas& sizes);
 

@@ -79,10 +79,34 @@ void keepOutputSize(SizeTrace& trace, NodeId id, const Formulas& map, const Dims
     for (std::size_t axis = 0; axis < map.size() && pooled.size() == map.size() + firstSpatialAxis; ++axis)
         pooled[axis + firstSpatialAxis] = trace.oldSize(map[axis]) / kernel[axis];
     // In the probed copy the map has a name for its size, and only this makes the output fixed there too.
-    trace.mend(id, [pooled](SizeWriter& writer) {
-        if (writer.isInCopy())
-            writer.becomes("Expand", {writer.graph().scalar(dtype::float32, 0), writer.list(pooled)});
-    });
+    trace.mend(id, [pooled](SizeWriter& writer) { writer.giveShapeInCopy(pooled); });
+}
+
+/// Inference has no formula for a size that is scaled in float32, and would lose its probe. This gives the probed copy
+/// one that is true of the old size and of the new.
+void keepProbesThroughScales(SizeTrace& trace, NodeId id, const Node& node) {
+    const Formulas from = trace.dimsOf(node.input(0));
+    Formulas sizes = trace.dimsOf(node.outputs.front());
+    const std::optional<Tensor> scales = smallConstant(trace.model(), node.input(node.inputs.size() == 2 ? 1 : 2));
+    if (!scales || scales->count() != from.size() || sizes.size() != from.size())
+        return;
+    bool losesProbe = false;
+    for (std::size_t axis = 0; axis < from.size(); ++axis) {
+        if (!trace.hasProbe(from[axis]) || trace.hasProbe(sizes[axis]))
+            continue;
+        constexpr std::int64_t denominator = 3000;
+        const auto scale = static_cast<float>(scales->numberAt(axis));
+        sizes[axis] = floorDiv(from[axis] * std::llround(static_cast<double>(scale) * denominator), denominator);
+        const auto holdsAt = [scale](std::optional<std::int64_t> size, std::optional<std::int64_t> scaled) {
+            return !size || scaled == static_cast<std::int64_t>(static_cast<float>(*size) * scale);
+        };
+        if (!holdsAt(trace.oldSize(from[axis]), trace.oldSize(sizes[axis])) ||
+            !holdsAt(trace.newSize(from[axis]).number(), trace.newSize(sizes[axis]).number()))
+            trace.block({id, "Its scale rounds the size in a way that cannot be followed."});
+        losesProbe = true;
+    }
+    if (losesProbe)
+        trace.mend(id, [sizes](SizeWriter& writer) { writer.giveShapeInCopy(sizes); });
 }
 
 /// The padding before and after an axis that keeps its size but for the stride, with the odd element at the end.
@@ -213,6 +237,8 @@ void followResize(SizeTrace& trace, NodeId id, const Node& node) {
     const Formulas from = trace.dimsOf(node.input(0));
     const Formulas given = trace.elementsIn(node.input(3));
     const Dims axes = intsOf(node, "axes", {std::from_range, std::views::iota(std::int64_t{0}, std::ssize(from))});
+    if (!node.input(3))
+        keepProbesThroughScales(trace, id, node);
     if (given.size() != axes.size() || !trace.dependsOnData(node.input(0)))
         return;
     Formulas followed(given.size());
