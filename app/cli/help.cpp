@@ -10,6 +10,7 @@ namespace {
 std::string_view promiseText(Outputs outputs) {
     switch (outputs) {
     case Outputs::Kept:
+    case Outputs::KeptByClaim:
         return "It keeps the outputs, and that is verified.";
     case Outputs::KeptRounded:
         return "It keeps the outputs but for rounding, and that is verified.";

@@ -90,6 +90,8 @@ enum class Outputs : std::uint8_t {
     MayChange,
     /// Those that remain stay the same.
     Kept,
+    /// The user says that they stay the same, so large inputs are tried too, which reach bounds that others do not.
+    KeptByClaim,
     /// They stay the same but for the rounding of a narrower type.
     KeptRounded,
     /// Each sample of a batch gets what it got.

@@ -372,7 +372,7 @@ std::vector<Command> patternCommands() {
           all},
          replace,
          "Nodes/Replace by structure",
-         Outputs::Kept,
+         Outputs::KeptByClaim,
          true},
         {"make-function",
          {"NAME", "NODE..."},

@@ -155,8 +155,30 @@ private:
             return shape ? std::ranges::count_if(shape->dim(), [](const auto& dim) { return !dim.has_dim_value(); })
                          : 0;
         };
-        return isAnyOf(node, "ReduceSum ReduceL1 ReduceSumSquare") && !node.outputs.empty() &&
-               namedAxes(node.outputs.front()) < namedAxes(node.input(0));
+        if (isAnyOf(node, "ReduceSum ReduceL1 ReduceSumSquare"))
+            return !node.outputs.empty() && namedAxes(node.outputs.front()) < namedAxes(node.input(0));
+        if (!isAnyOf(node, "MatMul Einsum") || node.outputs.empty() || holdsWeightsOfMean(node.input(0)) ||
+            holdsWeightsOfMean(node.input(1)))
+            return false;
+        if (node.is("Einsum"))
+            return namedAxes(node.outputs.front()) < namedAxes(node.input(0));
+        const onnx::TensorShapeProto* shape = shapeOf(m_shapes.type(node.input(0)));
+        return shape && shape->dim_size() > 0 && !shape->dim().rbegin()->has_dim_value();
+    }
+
+    /// As the probabilities of attention and the ones of an alignment do, whose products grow with no size.
+    bool holdsWeightsOfMean(ValueId id) const {
+        constexpr int farthest = 6;
+        for (int step = 0; step < farthest && id && m_model.producer(id); ++step) {
+            const Node& node = m_model.node(m_model.producer(id));
+            if (node.is("Softmax") ||
+                (node.is("Cast") && elementTypeOf(m_shapes.type(node.input(0))) == dtype::boolean))
+                return true;
+            if (!isAnyOf(node, movingOps) && !node.is("Dropout"))
+                return false;
+            id = node.input(node.is("Where") ? 2 : 0);
+        }
+        return false;
     }
 
     bool readsWeight(const Node& node) const {

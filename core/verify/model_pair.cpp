@@ -61,6 +61,9 @@ public:
         if (!cause.empty())
             return {Result::Untested, "The model did not run before the edit. " + cause};
 
+        if (m_rules.triesLargeInputs && !m_rules.tolerance.absolute)
+            if (std::optional<TrialCase> large = withLargeInputs(m_before, m_ports, cases.back()))
+                cases.push_back(std::move(*large));
         // All runs of one session come together, so that it is loaded once.
         for (const bool optimise : {false, true})
             for (const TrialCase& trial : cases)

@@ -12,6 +12,7 @@ struct PairRules {
     bool compares = true;
     /// The user has said that the sizes which changed are the batch.
     bool setsBatch = false;
+    bool triesLargeInputs = false;
     /// The whole model is run, however little has changed.
     bool isStrict = false;
     ChosenTolerance tolerance;

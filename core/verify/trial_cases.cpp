@@ -3,6 +3,7 @@
 #include "core/model/text.h"
 #include "core/model/type_text.h"
 #include "core/run/generated_inputs.h"
+#include "core/tensor/statistics.h"
 #include "core/tensor/tensor_math.h"
 #include "core/verify/batch_samples.h"
 
@@ -65,6 +66,32 @@ TrialCase batchCase(TrialRunner& before, const PortChanges& ports, const ValueDa
 }
 
 } // namespace
+
+std::optional<TrialCase> withLargeInputs(TrialRunner& before, const PortChanges& ports, const TrialCase& usual) {
+    constexpr double factor = 30;
+    ValueData inputs;
+    bool hasFloats = false;
+    for (const ValueId id : requiredInputs(before.model())) {
+        Tensor& tensor = (inputs[id] = usual.before.front().at(id)).tensor;
+        if (tensor.type != dtype::float32 || ports.frozen.contains(id) ||
+            lowerCase(before.model().value(id).name).contains("mask"))
+            continue;
+        std::size_t clamped = 0;
+        tensor = scaleTensor(tensor, factor, clamped);
+        hasFloats = true;
+    }
+    if (!hasFloats || usual.batch > 0)
+        return std::nullopt;
+    try {
+        const ValueData values = before.run(std::move(inputs), ports.wanted);
+        const auto overflows = [](const Datum& value) { return statisticsOf(value).nans > 0; };
+        if (std::ranges::any_of(values | std::views::values, overflows))
+            return std::nullopt;
+        return TrialCase{.before = {values}, .inputs = values};
+    } catch (const RunError&) {
+        return std::nullopt;
+    }
+}
 
 std::vector<TrialCase> makeTrialCases(TrialRunner& before, const TrialRunner& after, const PortChanges& ports,
                                       TrialInputs inputs) {

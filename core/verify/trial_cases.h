@@ -20,4 +20,8 @@ struct TrialCase {
 std::vector<TrialCase> makeTrialCases(TrialRunner& before, const TrialRunner& after, const PortChanges& ports,
                                       TrialInputs inputs);
 
+/// The case again with its float32 inputs thirty times as large. None if it has none, or the earlier model fails on
+/// them.
+std::optional<TrialCase> withLargeInputs(TrialRunner& before, const PortChanges& ports, const TrialCase& usual);
+
 } // namespace graft

@@ -72,17 +72,18 @@ private:
     /// Such a step is held to something else than its neighbours are.
     bool standsAlone(std::size_t step) const {
         const Outputs outputs = m_steps[step].outputs;
-        return (outputs != Outputs::Kept && outputs != Outputs::MayChange) ||
+        return (outputs != Outputs::Kept && outputs != Outputs::KeptByClaim && outputs != Outputs::MayChange) ||
                changesInputs(m_models[step], m_models[step + 1]);
     }
 
     Verification verifyRun(std::size_t from, std::size_t to) {
         const auto steps = std::span(m_steps).subspan(from, to - from);
-        const PairRules rules{.compares = !std::ranges::contains(steps, Outputs::New, &Editor::Step::outputs),
-                              .setsBatch =
-                                  std::ranges::contains(steps, Outputs::KeptForEachSample, &Editor::Step::outputs),
-                              .isStrict = m_options.isStrict,
-                              .tolerance = m_options.tolerance};
+        const PairRules rules{
+            .compares = !std::ranges::contains(steps, Outputs::New, &Editor::Step::outputs),
+            .setsBatch = std::ranges::contains(steps, Outputs::KeptForEachSample, &Editor::Step::outputs),
+            .triesLargeInputs = std::ranges::contains(steps, Outputs::KeptByClaim, &Editor::Step::outputs),
+            .isStrict = m_options.isStrict,
+            .tolerance = m_options.tolerance};
         return verifyPair(std::span(m_models).subspan(from, to - from + 1), rules, m_inputs, m_worker, m_progress);
     }
 

@@ -96,3 +96,9 @@ def test_replace_keeps_the_epsilon_and_shows_its_wiring(graft, tmp_path):
     edited = graft.edit(source, command)
     assert [node.op_type for node in onnx.load(edited).graph.node] == ["LayerNormalization"]
     assert_same_outputs(edited, source, x=floats(2, 16) * 1e-3)
+
+
+def test_a_bound_that_only_large_inputs_reach_is_not_lost(graft, tmp_path):
+    text = "g (float[16] x) => (float[16] y) { [act] y = Clip (x, low, high) }"
+    source = write_model(tmp_path, text, low=np.float32(0), high=np.float32(6))
+    edit(graft, source, "replace act --with Relu --input x", code=1)

@@ -107,3 +107,11 @@ def test_a_recurrent_model_in_float16_survives_the_optimiser(graft, shared):
     feeds = reference_inputs("lstm-bidirectional")
     optimised = onnxruntime.InferenceSession(edited).run(None, feeds)
     assert_close(dict(zip(names, optimised)), run_reference(source, **feeds), 2e-2)
+
+
+def test_a_product_over_a_dynamic_axis_holds_at_any_length(graft, tmp_path):
+    text = """g (float[T, 4] x) => (float[4, 4] y) {
+        t = Transpose (x) p = MatMul (t, x) m = ReduceMax (p) y = Div (p, m) }"""
+    source = write_model(tmp_path, text)
+    x = floats(100_000, 4)
+    assert_close(run_rounded(graft.edit(source, "to-fp16"), x=x), run_reference(source, x=x), 1e-2)

@@ -27,7 +27,7 @@ def proto(tmp_path):
 def test_a_model_opens_and_is_saved_back_in_its_form(graft, proto, tmp_path, extension):
     path = tmp_path / f"text{extension}"
     onnx.save(proto, path)
-    assert graft("edit", path, "-e", "rename x image", "-o", path).stderr == ""
+    assert graft("edit", path, "-e", "rename x image", "-o", path).stderr.startswith("graft: Saved")
     proto.graph.input[0].name = proto.graph.node[0].input[0] = "image"
     assert onnx.load(path).SerializeToString() == proto.SerializeToString()
 

@@ -57,7 +57,7 @@ def test_saves_at_once_into_one_folder_each_have_their_own_weights(graft, tmp_pa
 
 def test_a_copy_keeps_its_weights_and_an_unused_data_file_is_named(graft, tmp_path):
     source, model = write_adder(tmp_path / "source"), tmp_path / "m.onnx"
-    assert graft("edit", source, "-o", model, "-e", "fill-weight w 2").stderr == ""
+    assert graft("edit", source, "-o", model, "-e", "fill-weight w 2").stderr.startswith("graft: Saved")
     shutil.copy(model, tmp_path / "backup.onnx")
     said = graft("edit", source, "-o", model, "-e", "fill-weight w 3").stderr
     assert "m.onnx.data (8.2 kB) is no longer used by m.onnx. backup.onnx still needs m.onnx.data." in said

@@ -18,7 +18,12 @@ KINDS = [
 ]
 NETS = {name: (build, *rest) for nets, *rest in KINDS for name, build in nets.items()}
 # Nothing in these tells what the constant would be at another size.
-CONSTANTS_TO_CHANGE = {"learned_positions": "k", "scaled_flow": "sides", "scaled_priors": "priors"}
+CONSTANTS_TO_CHANGE = {
+    "learned_positions": "k",
+    "scaled_flow": "sides",
+    "scaled_priors": "priors",
+    "covariance": "count",
+}
 
 
 def traced(folder, name, sizes):
@@ -91,3 +96,17 @@ def test_features_that_came_as_vectors_get_a_row_for_each_sample(graft, shared, 
     edited = tmp_path / "out.onnx"
     graft("edit", source, "-o", edited, "-e", "set-batch n")
     assert_takes_batches(source, edited, dict.fromkeys(inputs_of(source), 0), lambda dims, seed: np.full(dims, seed))
+
+
+@pytest.mark.parametrize(
+    "text, constants",
+    [
+        ("y = Slice (x, a, b, c)", dict(a=ints(6), b=ints(99), c=ints(1))),
+        ("y = GatherND (x, a)", dict(a=np.array([[0, 0], [0, 5], [0, 11]]))),
+        ("f = ArgMax <axis = 1> (x) y = Mod (f, a)", dict(a=ints(12))),
+    ],
+)
+def test_a_place_that_may_have_come_from_the_old_size_is_refused(graft, tmp_path, text, constants):
+    kind = "int64" if "Mod" in text else "float"
+    source = write_model(tmp_path, f"g (float[1, 12, 8] x) => ({kind}[] y) {{ {text} }}", **constants)
+    assert "set-const @y" in graft.refuses("edit", source, "-o", source, "-e", "set-shape x 1,20,8")

@@ -290,6 +290,21 @@ def time_first_by_reshape(n):
 
 
 @among(SEQUENCES)
+def sorted_steps(n):
+    return "y, order = TopK <axis = 1> (x, k)", dict(k=ints(n))
+
+
+@among(SEQUENCES)
+def last_three(n):
+    return "y = Slice (x, start, end, axes)", dict(start=ints(n - 3), end=ints(2**62), axes=ints(1))
+
+
+@among(SEQUENCES)
+def covariance(n):
+    return "t = Transpose <perm = [0, 2, 1]> (x) a = MatMul (t, x) y = Div (a, count)", dict(count=singles(n - 1))
+
+
+@among(SEQUENCES)
 def class_token(n):
     text = "a = Concat <axis = 1> (k, x) b = Softmax <axis = 1> (a) y = Slice (b, start, end, start)"
     return text, dict(k=floats(1, 1, 8), start=ints(1), end=ints(n + 1))

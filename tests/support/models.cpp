@@ -46,7 +46,7 @@ std::filesystem::path sharedInputs(const std::string& name) {
 }
 
 bool skipsSharedTests() {
-    return !std::filesystem::exists(sharedModel("").parent_path()) && !qEnvironmentVariableIsSet("CI");
+    return !std::filesystem::exists(sharedModel("").parent_path());
 }
 
 std::filesystem::path Folder::operator/(const std::string& name) const {

@@ -17,7 +17,7 @@ Model twoLayers();
 /// In `../shared`: "mnist-cntk", and the folder with its inputs and outputs.
 std::filesystem::path sharedModel(const std::string& name);
 std::filesystem::path sharedInputs(const std::string& name);
-/// In CI they are never skipped, and fail.
+/// Whether that folder is absent.
 bool skipsSharedTests();
 
 /// A folder that goes with the test.

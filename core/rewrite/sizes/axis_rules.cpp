@@ -30,6 +30,19 @@ Formula movedBorder(const SizeTrace& trace, const Formula& size, std::int64_t pl
     return place;
 }
 
+/// Whether a part of a fixed size that was joined into the axis ends there.
+bool isBorder(const SizeTrace& trace, const Formula& size, std::int64_t place) {
+    for (const Merge& sum : trace.sums) {
+        Formula border = 0;
+        for (std::size_t part = 0; sum.size.is(size) && part < sum.factors.size(); ++part) {
+            border = border + sum.factors[part];
+            if (border.is(place))
+                return true;
+        }
+    }
+    return false;
+}
+
 /// A Slice from the start that ended at an earlier size takes back what was added to the axis since, such as padding.
 Formula sizeCroppedTo(const SizeTrace& trace, const Formula& size, std::int64_t end) {
     for (const Sighting& seen : trace.sightings()) {
@@ -38,6 +51,21 @@ Formula sizeCroppedTo(const SizeTrace& trace, const Formula& size, std::int64_t 
             return seen.size;
     }
     return end;
+}
+
+/// A place along an axis that is no border of anything. Near the start it stays, and within three of the end it moves
+/// with the end. In the second half it may count from either, or be the middle, which blocks the trace.
+std::int64_t movedPlace(SizeTrace& trace, NodeId id, const Formula& size, std::int64_t place) {
+    constexpr std::int64_t nearEnd = 3;
+    const std::int64_t old = trace.oldSize(size);
+    if (trace.hasBatch(size) || !trace.changes(size) || place <= 1 || place >= old || 2 * place < old - 1)
+        return place;
+    if (place == old - 1 || (old - place <= nearEnd && old > 3 * nearEnd))
+        return place - old;
+    trace.block({id, formatted("It takes place {} of {}, and the model does not tell whether that moves with the size. "
+                               "\"set-const {} …\" with a negative place counts from the end, and --force keeps it.",
+                               place, old, nodeReference(trace.model(), id))});
+    return place;
 }
 
 /// What was pooled is spread over a map again. This is the size of that map, or unknown if the axis stays as it is.
@@ -158,17 +186,26 @@ void followSlice(SizeTrace& trace, NodeId id, const Node& node) {
         const std::int64_t first = start.number().value_or(0);
         const std::int64_t last = end.number().value_or(0);
         const std::int64_t old = trace.oldSize(size);
-        if (!trace.hasProbe(size) || step < 0 || first < 0 || last <= 0 || last >= endOfAxis ||
-            (old == 1 && !trace.hasBatch(size)))
+        const auto wasSide = [&trace, step](const Formula& factor) {
+            return trace.hasProbe(factor) && step > 2 && std::abs(step - trace.oldSize(factor)) <= 1;
+        };
+        const Formulas factors = factorsOf(trace, size, trace.mergesOf(node.input(0)));
+        if (factors.size() > 1 && std::ranges::any_of(factors, wasSide) && !trace.hasBatch(size))
+            trace.block({id, formatted("Its step, {}, follows from the old size. \"set-const {} steps …\" changes it.",
+                                       step, nodeReference(trace.model(), id))});
+        if (!trace.hasProbe(size) || step < 0 || first < 0 || last <= 0 || (old == 1 && !trace.hasBatch(size)))
             continue;
         const bool reachesEnd = last >= old;
-        end = movedBorder(trace, size, std::min(last, old));
+        if (last < endOfAxis)
+            end = movedBorder(trace, size, std::min(last, old));
         if (first > 0)
             start = movedBorder(trace, size, first);
-        if (reachesEnd && first > 1 && first == old - 1 && start.is(first))
-            start = -1;
-        else if (!reachesEnd && first == 0 && end.is(last))
-            end = last > 1 && last == old - 1 ? Formula(-1) : sizeCroppedTo(trace, size, last);
+        if (!reachesEnd && first == 0 && end.is(last))
+            end = sizeCroppedTo(trace, size, last);
+        if (start.is(first) && !isBorder(trace, size, first))
+            start = movedPlace(trace, id, size, first);
+        if (end.is(last) && !isBorder(trace, size, last))
+            end = movedPlace(trace, id, size, last);
     }
     if (numbersOf(newStarts) != starts)
         trace.mend(id, [newStarts](SizeWriter& writer) { writer.setList("starts", 1, newStarts); });
@@ -205,14 +242,16 @@ void followGather(SizeTrace& trace, NodeId id, const Node& node) {
         followReshape(trace, id, node);
     } else if (trace.hasBatch(size)) {
         return;
-    } else if (indices->count() == 1 && old > 2 && indices->numberAt(0) == static_cast<double>(old - 1)) {
-        trace.mend(id, [last = filledTensor(scalarTensor(indices->type, -1), indices->dims)](SizeWriter& writer) {
-            writer.setInput(1, writer.graph().constant(last, "last"));
-        });
-    } else if (indices->count() > 2 && trace.changes(size)) {
-        trace.block({id, formatted("It picks places that were worked out for a size of {}. \"import-weight {} FILE "
-                                   "--as-is\" and --force set others.",
-                                   old, valueReference(trace.model(), node.input(1)))});
+    } else if (indices->count() == 1) {
+        const auto isGather = [&trace](const Use& use) { return trace.model().node(use.node).is("Gather"); };
+        const auto place = static_cast<std::int64_t>(indices->numberAt(0));
+        if (old > 2 && trace.changes(size) && std::ranges::count_if(trace.model().uses(node.input(0)), isGather) >= old)
+            trace.block({id, formatted("It is one step of a loop that was unrolled for a size of {}.", old)});
+        if (const std::int64_t moved = movedPlace(trace, id, size, place); moved != place) {
+            const Tensor index = filledTensor(scalarTensor(indices->type, static_cast<double>(moved)), indices->dims);
+            trace.mend(id,
+                       [index](SizeWriter& writer) { writer.setInput(1, writer.graph().constant(index, "index")); });
+        }
     }
 }
 

@@ -215,7 +215,11 @@ private:
                       m_trace.oldSize(factor), dimsText(parts), node,
                       joined(target, ",", [](std::int64_t size) { return std::to_string(size); }));
         // Height and width are split alike, so the key leaves out which of them it is.
-        return m_trace.choose({"split " + dimsText(parts), m_id, parts.size(), doubt});
+        Choice choice{"split " + dimsText(parts), m_id, parts.size(), doubt};
+        for (const std::size_t index : indexes | std::views::drop(1))
+            if (parts[index] <= parts.front())
+                choice.oddOptions.insert(index);
+        return m_trace.choose(std::move(choice));
     }
 
     /// Parts that an earlier Reshape split off, and that come together again, are the size that they were.

@@ -152,7 +152,7 @@ private:
             m_decisions[choice.key] = option;
             best = std::move(other);
         }
-        if (isTied)
+        if (isTied || choice.oddOptions.contains(m_decisions[choice.key]))
             best->block({choice.node, choice.doubt});
     }
 

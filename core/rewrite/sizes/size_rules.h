@@ -43,6 +43,16 @@ std::optional<Dims> listOf(const SizeTrace& trace, const Node& node, const char*
 /// The axes that a reduction works on, from 0. None if they are not known.
 std::optional<Dims> reducedAxes(const SizeTrace& trace, const Node& node);
 
+// size_literals.cpp
+/// For arithmetic and bounds, after followScalar() has mended what it can.
+void refuseNumbersMadeOfSizes(SizeTrace& trace, NodeId id, const Node& node);
+/// For the gathers and scatters.
+void refuseFixedIndices(SizeTrace& trace, NodeId id, const Node& node);
+/// A TopK that sorts a whole axis, and a DFT of all of one.
+void followLength(SizeTrace& trace, NodeId id, const Node& node);
+/// The ops that are told the size of the map that they make: Col2Im, AffineGrid and MaxUnpool.
+void followMapSize(SizeTrace& trace, NodeId id, const Node& node);
+
 // batch_rules.cpp
 void followScatter(SizeTrace& trace, NodeId id, const Node& node);
 /// For the ops of ai.onnx.ml, which read a vector as the features of one sample.

@@ -48,6 +48,8 @@ struct Choice {
     std::size_t options = 0;
     /// Set if the options give different results, so that only one may fit the rest of the model. It says what is open.
     std::string doubt;
+    /// Options that count as another reading, and are too odd to be taken just because the others do not fit.
+    std::set<std::size_t> oddOptions;
 };
 /// The option to take at each choice, by its key. The first is taken where there is no entry.
 using Decisions = std::map<std::string, std::size_t>;

@@ -58,13 +58,22 @@ private:
                                                        {"Conv", followPadding},
                                                        {"Slice", followSlice},
                                                        {"Split", followSplit},
+                                                       {"TopK DFT", followLength},
                                                        {"Gather", followGather},
                                                        {"ScatterND", followScatter}});
         // These may meet an old size after the probes have been pooled away.
-        static const auto rulesWithNoProbe = rulesByOp<SizeRule>(
-            {{"Resize Upsample", followResize}, {"Expand Tile", followExpand}, {"Mul Div Clip Min Max", followScalar}});
+        static const auto rulesWithNoProbe = rulesByOp<SizeRule>({{"Resize Upsample", followResize},
+                                                                  {"Col2Im AffineGrid MaxUnpool", followMapSize},
+                                                                  {"Expand Tile", followExpand},
+                                                                  {"Mul Div Clip Min Max", followScalar}});
         if (const auto rule = rulesWithNoProbe.find(node.opType()); rule != rulesWithNoProbe.end())
             rule->second(m_trace, id, node);
+        // These come second, and so see the node as it was mended.
+        static const auto guards =
+            rulesByOp<SizeRule>({{"Add Sub Mul Div Mod Clip Min Max", refuseNumbersMadeOfSizes},
+                                 {"Gather GatherElements GatherND ScatterElements ScatterND", refuseFixedIndices}});
+        if (const auto guard = guards.find(node.opType()); guard != guards.end())
+            guard->second(m_trace, id, Node(m_model.node(id)));
         if (!hasProbe)
             return;
         if (const auto rule = rules.find(node.opType()); rule != rules.end())

@@ -18,6 +18,10 @@ Dims intsOf(const Node& node, const char* name, Dims otherwise) {
     return node.attribute(name) ? Dims(std::from_range, node.attribute(name)->ints()) : std::move(otherwise);
 }
 
+bool isFromPyTorch(const Model& model) {
+    return model.root().proto->producer_name() == "pytorch";
+}
+
 bool hasAutoPad(const Node& node) {
     return node.attribute("auto_pad") && node.attribute("auto_pad")->s().starts_with("SAME");
 }
@@ -226,9 +230,15 @@ void followPool(SizeTrace& trace, NodeId id, const Node& node) {
     }
     const auto tiles = [](std::int64_t size, std::int64_t window) { return size % window == 0; };
     if (node.is("AveragePool") && strides == kernel && std::ranges::equal(old, kernel, tiles)) {
-        const bool isAdaptive = isInPyramid(trace.original(), id, node) || kernel == ones;
+        // PyTorch's older exporter gives every other pool its pads, and its newer one writes both kinds alike.
+        const bool isAdaptive = isInPyramid(trace.original(), id, node) || kernel == ones ||
+                                (isFromPyTorch(trace.model()) && !node.attribute("pads"));
+        const bool mayBeAdaptive =
+            isFromPyTorch(trace.model()) && std::ranges::max(kernel) > 2 && node.name().starts_with("node_");
+        const std::string doubt = "It may be an adaptive pool, and the model does not tell whether its window or its "
+                                  "output keeps its size. --force keeps the window.";
         if (std::ranges::any_of(map, [&trace](const Formula& size) { return trace.changes(size); }) &&
-            (isAdaptive || trace.choose({key, id, 2}) == 1))
+            (isAdaptive || trace.choose({key, id, 2, mayBeAdaptive ? doubt : ""}) == 1))
             keepOutputSize(trace, id, map, kernel);
     }
 }
@@ -268,7 +278,8 @@ void followResize(SizeTrace& trace, NodeId id, const Node& node) {
                 followed[k] = source * (size / old);
             else if (old % size == 0)
                 followed[k] = floorDiv(source, old / size);
-            isDoubtful = isDoubtful || old % size == 0;
+            // PyTorch writes a factor as scales, so its sizes may well be meant as they are.
+            isDoubtful = isDoubtful || old % size == 0 || (size % old == 0 && isFromPyTorch(trace.model()));
         }
     }
     const auto changesMap = [&trace](const Formula& size) { return trace.hasProbe(size) && !trace.hasBatch(size); };
