@@ -193,6 +193,10 @@ void followSlice(SizeTrace& trace, NodeId id, const Node& node) {
         if (factors.size() > 1 && std::ranges::any_of(factors, wasSide) && !trace.hasBatch(size))
             trace.block({id, formatted("Its step, {}, follows from the old size. \"set-const {} steps …\" changes it.",
                                        step, nodeReference(trace.model(), id))});
+        constexpr std::int64_t shortestWithMiddle = 8;
+        if (trace.hasProbe(size) && old >= shortestWithMiddle && old % 2 == 0 &&
+            (first == -old / 2 || last == -old / 2))
+            movedPlace(trace, id, size, old / 2);
         if (!trace.hasProbe(size) || step < 0 || first < 0 || last <= 0 || (old == 1 && !trace.hasBatch(size)))
             continue;
         const bool reachesEnd = last >= old;

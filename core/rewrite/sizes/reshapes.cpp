@@ -215,7 +215,7 @@ private:
                       m_trace.oldSize(factor), dimsText(parts), node,
                       joined(target, ",", [](std::int64_t size) { return std::to_string(size); }));
         // Height and width are split alike, so the key leaves out which of them it is.
-        Choice choice{"split " + dimsText(parts), m_id, parts.size(), doubt};
+        SizeChoice choice{"split " + dimsText(parts), m_id, parts.size(), doubt};
         for (const std::size_t index : indexes | std::views::drop(1))
             if (parts[index] <= parts.front())
                 choice.oddOptions.insert(index);

@@ -97,7 +97,7 @@ public:
         std::unique_ptr<SizeTrace> best = traced(m_decisions);
         while (best->obstacle() && improve(best))
             m_progress.check();
-        for (const Choice& choice : std::vector(best->choices()))
+        for (const SizeChoice& choice : std::vector(best->choices()))
             if (!best->obstacle() && !choice.doubt.empty())
                 settle(choice, best);
         return best;
@@ -111,7 +111,7 @@ private:
         return trace;
     }
 
-    Decisions with(const Choice& choice, std::size_t option) const {
+    Decisions with(const SizeChoice& choice, std::size_t option) const {
         Decisions decisions = m_decisions;
         decisions[choice.key] = option;
         return decisions;
@@ -122,7 +122,7 @@ private:
         constexpr std::size_t mostChoicesBack = 6;
         constexpr int mostTraces = 64;
         const auto before = std::span(best->choices()).first(best->choicesPassed());
-        for (const Choice& choice : before | std::views::reverse | std::views::take(mostChoicesBack)) {
+        for (const SizeChoice& choice : before | std::views::reverse | std::views::take(mostChoicesBack)) {
             for (std::size_t option = 0; option < choice.options && m_traces < mostTraces; ++option) {
                 if (option == m_decisions[choice.key])
                     continue;
@@ -138,7 +138,7 @@ private:
     }
 
     /// Takes the option that the model speaks for, or blocks the trace if it speaks for none of those that fit.
-    void settle(const Choice& choice, std::unique_ptr<SizeTrace>& best) {
+    void settle(const SizeChoice& choice, std::unique_ptr<SizeTrace>& best) {
         bool isTied = false;
         for (std::size_t option = 0, taken = m_decisions[choice.key]; option < choice.options; ++option) {
             if (option == taken)

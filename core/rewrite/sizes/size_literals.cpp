@@ -61,12 +61,13 @@ bool isOrInverts(double number, std::initializer_list<double> others) {
 }
 
 /// Whether activations, the scaling of pixels or the scaling of attention explain the number.
-bool hasOtherReason(double number, const NearbySizes& sizes) {
+bool hasOtherReason(double number, const NearbySizes& sizes, bool isOnWholeMap) {
     const auto isRoot = [number](std::int64_t size) {
         const auto length = static_cast<double>(size);
         return isOrInverts(number, {std::sqrt(length), std::sqrt(std::sqrt(length))});
     };
-    return isOrInverts(number, {1, 2, 3, 6, 255, std::numbers::sqrt2}) || std::ranges::any_of(sizes.fixed, isRoot);
+    return isOrInverts(number, {1, 2, 3, 6, std::numbers::sqrt2}) || (isOnWholeMap && isOrInverts(number, {255})) ||
+           std::ranges::any_of(sizes.fixed, isRoot);
 }
 
 bool followsFrom(const Node& node, double number, std::int64_t size) {
@@ -93,10 +94,11 @@ void refuseNumbersMadeOfSizes(SizeTrace& trace, NodeId id, const Node& node) {
         if (!constant || data == node.inputs.end() || !elementType(constant->type).isReal())
             continue;
         const NearbySizes sizes(trace, *data);
+        const bool isOnWholeMap = trace.hasProbe(*data);
         for (const double number : numbersIn(*constant))
             for (const std::int64_t size : sizes.changing)
                 if (size >= leastTellingSize && followsFrom(node, std::abs(number), size) &&
-                    !hasOtherReason(std::abs(number), sizes))
+                    !hasOtherReason(std::abs(number), sizes, isOnWholeMap))
                     trace.block(
                         {id, formatted("Its constant \"{}\", {}, follows from the old size, {}. \"set-const {} {} …\" "
                                        "changes it.",
@@ -119,6 +121,15 @@ void refuseFixedIndices(SizeTrace& trace, NodeId id, const Node& node) {
                 {id, formatted("It picks places that were worked out for a size of {}. \"set-const {} 1 …\" and "
                                "--force set others.",
                                trace.oldSize(size), nodeReference(trace.model(), id))});
+}
+
+void refuseFixedGrid(SizeTrace& trace, NodeId id, const Node& node) {
+    const Formulas map = trace.dimsOf(node.input(0));
+    const Formulas grid = trace.dimsOf(node.input(1));
+    for (const auto& [size, points] : std::views::zip(map | std::views::drop(2), grid | std::views::drop(1)))
+        if (trace.hasProbe(size) && trace.changes(size) && points.is(trace.oldSize(size)))
+            trace.block(
+                {id, formatted("Its grid has the old size, {}. {}", trace.oldSize(size), constantToChange(trace, id))});
 }
 
 void followLength(SizeTrace& trace, NodeId id, const Node& node) {

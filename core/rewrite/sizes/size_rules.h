@@ -48,6 +48,7 @@ std::optional<Dims> reducedAxes(const SizeTrace& trace, const Node& node);
 void refuseNumbersMadeOfSizes(SizeTrace& trace, NodeId id, const Node& node);
 /// For the gathers and scatters.
 void refuseFixedIndices(SizeTrace& trace, NodeId id, const Node& node);
+void refuseFixedGrid(SizeTrace& trace, NodeId id, const Node& node);
 /// A TopK that sorts a whole axis, and a DFT of all of one.
 void followLength(SizeTrace& trace, NodeId id, const Node& node);
 /// The ops that are told the size of the map that they make: Col2Im, AffineGrid and MaxUnpool.

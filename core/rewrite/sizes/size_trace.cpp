@@ -97,11 +97,11 @@ void SizeTrace::inheritMerges(ValueId id, std::span<const ValueId> inputs) {
     setMerges(id, std::move(merges));
 }
 
-std::size_t SizeTrace::choose(Choice choice) {
+std::size_t SizeTrace::choose(SizeChoice choice) {
     if (choice.options < 2)
         return 0;
     const std::size_t option = std::min(m_decisions[choice.key], choice.options - 1);
-    if (!std::ranges::contains(m_choices, choice.key, &Choice::key))
+    if (!std::ranges::contains(m_choices, choice.key, &SizeChoice::key))
         m_choices.push_back(std::move(choice));
     if (!m_obstacle)
         m_choicesPassed = m_choices.size();

@@ -41,7 +41,7 @@ struct Obstacle {
 };
 
 /// A place where the model, known at one size, can be read in several ways.
-struct Choice {
+struct SizeChoice {
     /// Equal for like places, which are read alike.
     std::string key;
     NodeId node;
@@ -104,14 +104,14 @@ public:
     /// into windows says so that their number grows.
     int openFirstAxes = 0;
 
-    std::size_t choose(Choice choice);
+    std::size_t choose(SizeChoice choice);
     void mend(NodeId id, std::function<void(SizeWriter&)> make);
     /// Only the first counts.
     void block(Obstacle obstacle);
     /// To be called when the walk comes to a node.
     void reach(NodeId id);
 
-    const std::vector<Choice>& choices() const { return m_choices; }
+    const std::vector<SizeChoice>& choices() const { return m_choices; }
     const std::vector<Mend>& mends() const { return m_mends; }
     const std::optional<Obstacle>& obstacle() const { return m_obstacle; }
     /// How far the walk came before the obstacle, in nodes and in choices.
@@ -131,7 +131,7 @@ private:
     Table<ValueId, Shared<Merges>> m_merges;
     /// Wide nodes, which are inferred when the walk reaches them and not after each mend in front of them.
     std::set<NodeId> m_postponed;
-    std::vector<Choice> m_choices;
+    std::vector<SizeChoice> m_choices;
     std::vector<Mend> m_mends;
     std::optional<Obstacle> m_obstacle;
     std::size_t m_nodesPassed = 0;

@@ -71,7 +71,8 @@ private:
         // These come second, and so see the node as it was mended.
         static const auto guards =
             rulesByOp<SizeRule>({{"Add Sub Mul Div Mod Clip Min Max", refuseNumbersMadeOfSizes},
-                                 {"Gather GatherElements GatherND ScatterElements ScatterND", refuseFixedIndices}});
+                                 {"Gather GatherElements GatherND ScatterElements ScatterND", refuseFixedIndices},
+                                 {"GridSample", refuseFixedGrid}});
         if (const auto guard = guards.find(node.opType()); guard != guards.end())
             guard->second(m_trace, id, Node(m_model.node(id)));
         if (!hasProbe)

@@ -180,6 +180,7 @@ void SizeWriter::becomes(const std::string& opType, std::vector<ValueId> inputs)
     });
     Node changed = node();
     changed.inputs = std::move(inputs);
+    changed.outputs.resize(1);
     m_transaction.put(m_node, std::move(changed));
 }
 

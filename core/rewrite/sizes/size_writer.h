@@ -50,7 +50,7 @@ public:
 
     void setInput(std::size_t slot, ValueId value) { m_transaction.setInput(m_node, slot, value); }
     void changeNode(const std::function<void(onnx::NodeProto&)>& change);
-    /// Makes it a node of another op, with no attributes and these inputs.
+    /// Makes it a node of another op, with no attributes, these inputs and only its first output.
     void becomes(const std::string& opType, std::vector<ValueId> inputs);
     void becomesTranspose(ValueId input, const Dims& order);
     /// In the probed copy, which is never run, makes the node one whose output has that shape. The model stays as it

@@ -197,7 +197,8 @@ void followPool(SizeTrace& trace, NodeId id, const Node& node) {
     const Dims ones(kernel.size(), 1);
     const bool isPlain = !hasAutoPad(node) && std::ranges::max(intsOf(node, "pads", {0})) == 0 &&
                          intsOf(node, "dilations", ones) == ones;
-    if (!isPlain || kernel.empty() || dims.size() != kernel.size() + firstSpatialAxis || node.outputs.size() != 1 ||
+    const bool givesIndices = node.outputs.size() > 1 && node.outputs[1] && trace.model().isUsed(node.outputs[1]);
+    if (!isPlain || kernel.empty() || dims.size() != kernel.size() + firstSpatialAxis || givesIndices ||
         std::ranges::min(kernel) < 1) {
         followPadding(trace, id, node);
         return;
@@ -229,10 +230,11 @@ void followPool(SizeTrace& trace, NodeId id, const Node& node) {
         return;
     }
     const auto tiles = [](std::int64_t size, std::int64_t window) { return size % window == 0; };
-    if (node.is("AveragePool") && strides == kernel && std::ranges::equal(old, kernel, tiles)) {
-        // PyTorch's older exporter gives every other pool its pads, and its newer one writes both kinds alike.
-        const bool isAdaptive = isInPyramid(trace.original(), id, node) || kernel == ones ||
-                                (isFromPyTorch(trace.model()) && !node.attribute("pads"));
+    // PyTorch's older exporter gives every other pool its pads, and its newer one writes both kinds alike.
+    const bool isWrittenAsAdaptive = isFromPyTorch(trace.model()) && !node.attribute("pads");
+    if ((node.is("AveragePool") || isWrittenAsAdaptive) && strides == kernel &&
+        std::ranges::equal(old, kernel, tiles)) {
+        const bool isAdaptive = isWrittenAsAdaptive || kernel == ones || isInPyramid(trace.original(), id, node);
         const bool mayBeAdaptive =
             isFromPyTorch(trace.model()) && std::ranges::max(kernel) > 2 && node.name().starts_with("node_");
         const std::string doubt = "It may be an adaptive pool, and the model does not tell whether its window or its "
