@@ -105,7 +105,7 @@ private:
                     need = m_needs[output] > Need::Tiny ? Need::Large : need;
             }
             for (const ValueId output : node.outputs)
-                if (isFloat32(output) && !(need == Need::Counted && isSmallAtAllSizes(output)))
+                if (isFloat32(output) && (need != Need::Counted || !isSmallAtAllSizes(output)))
                     m_needs.edit(output) = std::max(m_needs[output], need);
         }
     }

@@ -64,10 +64,9 @@ bool hasRandomOps(const Model& model) {
 Model withRepeatableNoise(Model model, Noise noise) {
     Transaction transaction(model);
     for (const NodeId id : randomNodes(model)) {
-        const Node node = model.node(id);
-        changeNode(transaction, id, [&](onnx::NodeProto& proto) { makeRepeatable(node, noise, proto); });
-        if (noise == Noise::Still && node.is("Dropout"))
+        if (noise == Noise::Still && model.node(id).is("Dropout"))
             transaction.setInput(id, 2, {});
+        changeNode(transaction, id, [&](onnx::NodeProto& proto) { makeRepeatable(model.node(id), noise, proto); });
     }
     transaction.commit();
     return model;

@@ -58,6 +58,7 @@ TrialCase batchCase(TrialRunner& before, const PortChanges& ports, const ValueDa
             before.run(anotherSample(before, ports, first, seed, trial.before.size()), ports.wanted));
     for (const auto& [id, axis] : ports.batchAxes) {
         std::vector<Datum> batches;
+        batches.reserve(trial.before.size());
         for (const ValueData& run : trial.before)
             batches.push_back(run.at(id));
         trial.inputs[id] = regrouped(batches, axis, ports.oldBatch, batch);

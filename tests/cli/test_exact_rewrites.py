@@ -69,14 +69,16 @@ def test_a_row_that_is_all_masked_gets_what_it_got_in_expanded_attention(graft, 
 
 
 def test_attention_on_which_the_runtime_and_the_definition_disagree_is_refused(graft, tmp_path):
-    text = "g (float[1, 2, 3, 4] x) => (float[1, 2, 3, 4] y) { [attend] y = Attention <softcap = 1.0, is_causal = 1> (x, x, x) }"
+    text = """g (float[1, 2, 3, 4] x) => (float[1, 2, 3, 4] y) {
+        [attend] y = Attention <softcap = 1.0, is_causal = 1> (x, x, x) }"""
     source = at_opset(tmp_path, 23, text)
     assert 'Attention "attend"' in graft.refuses("edit", source, "-o", source, "-e", "set-opset 20")
 
 
 @pytest.mark.parametrize("name", ["-1", "None", "?"])
 def test_a_placeholder_is_no_name_of_one_size(graft, tmp_path, name):
-    text = f'g (float["{name}"] a, float["{name}"] b) => (int64[2] y) {{ s = Shape (a) t = Shape (b) y = Concat <axis = 0> (s, t) }}'
+    text = f"""g (float["{name}"] a, float["{name}"] b) => (int64[2] y) {{
+        s = Shape (a) t = Shape (b) y = Concat <axis = 0> (s, t) }}"""
     edited = graft.edit(write_model(tmp_path, text), "simplify")
     assert_close(run_reference(edited, a=floats(2), b=floats(5)), {"y": ints(2, 5)})
 
@@ -109,9 +111,8 @@ MERGES = {
     "a = Mul (x, half) y = Mul (a, half)": {"Mul": 1},
     "a = ReduceMax <keepdims = 0> (x, one) y = Unsqueeze (a, one)": {"ReduceMax": 1},
     "a = Reshape (x, rows) b = Erf (a) c = Mul (a, b) y = Reshape (c, whole)": {"Erf": 1, "Mul": 1},
-    "a = Transpose <perm = [0, 2, 1, 3]> (x) b = Reshape (a, flat) c = Transpose <perm = [0, 2, 1]> (b) y = Unsqueeze (c, zero)": {
-        "Transpose": 1
-    },
+    """a = Transpose <perm = [0, 2, 1, 3]> (x) b = Reshape (a, flat)
+       c = Transpose <perm = [0, 2, 1]> (b) y = Unsqueeze (c, zero)""": {"Transpose": 1},
     "a = Mul (x, half) t = Transpose <perm = [0, 1, 3, 2]> (x) b = Mul (t, half) y = MatMul (a, b)": {
         "Transpose": 1,
         "MatMul": 1,

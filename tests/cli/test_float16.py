@@ -73,7 +73,8 @@ def test_what_float16_cannot_hold_stays_float32(graft, tmp_path, case):
 
 
 def test_large_indices_stay_whole(graft, tmp_path):
-    text = "g (int64[N] at, float[N] x) => (int64[N] y, float[N] z) { f = Cast <to = 1> (at) g = Mul (f, k) y = Cast <to = 7> (g) z = Relu (x) }"
+    text = """g (int64[N] at, float[N] x) => (int64[N] y, float[N] z) {
+        f = Cast <to = 1> (at) g = Mul (f, k) y = Cast <to = 7> (g) z = Relu (x) }"""
     edited = graft.edit(write_model(tmp_path, text, k=np.float32(3)), "to-fp16")
     at = np.array([1, 2049, 30001])
     np.testing.assert_equal(run_rounded(edited, at=at, x=floats(3))["y"], at * 3)
@@ -106,7 +107,7 @@ def test_a_recurrent_model_in_float16_survives_the_optimiser(graft, shared):
     names = [output.name for output in session(edited).get_outputs()]
     feeds = reference_inputs("lstm-bidirectional")
     optimised = onnxruntime.InferenceSession(edited).run(None, feeds)
-    assert_close(dict(zip(names, optimised)), run_reference(source, **feeds), 2e-2)
+    assert_close(dict(zip(names, optimised, strict=True)), run_reference(source, **feeds), 2e-2)
 
 
 def test_a_product_over_a_dynamic_axis_holds_at_any_length(graft, tmp_path):

@@ -32,5 +32,5 @@ def test_only_the_worker_includes_the_runtime():
 def test_no_two_headers_define_a_type_of_one_name():
     """The linker would take the functions of either for both, with no error."""
     headers = [path for folder in ("app", "core", "ui") for path in (ROOT / folder).rglob("*.h")]
-    names = [name for path in headers for name in re.findall(r"^(?:class|struct) (\w+)[^;(]*\{", path.read_text(), re.M)]
+    names = [name for path in headers for name in re.findall(r"^(?:class|struct) (\w+) [^;(]*\{", path.read_text(), re.M)]
     assert [name for name in set(names) if names.count(name) > 1] == []

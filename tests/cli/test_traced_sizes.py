@@ -65,7 +65,7 @@ def assert_takes_batches(source, edited, batch_axes, make):
     together = {name: np.concatenate([each[name] for each in samples], axis) for name, axis in batch_axes.items()}
     alone = [run_reference(source, **sample) for sample in samples]
     for name, got in run_reference(edited, **together).items():
-        axis = [size != single for size, single in zip(got.shape, alone[0][name].shape)].index(True)
+        axis = [size != single for size, single in zip(got.shape, alone[0][name].shape, strict=True)].index(True)
         assert_close({name: got}, {name: np.concatenate([each[name] for each in alone], axis)})
 
 

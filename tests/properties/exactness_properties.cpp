@@ -115,7 +115,7 @@ protected:
         const std::array shapes{"2,4,14,18", "N,4,14,18", "N,4,H,W"};
         const std::string shape = shapes.at(pickBelow(shapes.size()));
         const NetPlan plan = NetPlan::pick({shape, "2,4,14,18"}, traits);
-        const Model model = plan.build(shape).value();
+        const Model model = plan.build(shape);
         const Tensor input = randomMap({2, 4, 14, 18});
         requireRight(model, commandFor(plan), input, expectedOf(model, input), tolerance);
     }
@@ -125,7 +125,7 @@ protected:
         const std::string shape = joined(sizes, ",", [](std::int64_t size) { return std::to_string(size); });
         const NetPlan plan = NetPlan::pick({"1,4,28,44", shape}, traits);
         const Tensor input = randomMap(sizes);
-        requireRight(plan.build("1,4,28,44").value(), command, input, expectedOf(plan.build(shape).value(), input));
+        requireRight(plan.build("1,4,28,44"), command, input, expectedOf(plan.build(shape), input));
     }
 
 private:

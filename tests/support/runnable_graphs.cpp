@@ -195,11 +195,10 @@ NetPlan NetPlan::pick(const std::vector<std::string>& shapes, const std::set<Gra
     return plan;
 }
 
-std::optional<Model> NetPlan::build(const std::string& shape) const {
+Model NetPlan::build(const std::string& shape) const {
     NetWriter writer(opset, shape);
     for (const Step& step : steps)
-        if (!writer.add(step))
-            return std::nullopt;
+        RC_ASSERT(writer.add(step));
     return writer.model();
 }
 

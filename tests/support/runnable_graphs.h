@@ -3,7 +3,6 @@
 #include "core/model/model.h"
 #include "tests/support/graph_forms.h"
 
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -27,8 +26,8 @@ struct NetPlan {
     /// Within a property. It has only steps that fit an input of each of those shapes, such as "1,4,H,W".
     static NetPlan pick(const std::vector<std::string>& shapes, const std::set<GraphForm::Trait>& traits);
 
-    /// None if a step does not fit that shape.
-    std::optional<Model> build(const std::string& shape) const;
+    /// At one of the shapes that it was picked for.
+    Model build(const std::string& shape) const;
 };
 
 /// Within a property: a number from 0 up to `end`, which is left out.

@@ -170,7 +170,7 @@ void reshapeTo13(Conversion& node) {
     bool mayCopyWrongly = false;
     for (std::size_t axis = 0; axis < target.size(); ++axis)
         mayCopyWrongly =
-            mayCopyWrongly || (mayBeEmpty(target[axis]) && !(axis < from.size() && from[axis].is(target[axis])));
+            mayCopyWrongly || (mayBeEmpty(target[axis]) && (axis >= from.size() || !from[axis].is(target[axis])));
     // ONNX allows no 0 beside a -1.
     if (!mayCopyWrongly || std::ranges::any_of(target, [](const Formula& size) { return size.is(-1); }))
         return;

@@ -43,7 +43,7 @@ public:
         for (const std::size_t axis : core.axes)
             core.sizes[axis] = wanted[axis];
 
-        const PatternWriter write = core.axes.empty() ? repeated(core.tensor, wanted) : patternOf(core);
+        PatternWriter write = core.axes.empty() ? repeated(core.tensor, wanted) : patternOf(core);
         if (!write || std::ranges::equal(core.sizes, full, &Formula::is))
             return write;
         return [write, full](SizeWriter& writer) {

@@ -230,13 +230,16 @@ void followPool(SizeTrace& trace, NodeId id, const Node& node) {
         return;
     }
     const auto tiles = [](std::int64_t size, std::int64_t window) { return size % window == 0; };
-    // PyTorch's older exporter gives every other pool its pads, and its newer one writes both kinds alike.
+    constexpr std::int64_t widestUsualMaximum = 4;
+    const bool isWideMaximum =
+        isFromPyTorch(trace.model()) && node.is("MaxPool") && std::ranges::max(kernel) > widestUsualMaximum;
+    // PyTorch's older exporter gives every other average its pads, and its newer one writes both kinds alike.
     const bool isWrittenAsAdaptive = isFromPyTorch(trace.model()) && !node.attribute("pads");
-    if ((node.is("AveragePool") || isWrittenAsAdaptive) && strides == kernel &&
+    if ((node.is("AveragePool") || isWrittenAsAdaptive || isWideMaximum) && strides == kernel &&
         std::ranges::equal(old, kernel, tiles)) {
         const bool isAdaptive = isWrittenAsAdaptive || kernel == ones || isInPyramid(trace.original(), id, node);
-        const bool mayBeAdaptive =
-            isFromPyTorch(trace.model()) && std::ranges::max(kernel) > 2 && node.name().starts_with("node_");
+        const bool isFromNewerExporter = isFromPyTorch(trace.model()) && node.name().starts_with("node_");
+        const bool mayBeAdaptive = isWideMaximum || (isFromNewerExporter && std::ranges::max(kernel) > 2);
         const std::string doubt = "It may be an adaptive pool, and the model does not tell whether its window or its "
                                   "output keeps its size. --force keeps the window.";
         if (std::ranges::any_of(map, [&trace](const Formula& size) { return trace.changes(size); }) &&
