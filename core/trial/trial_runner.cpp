@@ -10,7 +10,7 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t mostNodesLoadedWhole = 20'000;
+constexpr std::size_t mostNodesLoadedWhole = 8'000;
 constexpr std::size_t nodesOfPart = 1'000;
 
 } // namespace

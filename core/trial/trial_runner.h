@@ -22,7 +22,7 @@ public:
     /// Runs the nodes of the main graph that lie between `known` and `wanted`, and returns the data of both.
     ValueData run(ValueData known, const std::vector<ValueId>& wanted, bool optimise = false);
 
-    /// The runtime takes minutes to load a hundred thousand nodes at once, so run() takes such a model in parts.
+    /// The runtime's time to load a model grows with the square of its nodes, so run() takes a large one in parts.
     bool canLoadWhole() const;
     /// Runs the model as a program that loads its file would: with its declared types, and optimised.
     ValueData runAsSaved(ValueData inputs);

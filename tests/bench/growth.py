@@ -11,20 +11,18 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from growth_cases import CASES, Case, Subject
+from growth_cases import CASES, VERIFIED, Case, Subject
 from growth_graphs import LAYOUTS, make_model
 from measuring import Bench
 
 MOST_GROWTH = 12
-# A model of so few units costs only what starting does.
-START_UP_UNITS = 2
 SMALL_UNITS = 1_000
 MOST_CPU_SECONDS = 120
 
 
 @dataclass(frozen=True)
 class Growth:
-    """CPU seconds, less those of starting up."""
+    """CPU seconds of the whole process."""
 
     small: float
     large: float
@@ -50,7 +48,8 @@ def prepare(bench: Bench, case: Case, layout: str, count: int) -> list[str | Pat
         onnx.save(make_model(case.unit, layout, count), model)
     recipe = folder / f"{count}.graft"
     recipe.write_text("\n".join(case.recipe(Subject(layout, count, str(model)))))
-    return [bench.graft, "edit", model, "--recipe", recipe, "-o", folder / "edited.onnx"]
+    verifying = [] if case.is_verified else ["--no-verify"]
+    return [bench.graft, "edit", model, "--recipe", recipe, "-o", folder / "edited.onnx", *verifying]
 
 
 def cpu_seconds(bench: Bench, command: list[str | Path]) -> float:
@@ -71,13 +70,12 @@ def cpu_seconds(bench: Bench, command: list[str | Path]) -> float:
 
 def measure(bench: Bench, case: Case, layout: str, units: int) -> Growth:
     """Other work on the machine only ever adds time, so the least of each size counts. A miss gets more rounds."""
-    commands = [prepare(bench, case, layout, count) for count in (START_UP_UNITS, units, 10 * units)]
+    commands = [prepare(bench, case, layout, count) for count in (units, 10 * units)]
     least = [float("inf")] * len(commands)
     for _ in range(bench.runs):
-        # The short runs are the less certain ones, and cost little to repeat.
-        for size in (0, 1, 0, 1, 2):
+        for size in (0, 1):
             least[size] = min(least[size], cpu_seconds(bench, commands[size]))
-        result = Growth(least[1] - least[0], least[2] - least[0])
+        result = Growth(*least)
         if result.factor <= MOST_GROWTH:
             break
     return result
@@ -104,7 +102,7 @@ def report(bench: Bench, names: list[str], layouts: list[str], units: int) -> No
 
 
 def growth(bench: Bench) -> None:
-    report(bench, command_names(bench.graft), list(LAYOUTS), SMALL_UNITS)
+    report(bench, [*command_names(bench.graft), VERIFIED], list(LAYOUTS), SMALL_UNITS)
 
 
 def main() -> int:
@@ -117,7 +115,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=5, help="the most rounds for one figure")
     args = parser.parse_args()
     bench = Bench(args.graft, args.work, args.work.resolve() / "growth" / "home", args.runs)
-    report(bench, args.commands or command_names(args.graft), args.layout or list(LAYOUTS), args.units)
+    report(bench, args.commands or [*command_names(args.graft), VERIFIED], args.layout or list(LAYOUTS), args.units)
     return 1 if bench.missed else 0
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import growth_graphs as graphs
 from growth_graphs import Place, Unit
@@ -38,6 +38,8 @@ class Case:
     work: str
     recipe: Recipe
     unit: Unit = graphs.PLAIN
+    # The verification costs the same after any command, so one case has it.
+    is_verified: bool = False
 
 
 def at(place: Place, text: str, number: int = 0) -> str:
@@ -108,6 +110,8 @@ def remove_output(subject: Subject) -> list[str]:
     return listed("add-output", "~sum").recipe(subject) + listed("remove-output", "~sum").recipe(subject)
 
 
+VERIFIED = "simplify, verified"
+
 CASES = {
     "add": each("add Abs --after ~sum"),
     "insert": each("add Abs --name loose#", "insert loose# ~sum"),
@@ -133,6 +137,7 @@ CASES = {
     "weight-to-input": Case("all units", weight_to_input),
     "preprocess": Case("a line for each input", lambda s: [f"preprocess {name} --scale 2" for name in s.inputs]),
     "simplify": whole("simplify", graphs.DUPLICATES),
+    VERIFIED: replace(whole("simplify", graphs.DUPLICATES), is_verified=True),
     "fold-constants": whole("fold-constants", graphs.FOLDABLE),
     "drop-no-ops": whole("drop-no-ops", graphs.NO_OP),
     "merge-duplicates": whole("merge-duplicates", graphs.DUPLICATES),
