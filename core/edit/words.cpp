@@ -25,7 +25,7 @@ private:
     bool isAtBlank() const {
         if (const std::optional<Lookalike> lookalike = leadingLookalike(m_rest))
             return lookalike->plain == " ";
-        return m_rest.find_first_of(" \t\r\n") == 0;
+        return !m_rest.empty() && std::string_view(" \t\r\n").contains(m_rest.front());
     }
 
     /// Also those of no width.
@@ -42,7 +42,8 @@ private:
     /// A word processor makes one long dash of the two hyphens before an option.
     bool skipOptionDash() {
         for (const std::string_view dash : {enDash, emDash})
-            if (m_rest.starts_with(dash) && m_rest.find_first_of("abcdefghijklmnopqrstuvwxyz") == dash.size())
+            if (m_rest.starts_with(dash) &&
+                m_rest.substr(dash.size(), 1).find_first_of("abcdefghijklmnopqrstuvwxyz") == 0)
                 return skip(dash);
         return false;
     }
