@@ -283,7 +283,9 @@ private:
     /// A layer or RMS normalisation that is spelt out stays whole, so that a runtime can still fuse it.
     void keepNormalisations() {
         const auto feeder = [this](NodeId id, std::string_view ops) {
-            for (const ValueId input : id ? m_model.node(id).inputs : std::vector<ValueId>())
+            if (!id)
+                return NodeId{};
+            for (const ValueId input : m_model.node(id).inputs)
                 if (const NodeId producer = m_model.producer(input);
                     producer && std::ranges::contains(splitList(ops, ' '), m_model.node(producer).opType()))
                     return producer;

@@ -191,8 +191,9 @@ std::optional<Obstacle> findObstacle(Rewrite& work, const Model& before) {
     // Functions come first, since a call only repeats what is wrong inside.
     std::vector<GraphId> graphs = model.graphs();
     std::ranges::stable_partition(graphs, [&model](GraphId id) { return outermostGraph(model, id) != model.main(); });
+    std::erase_if(graphs, [&](GraphId id) { return shapes.neverRuns(model, id); });
     for (const GraphId graph : graphs)
-        for (const NodeId id : shapes.neverRuns(model, graph) ? std::span<const NodeId>() : model.nodes(graph))
+        for (const NodeId id : model.nodes(graph))
             if (!shapes.fault(id).empty() && work.shapes().fault(id).empty())
                 return Obstacle{id, std::string(shapes.fault(id)), true};
     const std::vector<Requirement> old = findRequirements(before, work.shapes());
