@@ -50,6 +50,11 @@ def test_computed_scales_that_shrink_pick_the_same_elements(graft, tmp_path):
         assert_same_outputs(edited, source, x=floats(1, 1, 1, 8), k=np.float32([1, 1, 1, scale]))
 
 
+def test_an_old_softmax_still_takes_an_empty_input(graft, tmp_path):
+    source = at_opset(tmp_path, 11, "g (float[N, 3, M] x) => (float[N, 3, M] y) { y = Softmax (x) }")
+    assert run_reference(graft.edit(source, "set-opset 17"), x=floats(1, 3, 0))["y"].shape == (1, 3, 0)
+
+
 def test_an_unknown_rank_is_not_a_rank(graft, tmp_path):
     text = "g (float[24] x, int64[R] s) => (float[24] y) { a = Reshape (x, s) b = Softmax (a) y = Reshape (b, flat) }"
     source = at_opset(tmp_path, 11, text, flat=ints(24))

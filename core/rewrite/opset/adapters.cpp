@@ -147,7 +147,11 @@ void softmaxUp(Conversion& node) {
     node.setInput(0, ops::Flatten(writer).input(node.input(0)).axis(axis).build());
     node.set("axis", std::int64_t{1});
     node.append([shape](GraphWriter& after, ValueId flat, ValueId old) {
-        ops::Reshape(after).data(flat).shape(shape).build(old);
+        // Without allowzero, the 0 of an empty axis would copy a size of the flat tensor. Opset 13 does not have it.
+        if (opsetOf(after.transaction().model(), after.graph(), "") >= 14)
+            ops::Reshape(after).data(flat).shape(shape).allowzero(1).build(old);
+        else
+            ops::Reshape(after).data(flat).shape(shape).build(old);
     });
 }
 
