@@ -15,13 +15,13 @@ std::string figuresText(const Discrepancy& found) {
 }
 
 void printComparison(const Model& model, const Comparison& comparison, bool all) {
-    constexpr std::size_t mostListed = 12;
+    constexpr std::size_t maxListed = 12;
     const std::string heading = formatted("{:>10}  {:>9}  {:>9}", "error", "cosine", "SQNR");
     const bool hasMeans = comparison.sets > 1;
     Rows rows{{"value", formatted("{}  {:>10}{}", heading, "own error", hasMeans ? "  mean error  mean SQNR" : "")}};
     std::size_t differing = 0;
     for (const ComparedValue& each : comparison.values) {
-        const bool isListed = each.worst.isBeyondTolerance && ++differing <= mostListed;
+        const bool isListed = each.worst.isBeyondTolerance && ++differing <= maxListed;
         if (all || isListed || each.isOutput)
             rows.emplace_back(
                 model.value(each.value).name,
@@ -38,7 +38,7 @@ void printComparison(const Model& model, const Comparison& comparison, bool all)
                            rows.size() <= comparison.values.size() ? " --all lists each." : ""),
                  rows);
     rows = {{"pair on", heading}};
-    for (const PairEffect& effect : comparison.pairs | std::views::take(all ? comparison.pairs.size() : mostListed))
+    for (const PairEffect& effect : comparison.pairs | std::views::take(all ? comparison.pairs.size() : maxListed))
         rows.emplace_back(model.value(model.node(effect.quantise).input(0)).name, figuresText(effect.onOutputs));
     if (!comparison.pairs.empty())
         printSection(

@@ -13,10 +13,10 @@ namespace graft::cli {
 namespace {
 
 void warnOfProblems(const std::vector<std::string>& problems) {
-    constexpr std::size_t mostTold = 5;
-    for (const std::string& problem : problems | std::views::take(mostTold))
+    constexpr std::size_t maxTold = 5;
+    for (const std::string& problem : problems | std::views::take(maxTold))
         printMessage("warning: the saved model has a problem. " + problem);
-    if (problems.size() > mostTold)
+    if (problems.size() > maxTold)
         printMessage("warning: there are more, which \"graft check\" lists.");
 }
 

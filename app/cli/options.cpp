@@ -100,7 +100,7 @@ InputSpec InputOptions::specFor(const Model& model, const Terminal& terminal) co
 void RunnerOptions::addTo(CLI::App& command) {
     command.add_option("--threads", m_threads, "The runtime's threads; 0, the default, is one for each core")
         ->type_name("N")
-        ->check(CLI::Range(0, RuntimeOptions::mostThreads).description(""));
+        ->check(CLI::Range(0, RuntimeOptions::maxThreads).description(""));
     command
         .add_option("--optimisation,--optimization", m_optimisation, "The runtime's level: off, basic, extended or all")
         ->type_name("LEVEL");
@@ -113,10 +113,10 @@ void RunnerOptions::addTo(CLI::App& command) {
 }
 
 void RunnerOptions::addMemoryTo(CLI::App& command) {
-    constexpr std::uint64_t mostMegabytes = 1'000'000'000;
+    constexpr std::uint64_t maxMegabytes = 1'000'000'000;
     command.add_option("--memory", m_memory, "The memory for values when running node by node")
         ->type_name("MB")
-        ->check(CLI::Range(std::uint64_t{0}, mostMegabytes).description(""));
+        ->check(CLI::Range(std::uint64_t{0}, maxMegabytes).description(""));
 }
 
 RuntimeOptions RunnerOptions::optionsFor(const Model& model, RuntimeOptions::Optimisation usual) const {

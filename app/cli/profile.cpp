@@ -13,11 +13,11 @@ namespace graft::cli {
 namespace {
 
 void printRows(const Profile& profile, const std::vector<ProfileRow>& rows, const std::string& heading, bool all) {
-    constexpr std::size_t mostListed = 20;
+    constexpr std::size_t maxListed = 20;
     const bool hasBefore = std::ranges::any_of(rows, [](const ProfileRow& row) { return row.before.has_value(); });
     Rows lines{{heading, formatted("{:>9}  {:>6}  {:>8}  {}{}", "time", "share", "GFLOP/s",
                                    hasBefore ? formatted("{:>9}  {:<24}  ", "before", "change") : "", "kernel")}};
-    for (const ProfileRow& row : rows | std::views::take(all ? rows.size() : mostListed)) {
+    for (const ProfileRow& row : rows | std::views::take(all ? rows.size() : maxListed)) {
         const double rate = row.time.median > 0 ? row.effort.flops.value_or(0) / row.time.median / 1e6 : 0;
         lines.emplace_back(
             row.opType.empty() ? row.name : row.opType + " " + row.name,
@@ -76,7 +76,7 @@ public:
         addModel(command, m_model);
         m_inputs.addTo(command);
         m_runtime.addTo(command);
-        const auto counts = [](int least) { return CLI::Range(least, ProfileOptions::mostRepeats).description(""); };
+        const auto counts = [](int least) { return CLI::Range(least, ProfileOptions::maxRepeats).description(""); };
         command.add_option("--warm-up,--warmup", m_warmUp, "Runs before the timed ones; 3 by default")
             ->type_name("N")
             ->check(counts(0));

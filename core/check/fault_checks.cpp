@@ -12,7 +12,7 @@ namespace graft {
 namespace {
 
 /// A search upstream for each side is worth its time only for as many faults as anyone reads.
-constexpr std::size_t mostExplained = 40;
+constexpr std::size_t maxExplained = 40;
 
 std::string whereFrom(const Model& model, const Shapes& shapes, NodeId id, std::span<const Side> sides) {
     return joined(sides, "", [&](const Side& side) {
@@ -83,7 +83,7 @@ void explainFaults(const Model& model, const Shapes& shapes, Problems& problems,
             if (!result->cyclic && shapes.neverRuns(model, graph)) {
                 problem.severity = Problem::Severity::Warning;
                 problem.message += " With these inputs its branch never runs.";
-            } else if (!result->sides.empty() && explained < mostExplained) {
+            } else if (!result->sides.empty() && explained < maxExplained) {
                 ++explained;
                 problem.message += whereFrom(model, shapes, id, result->sides);
             } else if (!result->cyclic && !result->breaksSignature) {

@@ -27,9 +27,9 @@ Problem problemOfValue(const Model& model, Problem::Severity severity, ValueId v
 }
 
 GraphId graphOf(const Model& model, const Problem& problem) {
-    return problem.node    ? model.node(problem.node).graph
-           : problem.value ? model.value(problem.value).graph
-                           : model.main();
+    if (problem.node)
+        return model.node(problem.node).graph;
+    return problem.value ? model.value(problem.value).graph : model.main();
 }
 
 std::string subjectOf(const Model& model, const Problem& problem) {

@@ -68,7 +68,10 @@ private:
             m_progress.check();
             const Node& node = m_model.node(id);
             const Shared<OpDef> op = findOp(m_model, node);
-            op ? checkOp(id, *op) : reportUnknownOp(id);
+            if (op)
+                checkOp(id, *op);
+            else
+                reportUnknownOp(id);
             if (!node.name().empty() && !names.insert(node.name()).second)
                 report(Warning, id,
                        formatted("Another node is also called \"{}\", which ONNX Runtime refuses.", node.name()),
@@ -89,12 +92,15 @@ private:
         if (!op.schema && op.isDeprecatedAt(opset))
             report(Warning, id,
                    formatted("{} is deprecated since opset {}. {}", op.name, op.deprecatedSince, op.deprecation));
-        else if (!op.schema && !op.function && op.domain.empty())
-            reportOnce(Warning, id,
-                       onnx::checker::check_is_experimental_op(*node.proto)
-                           ? experimental(op.name)
-                           : formatted("{} is not in ONNX's opset {}, so ONNX's checker refuses it.{}", op.name, opset,
-                                       op.isRuntimes ? " ONNX Runtime has it as an op of its own." : ""));
+        else if (!op.schema && !op.function && op.domain.empty()) {
+            std::string message =
+                formatted("{} is not in ONNX's opset {}, so ONNX's checker refuses it.", op.name, opset);
+            if (onnx::checker::check_is_experimental_op(*node.proto))
+                message = experimental(op.name);
+            else if (op.isRuntimes)
+                message += " ONNX Runtime has it as an op of its own.";
+            reportOnce(Warning, id, message);
+        }
 
         for (const onnx::AttributeProto& attribute : node.proto->attribute())
             if (!op.schema && !op.function && !op.takesAnyAttribute && !op.attribute(attribute.name()))

@@ -57,7 +57,9 @@ void readSetting(Target& target, const std::string& line) {
     if (key == "name") {
         target.name = value;
     } else if (key == "ops") {
-        (target.ops ? *target.ops : target.ops.emplace()).insert_range(opNames(match.captured(2)));
+        if (!target.ops)
+            target.ops.emplace();
+        target.ops->insert_range(opNames(match.captured(2)));
     } else if (key == "not-ops") {
         target.forbiddenOps.insert_range(opNames(match.captured(2)));
     } else if (key == "types") {

@@ -64,8 +64,8 @@ void addRefusals(const Verdicts& verdicts, Problems& problems) {
 }
 
 bool isLargeModel(const Model& model, std::uint64_t weightBytes) {
-    constexpr std::uint64_t mostBytes = 256 << 20;
-    return expandedNodeCount(model) > mostNodesJudgedUnasked || weightBytes > mostBytes;
+    constexpr std::uint64_t maxBytes = 256 << 20;
+    return expandedNodeCount(model) > maxNodesJudgedUnasked || weightBytes > maxBytes;
 }
 
 } // namespace graft

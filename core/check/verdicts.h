@@ -22,7 +22,7 @@ struct Verdicts {
 };
 
 /// Both take seconds on a larger model, so there they wait to be asked for. A function counts once for each call.
-constexpr std::size_t mostNodesJudgedUnasked = 20'000;
+constexpr std::size_t maxNodesJudgedUnasked = 20'000;
 
 /// Whether loading the whole model into the runtime takes long.
 bool isLargeModel(const Model& model, std::uint64_t weightBytes);

@@ -26,7 +26,9 @@ Discrepancy ComparedValue::mean() const {
 }
 
 std::string sqnrText(double sqnr) {
-    return std::isfinite(sqnr) ? formatted("{:.1f} dB", sqnr) : sqnr > 0 ? "equal" : "none";
+    if (std::isfinite(sqnr))
+        return formatted("{:.1f} dB", sqnr);
+    return sqnr > 0 ? "equal" : "none";
 }
 
 namespace {

@@ -133,9 +133,13 @@ private:
         for (const NodeId id : m_a.nodes(inA) | std::views::reverse) {
             follower.edit(id) = m_matching.nodes.inB[id];
             if (!follower[id] && !holdsStoredData(m_a, id)) {
-                for (const ValueId output : m_a.node(id).outputs)
-                    for (const NodeId user : output ? usersInGraph(m_a, output) : std::vector<NodeId>())
-                        follower.edit(id) = follower[id] ? follower[id] : follower[user];
+                for (const ValueId output : m_a.node(id).outputs) {
+                    if (!output)
+                        continue;
+                    for (const NodeId user : usersInGraph(m_a, output))
+                        if (!follower[id])
+                            follower.edit(id) = follower[user];
+                }
                 removedBefore[follower[id]].push_back(id);
             }
         }
@@ -171,10 +175,12 @@ private:
 
     void diffSlot(const std::string& slot, ValueId was, ValueId is, NodeId user, Details& details) {
         const bool isNamesake = was && is && m_a.value(was).name == m_b.value(is).name;
-        const auto quoted = [isNamesake](const Model& model, ValueId id) {
-            return !id                                ? "none"
-                   : isNamesake && model.producer(id) ? "from " + describe(model, model.producer(id))
-                                                      : '"' + model.value(id).name + '"';
+        const auto quoted = [isNamesake](const Model& model, ValueId id) -> std::string {
+            if (!id)
+                return "none";
+            if (isNamesake && model.producer(id))
+                return "from " + describe(model, model.producer(id));
+            return '"' + model.value(id).name + '"';
         };
         if (was && is && hasStoredData(m_a, was) && hasStoredData(m_b, is))
             diffWeight(was, is, user);

@@ -183,14 +183,16 @@ void Lockstep::advanceB(Walk& walk, std::size_t done, const Progress& progress) 
         const NodeId id = m_second.plans().of(walk.b->graph).nodes[walk.b->done];
         const std::vector<ValueId>& outputs = m_b.node(id).outputs;
         // Both models get the same random numbers.
-        for (const ValueId output : m_second.plans().isStateful(id) && !m_second.canEnter(id)
-                                        ? std::span(outputs)
-                                        : std::span<const ValueId>())
-            if (const ValueId source = m_wantedBy[output];
-                source && m_a.producer(source) && m_a.node(m_a.producer(source)).opType() == m_b.node(id).opType())
-                m_second.dictate(
-                    *walk.b, output,
-                    castTo(m_first.value(*walk.a, source, progress)->datum, elementTypeOf(m_shapesB.type(output))));
+        if (m_second.plans().isStateful(id) && !m_second.canEnter(id)) {
+            for (const ValueId output : outputs) {
+                const ValueId source = m_wantedBy[output];
+                const NodeId twin = source ? m_a.producer(source) : NodeId{};
+                if (!twin || m_a.node(twin).opType() != m_b.node(id).opType())
+                    continue;
+                const Held random = m_first.value(*walk.a, source, progress);
+                m_second.dictate(*walk.b, output, castTo(random->datum, elementTypeOf(m_shapesB.type(output))));
+            }
+        }
         const std::vector<Held> values = inSecond([&] { return m_second.pass(*walk.b, id, progress); });
         for (const auto& [output, value] : std::views::zip(outputs, values))
             if (m_wantedBy[output])
@@ -324,7 +326,7 @@ void Lockstep::compareInside(Walk& walk, NodeId id, bool outputsDiffer, const Pr
 /// Runs B's nodes, from the nearest values that were measured up to this one, on what A has there.
 std::optional<Discrepancy> Lockstep::ownError(Walk& walk, const Datum& inA, ValueId inB, const Discrepancy& whole,
                                               const Progress& progress) {
-    constexpr std::size_t mostNodes = 200;
+    constexpr std::size_t maxNodes = 200;
     const Plan& plan = m_second.plans().of(walk.b->graph);
     if (whole.error == 0 || plan.place[m_b.producer(inB)] == 0)
         return whole;
@@ -332,7 +334,7 @@ std::optional<Discrepancy> Lockstep::ownError(Walk& walk, const Datum& inA, Valu
     std::map<ValueId, ValueId> sources;
     bool inherits = false;
     for (std::size_t k = 0; k < nodes.size(); ++k) {
-        if (nodes.size() > mostNodes || m_second.plans().isStateful(nodes[k]))
+        if (nodes.size() > maxNodes || m_second.plans().isStateful(nodes[k]))
             return std::nullopt;
         for (const ValueId input : dependencies(m_b, nodes[k])) {
             const Walk* owner = &walk;

@@ -87,10 +87,13 @@ private:
         std::vector<ValueId> first = inputsOf(m_a, m_inA);
         std::vector<ValueId> second = inputsOf(m_b, m_inB);
         Pairs<ValueId>& values = m_matching.values;
-        for (const ValueId id : isMain ? std::span(first) : std::span<ValueId>())
-            if (const ValueId named = findVisible(m_b, m_inB, m_a.value(id).name);
-                values.areFree(id, named) && m_b.isInput(named) && !m_b.value(named).isWeight())
-                values.add(id, named);
+        if (isMain) {
+            for (const ValueId id : first) {
+                const ValueId named = findVisible(m_b, m_inB, m_a.value(id).name);
+                if (values.areFree(id, named) && m_b.isInput(named) && !m_b.value(named).isWeight())
+                    values.add(id, named);
+            }
+        }
         std::erase_if(first, [&values](ValueId id) { return static_cast<bool>(values.inB[id]); });
         // An input that bears the name of an inner value was cut there.
         std::erase_if(second, [&](ValueId id) {
@@ -130,8 +133,12 @@ private:
     void pairUnique(const Key& key, std::span<const NodeId> first, std::span<const NodeId> second) {
         m_progress.check();
         const Groups others = groupsOf(false, second, key);
-        const Groups own = others.empty() ? Groups() : groupsOf(true, first, key);
-        for (const NodeId id : own.empty() ? first.first(0) : first) {
+        if (others.empty())
+            return;
+        const Groups own = groupsOf(true, first, key);
+        if (own.empty())
+            return;
+        for (const NodeId id : first) {
             const Hash hash = key(m_a, id, m_keyedA.keys[id]);
             const auto found = others.find(hash);
             if (found != others.end() && found->second.size() == 1 && areFree(id, found->second.front()) &&

@@ -68,17 +68,17 @@ std::optional<double> correlation(const Model& a, ValueId inA, const Model& b, V
 } // namespace
 
 std::string weightDifference(const Model& a, ValueId inA, const Model& b, ValueId inB, const Progress& progress) {
-    constexpr std::size_t mostSpelt = 8;
-    constexpr std::size_t mostMeasured = std::size_t{1} << 28;
+    constexpr std::size_t maxSpelt = 8;
+    constexpr std::size_t maxMeasured = std::size_t{1} << 28;
     const Datum first{.tensor = storedShape(a, inA)};
     const Datum second{.tensor = storedShape(b, inB)};
-    const bool isSmall = std::max(first.tensor.count(), second.tensor.count()) <= mostSpelt;
+    const bool isSmall = std::max(first.tensor.count(), second.tensor.count()) <= maxSpelt;
     if (describe(first) != describe(second) && (!isSmall || first.tensor.type != second.tensor.type))
         return describe(first) + " → " + describe(second);
     if (const Blob *one = rawBlobOf(a, inA), *other = rawBlobOf(b, inB); one && other && !isSmall) {
         if (haveEqualBytes(*one, *other, progress))
             return {};
-        if (first.tensor.count() > mostMeasured)
+        if (first.tensor.count() > maxMeasured)
             return "has other elements";
     }
     const Datum before{.tensor = loadStoredData(a, inA)};
@@ -94,21 +94,21 @@ std::string weightDifference(const Model& a, ValueId inA, const Model& b, ValueI
 }
 
 bool haveUnrelatedWeights(const Model& a, const Model& b, const Matching& matching) {
-    constexpr double leastRelated = 0.4;
-    constexpr int mostTried = 200;
+    constexpr double minRelated = 0.4;
+    constexpr int maxTried = 200;
     int tried = 0;
     int unrelated = 0;
     for (const GraphId graph : a.graphs()) {
         for (const NodeId id : a.nodes(graph)) {
             const NodeId partner = matching.nodes.inB[id];
-            if (!partner || tried >= mostTried)
+            if (!partner || tried >= maxTried)
                 continue;
             for (const auto& [first, second] : std::views::zip(a.node(id).inputs, b.node(partner).inputs)) {
                 const ValueId one = weightBehind(a, first);
                 const ValueId other = weightBehind(b, second);
                 if (const std::optional<double> found = one && other ? correlation(a, one, b, other) : std::nullopt) {
                     ++tried;
-                    unrelated += *found < leastRelated ? 1 : 0;
+                    unrelated += *found < minRelated ? 1 : 0;
                 }
             }
         }

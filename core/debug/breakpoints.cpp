@@ -17,8 +17,12 @@ void Breakpoints::add(const Model& model, std::string_view text) {
     const std::string kind = lowerCase(trimmed(text.substr(0, split)));
     const std::string_view argument = trimmed(text.substr(std::min(split + 1, text.size())));
     const double number = parseNumber<double>(argument).value_or(-1);
-    if (argument.empty() && (kind == "nan" || kind == "inf" || kind == "fp16"))
-        (kind == "nan" ? onNan : kind == "inf" ? onInf : onHalfOverflow) = true;
+    if (kind == "nan" && argument.empty())
+        onNan = true;
+    else if (kind == "inf" && argument.empty())
+        onInf = true;
+    else if (kind == "fp16" && argument.empty())
+        onHalfOverflow = true;
     else if (kind == "bound" && number >= 0)
         bound = number;
     else if (kind == "op" && !argument.empty())

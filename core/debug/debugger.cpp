@@ -61,7 +61,9 @@ void Debugger::rewind() {
 }
 
 NodeId Debugger::current() {
-    return m_failed ? m_failed : m_at->done == 0 ? NodeId{} : planOf(*m_at).nodes[m_at->done - 1];
+    if (m_failed)
+        return m_failed;
+    return m_at->done == 0 ? NodeId{} : planOf(*m_at).nodes[m_at->done - 1];
 }
 
 bool Debugger::isFinished() {

@@ -47,10 +47,10 @@ void Debugger::recallValues() {
 }
 
 std::string Debugger::sourceOf(const std::string& condition, NodeId id) {
-    constexpr std::size_t mostRead = 1 << 26;
+    constexpr std::size_t maxRead = 1 << 26;
     for (const ValueId input : dependencies(model(), id)) {
         const bool isWeight = hasStoredData(model(), input);
-        if (isWeight ? storedShape(model(), input).count() > mostRead
+        if (isWeight ? storedShape(model(), input).count() > maxRead
                      : !model().isInput(input) || model().value(input).graph != model().main())
             continue;
         const Held value = m_evaluator.value(*m_at, input, {});

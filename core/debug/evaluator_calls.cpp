@@ -195,8 +195,10 @@ ActivationPtr Evaluator::enter(const ActivationPtr& at, NodeId id, const Progres
     }
     const bool isLoop = node.is("Loop");
     std::vector<Held> carried;
-    for (const ValueId input : node.inputs | std::views::drop(isLoop ? 2 : 0) |
-                                   std::views::take(isLoop ? node.inputs.size() : ScanAttributes(*at, node).states))
+    // A Loop's first two inputs are its count and its condition.
+    const std::size_t firstState = isLoop ? 2 : 0;
+    const std::size_t stateCount = isLoop ? node.inputs.size() : ScanAttributes(*at, node).states;
+    for (const ValueId input : node.inputs | std::views::drop(firstState) | std::views::take(stateCount))
         carried.push_back(value(*at, input, progress));
     if (!isLoop)
         return scanIteration(at, id, 0, carried, progress);
@@ -216,17 +218,20 @@ ActivationPtr Evaluator::next(Activation& inner, const Progress& progress) try {
         results.push_back(value(inner, output, {progress.stop}));
     const std::optional<ScanAttributes> scan =
         inner.iteration && !isLoop ? std::optional(ScanAttributes(*inner.caller, node)) : std::nullopt;
-    const std::size_t states = scan     ? scan->states
-                               : isLoop ? std::max<std::size_t>(node.inputs.size(), 2) - 2
-                                        : results.size();
+    std::size_t states = results.size();
+    if (scan)
+        states = scan->states;
+    else if (isLoop)
+        states = std::max<std::size_t>(node.inputs.size(), 2) - 2;
     if (const std::size_t needed = first + std::max(states, node.outputs.size()); results.size() < needed)
         requireCount("outputs", results.size(), needed);
     const auto carried = std::span(results).subspan(first, states);
 
-    ActivationPtr following =
-        !inner.iteration ? nullptr
-        : isLoop ? loopIteration(inner.caller, inner.node, *inner.iteration + 1, results.front(), carried, progress)
-                 : scanIteration(inner.caller, inner.node, *inner.iteration + 1, carried, progress);
+    ActivationPtr following;
+    if (inner.iteration && isLoop)
+        following = loopIteration(inner.caller, inner.node, *inner.iteration + 1, results.front(), carried, progress);
+    else if (inner.iteration)
+        following = scanIteration(inner.caller, inner.node, *inner.iteration + 1, carried, progress);
     // Only now, when nothing is left that could be cancelled, does `inner` give up what it has gathered.
     std::vector<std::vector<Held>> scanned = following ? std::move(inner.scanned) : inner.scanned;
     scanned.resize(results.size() - first - states);

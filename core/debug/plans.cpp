@@ -46,7 +46,8 @@ const Plan& Plans::of(GraphId graph) {
         for (const ValueId id : dependencies(m_model, plan.nodes[done - 1]))
             plan.neededUntil.edit(id) = done;
     }
-    for (const ValueId id : isPart ? m_wanted : outputsOf(m_model, graph))
+    const std::vector<ValueId> results = isPart ? m_wanted : outputsOf(m_model, graph);
+    for (const ValueId id : results)
         if (id)
             plan.neededUntil.edit(id) = SIZE_MAX;
     return plan;
@@ -92,9 +93,9 @@ Hash Plans::keyOfStored(ValueId id) {
         return m_stored[id];
     const Value& value = m_model.value(id);
     const NodeId producer = m_model.producer(id);
-    return m_stored.edit(id) = producer            ? signatureOf(producer)
-                               : value.initializer ? hashOf(value.initializer->SerializeAsString())
-                                                   : hashOf(value.sparseInitializer->SerializeAsString());
+    const Hash hash = producer ? signatureOf(producer) : hashOf(value.serializedWeight());
+    m_stored.edit(id) = hash;
+    return hash;
 }
 
 bool Plans::isStateful(NodeId id) {

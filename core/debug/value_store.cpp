@@ -9,10 +9,10 @@
 namespace graft {
 
 Shared<ValueSummary> ValueSummary::of(const Datum& datum, const Progress& progress) {
-    constexpr std::size_t mostSpelt = 6;
+    constexpr std::size_t maxSpelt = 6;
     const Tensor& tensor = datum.tensor;
     ValueSummary summary{describe(datum), statisticsOf(datum, progress)};
-    if (datum.kind == Datum::Kind::Tensor && tensor.count() <= mostSpelt) {
+    if (datum.kind == Datum::Kind::Tensor && tensor.count() <= maxSpelt) {
         constexpr std::size_t longestString = 40;
         const std::string list = joined(std::views::iota(std::size_t{0}, tensor.count()), ", ", [&](std::size_t i) {
             return tensor.type == dtype::string ? tensor.strings[i].substr(0, longestString) : briefElement(tensor, i);
@@ -54,9 +54,9 @@ void ValueStore::touch(Slot& slot, const Held& value) {
         return;
     }
     // A process may map about 65,000 files, which a large budget must not outgrow.
-    constexpr std::uint64_t mostMapped = 20'000;
+    constexpr std::uint64_t maxMapped = 20'000;
     constexpr std::uint64_t overhead = 600;
-    const std::uint64_t least = value->datum.tensor.bytes.file().empty() ? 0 : m_budget / mostMapped;
+    const std::uint64_t least = value->datum.tensor.bytes.file().empty() ? 0 : m_budget / maxMapped;
     slot.recent = m_recent.insert(m_recent.end(), {value, std::max(least, byteCount(value->datum) + overhead)});
     m_bytes += m_recent.back().cost;
 }

@@ -21,7 +21,7 @@ namespace {
 bool hasLargeTensor(onnx::ModelProto& proto) {
     bool found = false;
     forEachTensor(proto, [&found](onnx::TensorProto& tensor, TensorRole) {
-        found = found || elementCount(dimsOf(tensor)) > mostElementsShown;
+        found = found || elementCount(dimsOf(tensor)) > maxElementsShown;
     });
     return found;
 }
@@ -46,7 +46,7 @@ std::string clipText(const Model& clip) {
         return (hasLargeTensor(proto)
                     ? "# Large weights are left out, as {}. The Graft that copied them pastes them whole.\n"
                     : "") +
-               toText(clip, proto, mostElementsShown);
+               toText(clip, proto, maxElementsShown);
     } catch (const Error& error) {
         return formatted("# {}\n", error.what());
     }

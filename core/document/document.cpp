@@ -118,7 +118,10 @@ void Document::applyInBackground(const Words& words, const std::function<void(co
             const std::optional<Editor::Outcome> outcome = m_editor.adopt(std::move(prepared));
             if (outcome && outcome->changed)
                 afterChange(outcome->changes);
-            outcome ? done(outcome->report) : applyInBackground(words, done, failed);
+            if (outcome)
+                done(outcome->report);
+            else
+                applyInBackground(words, done, failed);
         },
         failed);
 }
@@ -206,7 +209,7 @@ void Document::analyse() {
             Q_EMIT inferred();
         },
         [this](const std::exception& error) {
-            Q_EMIT troubled(QString("The shapes could not be updated. ") + error.what());
+            Q_EMIT backgroundWorkFailed(QString("The shapes could not be updated. ") + error.what());
         });
 }
 
@@ -223,7 +226,7 @@ void Document::analyseWith(const Shapes& named) {
             Q_EMIT analysed();
         },
         [this](const std::exception& error) {
-            Q_EMIT troubled(QString("The model could not be checked. ") + error.what());
+            Q_EMIT backgroundWorkFailed(QString("The model could not be checked. ") + error.what());
         });
 }
 
@@ -254,7 +257,8 @@ void Document::writeJournal(const std::function<void()>& write) {
     } catch (const Error& error) {
         const QString message = QString("Edits are not being kept for recovery, so save soon. ") + error.what();
         // Queued, so that it is also heard when it happens in the constructor.
-        QMetaObject::invokeMethod(this, [this, message] { Q_EMIT troubled(message); }, Qt::QueuedConnection);
+        QMetaObject::invokeMethod(
+            this, [this, message] { Q_EMIT backgroundWorkFailed(message); }, Qt::QueuedConnection);
     }
 }
 

@@ -86,7 +86,7 @@ Q_SIGNALS:
     void saved(const QString& missingWeights, const QString& unusedDataFiles);
     void saveFailed(const QString& message);
     /// Something in the background went wrong that the user should hear of.
-    void troubled(const QString& message);
+    void backgroundWorkFailed(const QString& message);
 
 private:
     void afterChange(const ChangeSet& changes);

@@ -123,7 +123,10 @@ void RunController::startNext() {
             done(outcome);
         m_running.reset();
         startNext();
-        Q_EMIT isNews ? changed() : progressed();
+        if (isNews)
+            Q_EMIT changed();
+        else
+            Q_EMIT progressed();
     };
     m_job.start([engine = m_engine, work = task.prepare ? task.prepare() : nullptr,
                  setup = RunEngine::Setup{m_version, m_document.editor().shapeWork(), inputSpec(), m_settings.runtime,
@@ -137,11 +140,11 @@ void RunController::startNext() {
 }
 
 void RunController::move(Move move, NodeId target) {
-    constexpr std::ptrdiff_t mostWaiting = 20;
+    constexpr std::ptrdiff_t maxWaiting = 20;
     const bool isStep = move != Move::Continue && move != Move::Plain && move != Move::RunTo;
     if (move == Move::Restart)
         interrupt();
-    if (isMoving() && (!isStep || std::ranges::count_if(m_queue, &Task::isMove) >= mostWaiting))
+    if (isMoving() && (!isStep || std::ranges::count_if(m_queue, &Task::isMove) >= maxWaiting))
         return;
     if (m_running && m_running->receiver)
         m_job.cancel();
@@ -176,7 +179,10 @@ RunController::Work RunController::workFor(Move move, NodeId target, const std::
         case Move::StepInto:
             if (!group.empty())
                 debugger.stepBack(group, progress);
-            group.empty() ? debugger.stepInto(progress) : debugger.step(progress);
+            if (group.empty())
+                debugger.stepInto(progress);
+            else
+                debugger.step(progress);
             break;
         case Move::StepOut:
             debugger.stepOut(progress);
@@ -281,8 +287,10 @@ void RunController::fetch(std::vector<ValueId> ids, QObject* receiver,
     enqueue({.prepare = [work = std::move(work)] { return work; },
              .finish =
                  [values, done = std::move(done), failed = std::move(failed)](const Outcome& outcome) {
-                     outcome.wasCancelled || !outcome.failure.empty() ? failed(QString::fromStdString(outcome.failure))
-                                                                      : done(std::move(*values));
+                     if (outcome.wasCancelled || !outcome.failure.empty())
+                         failed(QString::fromStdString(outcome.failure));
+                     else
+                         done(std::move(*values));
                  },
              .receiver = receiver});
 }

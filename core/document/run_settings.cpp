@@ -12,7 +12,7 @@ namespace {
 constexpr int format = 1;
 
 std::string textOf(const QJsonValue& json) {
-    return bytesOf(json.toString());
+    return fromStoredText(json.toString());
 }
 
 /// Leaves out what the model no longer has, or what does not parse.
@@ -33,7 +33,7 @@ ValueId valueAt(const Model& model, const QJsonValue& place) {
 }
 
 QJsonArray placeOf(const Model& model, ValueId id) {
-    return {stored(graphPath(model, model.value(id).graph)), stored(valueReference(model, id))};
+    return {toStoredText(graphPath(model, model.value(id).graph)), toStoredText(valueReference(model, id))};
 }
 
 InputChoices readInputs(const Model& model, const QJsonObject& json) {
@@ -41,13 +41,13 @@ InputChoices readInputs(const Model& model, const QJsonObject& json) {
         .name = textOf(json["name"]), .set = textOf(json["set"]), .seed = json["seed"].toString().toULongLong()};
     for (const auto& [name, given] : json["given"].toObject().asKeyValueRange())
         ifItFits([&] {
-            choices.given[findValue(model, model.main(), bytesOf(name.toString()))] = {textOf(given[u"file"]),
-                                                                                       textOf(given[u"text"])};
+            choices.given[findValue(model, model.main(), fromStoredText(name.toString()))] = {textOf(given[u"file"]),
+                                                                                              textOf(given[u"text"])};
         });
     for (const auto& [name, size] : json["dims"].toObject().asKeyValueRange())
-        choices.dims[bytesOf(name.toString())] = std::max<qint64>(0, size.toInteger());
+        choices.dims[fromStoredText(name.toString())] = std::max<qint64>(0, size.toInteger());
     for (const auto& [name, text] : json["image"].toObject().asKeyValueRange())
-        ifItFits([&] { choices.image.set(bytesOf(name.toString()), textOf(text)); });
+        ifItFits([&] { choices.image.set(fromStoredText(name.toString()), textOf(text)); });
     return choices;
 }
 
@@ -64,17 +64,17 @@ RunSettings readRunSettings(const std::filesystem::path& path, const Model& mode
     settings.chosenSet = std::min<std::size_t>(json["chosen_set"].toInt(), settings.inputSets.size() - 1);
     ifItFits([&] { settings.runtime.optimisation = RuntimeOptions::levelNamed(textOf(json["optimisation"])); });
     ifItFits([&] { settings.profileLevel = RuntimeOptions::levelNamed(textOf(json["profile_optimisation"])); });
-    settings.warmUp = std::clamp(json["warm_up"].toInt(settings.warmUp), 0, ProfileOptions::mostRepeats);
-    settings.repeats = std::clamp(json["repeats"].toInt(), 0, ProfileOptions::mostRepeats);
+    settings.warmUp = std::clamp(json["warm_up"].toInt(settings.warmUp), 0, ProfileOptions::maxRepeats);
+    settings.repeats = std::clamp(json["repeats"].toInt(), 0, ProfileOptions::maxRepeats);
     settings.runtime.provider = textOf(json["provider"]);
     for (const QJsonValue place : json["engine_nodes"].toArray())
         ifItFits([&] { settings.runtime.engine.nodes.insert(nodeAt(model, place)); });
     // With all its nodes gone, an engine would run the whole model.
     if (settings.runtime.engine.nodes.empty() == json["engine_nodes"].toArray().isEmpty())
         ifItFits([&] { settings.runtime.engine.setKind(textOf(json["engine"])); });
-    settings.runtime.threads = std::clamp(json["threads"].toInt(), 0, RuntimeOptions::mostThreads);
+    settings.runtime.threads = std::clamp(json["threads"].toInt(), 0, RuntimeOptions::maxThreads);
     for (const auto& [key, value] : json["session_options"].toObject().asKeyValueRange())
-        settings.runtime.session[bytesOf(key.toString())] = textOf(value);
+        settings.runtime.session[fromStoredText(key.toString())] = textOf(value);
     settings.budget = json["budget"].toInteger(ValueStore::usualBudget);
     settings.labels = textOf(json["labels"]);
     for (const QJsonValue text : json["conditions"].toArray())
@@ -90,22 +90,26 @@ RunSettings readRunSettings(const std::filesystem::path& path, const Model& mode
 
 void writeRunSettings(const std::filesystem::path& path, const Model& saved, const Model& model,
                       const RunSettings& settings) {
-    const auto namer = [&](auto id) { return saved.has(id) ? &saved : model.has(id) ? &model : nullptr; };
+    const auto namer = [&](auto id) -> const Model* {
+        if (saved.has(id))
+            return &saved;
+        return model.has(id) ? &model : nullptr;
+    };
     QJsonArray sets;
     for (const InputChoices& choices : settings.inputSets) {
         QJsonObject given;
         for (const auto& [id, source] : choices.given)
             if (const Model* names = namer(id))
-                given[stored(names->value(id).name)] =
-                    QJsonObject{{"file", stored(source.file.string())}, {"text", stored(source.text)}};
+                given[toStoredText(names->value(id).name)] =
+                    QJsonObject{{"file", toStoredText(source.file.string())}, {"text", toStoredText(source.text)}};
         QJsonObject dims;
         for (const auto& [name, size] : choices.dims)
-            dims[stored(name)] = static_cast<qint64>(size);
+            dims[toStoredText(name)] = static_cast<qint64>(size);
         QJsonObject image;
         for (const auto& [name, text] : choices.image.texts())
-            image[stored(name)] = stored(text);
-        sets.append(QJsonObject{{"name", stored(choices.name)},
-                                {"set", stored(choices.set.string())},
+            image[toStoredText(name)] = toStoredText(text);
+        sets.append(QJsonObject{{"name", toStoredText(choices.name)},
+                                {"set", toStoredText(choices.set.string())},
                                 {"given", given},
                                 {"dims", dims},
                                 {"seed", QString::number(choices.seed)},
@@ -113,16 +117,16 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
     }
     QJsonObject session;
     for (const auto& [key, value] : settings.runtime.session)
-        session[stored(key)] = stored(value);
+        session[toStoredText(key)] = toStoredText(value);
     QJsonArray conditions;
     for (const std::string& text : settings.breakpoints.conditionTexts())
-        conditions.append(stored(text));
+        conditions.append(toStoredText(text));
     const auto places = [&namer](const auto& nodes) {
         QJsonArray list;
         for (const NodeId id : nodes)
             if (const Model* names = namer(id))
-                list.append(
-                    QJsonArray{stored(graphPath(*names, names->node(id).graph)), stored(nodeReference(*names, id))});
+                list.append(QJsonArray{toStoredText(graphPath(*names, names->node(id).graph)),
+                                       toStoredText(nodeReference(*names, id))});
         return list;
     };
     QJsonArray watches;
@@ -132,26 +136,26 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
     QJsonArray valueLabels;
     for (const auto& [id, file] : settings.valueLabels)
         if (const Model* names = namer(id))
-            valueLabels.append(QJsonObject{{"value", placeOf(*names, id)}, {"file", stored(file.string())}});
-    writeModelState(
-        "runs", path, format,
-        {{"input_sets", sets},
-         {"chosen_set", static_cast<qint64>(settings.chosenSet)},
-         {"optimisation", stored(settings.runtime.optimisationName())},
-         {"profile_optimisation", stored(RuntimeOptions::optimisationNames[std::to_underlying(settings.profileLevel)])},
-         {"warm_up", settings.warmUp},
-         {"repeats", settings.repeats},
-         {"provider", stored(settings.runtime.provider)},
-         {"engine", stored(settings.runtime.engine.name())},
-         {"engine_nodes", places(settings.runtime.engine.nodes)},
-         {"threads", settings.runtime.threads},
-         {"session_options", session},
-         {"budget", static_cast<qint64>(settings.budget)},
-         {"labels", stored(settings.labels.string())},
-         {"value_labels", valueLabels},
-         {"conditions", conditions},
-         {"breakpoints", places(settings.breakpoints.nodes)},
-         {"watches", watches}});
+            valueLabels.append(QJsonObject{{"value", placeOf(*names, id)}, {"file", toStoredText(file.string())}});
+    writeModelState("runs", path, format,
+                    {{"input_sets", sets},
+                     {"chosen_set", static_cast<qint64>(settings.chosenSet)},
+                     {"optimisation", toStoredText(settings.runtime.optimisationName())},
+                     {"profile_optimisation",
+                      toStoredText(RuntimeOptions::optimisationNames[std::to_underlying(settings.profileLevel)])},
+                     {"warm_up", settings.warmUp},
+                     {"repeats", settings.repeats},
+                     {"provider", toStoredText(settings.runtime.provider)},
+                     {"engine", toStoredText(settings.runtime.engine.name())},
+                     {"engine_nodes", places(settings.runtime.engine.nodes)},
+                     {"threads", settings.runtime.threads},
+                     {"session_options", session},
+                     {"budget", static_cast<qint64>(settings.budget)},
+                     {"labels", toStoredText(settings.labels.string())},
+                     {"value_labels", valueLabels},
+                     {"conditions", conditions},
+                     {"breakpoints", places(settings.breakpoints.nodes)},
+                     {"watches", watches}});
 }
 
 } // namespace graft

@@ -75,7 +75,10 @@ void setAttribute(Invocation& call, NodeId id, const std::string& name, const st
     if (node.is("Constant"))
         attributes.Clear();
     const auto slot = std::ranges::find(attributes, name, &onnx::AttributeProto::name);
-    (slot == attributes.end() ? *attributes.Add() : *slot) = std::move(attribute);
+    if (slot == attributes.end())
+        *attributes.Add() = std::move(attribute);
+    else
+        *slot = std::move(attribute);
     call.transaction.takeIn();
 }
 
@@ -178,10 +181,22 @@ void setOp(Invocation& call) {
     dropUnusedConstants(call.transaction, old.inputs);
 }
 
+/// Gives the node an empty graph for each body that its op requires.
+void addEmptyBodies(onnx::NodeProto& proto, const OpDef& op) {
+    for (const OpAttribute& attribute : op.attributes) {
+        if (attribute.type != AttributeType::Graph || !attribute.required)
+            continue;
+        onnx::AttributeProto& body = *proto.add_attribute();
+        body.set_name(attribute.name);
+        body.set_type(onnx::AttributeProto::GRAPH);
+        body.mutable_g()->set_name(proto.name() + "_" + attribute.name);
+    }
+}
+
 void add(Invocation& call) {
     const Model& model = call.model;
     const ValueId after = call.has("--after") ? call.value(call.option("--after")) : ValueId{};
-    const GraphId graph = call.graph ? call.graph : after ? model.value(after).graph : model.main();
+    const GraphId graph = after && !call.graph ? model.value(after).graph : call.graphOrMain();
     std::vector<ValueId> inputs(after ? 1 : 0);
     for (const std::string& name : call.all("--input"))
         inputs.push_back(name.empty() ? ValueId{} : call.value(name, graph));
@@ -198,14 +213,8 @@ void add(Invocation& call) {
             fail("There is already a value called \"{}\".", name);
         proto.add_output(name);
     }
-    for (const OpAttribute& attribute : op ? op->attributes : std::vector<OpAttribute>()) {
-        if (attribute.type != AttributeType::Graph || !attribute.required)
-            continue;
-        onnx::AttributeProto& body = *proto.add_attribute();
-        body.set_name(attribute.name);
-        body.set_type(onnx::AttributeProto::GRAPH);
-        body.mutable_g()->set_name(proto.name() + "_" + attribute.name);
-    }
+    if (op)
+        addEmptyBodies(proto, *op);
     *call.transaction.add_node(graph) = std::move(proto);
     const NodeId id = call.report.created = call.transaction.takeIn().back();
 

@@ -96,9 +96,9 @@ void replaceByOp(Invocation& call, const Pattern& pattern) {
     const std::string op = call.option("--with");
     const std::string opName = op.substr(op.rfind(':') + 1);
     // What belongs to one node keeps its slots, the empty ones too.
-    std::vector<ValueId> inputs = call.has("--input")         ? std::vector<ValueId>()
-                                  : example.nodes.size() == 1 ? last.inputs
-                                                              : example.inputs;
+    std::vector<ValueId> inputs;
+    if (!call.has("--input"))
+        inputs = example.nodes.size() == 1 ? last.inputs : example.inputs;
     std::vector<ValueId> ends = example.outputs;
     if (std::ranges::all_of(ends, [&last](ValueId id) { return std::ranges::contains(last.outputs, id); }) &&
         !ends.empty())
@@ -189,7 +189,10 @@ void replace(Invocation& call) {
     if (call.has("--with") == call.has("--text"))
         fail("Give either an op, by --with, or nodes, by --text.");
     const Pattern pattern(call.model, call.selection());
-    call.has("--with") ? replaceByOp(call, pattern) : replaceByText(call, pattern);
+    if (call.has("--with"))
+        replaceByOp(call, pattern);
+    else
+        replaceByText(call, pattern);
 }
 
 void makeFunction(Invocation& call) {

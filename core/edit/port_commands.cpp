@@ -191,16 +191,21 @@ void weightToInput(Invocation& call) {
     }
 }
 
+/// "0.5" or "1/255". NaN for anything else.
+double parseFraction(std::string_view text) {
+    const std::vector<std::string_view> parts = splitList(text, '/');
+    if (parts.empty() || parts.size() > 2)
+        return NAN;
+    const double numerator = parseNumber<double>(parts[0]).value_or(NAN);
+    return parts.size() == 1 ? numerator : numerator / parseNumber<double>(parts[1]).value_or(NAN);
+}
+
 /// `0.5`, or `1/255`.
 std::vector<double> realsOf(const Invocation& call, std::string_view option) {
     std::vector<double> numbers;
     const std::string text = call.option(option);
     for (const std::string_view item : splitList(text)) {
-        const std::vector<std::string_view> parts = splitList(item, '/');
-        const double number = parts.empty() || parts.size() > 2
-                                  ? NAN
-                                  : parseNumber<double>(parts[0]).value_or(NAN) /
-                                        (parts.size() == 2 ? parseNumber<double>(parts[1]).value_or(NAN) : 1);
+        const double number = parseFraction(item);
         if (!std::isfinite(number) || (number == 0 && option == "--std"))
             fail("{} cannot be \"{}\".", option, item);
         numbers.push_back(number);
@@ -212,7 +217,9 @@ int likelyChannelAxis(const onnx::TensorShapeProto& shape, int first) {
     const int last = shape.dim_size() - 1;
     const auto likeness = [&shape](int axis) {
         const std::int64_t size = shape.dim(axis).dim_value();
-        return size == 3 ? 2 : size >= 1 && size <= 4 ? 1 : 0;
+        if (size == 3)
+            return 2;
+        return size >= 1 && size <= 4 ? 1 : 0;
     };
     return likeness(last) > likeness(first) ? last : first;
 }
@@ -230,10 +237,11 @@ void preprocess(Invocation& call) {
              call.has("--nhwc") ? "image" : "tensor");
     const auto& dims = shapeOf(&old)->dim();
     const int first = rank == 3 ? 0 : std::min(1, rank - 1);
-    const int channelAxis = call.has("--axis") ? parseNumber<int>(call.option("--axis")).value_or(-1)
-                            : call.has("--nhwc") && dims[rank - 1].dim_value() != 3
-                                ? first
-                                : likelyChannelAxis(*shapeOf(&old), first);
+    int channelAxis = first;
+    if (call.has("--axis"))
+        channelAxis = parseNumber<int>(call.option("--axis")).value_or(-1);
+    else if (!call.has("--nhwc") || dims[rank - 1].dim_value() == 3)
+        channelAxis = likelyChannelAxis(*shapeOf(&old), first);
     if (channelAxis < 0 || channelAxis >= rank)
         fail("--axis must be from 0 to {}.", rank - 1);
     if (call.has("--nhwc") && channelAxis != first)

@@ -37,10 +37,12 @@ void removePairs(Invocation& call) {
         nodes.push_back(call.node(reference));
     if (nodes.empty() && !call.has("--all"))
         fail("Name the QuantizeLinear or DequantizeLinear nodes, or give --all.");
-    for (const GraphId graph : call.has("--all") ? call.graphs() : std::vector<GraphId>())
-        for (const NodeId id : call.model.nodes(graph))
-            if (startsQdqPair(call.model, id))
-                nodes.push_back(id);
+    if (call.has("--all")) {
+        for (const GraphId graph : call.graphs())
+            for (const NodeId id : call.model.nodes(graph))
+                if (startsQdqPair(call.model, id))
+                    nodes.push_back(id);
+    }
     removeQdqPairs(call, nodes, Clipping::All);
 }
 

@@ -94,14 +94,16 @@ std::optional<int> batchAxis(const onnx::TensorShapeProto& shape, const Dimensio
         return !batch.dim_param().empty() && dim.dim_param() == batch.dim_param();
     };
     auto found = std::ranges::find_if(dims, isNamedSo);
-    if (found == dims.end() && isDynamic(batch))
-        found = batch.dim_param().empty() ? std::ranges::find_if(dims, isDynamic)
-                : isDynamic(dims[0])      ? dims.begin()
-                                          : dims.end();
-    else if (found == dims.end() && dims[0].dim_value() == batch.dim_value())
+    if (found != dims.end())
+        return static_cast<int>(found - dims.begin());
+    if (isDynamic(batch) && !batch.dim_param().empty())
+        return isDynamic(dims[0]) ? std::optional(0) : std::nullopt;
+    if (isDynamic(batch))
+        found = std::ranges::find_if(dims, isDynamic);
+    else if (dims[0].dim_value() == batch.dim_value())
         found = dims.begin();
     // The state of a recurrent layer: layers, batch, features.
-    else if (found == dims.end() && dims.size() == 3 && dims[1].dim_value() == batch.dim_value())
+    else if (dims.size() == 3 && dims[1].dim_value() == batch.dim_value())
         found = dims.begin() + 1;
     return found == dims.end() ? std::nullopt : std::optional(static_cast<int>(found - dims.begin()));
 }
@@ -109,13 +111,13 @@ std::optional<int> batchAxis(const onnx::TensorShapeProto& shape, const Dimensio
 /// An input that carries state from run to run may have its batch on any axis that has the old size. For each such
 /// input this finds the axis with which the most nodes take the new size, one input at a time.
 void findOtherBatchAxes(const Invocation& call, Resizing& resizing, const Dimension& oldBatch, const Dimension& size) {
-    constexpr int mostTries = 24;
+    constexpr int maxTries = 24;
     std::optional<std::size_t> best = nodesTakingShapes(call, resizing);
     int tries = 0;
     for (bool hasImproved = true; best && std::exchange(hasImproved, false);) {
         for (const ValueId input : requiredInputs(call.model) | std::views::drop(1)) {
             const onnx::TensorShapeProto declared = declaredShape(call.model, input);
-            for (int axis = 0; best && axis < declared.dim_size() && tries < mostTries; ++axis) {
+            for (int axis = 0; best && axis < declared.dim_size() && tries < maxTries; ++axis) {
                 if (declared.dim(axis).dim_value() != oldBatch.dim_value())
                     continue;
                 onnx::TensorShapeProto shape = declared;

@@ -31,7 +31,7 @@ void restoreAttributes(const Model& model, const google::protobuf::RepeatedPtrFi
             continue;
         // A large tensor that was given data has changed, though it prints the same.
         const bool isFilled = attribute.has_t() && dataProblem(model, attribute.t()).empty() &&
-                              elementCount(dimsOf(attribute.t())) > mostElementsShown;
+                              elementCount(dimsOf(attribute.t())) > maxElementsShown;
         if (attribute.has_g()) {
             restoreUnchanged(model, before->g().node(), *attribute.mutable_g()->mutable_node());
             for (onnx::TensorProto& weight : *attribute.mutable_g()->mutable_initializer())
@@ -42,7 +42,7 @@ void restoreAttributes(const Model& model, const google::protobuf::RepeatedPtrFi
                     weight = *kept;
         } else if (!isFilled &&
                    (!attribute.has_t() || dataProblem(model, attribute.t()).empty() ||
-                    elementCount(dimsOf(attribute.t())) > mostElementsShown) &&
+                    elementCount(dimsOf(attribute.t())) > maxElementsShown) &&
                    toText(model, *before) == toText(model, attribute)) {
             attribute = *before;
         }

@@ -36,22 +36,23 @@ void renameAll(Invocation& call) {
     };
     std::vector<std::pair<NodeId, std::string>> nodes;
     std::vector<std::pair<ValueId, std::string>> values;
-    for (const GraphId graph : call.has("--nodes") ? call.graphs() : std::vector<GraphId>())
-        for (const NodeId id : model.nodes(graph))
-            consider(nodes, id, model.node(id).name());
-    for (const ValueId id : call.has("--nodes") ? std::vector<ValueId>() : model.values()) {
-        const bool isPort = (model.isInput(id) && !model.value(id).isWeight()) ||
-                            std::ranges::contains(model.returnedBy(id), call.graphOrMain());
-        if ((model.value(id).graph == call.graphOrMain() && isPort) ||
-            (call.has("--values") && (!call.graph || model.value(id).graph == call.graph)))
-            consider(values, id, model.value(id).name);
+    std::string_view subject = "node";
+    if (call.has("--nodes")) {
+        for (const GraphId graph : call.graphs())
+            for (const NodeId id : model.nodes(graph))
+                consider(nodes, id, model.node(id).name());
+    } else {
+        subject = call.has("--values") ? "value" : "input or output";
+        for (const ValueId id : model.values()) {
+            const bool isPort = (model.isInput(id) && !model.value(id).isWeight()) ||
+                                std::ranges::contains(model.returnedBy(id), call.graphOrMain());
+            if ((model.value(id).graph == call.graphOrMain() && isPort) ||
+                (call.has("--values") && (!call.graph || model.value(id).graph == call.graph)))
+                consider(values, id, model.value(id).name);
+        }
     }
     if (nodes.empty() && values.empty())
-        fail("No {} matches \"{}\".{}",
-             call.has("--nodes")    ? "node"
-             : call.has("--values") ? "value"
-                                    : "input or output",
-             call.arguments[0], nearest.sentence());
+        fail("No {} matches \"{}\".{}", subject, call.arguments[0], nearest.sentence());
     renameTogether(call, nodes, renameNode);
     renameTogether(call, values, renameValue);
     call.note("Renamed {}.", call.has("--nodes") ? counted(nodes.size(), "node") : counted(values.size(), "value"));

@@ -73,7 +73,7 @@ private:
                     text += next("a closing '");
             } else if (skip("\"")) {
                 while (!skip("\""))
-                    text += skip("\\\"") ? '"' : skip("\\\\") ? '\\' : skip("\\$") ? '$' : next("a closing \"");
+                    text += doubleQuotedCharacter();
             } else if (const std::optional<CurlyQuotation> quotation = leadingCurlyQuotation(m_rest)) {
                 text += quotation->inside;
                 m_rest.remove_prefix(quotation->length);
@@ -91,10 +91,24 @@ private:
         return text;
     }
 
+    /// Between double quotes a backslash escapes only a quote, a backslash and a dollar sign.
+    char doubleQuotedCharacter() {
+        for (const char escaped : {'"', '\\', '$'})
+            if (skip(std::string{'\\', escaped}))
+                return escaped;
+        return next("a closing \"");
+    }
+
     char escape() {
         const char kind = next("a closing '");
+        if (kind == 'n')
+            return '\n';
+        if (kind == 't')
+            return '\t';
+        if (kind == 'r')
+            return '\r';
         if (kind != 'x')
-            return kind == 'n' ? '\n' : kind == 't' ? '\t' : kind == 'r' ? '\r' : kind;
+            return kind;
         const std::string digits{next("two hex digits"), next("two hex digits")};
         unsigned char byte = 0;
         if (std::from_chars(digits.data(), digits.data() + 2, byte, 16).ptr != digits.data() + 2)

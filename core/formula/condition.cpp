@@ -47,7 +47,9 @@ std::string Condition::text() const {
     if (kind == Kind::Broadcast)
         return turned || right.number() ? formatted("{} is 1 or {}", first, second)
                                         : formatted("{} = {}, unless one is 1", first, second);
-    return formatted("{} {} {}", first, kind == Kind::Equal ? "=" : turned ? "≥" : "≤", second);
+    if (kind == Kind::Equal)
+        return formatted("{} = {}", first, second);
+    return formatted("{} {} {}", first, turned ? "≥" : "≤", second);
 }
 
 } // namespace graft

@@ -8,8 +8,8 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t mostTerms = 48;
-constexpr std::size_t mostFactors = 12;
+constexpr std::size_t maxTerms = 48;
+constexpr std::size_t maxFactors = 12;
 constexpr std::size_t longestAtom = 240;
 
 } // namespace
@@ -75,7 +75,7 @@ void Formula::add(const Product& product, std::int64_t factor) {
     const bool overflows = __builtin_add_overflow(sum, factor, &sum);
     if (sum == 0)
         m_terms.erase(product);
-    if (overflows || m_terms.size() > mostTerms || product.size() > mostFactors)
+    if (overflows || m_terms.size() > maxTerms || product.size() > maxFactors)
         *this = {};
 }
 
@@ -151,9 +151,12 @@ Formula Formula::rewritten(const Rewrite& rewrite) const {
         for (const auto& atom : product) {
             const Formula a = atom->left.rewritten(rewrite);
             const Formula b = atom->right.rewritten(rewrite);
-            term = term * (atom->kind == Atom::Kind::Symbol     ? rewrite.symbol(atom->name())
-                           : atom->kind == Atom::Kind::Quotient ? floorDiv(a, b)
-                                                                : rewrite.extreme(a, b, atom->kind == Atom::Kind::Max));
+            if (atom->kind == Atom::Kind::Symbol)
+                term = term * rewrite.symbol(atom->name());
+            else if (atom->kind == Atom::Kind::Quotient)
+                term = term * floorDiv(a, b);
+            else
+                term = term * rewrite.extreme(a, b, atom->kind == Atom::Kind::Max);
         }
         sum = sum + term;
     }
@@ -240,7 +243,7 @@ Formula Formula::dividedExactly(const Formula& a, const Formula& b) {
     const auto& [leading, leadingFactor] = *b.m_terms.begin();
     Formula quotient = 0;
     Formula rest = a;
-    for (std::size_t step = 0; step < mostTerms && rest.m_known && !rest.m_terms.empty(); ++step) {
+    for (std::size_t step = 0; step < maxTerms && rest.m_known && !rest.m_terms.empty(); ++step) {
         const auto& [product, factor] = *rest.m_terms.begin();
         if (factor == INT64_MIN || factor % leadingFactor != 0 ||
             !std::ranges::includes(product, leading, {}, &Atom::text, &Atom::text))
@@ -309,8 +312,14 @@ std::string Formula::written() const {
                 continue;
             const std::string size = std::to_string(factor).substr(positive ? 0 : 1);
             const bool standsAlone = product.size() == 1 && size == "1" && (positive || !text.empty());
-            text += text.empty() ? (positive ? "" : "-") : positive ? " + " : " - ";
-            text += product.empty() ? size : size == "1" ? "" : size + "*";
+            if (!text.empty())
+                text += positive ? " + " : " - ";
+            else if (!positive)
+                text += "-";
+            if (product.empty())
+                text += size;
+            else if (size != "1")
+                text += size + "*";
             text += joined(product, "*", [standsAlone](const auto& atom) {
                 return atom->kind == Atom::Kind::Quotient && !standsAlone ? "(" + atom->text + ")" : atom->text;
             });

@@ -14,7 +14,9 @@ Formula select(const Formula& condition, const Formula& ifTrue, const Formula& i
 
 Formula truncatedDiv(const Formula& a, const Formula& b) {
     const auto signOf = [](const Formula& f) {
-        return f.isNeverNegative() ? Formula(1) : (f * -1).isNeverNegative() ? Formula(-1) : Formula();
+        if (f.isNeverNegative())
+            return Formula(1);
+        return (f * -1).isNeverNegative() ? Formula(-1) : Formula();
     };
     Formula floored = floorDiv(a, b);
     if ((floored * b).is(a))
@@ -28,7 +30,9 @@ Formula truncatedDiv(const Formula& a, const Formula& b) {
 Formula broadcastDim(const Formula& a, const Formula& b) {
     if (a.number() == 1 || b.number() == 1)
         return a.number() == 1 ? b : a;
-    return a.number() ? a : b.number() || a.is(b) ? b : maxOf(a, b);
+    if (a.number())
+        return a;
+    return b.number() || a.is(b) ? b : maxOf(a, b);
 }
 
 Formulas broadcast(Formulas a, Formulas b) {

@@ -29,9 +29,12 @@ Condition balanced(Condition condition) {
     for (const auto& [product, factor] : difference.terms())
         common = std::gcd(common, factor == INT64_MIN ? 1 : factor);
     condition.left = condition.right = 0;
-    for (const auto& [product, factor] : difference.terms())
-        (factor > 0 ? condition.left : condition.right) =
-            (factor > 0 ? condition.left + product * (factor / common) : condition.right - product * (factor / common));
+    for (const auto& [product, factor] : difference.terms()) {
+        if (factor > 0)
+            condition.left = condition.left + product * (factor / common);
+        else
+            condition.right = condition.right - product * (factor / common);
+    }
     if (condition.kind == Equal && isLoneSymbol(condition.right) && !isLoneSymbol(condition.left))
         std::swap(condition.left, condition.right);
     return condition;
@@ -39,13 +42,13 @@ Condition balanced(Condition condition) {
 
 /// A Slice clamps its bounds. Where the sides agree as long as no clamp bites, the condition is that none does.
 std::optional<std::vector<Condition>> withoutClamps(const Condition& condition) {
-    constexpr int mostClamps = 4;
-    for (int choices = 0; choices < 1 << mostClamps; ++choices) {
+    constexpr int maxClamps = 4;
+    for (int choices = 0; choices < 1 << maxClamps; ++choices) {
         std::vector<Condition> limits;
         const Formula difference =
             (condition.left - condition.right)
                 .rewritten({.extreme = [&](const Formula& a, const Formula& b, bool isMax) {
-                    const bool takesFirst = limits.size() >= mostClamps || (choices >> limits.size() & 1) == 0;
+                    const bool takesFirst = limits.size() >= maxClamps || (choices >> limits.size() & 1) == 0;
                     limits.push_back({AtMost, takesFirst == isMax ? b : a, takesFirst == isMax ? a : b});
                     return takesFirst ? a : b;
                 }});

@@ -39,7 +39,10 @@ Flow::Flow(const Model& model, GraphId graph) {
                                  return !input || model.value(input).isWeight() ||
                                         (feeder && (waiting[feeder] || model.node(feeder).is("Constant")));
                              });
-        isFixed ? void(waiting.edit(id) = true) : place(id);
+        if (isFixed)
+            waiting.edit(id) = true;
+        else
+            place(id);
     }
     for (const NodeId id : order)
         if (waiting[id] && numbers[id] == 0)

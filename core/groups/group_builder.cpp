@@ -212,9 +212,9 @@ private:
 
     /// So that no one group is too much to unfold or to list.
     static Drafts inChunks(Drafts members) {
-        constexpr std::size_t mostMembers = 4000;
+        constexpr std::size_t maxMembers = 4000;
         constexpr std::size_t chunk = 1000;
-        if (members.size() <= mostMembers)
+        if (members.size() <= maxMembers)
             return members;
         Drafts chunks;
         for (std::size_t first = 0; first < members.size(); first += chunk)

@@ -11,7 +11,10 @@ std::vector<NodeId> Grouping::nodesIn(GroupId id, std::size_t most) const {
     for (const Member& member : group(id).members) {
         if (nodes.size() >= most)
             break;
-        member.node ? nodes.push_back(member.node) : nodes.append_range(nodesIn(member.group, most - nodes.size()));
+        if (member.node)
+            nodes.push_back(member.node);
+        else
+            nodes.append_range(nodesIn(member.group, most - nodes.size()));
     }
     return nodes;
 }

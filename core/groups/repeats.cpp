@@ -11,7 +11,7 @@ constexpr std::size_t shortestBlock = 4;
 
 /// The distances at which short sequences most often come again.
 std::vector<std::size_t> likelyLengths(std::span<const std::size_t> tokens) {
-    constexpr std::size_t mostTried = 16;
+    constexpr std::size_t maxTried = 16;
     std::map<std::size_t, std::size_t> votes;
     for (const std::size_t window : {shortestBlock, std::size_t{24}}) {
         std::unordered_map<std::size_t, std::size_t> lastSeen;
@@ -26,7 +26,7 @@ std::vector<std::size_t> likelyLengths(std::span<const std::size_t> tokens) {
     std::erase_if(votes, [](const auto& vote) { return vote.first < shortestBlock; });
     auto lengths = votes | std::views::keys | std::ranges::to<std::vector>();
     std::ranges::stable_sort(lengths, std::greater(), [&votes](std::size_t length) { return votes[length]; });
-    lengths.resize(std::min(lengths.size(), mostTried));
+    lengths.resize(std::min(lengths.size(), maxTried));
     return lengths;
 }
 

@@ -30,7 +30,10 @@ public:
         for (const NodeId id : m_flow.nodes)
             m_scopeOf.push_back(ownScope(m_model.node(id)));
         const bool areNamed = std::ranges::count_if(m_scopeOf, [](int scope) { return scope > 0; }) * 4 > m_flow.size();
-        areNamed ? joinNeighbours() : void(std::ranges::fill(m_scopeOf, 0));
+        if (areNamed)
+            joinNeighbours();
+        else
+            std::ranges::fill(m_scopeOf, 0);
         return areNamed;
     }
 
@@ -71,17 +74,20 @@ private:
         // "3" alone says nothing, where "features.3" does.
         const bool isNumber = parent > 0 && parseNumber<unsigned>(name);
         const auto [known, isNew] = m_children.try_emplace({parent, std::string(name)});
-        return isNew ? known->second =
-                           add({parent, m_scopes[parent].depth + 1,
-                                isNumber ? m_scopes[parent].name + "." + std::string(name) : std::string(name)})
-                     : known->second;
+        if (isNew) {
+            const std::string prefix = isNumber ? m_scopes[parent].name + "." : "";
+            known->second = add({parent, m_scopes[parent].depth + 1, prefix + std::string(name)});
+        }
+        return known->second;
     }
 
     /// The dynamo exporter writes "full.name: Class" for each module.
     int scopeFrom(std::string_view text, bool isNamespace) {
         const auto [known, isNew] = m_byText.try_emplace(text, 0);
+        if (!isNew)
+            return known->second;
         std::string_view outer;
-        for (std::string_view part : isNew ? splitList(text, '/') : std::vector<std::string_view>()) {
+        for (std::string_view part : splitList(text, '/')) {
             if (isNamespace) {
                 const std::string_view full = part.substr(0, part.find(':'));
                 part = full.size() > outer.size() && full.starts_with(outer) && full[outer.size()] == '.'

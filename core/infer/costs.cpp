@@ -78,13 +78,13 @@ private:
         if (const std::string text = formula.text(); text.empty() || isOpaque(text))
             return std::nullopt;
         // The last place stands for all further products, and makes the whole unknown.
-        constexpr std::size_t mostProducts = 128;
+        constexpr std::size_t maxProducts = 128;
         Sum sum;
         for (const auto& [product, factor] : formula.terms()) {
             const std::size_t place =
-                m_places.try_emplace(product.text(), std::min(m_products.size(), mostProducts)).first->second;
+                m_places.try_emplace(product.text(), std::min(m_products.size(), maxProducts)).first->second;
             if (place == m_products.size())
-                m_products.push_back(place < mostProducts ? product : Formula());
+                m_products.push_back(place < maxProducts ? product : Formula());
             sum.resize(std::max(sum.size(), place + 1));
             sum[place] = factor;
         }
@@ -123,7 +123,7 @@ private:
             return;
         std::erase_if(peaks, [&live](const Sum& peak) { return covers(live, peak); });
         peaks.push_back(live);
-        if (constexpr std::size_t mostPeaks = 32; peaks.size() > mostPeaks) {
+        if (constexpr std::size_t maxPeaks = 32; peaks.size() > maxPeaks) {
             peaks = {upperBound(peaks)};
             m_costs.peakIsBound = true;
         }
@@ -166,8 +166,12 @@ private:
         std::unordered_set<ValueId> made;
         for (const NodeId id : nodes) {
             made.insert_range(m_model.node(id).outputs);
-            for (const ValueId value : dependencies(m_model, id))
-                isConstant(m_model, value) ? noteConstant(value) : void(++pending[value]);
+            for (const ValueId value : dependencies(m_model, id)) {
+                if (isConstant(m_model, value))
+                    noteConstant(value);
+                else
+                    ++pending[value];
+            }
         }
         const auto hold = [&](ValueId value, std::int64_t sign) {
             const bool counts = isOutermost || (made.contains(value) && m_model.returnedBy(value).empty());
@@ -191,13 +195,19 @@ private:
             const auto [flops, isNew] = m_flops.try_emplace(result);
             if (isNew && result)
                 flops->second = sumOf(result->flops);
-            flops->second ? add(work.flops, *flops->second) : void(++work.uncountedNodes);
+            if (flops->second)
+                add(work.flops, *flops->second);
+            else
+                ++work.uncountedNodes;
             for (const ValueId output : node.outputs) {
                 if (!output)
                     continue;
                 hold(output, 1);
                 const std::optional<Sum>& bytes = bytesOf(output, frame);
-                bytes ? add(work.outputBytes, *bytes) : void(++work.unsizedValues);
+                if (bytes)
+                    add(work.outputBytes, *bytes);
+                else
+                    ++work.unsizedValues;
             }
             notePeak(work.peaks, live);
             if (!node.bodies.empty() || (result && result->call)) {
@@ -238,10 +248,13 @@ std::string largestFactorsFirst(const Formula& formula) {
     auto terms = formula.terms();
     std::ranges::stable_sort(terms, std::greater(), [](const auto& term) { return term.second; });
     std::string text;
-    for (const auto& [product, factor] : terms)
-        text += text.empty() ? (product * factor).text()
-                : factor < 0 ? " - " + (product * factor * -1).text()
-                             : " + " + (product * factor).text();
+    for (const auto& [product, factor] : terms) {
+        const Formula term = product * factor;
+        if (text.empty())
+            text = term.text();
+        else
+            text += factor < 0 ? " - " + (term * -1).text() : " + " + term.text();
+    }
     return text;
 }
 
@@ -274,12 +287,16 @@ std::vector<std::pair<std::string, std::string>> costRows(const Costs& costs) {
         const auto number = static_cast<std::uint64_t>(formula.number().value_or(0));
         if (leftOut > 0 && formula.is(0))
             return std::string("unknown");
-        return (formula.number()         ? (isBytes ? byteSize(number) : roundedCount(number))
-                : formula.text().empty() ? "too long a formula; try sizes"
-                                         : withRoundedNumbers(formula) + (isBytes ? " bytes" : "")) +
-               (leftOut > 0
-                    ? formatted(", without {} of unknown {}", counted(leftOut, isBytes ? "value" : "node"), what)
-                    : "");
+        std::string amount;
+        if (formula.number())
+            amount = isBytes ? byteSize(number) : roundedCount(number);
+        else if (formula.text().empty())
+            amount = "too long a formula; try sizes";
+        else
+            amount = withRoundedNumbers(formula) + (isBytes ? " bytes" : "");
+        if (leftOut > 0)
+            amount += formatted(", without {} of unknown {}", counted(leftOut, isBytes ? "value" : "node"), what);
+        return amount;
     };
     return {{"FLOPs", text(costs.flops, false, costs.uncountedNodes, "work")},
             {"Activations", text(costs.outputBytes, true, costs.unsizedValues, "size")},

@@ -155,9 +155,11 @@ private:
             return;
         onnx::ValueInfoProto info = *port.info;
         const onnx::TypeProto claim = declared ? declared->type() : onnx::TypeProto();
-        *info.mutable_type() = !m_stale[port.value] && declared ? claim
-                                                                : reconciled(claim, inferred ? *inferred : claim,
-                                                                             inferred && shapeOf(inferred), needsRank);
+        if (declared && !m_stale[port.value])
+            *info.mutable_type() = claim;
+        else
+            *info.mutable_type() =
+                reconciled(claim, inferred ? *inferred : claim, inferred && shapeOf(inferred), needsRank);
         if (m_disputed[port.value])
             clearNewSizes(*info.mutable_type(), claim);
         port.info = share(std::move(info));

@@ -7,9 +7,9 @@ namespace {
 
 Formula readName(const std::string& text) {
     // A model has few distinct dimensions and uses each thousands of times.
-    constexpr std::size_t mostRemembered = 10'000;
+    constexpr std::size_t maxRemembered = 10'000;
     thread_local std::unordered_map<std::string, Formula> parsed;
-    if (parsed.size() > mostRemembered)
+    if (parsed.size() > maxRemembered)
         parsed.clear();
     const auto [entry, isNew] = parsed.try_emplace(text);
     if (isNew) {
@@ -24,10 +24,12 @@ Formula readName(const std::string& text) {
 Formulas readDims(const onnx::TensorShapeProto& shape) {
     Formulas dims;
     dims.reserve(static_cast<std::size_t>(shape.dim_size()));
-    for (const onnx::TensorShapeProto::Dimension& dim : shape.dim())
-        dims.push_back(dim.has_dim_value()       ? Formula(dim.dim_value())
-                       : dim.dim_param().empty() ? Formula()
-                                                 : readName(dim.dim_param()));
+    for (const onnx::TensorShapeProto::Dimension& dim : shape.dim()) {
+        if (dim.has_dim_value())
+            dims.emplace_back(dim.dim_value());
+        else
+            dims.push_back(dim.dim_param().empty() ? Formula() : readName(dim.dim_param()));
+    }
     return dims;
 }
 

@@ -162,7 +162,7 @@ Facts Inferencer::inferLoop(const Node& node, const RuleCall& call, NodeResult& 
 
     // Each round of the search for shapes that hold on every trip infers the inner loops again.
     constexpr int deepestSearch = 3;
-    constexpr int mostRounds = 4;
+    constexpr int maxRounds = 4;
     const QScopedValueRollback deeper(m_pass.loopDepth, m_pass.loopDepth + 1);
     Facts inputs{factOfType(counterType(dtype::int64, body.inputs[0]), true),
                  sealed({.type = counterType(dtype::boolean, body.inputs[1]), .elements = Elements{Formula(1)}})};
@@ -182,11 +182,12 @@ Facts Inferencer::inferLoop(const Node& node, const RuleCall& call, NodeResult& 
             const Shared<Fact> either =
                 joinFacts(carried, next, [](const Formula&, const Formula&) { return bareMark(true); });
             // With nothing to go on, the inputs stay as they are, so that the fault which is the cause stays too.
-            results[k] = either ? either : withoutShape(next ? next : carried);
+            const Shared<Fact>& latest = next ? next : carried;
+            results[k] = either ? either : withoutShape(latest);
             if (!either || sameFact(either.get(), carried.get()))
                 continue;
             results[k] = factOfType(either->type, true);
-            if (round >= mostRounds || m_pass.loopDepth > deepestSearch)
+            if (round >= maxRounds || m_pass.loopDepth > deepestSearch)
                 results[k] = withoutShape(either);
             changed += sameFact(results[k].get(), carried.get()) ? 0 : 1;
             carried = results[k];

@@ -25,8 +25,12 @@ Outcome Inferencer::rememberedOutcome(NodeId id, const OpDef& op, const Facts& i
     addNumber(std::hash<const OpDef*>()(&op));
     addNumber(inputs.size());
     for (const auto& [input, fact] : std::views::zip(node.inputs, inputs)) {
-        addNumber(fact ? fact->key.size() : isPresent(input) ? 1 : 0);
-        key += fact ? std::string_view(fact->key) : std::string_view();
+        if (fact) {
+            addNumber(fact->key.size());
+            key += fact->key;
+        } else {
+            addNumber(isPresent(input) ? 1 : 0);
+        }
     }
     for (const ValueId output : node.outputs)
         key += output ? 'y' : '-';
@@ -169,9 +173,9 @@ void Inferencer::fillFromDeclarations(const Node& node, bool withShapes, Facts& 
         for (int axis = 0; innerShape(type) && axis < innerShape(type)->dim_size(); ++axis) {
             onnx::TensorShapeProto::Dimension& dim = *innerShape(type)->mutable_dim(axis);
             const auto sizeOf = [this](const std::string& name) {
-                return m_pass.dims.contains(name)      ? Formula(m_pass.dims.at(name))
-                       : m_pass.symbols.contains(name) ? Formula::symbol(name)
-                                                       : Formula();
+                if (m_pass.dims.contains(name))
+                    return Formula(m_pass.dims.at(name));
+                return m_pass.symbols.contains(name) ? Formula::symbol(name) : Formula();
             };
             if (!dim.has_dim_param())
                 continue;

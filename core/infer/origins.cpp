@@ -66,8 +66,8 @@ public:
                     if (place.part <= Side::Part::Element && size.is(sizeAt(output, place.part, place.index)))
                         candidates.push_back({slot, part, static_cast<std::size_t>(index)});
         }
-        constexpr std::size_t mostTried = 16;
-        for (const Side& side : candidates | std::views::take(mostTried))
+        constexpr std::size_t maxTried = 16;
+        for (const Side& side : candidates | std::views::take(maxTried))
             if (handsOn(id, inputs, {&side, 1}, place))
                 return side;
         // Sizes that must agree change only together.

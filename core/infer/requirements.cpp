@@ -53,8 +53,8 @@ public:
             if (solved.onlySize)
                 std::erase_if(m_others,
                               [&solved](const Requirement& other) { return other.symbols() == solved.symbols(); });
-        constexpr std::size_t mostCompared = 200;
-        m_others.resize(std::min(m_others.size(), mostCompared));
+        constexpr std::size_t maxCompared = 200;
+        m_others.resize(std::min(m_others.size(), maxCompared));
         for (const Requirement& one : m_others)
             if (std::ranges::none_of(m_others, [&one](const Requirement& other) {
                     return &other != &one && (one.assumed || !other.assumed) &&

@@ -39,13 +39,13 @@ bool isNamedLikeAModel(const fs::path& path) {
 
 /// The latest first, and only so many that a save among thousands of models stays quick.
 std::vector<fs::path> otherModelsBeside(const fs::path& model) {
-    constexpr std::size_t mostModels = 200;
+    constexpr std::size_t maxModels = 200;
     std::multimap<fs::file_time_type, fs::path, std::greater<>> byTime;
     std::error_code unreadable;
     for (const fs::directory_entry& entry : fs::directory_iterator(model.parent_path(), unreadable))
         if (entry.path() != model && isNamedLikeAModel(entry.path()))
             byTime.emplace(entry.last_write_time(unreadable), entry.path());
-    return byTime | std::views::values | std::views::take(mostModels) | std::ranges::to<std::vector>();
+    return byTime | std::views::values | std::views::take(maxModels) | std::ranges::to<std::vector>();
 }
 
 } // namespace
@@ -123,10 +123,10 @@ std::string DataFileNames::describeUnused(const std::set<std::string>& used) {
     if (unused.empty())
         return {};
 
-    constexpr std::size_t mostListed = 3;
-    std::string list = joined(unused | std::views::take(mostListed), ", ");
-    if (unused.size() > mostListed)
-        list += " and " + counted(unused.size() - mostListed, "more file");
+    constexpr std::size_t maxListed = 3;
+    std::string list = joined(unused | std::views::take(maxListed), ", ");
+    if (unused.size() > maxListed)
+        list += " and " + counted(unused.size() - maxListed, "more file");
     const std::string news = formatted("{} ({}) {} no longer used by {}.", list, byteSize(bytes),
                                        unused.size() == 1 ? "is" : "are", m_target.filename().string());
     for (const std::string& name : unused)

@@ -12,12 +12,12 @@ namespace graft {
 QJsonObject readModelState(std::string_view kind, const std::filesystem::path& model, int format);
 void writeModelState(std::string_view kind, const std::filesystem::path& model, int format, QJsonObject state);
 
-/// Names are bytes, which Latin-1 carries whatever they are.
-inline QString stored(std::string_view bytes) {
+/// A name in a model is bytes, which need not be UTF-8. JSON holds it as Latin-1 text, which carries any bytes.
+inline QString toStoredText(std::string_view bytes) {
     return QString::fromLatin1(bytes);
 }
 
-inline std::string bytesOf(const QString& text) {
+inline std::string fromStoredText(const QString& text) {
     return text.toLatin1().toStdString();
 }
 

@@ -13,15 +13,15 @@
 namespace graft {
 
 std::string modelFileText(const Model& model, const std::filesystem::path& target) {
-    constexpr std::uint64_t mostBytes = std::uint64_t{256} << 20;
+    constexpr std::uint64_t maxBytes = std::uint64_t{256} << 20;
     onnx::ModelProto proto = toProto(model);
     std::uint64_t bytes = 0;
     forEachTensor(proto, [&bytes](onnx::TensorProto& tensor, TensorRole) {
         bytes += byteCount(tensor.data_type(), dimsOf(tensor)).value_or(0);
     });
-    if (bytes > mostBytes)
+    if (bytes > maxBytes)
         fail("Cannot write {}: the weights have {}, and text takes at most {}.", target.string(), byteSize(bytes),
-             byteSize(mostBytes));
+             byteSize(maxBytes));
     const ModelFormat format = formatByName(target);
     if (format == ModelFormat::OnnxText)
         return toText(model, proto);

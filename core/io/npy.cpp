@@ -105,7 +105,12 @@ Tensor parseNpy(std::string_view bytes, const std::string& name) {
              dimsText(header.dims));
     const std::string_view used = stored.substr(0, *count * width);
     std::string data = header.fortranOrder ? toRowMajor(used, header.dims, width) : std::string(used);
-    const std::size_t word = isUnicode ? 4 : isText ? 1 : header.code.starts_with('c') ? width / 2 : width;
+    // The unit whose bytes are swapped: a character, half of a complex number, or a whole element.
+    std::size_t word = width;
+    if (isText)
+        word = isUnicode ? 4 : 1;
+    else if (header.code.starts_with('c'))
+        word = width / 2;
     if (header.bigEndian)
         for (std::size_t at = 0; at < data.size(); at += word)
             std::ranges::reverse(std::span(data).subspan(at, word));

@@ -10,10 +10,10 @@ namespace graft {
 // for, such as a sparse tensor, is an error; the notes and metadata of nodes and values are left out.
 
 /// A tensor with more elements than this is printed with none, as `{}`.
-constexpr std::size_t mostElementsShown = 64;
+constexpr std::size_t maxElementsShown = 64;
 
 /// The tensors of each proto may point to the blobs of `model`.
-std::string toText(const Model& model, const onnx::ModelProto& proto, std::size_t mostElements = SIZE_MAX);
+std::string toText(const Model& model, const onnx::ModelProto& proto, std::size_t maxElements = SIZE_MAX);
 std::string toText(const Model& model, const onnx::FunctionProto& proto);
 std::string toText(const Model& model, const onnx::NodeProto& proto);
 std::string toText(const Model& model, const onnx::AttributeProto& proto);

@@ -24,9 +24,9 @@ void syncFolder(const fs::path& folder) {
 
 /// The descriptor of this process that `path` stands for, if it leads into /proc/self/fd.
 std::optional<int> ownDescriptorAt(fs::path path) {
-    constexpr int mostLinks = 40;
+    constexpr int maxLinks = 40;
     std::error_code unreachable;
-    for (int links = 0; links < mostLinks && fs::is_symlink(path, unreachable); ++links) {
+    for (int links = 0; links < maxLinks && fs::is_symlink(path, unreachable); ++links) {
         const fs::path folder = fs::absolute(path).parent_path();
         if (fs::equivalent(folder, "/proc/self/fd", unreachable))
             return parseNumber<int>(path.filename().string());

@@ -80,8 +80,12 @@ private:
         const auto type = static_cast<wire::Type>(tag & 7);
         if (tag >> 3 == 0 || tag > UINT32_MAX || type > wire::Fixed32)
             throw WireError({start});
-        std::uint64_t length = type == wire::Fixed64 ? 8 : type == wire::Fixed32 ? 4 : 0;
-        if (type == wire::Varint)
+        std::uint64_t length = 0;
+        if (type == wire::Fixed64)
+            length = sizeof(std::uint64_t);
+        else if (type == wire::Fixed32)
+            length = sizeof(std::uint32_t);
+        else if (type == wire::Varint)
             varint(at, end, depth);
         else if (type == wire::Delimited)
             length = varint(at, end, depth);
@@ -96,7 +100,10 @@ private:
         int groups = 0;
         while (begin < end) {
             const Field next = field(begin, end, depth);
-            groups += next.type == wire::GroupStart ? 1 : next.type == wire::GroupEnd ? -1 : 0;
+            if (next.type == wire::GroupStart)
+                ++groups;
+            else if (next.type == wire::GroupEnd)
+                --groups;
             visit(next, groups == 0);
             begin = next.end;
         }

@@ -9,10 +9,10 @@
 
 namespace graft {
 
-constexpr std::size_t mostMistakesTold = 50;
+constexpr std::size_t maxMistakesTold = 50;
 
 LineErrors::LineErrors(const std::string& source, const std::multimap<int, std::string>& mistakes)
-    : Error(joined(mistakes | std::views::take(mostMistakesTold), "\n", [&source](const auto& mistake) {
+    : Error(joined(mistakes | std::views::take(maxMistakesTold), "\n", [&source](const auto& mistake) {
           return printable(formatted("{}, line {}: {}", source, mistake.first, mistake.second));
       })) {}
 

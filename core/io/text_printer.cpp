@@ -55,9 +55,9 @@ std::string elementName(int type) {
 template <class TensorType>
 std::string tensorTypeText(const TensorType& type) {
     const std::string dims = joined(type.shape().dim(), ", ", [](const onnx::TensorShapeProto::Dimension& dim) {
-        return dim.has_dim_value()       ? std::to_string(dim.dim_value())
-               : dim.dim_param().empty() ? "?"
-                                         : nameText(dim.dim_param());
+        if (dim.has_dim_value())
+            return std::to_string(dim.dim_value());
+        return dim.dim_param().empty() ? "?" : nameText(dim.dim_param());
     });
     return elementName(type.elem_type()) + (type.has_shape() && dims.empty() ? "" : "[" + dims + "]");
 }
@@ -102,7 +102,7 @@ std::string headerText(std::string first, std::initializer_list<std::pair<std::s
 
 class Printer {
 public:
-    Printer(const Model& model, std::size_t mostElements) : m_model(model), m_mostElements(mostElements) {}
+    Printer(const Model& model, std::size_t maxElements) : m_model(model), m_maxElements(maxElements) {}
 
     std::string print(const onnx::ModelProto& proto) {
         std::string text = headerText(formatted("ir_version: {}, {}", proto.ir_version(), opsetsText(proto)),
@@ -193,7 +193,7 @@ private:
     std::string tensorText(const onnx::TensorProto& proto, const std::string& label) const {
         const std::string dims = joined(proto.dims(), ", ", [](std::int64_t dim) { return std::to_string(dim); });
         const std::string head = elementName(proto.data_type()) + (dims.empty() ? "" : "[" + dims + "]") + label;
-        if (elementCount(dimsOf(proto)) > m_mostElements)
+        if (elementCount(dimsOf(proto)) > m_maxElements)
             return head + " {}";
         Tensor tensor = loadTensor(m_model, proto);
         const ElementType& type = elementType(tensor.type);
@@ -210,9 +210,10 @@ private:
                           if (tensor.type == dtype::float32 || tensor.type == dtype::float64)
                               return tensor.type == dtype::float32 ? realText(static_cast<float>(tensor.numberAt(i)))
                                                                    : realText(tensor.numberAt(i));
-                          return tensor.type == dtype::string           ? inQuotes(tensor.strings[i])
-                                 : elementType(tensor.type).isInteger() ? tensor.textAt(i)
-                                                                        : std::to_string(tensor.bitsAt(i));
+                          if (tensor.type == dtype::string)
+                              return inQuotes(tensor.strings[i]);
+                          return elementType(tensor.type).isInteger() ? tensor.textAt(i)
+                                                                      : std::to_string(tensor.bitsAt(i));
                       }) +
                "}";
     }
@@ -242,26 +243,26 @@ private:
     }
 
     const Model& m_model;
-    std::size_t m_mostElements;
+    std::size_t m_maxElements;
     std::string m_newLine = "\n";
 };
 
 } // namespace
 
-std::string toText(const Model& model, const onnx::ModelProto& proto, std::size_t mostElements) {
-    return Printer(model, mostElements).print(proto);
+std::string toText(const Model& model, const onnx::ModelProto& proto, std::size_t maxElements) {
+    return Printer(model, maxElements).print(proto);
 }
 
 std::string toText(const Model& model, const onnx::FunctionProto& proto) {
-    return Printer(model, mostElementsShown).print(proto);
+    return Printer(model, maxElementsShown).print(proto);
 }
 
 std::string toText(const Model& model, const onnx::NodeProto& proto) {
-    return Printer(model, mostElementsShown).print(proto);
+    return Printer(model, maxElementsShown).print(proto);
 }
 
 std::string toText(const Model& model, const onnx::AttributeProto& proto) {
-    return Printer(model, mostElementsShown).print(proto);
+    return Printer(model, maxElementsShown).print(proto);
 }
 
 } // namespace graft

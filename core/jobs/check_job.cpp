@@ -28,7 +28,7 @@ QJsonObject verdictJson(const Verdict& verdict) {
 }
 
 Verdicts verdictsOf(const Model& model, const Shapes& shapes, std::optional<bool> wanted, const Progress& progress) {
-    if (wanted.value_or(expandedNodeCount(model) <= mostNodesJudgedUnasked))
+    if (wanted.value_or(expandedNodeCount(model) <= maxNodesJudgedUnasked))
         return askVerdicts(model, shapes, progress);
     Verdict unasked;
     if (!wanted) {

@@ -21,14 +21,14 @@ Eigen::Map<const Eigen::ArrayXd> arrayOf(std::span<const double> numbers) {
 
 /// The largest finite element, leaving out outliers: elements from 512 up that lie over 16 times above all the others.
 double scaleOf(const Tensor& tensor, const Progress& progress) {
-    constexpr double leastOutlier = 512;
+    constexpr double minOutlier = 512;
     constexpr double gap = 16;
     // The largest element of each power of two. All that are too small to matter share the first.
-    constexpr int leastExponent = 4;
-    std::map<int, double> largestByExponent{{leastExponent, 0}};
-    double& largestOfSmall = largestByExponent[leastExponent];
+    constexpr int minExponent = 4;
+    std::map<int, double> largestByExponent{{minExponent, 0}};
+    double& largestOfSmall = largestByExponent[minExponent];
     const auto visit = [&](std::size_t, std::span<const double> piece) {
-        if (const double largest = arrayOf(piece).abs().maxCoeff<Eigen::PropagateNaN>(); largest < leastOutlier / gap) {
+        if (const double largest = arrayOf(piece).abs().maxCoeff<Eigen::PropagateNaN>(); largest < minOutlier / gap) {
             largestOfSmall = std::max(largestOfSmall, largest);
             return;
         }
@@ -36,7 +36,7 @@ double scaleOf(const Tensor& tensor, const Progress& progress) {
             const double size = std::abs(number);
             if (!std::isfinite(size))
                 continue;
-            double& largest = size < leastOutlier / gap ? largestOfSmall : largestByExponent[std::ilogb(size)];
+            double& largest = size < minOutlier / gap ? largestOfSmall : largestByExponent[std::ilogb(size)];
             largest = std::max(largest, size);
         }
     };
@@ -44,7 +44,7 @@ double scaleOf(const Tensor& tensor, const Progress& progress) {
 
     double scale = 0;
     for (const double largest : largestByExponent | std::views::values) {
-        if (largest >= leastOutlier && largest > gap * scale)
+        if (largest >= minOutlier && largest > gap * scale)
             break;
         scale = largest;
     }

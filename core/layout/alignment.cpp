@@ -7,19 +7,55 @@
 namespace graft::layered {
 namespace {
 
+/// How much it is worth that a segment runs straight down.
 std::int64_t worthOfStraight(const Layers& layers, const Segment& segment) {
+    // The spine outweighs all else together.
+    constexpr std::int64_t worthOfSpine = std::int64_t{1} << 40;
+    // A bend in the middle of a long wire is the most visible.
+    constexpr std::int64_t worthOfLongWire = 50;
+    // For each end that is a box.
+    constexpr std::int64_t worthOfActivation = 3;
+    constexpr std::int64_t worthOfOtherValue = 1;
     if (segment.onSpine)
-        return std::int64_t{1} << 40;
-    const int trunkEnds =
-        (layers.vertices[segment.from].isTrunk() ? 1 : 0) + (layers.vertices[segment.to].isTrunk() ? 1 : 0);
-    const LayoutNet& net = layers.graph.nets[segment.net];
-    const auto isData = [&layers](const PortRef& end) { return layers.graph.boxes[end.box].isData; };
-    const std::int64_t weight = isData(net.source) && (segment.sink < 0 || isData(net.sinks[segment.sink])) ? 3 : 1;
+        return worthOfSpine;
     const auto isThin = [&layers](int vertex) {
         return layers.vertices[vertex].isTrunk() || layers.graph.boxes[vertex].isPin();
     };
-    return isThin(segment.from) && isThin(segment.to) ? 50 : weight * (2 - trunkEnds);
+    if (isThin(segment.from) && isThin(segment.to))
+        return worthOfLongWire;
+    const int boxEnds =
+        (layers.vertices[segment.from].isTrunk() ? 0 : 1) + (layers.vertices[segment.to].isTrunk() ? 0 : 1);
+    const LayoutNet& net = layers.graph.nets[segment.net];
+    const auto isData = [&layers](const PortRef& end) { return layers.graph.boxes[end.box].isData; };
+    const bool isActivation = isData(net.source) && (segment.sink < 0 || isData(net.sinks[segment.sink]));
+    return boxEnds * (isActivation ? worthOfActivation : worthOfOtherValue);
 }
+
+/// A chain of aligned segments: its worth, and its last segment, or -1 if it is empty.
+using Chain = std::pair<std::int64_t, int>;
+
+/// A Fenwick tree. It gives the best chain that ends left of a position in logarithmic time.
+class BestChains {
+public:
+    explicit BestChains(std::size_t positions) : m_tree(positions + 1, {0, -1}) {}
+
+    Chain leftOf(int position) const {
+        Chain best{0, -1};
+        for (int i = position; i > 0; i -= lowestBit(i))
+            best = std::max(best, m_tree[i]);
+        return best;
+    }
+
+    void add(int position, const Chain& chain) {
+        for (int i = position + 1; i < std::ssize(m_tree); i += lowestBit(i))
+            m_tree[i] = std::max(m_tree[i], chain);
+    }
+
+private:
+    static int lowestBit(int number) { return number & -number; }
+
+    std::vector<Chain> m_tree;
+};
 
 /// The heaviest set of segments below a rank that neither cross nor share a vertex: a longest increasing subsequence.
 void alignBelow(Layers& layers, std::size_t rank) {
@@ -30,24 +66,16 @@ void alignBelow(Layers& layers, std::size_t rank) {
         segments.append_range(layers.vertices[vertex].down);
         std::ranges::stable_sort(segments.begin() + first, segments.end(), std::greater(), target);
     }
-    using Best = std::pair<std::int64_t, int>;
-    const auto width = static_cast<int>(layers.ranks[rank + 1].size());
-    std::vector<Best> tree(layers.ranks[rank + 1].size() + 1, {0, -1});
-    const auto bestLeftOf = [&tree](int position) {
-        Best best{0, -1};
-        for (int i = position; i > 0; i -= i & -i)
-            best = std::max(best, tree[i]);
-        return best;
-    };
+    const std::size_t width = layers.ranks[rank + 1].size();
+    BestChains chains(width);
     std::vector<int> previous(segments.size());
     for (int index = 0; index < std::ssize(segments); ++index) {
-        const Best before = bestLeftOf(target(segments[index]));
-        previous[index] = before.second;
-        const Best here{before.first + worthOfStraight(layers, layers.segments[segments[index]]), index};
-        for (int i = target(segments[index]) + 1; i <= width; i += i & -i)
-            tree[i] = std::max(tree[i], here);
+        const int position = target(segments[index]);
+        const auto [worthBefore, lastBefore] = chains.leftOf(position);
+        previous[index] = lastBefore;
+        chains.add(position, {worthBefore + worthOfStraight(layers, layers.segments[segments[index]]), index});
     }
-    for (int index = bestLeftOf(width).second; index >= 0; index = previous[index])
+    for (int index = chains.leftOf(static_cast<int>(width)).second; index >= 0; index = previous[index])
         layers.segments[segments[index]].aligned = true;
 }
 
@@ -59,7 +87,8 @@ std::vector<double> placePorts(const Layers& layers, int box, bool inputs) {
     // Unwired ports go to the right.
     std::vector<int> farEnd(static_cast<std::size_t>(count), INT32_MAX);
     int straight = -1;
-    for (const int index : inputs ? layers.vertices[box].up : layers.vertices[box].down) {
+    const std::vector<int>& segments = inputs ? layers.vertices[box].up : layers.vertices[box].down;
+    for (const int index : segments) {
         const Segment& segment = layers.segments[index];
         const LayoutNet& net = layers.graph.nets[segment.net];
         const int port = inputs ? net.sinks[segment.sink].port : net.source.port;

@@ -46,9 +46,15 @@ std::vector<Fork> forksBelow(const Layers& layers, const std::vector<int>& rank)
 
 /// Crossings, and far worse, two nets running down one line.
 int costIfAbove(const Fork& upper, const Fork& lower) {
+    constexpr double sameLineDistance = 3;
+    constexpr int sameLineCost = 100;
     int cost = upper.spans(lower.source) ? 1 : 0;
-    for (const auto& [segment, x] : upper.ends)
-        cost += std::abs(x - lower.source) < 3 ? 100 : lower.spans(x) ? 1 : 0;
+    for (const auto& [segment, x] : upper.ends) {
+        if (std::abs(x - lower.source) < sameLineDistance)
+            cost += sameLineCost;
+        else if (lower.spans(x))
+            ++cost;
+    }
     return cost;
 }
 
@@ -62,8 +68,8 @@ std::vector<Fork*> topToBottom(std::vector<Fork>& forks) {
         const bool goesRight = fork->right - fork->source > fork->source - fork->left;
         return std::pair(goesRight, goesRight ? -fork->source : fork->source);
     });
-    constexpr std::size_t mostCompared = 64;
-    if (bent.size() > mostCompared)
+    constexpr std::size_t maxCompared = 64;
+    if (bent.size() > maxCompared)
         return bent;
     std::vector<Fork*> ordered;
     for (Fork* fork : bent) {
@@ -159,7 +165,9 @@ void routeChannels(Layers& layers) {
         // A frame's border needs no room for a node to be inserted, and its title none for wires that do not bend.
         if (isTop)
             labelsEnd += isStraight ? 6 : metrics::frameHeader - 6;
-        const double clearance = isLast ? (isStraight ? 0 : 12) : aboveBoxes;
+        double clearance = aboveBoxes;
+        if (isLast)
+            clearance = isStraight ? 0 : 12;
         const double nextTop = std::max(isTop || isLast ? 0 : boxesEnd + metrics::rankGap,
                                         labelsEnd + belowLabels + tracksHeight + clearance);
         const double firstTrack = std::round((labelsEnd + belowLabels + nextTop - clearance - tracksHeight) / 2);

@@ -68,7 +68,9 @@ private:
         const auto isThin = [this](const Vertex& vertex) {
             return vertex.isTrunk() || m_layers.graph.boxes[vertex.box].isPin();
         };
-        double distance = isThin(left) && isThin(right) ? 12 : isThin(left) || isThin(right) ? 18 : 24;
+        // By how many of the two are thin.
+        constexpr std::array<double, 3> gaps{24, 18, 12};
+        double distance = gaps[static_cast<std::size_t>(isThin(left)) + static_cast<std::size_t>(isThin(right))];
         if (!isThin(left)) {
             const LayoutBox& box = m_layers.graph.boxes[left.box];
             const std::vector<double>& ports = m_layers.layout.boxes[left.box].outputX;

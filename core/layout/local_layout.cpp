@@ -29,17 +29,17 @@ double costOf(const Polyline& line, const std::vector<QRectF>& obstacles) {
 /// Beside each obstacle, nearest first.
 std::vector<double> laneCandidates(QPointF from, QPointF to, const std::vector<QRectF>& obstacles) {
     constexpr double clearance = 14;
-    constexpr std::size_t mostTried = 24;
+    constexpr std::size_t maxTried = 24;
     const double middle = (from.x() + to.x()) / 2;
     std::vector<double> lanes{middle};
     for (const QRectF& other : obstacles)
         lanes.append_range(std::array{other.left() - clearance, other.right() + clearance});
     std::ranges::sort(lanes, {}, [middle](double x) { return std::pair(std::abs(x - middle), -x); });
     lanes.erase(std::ranges::unique(lanes).begin(), lanes.end());
-    if (lanes.size() > mostTried) {
+    if (lanes.size() > maxTried) {
         // The outermost two are always free.
         const auto [leftmost, rightmost] = std::ranges::minmax(lanes);
-        lanes.resize(mostTried);
+        lanes.resize(maxTried);
         lanes.append_range(std::array{leftmost, rightmost});
     }
     return lanes;

@@ -48,9 +48,11 @@ std::string keyOf(const LayoutGraph& graph) {
     };
     add(static_cast<double>(graph.boxes.size()));
     for (const LayoutBox& box : graph.boxes) {
-        for (const double number : {box.width, box.height, box.labelWidth, box.labelHeight, 1.0 * box.inputs,
-                                    1.0 * box.outputs, std::to_underlying(box.role) + (box.isData ? 0.5 : 0)})
-            add(number);
+        for (const double length : {box.width, box.height, box.labelWidth, box.labelHeight})
+            add(length);
+        add(box.inputs);
+        add(box.outputs);
+        add(2 * std::to_underlying(box.role) + (box.isData ? 1 : 0));
         std::ranges::for_each(box.inputX, add);
         std::ranges::for_each(box.outputX, add);
     }

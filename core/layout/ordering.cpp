@@ -5,13 +5,19 @@
 namespace graft::layered {
 namespace {
 
+/// Small graphs can afford to look longer.
+int sweepsFor(std::size_t vertices) {
+    if (vertices < 20'000)
+        return 16;
+    return vertices < 200'000 ? 6 : 4;
+}
+
 class Orderer {
 public:
     explicit Orderer(Layers& layers) : m_layers(layers), m_vertices(layers.vertices) {}
 
     void run(const Progress& progress) {
-        // Small graphs can afford to look longer.
-        const int sweeps = m_vertices.size() < 20'000 ? 16 : m_vertices.size() < 200'000 ? 6 : 4;
+        const int sweeps = sweepsFor(m_vertices.size());
         std::vector<std::vector<int>> best;
         std::int64_t fewest = INT64_MAX;
         for (const std::vector<int>& rank : m_layers.ranks)
@@ -79,25 +85,30 @@ private:
 
     /// The crossings that would go if `left` and `right` changed places, less those that would come.
     int gainOfSwap(const Vertex& left, const Vertex& right) const {
-        constexpr std::size_t mostPairs = 4096;
+        constexpr std::size_t maxPairs = 4096;
         int gain = 0;
         for (const bool above : {true, false}) {
             const std::vector<int>& lefts = above ? left.up : left.down;
             const std::vector<int>& rights = above ? right.up : right.down;
-            if (lefts.size() * rights.size() > mostPairs)
+            if (lefts.size() * rights.size() > maxPairs)
                 return 0;
-            for (const int a : lefts)
-                for (const int b : rights)
-                    gain += farEnd(a, above) > farEnd(b, above) ? 1 : farEnd(a, above) < farEnd(b, above) ? -1 : 0;
+            for (const int a : lefts) {
+                for (const int b : rights) {
+                    if (farEnd(a, above) > farEnd(b, above))
+                        ++gain;
+                    else if (farEnd(a, above) < farEnd(b, above))
+                        --gain;
+                }
+            }
         }
         return gain;
     }
 
     void swapNeighbours() {
-        constexpr int mostPasses = 6;
+        constexpr int maxPasses = 6;
         for (std::vector<int>& rank : m_layers.ranks) {
             bool improved = true;
-            for (int pass = 0; improved && pass < mostPasses; ++pass) {
+            for (int pass = 0; improved && pass < maxPasses; ++pass) {
                 improved = false;
                 for (std::size_t i = 1; i < rank.size(); ++i) {
                     if (gainOfSwap(m_vertices[rank[i - 1]], m_vertices[rank[i]]) <= 0)

@@ -125,17 +125,20 @@ private:
         const int start = std::ranges::contains(m_graph.boxes, LayoutBox::Role::TopPin, &LayoutBox::role) ? 1 : 0;
         for (const int box : m_order) {
             const LayoutBox::Role role = m_graph.boxes[box].role;
-            m_rank[box] = role == LayoutBox::Role::TopPin
-                              ? 0
-                              : (role == LayoutBox::Role::BottomPin ? last + 1 : m_rank[box]) - first + start;
+            if (role == LayoutBox::Role::BottomPin)
+                m_rank[box] = last + 1;
+            m_rank[box] = role == LayoutBox::Role::TopPin ? 0 : m_rank[box] - first + start;
         }
     }
 
     /// What a box adds to a path. One from pin to pin goes on outside the frame.
     std::int64_t worthOf(int box) const {
         const LayoutBox& shape = m_graph.boxes[box];
-        return shape.isPin() ? 400
-                             : 100 + static_cast<std::int64_t>(shape.role == LayoutBox::Role::Frame ? shape.height : 0);
+        constexpr std::int64_t worthOfPin = 400;
+        constexpr std::int64_t worthOfBox = 100;
+        if (shape.isPin())
+            return worthOfPin;
+        return worthOfBox + static_cast<std::int64_t>(shape.role == LayoutBox::Role::Frame ? shape.height : 0);
     }
 
     void findSpine() {

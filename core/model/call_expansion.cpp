@@ -11,7 +11,7 @@ namespace graft {
 namespace {
 
 std::uint64_t cappedSum(std::uint64_t a, std::uint64_t b) {
-    return std::min(a + b, CallExpansion::mostCounted);
+    return std::min(a + b, CallExpansion::maxCounted);
 }
 
 /// A depth-first search with its own stack, since a chain of calls may be as long as the model.
@@ -94,7 +94,7 @@ std::string expansionRefusal(const Model& model, std::span<const NodeId> nodes, 
     const NodeId largest = std::ranges::max(nodes, {}, [&counter](NodeId id) { return counter.count({&id, 1}).nodes; });
     return formatted("The calls of local functions expand to {}{}, and Graft's limit for this is {}. The largest share "
                      "comes from {}.",
-                     total == CallExpansion::mostCounted ? "more than " : "", counted(total, "node"),
+                     total == CallExpansion::maxCounted ? "more than " : "", counted(total, "node"),
                      counted(most, "node"), describe(model, largest));
 }
 

@@ -8,12 +8,12 @@ namespace graft {
 /// What some nodes come to when each call of a local function is replaced by the function's nodes, at every depth.
 /// Thirty functions that each call the next twice fit into 2 KB, and come to billions.
 struct CallExpansion {
-    /// With the calls themselves and the nodes of bodies. It stops rising at `mostCounted`.
+    /// With the calls themselves and the nodes of bodies. It stops rising at `maxCounted`.
     std::uint64_t nodes = 0;
     /// A function among those called that comes to call itself, if there is one. Such a call counts as one node.
     GraphId recursive;
 
-    static constexpr std::uint64_t mostCounted = 1'000'000'000'000'000;
+    static constexpr std::uint64_t maxCounted = 1'000'000'000'000'000;
 };
 
 /// It looks at each function once.

@@ -145,7 +145,10 @@ Node Importer::readNode(Scope& scope, NodeId id, onnx::NodeProto& source, std::v
     for (const std::string& name : take(source.mutable_input())) {
         const ValueId before = old ? old->input(node.inputs.size()) : ValueId{};
         const bool kept = before && m_model.value(before).name == name;
-        node.inputs.push_back(kept ? before : name.empty() ? ValueId{} : resolve(scope, name));
+        if (kept)
+            node.inputs.push_back(before);
+        else
+            node.inputs.push_back(name.empty() ? ValueId{} : resolve(scope, name));
     }
     forEachBody(source, [&](const std::string& attribute, onnx::GraphProto& body) {
         const std::size_t index = node.bodies.size();

@@ -16,8 +16,8 @@ void sortUnique(std::vector<T>& items) {
 /// Keeps `items` sorted and free of duplicates, without sorting them all again for the sake of a few.
 template <class T>
 void addSorted(std::vector<T>& items, const std::vector<T>& more) {
-    constexpr std::size_t mostInsertedSingly = 32;
-    if (more.size() > mostInsertedSingly) {
+    constexpr std::size_t maxInsertedSingly = 32;
+    if (more.size() > maxInsertedSingly) {
         items.append_range(more);
         sortUnique(items);
         return;

@@ -24,7 +24,12 @@ NameSearch::NameSearch(const Model& model) {
 
 int NameSearch::rankOf(std::string_view name, std::string_view wanted) {
     const std::size_t at = name.find(wanted);
-    return at == std::string_view::npos ? noMatch : at > 0 ? 2 : name.size() > wanted.size() ? 1 : 0;
+    if (at == std::string_view::npos)
+        return noMatch;
+    // The whole name is best, then its start, then any other part.
+    if (at > 0)
+        return 2;
+    return name.size() > wanted.size() ? 1 : 0;
 }
 
 NameSearch::Result NameSearch::find(std::string_view wanted) const {

@@ -117,8 +117,13 @@ std::string unusedName(const std::string& stem, const std::function<bool(const s
     std::size_t free = 0;
     while (isTaken(numbered(free)))
         taken = std::exchange(free, std::max<std::size_t>(2 * free, 1));
-    while (free - taken > 1)
-        (isTaken(numbered((taken + free) / 2)) ? taken : free) = (taken + free) / 2;
+    while (free - taken > 1) {
+        const std::size_t middle = (taken + free) / 2;
+        if (isTaken(numbered(middle)))
+            taken = middle;
+        else
+            free = middle;
+    }
     return numbered(free);
 }
 
@@ -181,7 +186,8 @@ NodeId findNode(const Model& model, GraphId graph, std::string_view reference) {
         fail("There is no node \"{0}\" in {1}. For the node that makes the value of that name, write @{0}.", reference,
              place(model, graph));
     Suggestions nearest(reference);
-    for (const GraphId candidate : graph ? std::vector{graph} : model.graphs())
+    const std::vector<GraphId> searched = graph ? std::vector{graph} : model.graphs();
+    for (const GraphId candidate : searched)
         for (const NodeId node : model.nodes(candidate))
             nearest.consider(model.node(node).name());
     fail("There is no node \"{}\" in {}.{}", reference, place(model, graph), nearest.sentence());

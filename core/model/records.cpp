@@ -1,6 +1,7 @@
 #include "core/model/records.h"
 
 #include <onnx/onnx_pb.h>
+#include <ranges>
 
 namespace graft {
 
@@ -31,6 +32,20 @@ bool Node::is(std::string_view opType) const {
     return proto->op_type() == opType && domain().empty();
 }
 
+bool Node::isOneOf(std::string_view opTypes) const {
+    const auto isOwnType = [this](const auto& word) { return std::string_view(word) == proto->op_type(); };
+    return domain().empty() && std::ranges::any_of(std::views::split(opTypes, ' '), isOwnType);
+}
+
+std::string Value::serializedWeight() const {
+    return initializer ? initializer->SerializeAsString() : sparseInitializer->SerializeAsString();
+}
+
+ValueId firstPresent(std::span<const ValueId> slots) {
+    const auto first = std::ranges::find_if(slots, [](ValueId id) { return static_cast<bool>(id); });
+    return first == slots.end() ? ValueId{} : *first;
+}
+
 std::int64_t Node::intAttribute(std::string_view name, std::int64_t otherwise) const {
     const onnx::AttributeProto* found = attribute(name);
     return found ? found->i() : otherwise;
@@ -42,8 +57,8 @@ float Node::floatAttribute(std::string_view name, float otherwise) const {
 }
 
 bool Node::isWide() const {
-    constexpr std::size_t mostUsualSlots = 64;
-    return inputs.size() + outputs.size() > mostUsualSlots;
+    constexpr std::size_t maxUsualSlots = 64;
+    return inputs.size() + outputs.size() > maxUsualSlots;
 }
 
 std::vector<ValueId> changedPorts(const Graph* before, const Graph* after) {

@@ -5,6 +5,7 @@
 #include "core/model/onnx_fwd.h"
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -41,7 +42,11 @@ struct Node {
     float floatAttribute(std::string_view name, float otherwise) const;
     /// Whether it is the standard op of that name.
     bool is(std::string_view opType) const;
+    /// The same for a list of names with spaces between them, such as "Add Sub Mul".
+    bool isOneOf(std::string_view opTypes) const;
+    /// Both give no id for a slot that the node does not have.
     ValueId input(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : ValueId{}; }
+    ValueId output(std::size_t slot) const { return slot < outputs.size() ? outputs[slot] : ValueId{}; }
     /// Whether it has so many slots that work on all of them, for a change of one, is worth avoiding.
     bool isWide() const;
 };
@@ -58,6 +63,8 @@ struct Value {
     bool edited = false;
 
     bool isWeight() const { return initializer || sparseInitializer; }
+    /// The proto of a weight, dense or sparse. Large data is in it only as a marker.
+    std::string serializedWeight() const;
 };
 
 /// An entry of a graph's inputs, outputs or `value_info`.
@@ -107,6 +114,9 @@ struct Use {
     std::uint32_t slot = 0;
     auto operator<=>(const Use&) const = default;
 };
+
+/// The first slot that is not absent, or no id.
+ValueId firstPresent(std::span<const ValueId> slots);
 
 /// "ai.onnx" and "" are the same domain.
 std::string_view canonicalDomain(std::string_view domain);

@@ -121,7 +121,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t mostPerBranch = 32;
+    static constexpr std::size_t maxPerBranch = 32;
 
     struct Child {
         /// No key below it is smaller, unless it is the first child, which takes all smaller keys.
@@ -176,7 +176,7 @@ private:
             if (upper.branch)
                 branch.children.insert(child + 1, std::move(upper));
         }
-        const bool isFull = branch.entries.size() + branch.children.size() >= mostPerBranch;
+        const bool isFull = branch.entries.size() + branch.children.size() >= maxPerBranch;
         return isFull ? splitOffUpperHalf(branch) : Child();
     }
 

@@ -263,8 +263,8 @@ GraphId calledFunction(const Model& model, const Node& node) {
 
 int opsetOf(const Model& model, GraphId graph, std::string_view domain) {
     const Shared<onnx::FunctionProto>& function = model.graph(outermostGraph(model, graph)).function;
-    for (const onnx::OperatorSetIdProto& opset :
-         function ? function->opset_import() : model.root().proto->opset_import())
+    const auto& imports = function ? function->opset_import() : model.root().proto->opset_import();
+    for (const onnx::OperatorSetIdProto& opset : imports)
         if (canonicalDomain(opset.domain()) == canonicalDomain(domain))
             return static_cast<int>(std::clamp<std::int64_t>(opset.version(), 0, INT32_MAX));
     // Before IR 3 a model imported nothing and meant the first opset.

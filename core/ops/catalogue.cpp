@@ -31,9 +31,11 @@ std::string labelAt(const std::vector<OpParameter>& parameters, std::size_t slot
 std::vector<OpParameter> toParameters(const std::vector<onnx::OpSchema::FormalParameter>& formals) {
     std::vector<OpParameter> parameters;
     for (const onnx::OpSchema::FormalParameter& formal : formals) {
-        const auto arity = formal.GetOption() == onnx::OpSchema::Variadic   ? OpParameter::Arity::Variadic
-                           : formal.GetOption() == onnx::OpSchema::Optional ? OpParameter::Arity::Optional
-                                                                            : OpParameter::Arity::Required;
+        auto arity = OpParameter::Arity::Required;
+        if (formal.GetOption() == onnx::OpSchema::Variadic)
+            arity = OpParameter::Arity::Variadic;
+        else if (formal.GetOption() == onnx::OpSchema::Optional)
+            arity = OpParameter::Arity::Optional;
         OpParameter& parameter =
             parameters.emplace_back(formal.GetName(), formal.GetDescription(), arity, formal.GetTypeStr());
         for (const onnx::DataType type : formal.GetTypes())

@@ -140,11 +140,10 @@ std::string draftDeclaration(const Model& model, NodeId id,
                std::string(type == dtype::undefined || type == firstType ? "T" : elementType(type).name);
     };
     text += "    attr T: type\n";
-    for (const auto& [slot, input] : std::views::enumerate(node.inputs))
-        text += formatted("    input x{}: {}\n", slot,
-                          typeOf(input) ? typeSpec(input)
-                          : input       ? "any"
-                                        : "optional any");
+    for (const auto& [slot, input] : std::views::enumerate(node.inputs)) {
+        const std::string untyped = input ? "any" : "optional any";
+        text += formatted("    input x{}: {}\n", slot, typeOf(input) ? typeSpec(input) : untyped);
+    }
     for (const auto& [slot, output] : std::views::enumerate(node.outputs))
         text += formatted("    output y{}: {}\n", slot, typeSpec(output));
     text += "    # Remove the # and write the real shapes, such as [x0[0], 2*x0[-1], data].\n";

@@ -29,8 +29,9 @@ struct Registry {
     Registry() {
         for (const QFileInfo& entry : QDir(":/ops").entryInfoList({"*.ops"})) {
             QFile file(entry.filePath());
-            for (OpDef& op : parseDeclarations(file.open(QFile::ReadOnly) ? file.readAll().toStdString() : "",
-                                               entry.fileName().toStdString())) {
+            if (!file.open(QFile::ReadOnly))
+                continue;
+            for (OpDef& op : parseDeclarations(file.readAll().toStdString(), entry.fileName().toStdString())) {
                 op.isRuntimes = true;
                 add(std::move(op));
             }

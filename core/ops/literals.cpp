@@ -316,7 +316,9 @@ std::string shapeLiteral(const onnx::TensorShapeProto& shape) {
     if (shape.dim().empty())
         return "scalar";
     return joined(shape.dim(), ", ", [](const onnx::TensorShapeProto::Dimension& dim) {
-        return dim.has_dim_value() ? std::to_string(dim.dim_value()) : dim.dim_param().empty() ? "?" : dim.dim_param();
+        if (dim.has_dim_value())
+            return std::to_string(dim.dim_value());
+        return dim.dim_param().empty() ? "?" : dim.dim_param();
     });
 }
 

@@ -43,7 +43,8 @@ Types parseTypes(std::string_view text) {
         return types;
     }
     const bool isSet = text.starts_with('{') && text.ends_with('}');
-    for (const std::string_view name : isSet ? splitList(text.substr(1, text.size() - 2)) : std::vector{text}) {
+    const std::vector<std::string_view> names = isSet ? splitList(text.substr(1, text.size() - 2)) : std::vector{text};
+    for (const std::string_view name : names) {
         const ElementType* type = findElementType(name);
         if (!type || type->number == dtype::undefined)
             fail("\"{}\" is neither an element type nor a declared type variable.", name);
@@ -104,19 +105,19 @@ public:
             fail("It should be a type, then perhaps \">= MINIMUM\", then perhaps \"= DEFAULT\".");
         const std::string kind =
             match.hasCaptured(2) ? match.captured(2).toStdString() + "s" : match.captured(1).toStdString();
+        const std::string typeName = kind == "bool" ? "int" : kind;
         OpAttribute attribute{.name = name,
-                              .type = isStringSet      ? AttributeType::String
-                                      : kind == "bool" ? AttributeType::Int
-                                                       : attributeTypeNamed(kind),
+                              .type = isStringSet ? AttributeType::String : attributeTypeNamed(typeName),
                               .required = !optional && !match.hasCaptured(4),
                               .minimum = parseNumber<std::int64_t>(match.captured(3).toStdString())};
         if (attribute.type == AttributeType::Undefined)
             fail("\"{}\" is no attribute type.", match.captured(1).toStdString());
         if (attribute.minimum && attribute.type != AttributeType::Int && !match.hasCaptured(2))
             fail("Only an int or a list can have a minimum.");
-        for (const std::string_view choice :
-             splitList(isStringSet ? std::string_view(kind).substr(1, kind.size() - 2) : ""))
-            attribute.choices.push_back(unquoted(choice));
+        if (isStringSet) {
+            for (const std::string_view choice : splitList(std::string_view(kind).substr(1, kind.size() - 2)))
+                attribute.choices.push_back(unquoted(choice));
+        }
         if (match.hasCaptured(4)) {
             attribute.defaultValue = share(parseDefault(attribute, match.captured(4).toStdString()));
             if (const std::string fault = attribute.faultOf(*attribute.defaultValue); !fault.empty())

@@ -14,7 +14,9 @@ using Terms = std::vector<ShapeTerm>;
 
 std::size_t weightOf(const ShapeTerm& term) {
     std::size_t weight = 1;
-    for (const ShapeTerm& item : term.items ? std::span(*term.items) : std::span<const ShapeTerm>())
+    if (!term.items)
+        return weight;
+    for (const ShapeTerm& item : *term.items)
         weight += weightOf(item);
     return weight;
 }
@@ -83,9 +85,9 @@ ShapeTerm either(const Formula& condition, const ShapeTerm& a, const ShapeTerm& 
 
 std::optional<std::size_t> indexIn(const Terms& list, const ShapeTerm& index) {
     const std::int64_t i = index.size.number().value_or(INT32_MAX);
-    return i >= -std::ssize(list) && i < std::ssize(list)
-               ? std::optional(static_cast<std::size_t>(i < 0 ? i + std::ssize(list) : i))
-               : std::nullopt;
+    if (i < -std::ssize(list) || i >= std::ssize(list))
+        return std::nullopt;
+    return static_cast<std::size_t>(i < 0 ? i + std::ssize(list) : i);
 }
 
 ShapeTerm operateOnList(const std::string& op, Terms list, const ShapeTerm& other) {
@@ -155,8 +157,10 @@ ShapeTerm ShapeEvaluator::lookUp(const std::string& name) const {
     }
     if (m_op.attribute(name))
         return termOf(m_node.attribute(name));
+    if (name == "data")
+        return {ShapeContext::dataSize()};
     const ElementType* type = findElementType(name);
-    return {name == "data" ? ShapeContext::dataSize() : type ? Formula(type->number) : Formula()};
+    return {type ? Formula(type->number) : Formula()};
 }
 
 ShapeTerm ShapeEvaluator::operate(const ShapeExpression& expression) {
@@ -164,8 +168,9 @@ ShapeTerm ShapeEvaluator::operate(const ShapeExpression& expression) {
     const std::vector<ShapeExpression>& operands = expression.operands;
     if (op == "if") {
         const Formula condition = truthOf(evaluate(operands[1]));
-        return condition.number() ? evaluate(operands[condition.is(0) ? 2 : 0])
-                                  : either(condition, evaluate(operands[0]), evaluate(operands[2]));
+        if (!condition.number())
+            return either(condition, evaluate(operands[0]), evaluate(operands[2]));
+        return evaluate(condition.is(0) ? operands[2] : operands[0]);
     }
     const ShapeTerm a = evaluate(operands[0]);
     const ShapeTerm b = evaluate(operands[1]);
@@ -218,9 +223,13 @@ ShapeTerm ShapeEvaluator::call(const ShapeExpression& expression) {
     const std::string& name = expression.operands.front().text;
     const std::size_t slot = slotOf(m_op.inputs, name);
     if (function == "has") {
-        const bool has = m_op.attribute(name)        ? m_node.setsAttribute(name)
-                         : slot < m_op.inputs.size() ? m_node.hasInput(slot)
-                                                     : m_node.hasOutput(slotOf(m_op.outputs, name));
+        bool has = false;
+        if (m_op.attribute(name))
+            has = m_node.setsAttribute(name);
+        else if (slot < m_op.inputs.size())
+            has = m_node.hasInput(slot);
+        else
+            has = m_node.hasOutput(slotOf(m_op.outputs, name));
         return {has ? 1 : 0};
     }
     if (function == "values")
@@ -245,10 +254,10 @@ ShapeTerm ShapeEvaluator::call(const ShapeExpression& expression) {
                                          : std::nullopt;
         return ShapeTerm::of(sizes);
     }
+    if (function == "len")
+        return {Formula(std::ssize(*sizes))};
     if (function != "replace")
-        return {function == "len"   ? Formula(std::ssize(*sizes))
-                : function == "sum" ? sumOf(*sizes)
-                                    : productOf(*sizes)};
+        return {function == "sum" ? sumOf(*sizes) : productOf(*sizes)};
     Terms list = arguments[0].items.value_or(Terms());
     const std::optional<std::size_t> index = indexIn(list, arguments[1]);
     if (!index)
@@ -266,7 +275,8 @@ ShapeTerm ShapeEvaluator::callStandard(const ShapeExpression& expression) {
             const bool isMany = value.items && std::ranges::any_of(*value.items, [](const ShapeTerm& item) {
                                     return item.items.has_value();
                                 });
-            for (const ShapeTerm& shape : isMany ? value.items.value_or(Terms()) : Terms{value}) {
+            const Terms shapes = isMany ? value.items.value_or(Terms()) : Terms{value};
+            for (const ShapeTerm& shape : shapes) {
                 if (!shape.items)
                     return {};
                 inputs.push_back(shape.sizes().value_or(Formulas()));
@@ -275,18 +285,20 @@ ShapeTerm ShapeEvaluator::callStandard(const ShapeExpression& expression) {
         }
         onnx::AttributeProto& attribute = attributes.emplace_back();
         attribute.set_name(operand.text);
-        attribute.set_type(value.text    ? onnx::AttributeProto::STRING
-                           : value.items ? onnx::AttributeProto::INTS
-                                         : onnx::AttributeProto::INT);
         if (value.text) {
+            attribute.set_type(onnx::AttributeProto::STRING);
             attribute.set_s(*value.text);
             continue;
         }
+        attribute.set_type(value.items ? onnx::AttributeProto::INTS : onnx::AttributeProto::INT);
         for (const Formula& size : value.sizes().value_or(Formulas{value.size})) {
             const std::optional<std::int64_t> number = size.number();
             if (!number)
                 return {};
-            value.items ? attribute.add_ints(*number) : attribute.set_i(*number);
+            if (value.items)
+                attribute.add_ints(*number);
+            else
+                attribute.set_i(*number);
         }
     }
     return ShapeTerm::of(m_node.standardShape(expression.text.substr(5), inputs, attributes));

@@ -171,7 +171,10 @@ std::size_t joinParameters(const std::vector<CustomOp>& overloads, Parameters Cu
             if (const CustomOp::Parameter* parameter = parameterAt(overload.*side, slot))
                 types.insert(parameter->type);
         OpParameter& parameter = joint.emplace_back(formatted("{}{}", letter, slot), "", first.arity);
-        for (const int type : types.contains(dtype::undefined) ? std::set<int>() : types)
+        // A parameter that lists no type takes any.
+        if (types.contains(dtype::undefined))
+            types.clear();
+        for (const int type : types)
             parameter.types.push_back(tensorTypeString(type));
         parameter.typeVariable = parameter.types.size() == 1 ? parameter.types.front() : "T" + parameter.name;
         parameter.homogeneous = first.isHomogeneous;

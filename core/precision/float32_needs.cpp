@@ -17,7 +17,7 @@ constexpr double largestHalf = 65504;
 /// Other inputs than the measured ones may give larger values, so those keep a factor of 8 from the limit.
 constexpr double largestMeasured = 8192;
 /// Below this float16 begins to lose digits.
-constexpr double leastMeasured = 0x1p-13;
+constexpr double minMeasured = 0x1p-13;
 
 /// Why a value must be float32.
 enum class Need : std::uint8_t {
@@ -39,10 +39,6 @@ constexpr std::string_view movingOps =
     "Identity Reshape Flatten Squeeze Unsqueeze Transpose Expand Tile Slice Split Concat "
     "Gather GatherElements GatherND ScatterND ScatterElements Pad Where Trilu Resize Cast CastLike";
 
-bool isAnyOf(const Node& node, std::string_view ops) {
-    return node.domain().empty() && std::ranges::contains(splitList(ops, ' '), node.opType());
-}
-
 Need needOfData(const Tensor& tensor) {
     ValueRange range;
     range.add(tensor, statisticsOf(tensor).magnitude());
@@ -50,7 +46,7 @@ Need needOfData(const Tensor& tensor) {
         return Need::Masked;
     if (range.needsAllDigits)
         return Need::Large;
-    return range.magnitude > 0 && range.magnitude < leastMeasured ? Need::Tiny : Need::None;
+    return range.magnitude > 0 && range.magnitude < minMeasured ? Need::Tiny : Need::None;
 }
 
 class NeedFinder {
@@ -87,7 +83,7 @@ private:
         const ValueRange& range = m_ranges[id];
         if (range.magnitude > largestMeasured || range.needsAllDigits)
             return Need::Large;
-        return range.magnitude > 0 && range.magnitude < leastMeasured ? Need::Tiny : Need::None;
+        return range.magnitude > 0 && range.magnitude < minMeasured ? Need::Tiny : Need::None;
     }
 
     void walk(GraphId graph) {
@@ -124,7 +120,7 @@ private:
     /// What follows from the op and its inputs, whatever was measured.
     Need needOfResult(const Node& node) const {
         const ElementType& from = elementType(elementTypeOf(m_shapes.type(node.input(0))));
-        if ((isAnyOf(node, "Cast CastLike") && from.isInteger() && from.bits >= 16) || isAnyOf(node, "Range CumSum"))
+        if ((node.isOneOf("Cast CastLike") && from.isInteger() && from.bits >= 16) || node.isOneOf("Range CumSum"))
             return Need::Counted;
         if (node.is("ConstantOfShape") && node.attribute("value") && node.attribute("value")->has_t())
             return needOfData(loadTensor(m_model, node.attribute("value")->t()));
@@ -132,19 +128,19 @@ private:
             return !isFloat32(id) || m_needs[id] == Need::Counted || !dependsOnData(id);
         };
         const bool isArithmetic =
-            isAnyOf(node, "Add Sub Mul Div Mod Neg Abs Min Max Clip Floor Ceil Round Pow Sqrt MatMul Einsum");
-        if (anyInputHas(node, Need::Masked) && (isAnyOf(node, movingOps) || isAnyOf(node, "Add Sub Mul Sum Neg")))
+            node.isOneOf("Add Sub Mul Div Mod Neg Abs Min Max Clip Floor Ceil Round Pow Sqrt MatMul Einsum");
+        if (anyInputHas(node, Need::Masked) && (node.isOneOf(movingOps) || node.isOneOf("Add Sub Mul Sum Neg")))
             return Need::Masked;
         if (anyInputHas(node, Need::Counted) &&
-            (isAnyOf(node, movingOps) ||
+            (node.isOneOf(movingOps) ||
              (isArithmetic && std::ranges::all_of(node.inputs, isNoData) && !readsWeight(node))))
             return Need::Counted;
         const bool bounds =
-            isAnyOf(node, "Div Log Sqrt Softmax Sigmoid Tanh Erf Sin Cos") || node.opType().contains("Norm");
+            node.isOneOf("Div Log Sqrt Softmax Sigmoid Tanh Erf Sin Cos") || node.opType().contains("Norm");
         if (sumsOverNamedAxis(node) || (anyInputHas(node, Need::Unbounded) && !bounds))
             return Need::Unbounded;
         // These grow with the size of their input, or without bound.
-        if (isAnyOf(node, "ReduceSum ReduceL1 ReduceSumSquare ReduceProd Exp Reciprocal") || exponentOf(node) < 0)
+        if (node.isOneOf("ReduceSum ReduceL1 ReduceSumSquare ReduceProd Exp Reciprocal") || exponentOf(node) < 0)
             return Need::Large;
         return Need::None;
     }
@@ -155,9 +151,9 @@ private:
             return shape ? std::ranges::count_if(shape->dim(), [](const auto& dim) { return !dim.has_dim_value(); })
                          : 0;
         };
-        if (isAnyOf(node, "ReduceSum ReduceL1 ReduceSumSquare"))
+        if (node.isOneOf("ReduceSum ReduceL1 ReduceSumSquare"))
             return !node.outputs.empty() && namedAxes(node.outputs.front()) < namedAxes(node.input(0));
-        if (!isAnyOf(node, "MatMul Einsum") || node.outputs.empty() || holdsWeightsOfMean(node.input(0)) ||
+        if (!node.isOneOf("MatMul Einsum") || node.outputs.empty() || holdsWeightsOfMean(node.input(0)) ||
             holdsWeightsOfMean(node.input(1)))
             return false;
         if (node.is("Einsum"))
@@ -174,7 +170,7 @@ private:
             if (node.is("Softmax") ||
                 (node.is("Cast") && elementTypeOf(m_shapes.type(node.input(0))) == dtype::boolean))
                 return true;
-            if (!isAnyOf(node, movingOps) && !node.is("Dropout"))
+            if (!node.isOneOf(movingOps) && !node.is("Dropout"))
                 return false;
             id = node.input(node.is("Where") ? 2 : 0);
         }
@@ -182,9 +178,9 @@ private:
     }
 
     bool readsWeight(const Node& node) const {
-        constexpr std::size_t mostFrequencies = 1024;
+        constexpr std::size_t maxFrequencies = 1024;
         return std::ranges::any_of(node.inputs, [this](ValueId id) {
-            return id && hasStoredData(m_model, id) && storedShape(m_model, id).count() > mostFrequencies;
+            return id && hasStoredData(m_model, id) && storedShape(m_model, id).count() > maxFrequencies;
         });
     }
 
@@ -196,14 +192,14 @@ private:
 
     bool isSquare(const Node& node) const {
         return exponentOf(node) > 1 || (node.is("Mul") && node.input(0) == node.input(1)) ||
-               isAnyOf(node, "ReduceSumSquare ReduceL2");
+               node.isOneOf("ReduceSumSquare ReduceL2");
     }
 
     /// A divisor, and what is under a root or a logarithm, needs all its digits where it is small. Its sums of squares
     /// overflow, and its epsilon vanishes.
     void keepDivision(NodeId id) {
         const Node& node = m_model.node(id);
-        const bool isDelicate = isAnyOf(node, "Div Reciprocal Sqrt Log") || exponentOf(node) < 1;
+        const bool isDelicate = node.isOneOf("Div Reciprocal Sqrt Log") || exponentOf(node) < 1;
         const ValueId divisor = node.input(node.is("Div") ? 1 : 0);
         if (!isDelicate || !isFloat32(divisor) || !dependsOnData(divisor))
             return;
@@ -226,11 +222,11 @@ private:
         const Node& node = m_model.node(producer);
         if (node.bodies.empty())
             m_kept.insert(producer);
-        const bool guards = isAnyOf(
-            node, "Add Sum Max Clip Sqrt ReduceMean ReduceSum ReduceL1 ReduceMax AveragePool GlobalAveragePool");
-        const bool scales = isAnyOf(node, "Mul Div") && !isSquare(node) &&
+        const bool guards =
+            node.isOneOf("Add Sum Max Clip Sqrt ReduceMean ReduceSum ReduceL1 ReduceMax AveragePool GlobalAveragePool");
+        const bool scales = node.isOneOf("Mul Div") && !isSquare(node) &&
                             !std::ranges::all_of(node.inputs, [this](ValueId input) { return dependsOnData(input); });
-        if (!guards && !scales && !isAnyOf(node, movingOps) && !isAnyOf(node, "Sub Abs Neg Min"))
+        if (!guards && !scales && !node.isOneOf(movingOps) && !node.isOneOf("Sub Abs Neg Min"))
             return isSquare(node) || node.is("Exp");
         bool isGuarded = guards;
         for (const ValueId input : node.inputs)
@@ -246,7 +242,7 @@ private:
             return;
         const bool makesInteger =
             node.is("Cast") && elementType(elementTypeOf(m_shapes.type(node.outputs[0]))).isInteger();
-        const bool isWave = isAnyOf(node, "Sin Cos") && !dependsOnData(node.input(0));
+        const bool isWave = node.isOneOf("Sin Cos") && !dependsOnData(node.input(0));
         const bool needsDigits =
             makesInteger || isWave || node.is("OneHot") || m_needs[node.outputs[0]] == Need::Counted;
         if (needsDigits)
@@ -260,7 +256,7 @@ private:
             pending.pop_back();
             const NodeId producer =
                 isFloat32(value) && !hasStoredData(m_model, value) ? m_model.producer(value) : NodeId{};
-            if (!producer || (dependsOnData(value) && !isAnyOf(m_model.node(producer), movingOps)))
+            if (!producer || (dependsOnData(value) && !m_model.node(producer).isOneOf(movingOps)))
                 continue;
             m_kept.insert(producer);
             if (m_exact.insert(producer).second)
@@ -270,10 +266,10 @@ private:
 
     bool touchesNeed(const Node& node) const {
         // A body takes and gives float32 anyway, and these two read no elements.
-        if (!node.bodies.empty() || isAnyOf(node, "Shape Size"))
+        if (!node.bodies.empty() || node.isOneOf("Shape Size"))
             return false;
         for (const auto& [slot, input] : std::views::enumerate(node.inputs)) {
-            const bool isAdded = isAnyOf(node, "Add Sub") || (isAnyOf(node, "Conv ConvTranspose Gemm") && slot == 2);
+            const bool isAdded = node.isOneOf("Add Sub") || (node.isOneOf("Conv ConvTranspose Gemm") && slot == 2);
             if (input && m_needs[input] > (isAdded ? Need::Tiny : Need::None))
                 return true;
         }

@@ -23,14 +23,14 @@ public:
     KeptNodes choose(const TrialInputs& inputs) {
         const ValueRanges ranges = measure(inputs);
         m_kept.computing.insert_range(nodesNeedingFloat32(m_model, m_shapes, ranges, {m_work.progress.stop}));
-        constexpr int mostRounds = 12;
+        constexpr int maxRounds = 12;
         for (int round = 0; !m_trials.empty(); ++round) {
-            m_work.progress.report(0.5 + 0.5 * round / mostRounds);
+            m_work.progress.report(0.5 + 0.5 * round / maxRounds);
             const std::vector<NodeId> culprits = culpritsOfCandidate();
             if (culprits.empty())
                 break;
             // Twice as many each time, so that a model which needs many does not take as many rounds.
-            if (round == mostRounds || !keepNearest(culprits, std::size_t{2} << round))
+            if (round == maxRounds || !keepNearest(culprits, std::size_t{2} << round))
                 fail(
                     "In float16 the outputs differ, most of all through {}, and keeping that in float32 does not help.",
                     describe(m_model, culprits.front()));

@@ -133,17 +133,22 @@ private:
         Transaction& transaction = m_work.transaction;
         const Value& value = m_old.value(id);
         const bool inHalfFunction = m_halfFunctions[value.graph];
-        // Those that want float32, float16, or take either.
-        std::array<std::vector<Use>, 3> users;
+        std::vector<Use> floatUsers;
+        std::vector<Use> halfUsers;
+        std::vector<Use> indifferentUsers;
         for (const Use& use : m_old.uses(id)) {
-            const Node& user = m_old.node(use.node);
-            users[user.is("Cast") || user.is("Shape") || user.is("Size") ? 2 : wantsHalf(use) ? 1 : 0].push_back(use);
+            if (m_old.node(use.node).isOneOf("Cast Shape Size"))
+                indifferentUsers.push_back(use);
+            else if (wantsHalf(use))
+                halfUsers.push_back(use);
+            else
+                floatUsers.push_back(use);
         }
         const bool isReturned = !m_old.returnedBy(id).empty();
         const bool isData = constantTensor(m_old, id) && !(m_old.isInput(id) && value.graph != m_old.main());
         bool isHalf = m_halfValues[id] || (m_old.isInput(id) && inHalfFunction);
-        const bool mayBeHalved = isData && users[2].empty() && !isReturned;
-        if (mayBeHalved && (users[0].empty() ? !users[1].empty() : takeRoundedWeight(users[0], id))) {
+        const bool mayBeHalved = isData && indifferentUsers.empty() && !isReturned;
+        if (mayBeHalved && (floatUsers.empty() ? !halfUsers.empty() : takeRoundedWeight(floatUsers, id))) {
             setConstantData(transaction, id,
                             storeTensor(transaction, halved(loadConstant(m_old, id)), storedTensor(m_old, id)));
             isHalf = true;
@@ -156,10 +161,12 @@ private:
             other = cast(same, !isHalf, id);
         }
         m_halfValues.edit(id) = isHalf;
-        users[2].append_range(users[isHalf ? 1 : 0]);
-        for (const Use& use : users[2])
+        std::vector<Use> usersOfSameType = std::move(indifferentUsers);
+        usersOfSameType.append_range(isHalf ? halfUsers : floatUsers);
+        for (const Use& use : usersOfSameType)
             transaction.setInput(use.node, use.slot, same);
-        for (const Use& use : users[isHalf ? 0 : 1]) {
+        const std::vector<Use>& usersOfOtherType = isHalf ? floatUsers : halfUsers;
+        for (const Use& use : usersOfOtherType) {
             if (const auto small = other || isHalf ? std::nullopt : smallConstant(m_old, id))
                 other = addConstant(transaction, value.graph, value.name + "_fp16", halved(*small));
             if (!other)
@@ -222,12 +229,12 @@ private:
 } // namespace
 
 bool isLargeWeight(const Model& model, const Use& use) {
-    constexpr std::size_t leastElements = 4096;
+    constexpr std::size_t minElements = 4096;
     static const auto layers = splitList("MatMul Gemm Einsum Conv ConvTranspose Gather Transpose LSTM GRU RNN", ' ');
     const Node& node = model.node(use.node);
     const ValueId input = node.input(use.slot);
     return input && hasStoredData(model, input) && std::ranges::contains(layers, node.opType()) &&
-           storedShape(model, input).count() >= leastElements;
+           storedShape(model, input).count() >= minElements;
 }
 
 void convertToHalf(Rewrite& work, KeptNodes kept) {

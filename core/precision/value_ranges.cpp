@@ -22,13 +22,13 @@ bool needsAllDigits(const Tensor& tensor) {
 
 void stepThrough(Evaluator& evaluator, const ActivationPtr& at, const Progress& progress) {
     // What later iterations come to shows in the outputs of the loop, and in the verification.
-    constexpr std::int64_t mostIterations = 8;
+    constexpr std::int64_t maxIterations = 8;
     const std::vector<NodeId>& nodes = evaluator.plans().of(at->graph).nodes;
     for (const auto& [done, id] : std::views::enumerate(nodes)) {
         progress.report(static_cast<double>(done) / static_cast<double>(nodes.size()));
         const Progress inner{progress.stop};
         ActivationPtr inside = evaluator.canEnter(id) ? evaluator.enter(at, id, inner) : nullptr;
-        while (inside && inside->iteration.value_or(0) < mostIterations) {
+        while (inside && inside->iteration.value_or(0) < maxIterations) {
             stepThrough(evaluator, inside, inner);
             inside = evaluator.next(*inside, inner);
         }

@@ -35,7 +35,8 @@ Effort effortOf(const Model& model, const Shapes& shapes, std::span<const NodeId
             flops && effort.flops ? std::optional(*effort.flops + static_cast<double>(*flops)) : std::nullopt;
         // These read no more of their first input than they give.
         const bool picks = node.opType().starts_with("Gather") || node.is("Slice") || node.is("Shape");
-        for (const ValueId input : node.inputs | std::views::drop(picks ? 1 : 0))
+        const std::size_t firstReadWhole = picks ? 1 : 0;
+        for (const ValueId input : node.inputs | std::views::drop(firstReadWhole))
             if (input && !std::ranges::contains(nodes, model.producer(input)))
                 moved.insert(input);
         const auto staysInside = [nodes](const Use& use) { return std::ranges::contains(nodes, use.node); };
@@ -60,14 +61,16 @@ void splitTime(ProfiledKernel& kernel) {
     const bool areKnown =
         all > 0 && std::ranges::all_of(kernel.parts, [](const auto& part) { return part.effort.flops.has_value(); });
     for (ProfiledKernel::Part& part : kernel.parts)
-        part.share = areKnown ? part.effort.flops.value_or(0) / all : &part == &kernel.parts.front() ? 1 : 0;
+        part.share = areKnown ? part.effort.flops.value_or(0) / all : 0;
+    if (!areKnown && !kernel.parts.empty())
+        kernel.parts.front().share = 1;
 }
 
 /// Scales the times of each run to the machine's usual speed, so that what still differs between runs is each kernel's
 /// own. `times` has, for each kernel, one for each run. Many kernels show the speed of a run better than a fixed job.
 void removeSlowSpells(std::vector<std::vector<double>>& times, const RuntimeEvents& events) {
     constexpr double shortestTellingMs = 0.02;
-    constexpr std::size_t fewestTelling = 8;
+    constexpr std::size_t minTelling = 8;
     std::vector<std::vector<double>> ratiosByRun(events.runs.size());
     for (const std::vector<double>& kernel : times) {
         const double usual = medianOf(kernel);
@@ -78,7 +81,7 @@ void removeSlowSpells(std::vector<std::vector<double>>& times, const RuntimeEven
                 ratios.push_back(time / usual);
     }
     for (std::size_t run = 0; run < events.runs.size(); ++run) {
-        const bool kernelsTell = ratiosByRun[run].size() >= fewestTelling;
+        const bool kernelsTell = ratiosByRun[run].size() >= minTelling;
         const double slowness = kernelsTell ? medianOf(ratiosByRun[run]) : events.runs[run].slowness;
         for (std::vector<double>& kernel : times)
             kernel[run] /= slowness;

@@ -10,7 +10,7 @@ constexpr double harmlessWaiting = 0.05;
 /// A node with less than this share of all kernels' time does not matter, and neither does a change of less.
 constexpr double negligibleShare = 0.0025;
 /// With fewer nodes that matter, what they have in common may be an edit.
-constexpr std::size_t fewestTellingNodes = 8;
+constexpr std::size_t minTellingNodes = 8;
 
 /// The most by which that share of waiting may have stretched a time. It is far more than the waiting itself, since a
 /// thread that waits holds up all others, and comes back to cold caches.
@@ -46,7 +46,7 @@ std::vector<NodeChange> tellingNodes(const Profile& profile, const Baseline& bas
         if (node.time.median > negligibleShare * profile.kernelMs)
             changes.push_back({node.time.median, entry.time.median, node.effort.activationBytes});
     }
-    if (changes.size() < fewestTellingNodes)
+    if (changes.size() < minTellingNodes)
         changes.clear();
     return changes;
 }
@@ -63,10 +63,10 @@ bool haveSameSettings(const Profile& profile, const Baseline& baseline) {
 
 Drift driftOfReference(const Profile& profile, const Baseline& baseline) {
     // Most models follow the reference job closely. One that waits for memory lags, down to this power of its factor.
-    constexpr double leastFollowing = 0.85;
+    constexpr double minFollowing = 0.85;
     const double factor = baseline.machine.flopsPerSecond / profile.machine.flopsPerSecond;
     Drift drift{factor, factor, factor};
-    drift.include(std::pow(factor, leastFollowing));
+    drift.include(std::pow(factor, minFollowing));
     // The kernels of another provider may not run on the CPU at all.
     if (profile.setup.setting("provider") != "cpu" || baseline.setup.setting("provider") != "cpu") {
         drift.likely = 1;
@@ -82,11 +82,11 @@ Drift speedDrift(const Profile& profile, const Baseline& baseline) {
     if (haveReferences && haveSameThreads)
         return driftOfReference(profile, baseline);
     // With no reference, a change that all nodes share may be the machine's as well as the model's.
-    constexpr double mostFactor = 2;
+    constexpr double maxFactor = 2;
     Drift drift;
     const std::vector<NodeChange> changes = tellingNodes(profile, baseline);
     if (!changes.empty() && haveSameSettings(profile, baseline))
-        drift.include(std::clamp(commonFactor(changes), 1 / mostFactor, mostFactor));
+        drift.include(std::clamp(commonFactor(changes), 1 / maxFactor, maxFactor));
     return drift;
 }
 
@@ -116,18 +116,18 @@ NodeDrift::NodeDrift(const Profile& profile, const Baseline& baseline) : m_commo
                 msPerByte.push_back(std::abs(change.nowMs - change.beforeMs * common) / change.activationBytes);
         // Under other settings, many nodes change for good reason, so less of it is put down to the caches.
         constexpr double safety = 2.5;
-        const double mostMsPerByte = haveSameSettings(profile, baseline) ? 2e-7 : 5e-8;
-        m_msPerByte = std::min(safety * quantileOf(std::move(msPerByte), 0.75), mostMsPerByte);
+        const double maxMsPerByte = haveSameSettings(profile, baseline) ? 2e-7 : 5e-8;
+        m_msPerByte = std::min(safety * quantileOf(std::move(msPerByte), 0.75), maxMsPerByte);
     }
     m_common = withWaiting(m_common, profile.machine.profiledWaiting, baseline.machine.profiledWaiting);
     m_common.negligibleMs = negligibleShare * profile.kernelMs;
 }
 
 Drift NodeDrift::of(const Timing& before, const Effort& effort) const {
-    constexpr double mostLeeway = 1.5;
+    constexpr double maxLeeway = 1.5;
     Drift drift = m_common;
     if (before.median > 0)
-        drift.leeway = std::min(m_msPerByte * effort.activationBytes / (before.median * drift.likely), mostLeeway);
+        drift.leeway = std::min(m_msPerByte * effort.activationBytes / (before.median * drift.likely), maxLeeway);
     return drift;
 }
 

@@ -24,8 +24,10 @@ KernelNames::KernelNames(const Model& model) : m_model(model) {
 
 NodeId KernelNames::named(std::string_view name) const {
     const std::vector<NodeId> nodes = name.empty() ? std::vector<NodeId>() : m_model.nodesNamed(name);
+    if (!nodes.empty())
+        return nodes.front();
     const auto nameless = m_nameless.find(name);
-    return !nodes.empty() ? nodes.front() : nameless != m_nameless.end() ? nameless->second : NodeId{};
+    return nameless == m_nameless.end() ? NodeId{} : nameless->second;
 }
 
 NodeId KernelNames::makerOf(std::string_view value) const {
@@ -40,9 +42,9 @@ NodeId KernelNames::nodeBehind(std::string_view kernel, std::string_view opType)
         return id;
     if (const NodeId id = makerOf(valueBehindName(kernel))) {
         // The value is that of the last node that was fused, and the time is the convolution's.
-        constexpr int mostFused = 4;
+        constexpr int maxFused = 4;
         NodeId main = id;
-        for (int steps = 0; main && steps < mostFused && m_model.node(main).opType() != opType; ++steps)
+        for (int steps = 0; main && steps < maxFused && m_model.node(main).opType() != opType; ++steps)
             main = m_model.producer(m_model.node(main).input(0));
         return main && m_model.node(main).opType() == opType ? main : id;
     }

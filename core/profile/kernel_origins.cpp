@@ -10,9 +10,9 @@ namespace {
 
 /// Of what the runtime has moved out of an If whose condition it knows. Else empty.
 std::string_view branchBehindName(std::string_view name) {
-    return name.starts_with("_if_then_branch_")   ? "then_branch"
-           : name.starts_with("_if_else_branch_") ? "else_branch"
-                                                  : "";
+    if (name.starts_with("_if_then_branch_"))
+        return "then_branch";
+    return name.starts_with("_if_else_branch_") ? "else_branch" : "";
 }
 
 /// A node may also have vanished as the duplicate of another, and a product must not then take a light kernel's time.
@@ -143,7 +143,12 @@ private:
     void takeDownstream(NodeId kernel, ValueId from) {
         const Node& node = m_optimised.node(kernel);
         const onnx::AttributeProto* activation = node.attribute("activation");
-        for (const std::string& op : {std::string(node.input(3) ? "Add" : ""), activation ? activation->s() : ""}) {
+        std::vector<std::string> fusedOps;
+        if (node.input(3))
+            fusedOps.emplace_back("Add");
+        if (activation)
+            fusedOps.push_back(activation->s());
+        for (const std::string& op : fusedOps) {
             const NodeId user = m_source.uses(from).size() == 1 ? m_source.uses(from).front().node : NodeId{};
             if (user && !m_isClaimed[user] &&
                 (m_source.node(user).is(op) || (op == "Add" && m_source.node(user).is("Sum")))) {

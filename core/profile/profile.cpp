@@ -19,11 +19,11 @@ std::vector<NodeId> ProfiledKernel::nodes() const {
 }
 
 std::string Profile::label(const ProfiledKernel& kernel) const {
-    constexpr std::size_t mostNamed = 3;
+    constexpr std::size_t maxNamed = 3;
     if (kernel.parts.empty())
         return kernel.name;
     const std::vector<NodeId> own = kernel.nodes();
-    const std::size_t named = kernel.isInserted ? 1 : mostNamed;
+    const std::size_t named = kernel.isInserted ? 1 : maxNamed;
     return (kernel.isInserted ? "for " : "") +
            joined(own | std::views::take(named), " + ", [this](NodeId id) { return nodeReference(model, id); }) +
            (own.size() > named && !kernel.isInserted ? formatted(" + {} more", own.size() - named) : "");

@@ -154,7 +154,8 @@ QJsonObject profileJson(const Profile& profile, const Baseline* baseline) {
             QJsonObject object = rowJson(row);
             if (graph != model.main())
                 object["graph"] = json(graphPath(model, graph));
-            lists[row.nodes.empty() ? "removed_nodes" : graph == model.main() ? "nodes" : "inner_nodes"].append(object);
+            const char* list = graph == model.main() ? "nodes" : "inner_nodes";
+            lists[row.nodes.empty() ? "removed_nodes" : list].append(object);
         }
     }
     QJsonObject object{

@@ -42,7 +42,9 @@ std::string timelineNote(const Profile& profile) {
 
 Table<NodeId, Timing> timesBefore(const Baseline* baseline) {
     Table<NodeId, Timing> times;
-    for (const Baseline::Entry& entry : baseline ? std::span(baseline->nodes) : std::span<const Baseline::Entry>())
+    if (!baseline)
+        return times;
+    for (const Baseline::Entry& entry : baseline->nodes)
         if (entry.node)
             times.edit(entry.node) = entry.time;
     return times;
@@ -59,10 +61,11 @@ std::string kernelText(const Profile& profile, NodeId id) {
         return profile.importedFrom.empty() ? "no kernel" : "";
     const ProfiledKernel& kernel = profile.kernels[*index];
     const std::vector<NodeId> nodes = kernel.nodes();
-    return !std::ranges::contains(nodes, id) ? "those inside"
-           : nodes.front() != id             ? "in " + nodeReference(profile.model, nodes.front())
-           : nodes.size() > 1                ? formatted("{}, of {}", kernel.opType, counted(nodes.size(), "node"))
-                                             : kernel.opType;
+    if (!std::ranges::contains(nodes, id))
+        return "those inside";
+    if (nodes.front() != id)
+        return "in " + nodeReference(profile.model, nodes.front());
+    return nodes.size() > 1 ? formatted("{}, of {}", kernel.opType, counted(nodes.size(), "node")) : kernel.opType;
 }
 
 } // namespace
@@ -83,7 +86,11 @@ std::vector<ProfileRow> rowsByNode(const Profile& profile, GraphId graph, const 
     const Model& model = profile.model;
     const Table<NodeId, Timing> before = timesBefore(baseline);
     std::vector<ProfileRow> rows;
-    for (const NodeId id : model.has(graph) ? model.nodes(graph) : std::span<const NodeId>()) {
+    // The graph in view may be newer than the profile.
+    std::span<const NodeId> nodes;
+    if (model.has(graph))
+        nodes = model.nodes(graph);
+    for (const NodeId id : nodes) {
         const NodeProfile& node = profile.nodes[id];
         if (!model.node(id).is("Constant"))
             rows.push_back({.name = nodeReference(model, id),
@@ -95,9 +102,11 @@ std::vector<ProfileRow> rowsByNode(const Profile& profile, GraphId graph, const 
                             .place = node.kernel ? profile.kernels[*node.kernel].place : "",
                             .before = baseline ? std::optional(before[id]) : std::nullopt});
     }
-    for (const Baseline::Entry& entry : baseline ? std::span(baseline->nodes) : std::span<const Baseline::Entry>())
-        if (entry.graph == graph && !model.has(entry.node))
-            rows.push_back({.name = entry.name, .opType = entry.opType, .kernel = "removed", .before = entry.time});
+    if (baseline) {
+        for (const Baseline::Entry& entry : baseline->nodes)
+            if (entry.graph == graph && !model.has(entry.node))
+                rows.push_back({.name = entry.name, .opType = entry.opType, .kernel = "removed", .before = entry.time});
+    }
     return slowestFirst(withDrift(std::move(rows), profile, baseline));
 }
 

@@ -99,11 +99,11 @@ std::string thenAndNow(std::string_view what, std::string_view before, std::stri
 
 /// `"a", "b" and 58 more`.
 std::string namesText(const std::vector<ProfiledInput>& inputs) {
-    constexpr std::size_t mostNamed = 2;
-    std::string text = joined(inputs | std::views::take(mostNamed), ", ",
+    constexpr std::size_t maxNamed = 2;
+    std::string text = joined(inputs | std::views::take(maxNamed), ", ",
                               [](const ProfiledInput& input) { return '"' + input.name + '"'; });
-    if (inputs.size() > mostNamed)
-        text += formatted(" and {} more", inputs.size() - mostNamed);
+    if (inputs.size() > maxNamed)
+        text += formatted(" and {} more", inputs.size() - maxNamed);
     return text;
 }
 

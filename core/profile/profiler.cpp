@@ -34,7 +34,9 @@ Inputs inputsFor(const Model& model, const Shapes& shapes, const ProfileOptions&
 /// The options for the flat model, whose nodes have other ids.
 RuntimeOptions flatOptions(RuntimeOptions options, const FlatModel& flat) {
     const Engine chosen = options.engine;
-    for (const GraphId graph : chosen.nodes.empty() ? std::vector<GraphId>() : flat.model().graphs())
+    if (chosen.nodes.empty())
+        return options;
+    for (const GraphId graph : flat.model().graphs())
         for (const NodeId id : flat.model().nodes(graph))
             if (const std::vector<NodeId> lineage = flat.lineage(id);
                 !lineage.empty() && chosen.covers(lineage.front()))
@@ -222,7 +224,7 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Pr
 }
 
 SizeSweep SizeSweep::parse(const Model& model, std::string_view text) {
-    constexpr std::size_t mostSizes = 1000;
+    constexpr std::size_t maxSizes = 1000;
     const auto refuse = [text] {
         fail("A sweep is NAME=1,2,8 or NAME=1..32 with sizes above 0, and \"{}\" is not.", text);
     };
@@ -245,7 +247,7 @@ SizeSweep SizeSweep::parse(const Model& model, std::string_view text) {
         if (sizeOf(item.substr(0, dots)) > last)
             refuse();
     }
-    if (sweep.sizes.empty() || sweep.sizes.size() > mostSizes)
+    if (sweep.sizes.empty() || sweep.sizes.size() > maxSizes)
         refuse();
     return sweep;
 }

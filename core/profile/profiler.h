@@ -7,7 +7,7 @@ namespace graft {
 
 struct ProfileOptions {
     static constexpr int usualWarmUp = 3;
-    static constexpr int mostRepeats = 1'000'000;
+    static constexpr int maxRepeats = 1'000'000;
 
     InputSpec inputs;
     RuntimeOptions runtime;

@@ -7,19 +7,19 @@ namespace {
 
 constexpr int usualRounds = 8;
 /// Fewer runs than this are meant to be quick, and get one round.
-constexpr int fewestRuns = 10;
+constexpr int minRuns = 10;
 
 /// Each round loads the model twice, which for these would take far longer than the runs.
 bool isSlowToLoad(const Model& model) {
-    constexpr std::size_t mostNodes = 20'000;
-    constexpr std::uint64_t mostWeightBytes = 2'000'000'000;
-    return model.nodeCount() > mostNodes || summarise(model).weightBytes > mostWeightBytes;
+    constexpr std::size_t maxNodes = 20'000;
+    constexpr std::uint64_t maxWeightBytes = 2'000'000'000;
+    return model.nodeCount() > maxNodes || summarise(model).weightBytes > maxWeightBytes;
 }
 
 } // namespace
 
 RoundPlan::RoundPlan(const Model& model, const ProfileOptions& options) : m_timed(inOneRound(options)) {
-    if (m_timed.fewest >= fewestRuns && !isSlowToLoad(model))
+    if (m_timed.fewest >= minRuns && !isSlowToLoad(model))
         m_parts = usualRounds;
     m_roundsLeft = m_parts;
 }
@@ -27,7 +27,7 @@ RoundPlan::RoundPlan(const Model& model, const ProfileOptions& options) : m_time
 Repeats RoundPlan::inOneRound(const ProfileOptions& options) {
     if (options.repeats > 0)
         return {.warmUp = options.warmUp, .fewest = options.repeats, .most = options.repeats};
-    return {.warmUp = options.warmUp, .fewest = fewestRuns, .most = 1000, .seconds = 2};
+    return {.warmUp = options.warmUp, .fewest = minRuns, .most = 1000, .seconds = 2};
 }
 
 double RoundPlan::fractionDone() const {
@@ -52,14 +52,14 @@ Repeats RoundPlan::timedRepeats() const {
 
 Repeats RoundPlan::profiledRepeats(std::size_t kernels) const {
     // The profiler keeps a million events, and each takes a kilobyte.
-    constexpr std::size_t mostEvents = 100'000;
-    constexpr int mostProfiled = 32;
-    constexpr int fewestProfiled = 3;
+    constexpr std::size_t maxEvents = 100'000;
+    constexpr int maxProfiled = 32;
+    constexpr int minProfiled = 3;
     constexpr double seconds = 1.6;
     // A session plans its memory in the first run, and takes it in the second.
     constexpr int slowRuns = 2;
-    const int most = std::clamp(static_cast<int>(mostEvents / (kernels + 1)), 1, std::min(mostProfiled, m_timed.most));
-    return nextPartOf({std::min(m_timed.warmUp, slowRuns), std::min(most, fewestProfiled), most, seconds});
+    const int most = std::clamp(static_cast<int>(maxEvents / (kernels + 1)), 1, std::min(maxProfiled, m_timed.most));
+    return nextPartOf({std::min(m_timed.warmUp, slowRuns), std::min(most, minProfiled), most, seconds});
 }
 
 void RoundPlan::finishRound(double seconds) {
@@ -73,10 +73,10 @@ void RoundPlan::finishRound(double seconds) {
 }
 
 void RoundPlan::addRoundIfAllowed() {
-    constexpr int mostRounds = 24;
-    constexpr double mostSeconds = 24;
+    constexpr int maxRounds = 24;
+    constexpr double maxSeconds = 24;
     const bool isOpenEnded = m_timed.fewest < m_timed.most && m_parts > 1;
-    if (!isOpenEnded || m_roundsDone >= mostRounds || m_seconds >= mostSeconds)
+    if (!isOpenEnded || m_roundsDone >= maxRounds || m_seconds >= maxSeconds)
         return;
     // It does the last part again.
     m_partsDone = m_parts - 1;

@@ -9,7 +9,7 @@ namespace graft {
 namespace {
 
 /// With fewer rounds, their differences say too little.
-constexpr std::size_t fewestRoundsForNoise = 3;
+constexpr std::size_t minRoundsForNoise = 3;
 /// No change below this share counts, however steady the rounds were: the next ones will differ all the same.
 constexpr double smallestChange = 0.09;
 /// Times are called the same only if a change of this share would have been found.
@@ -57,7 +57,7 @@ void Drift::include(double factor) {
 Timing Timing::of(const Rounds& rounds) {
     const std::vector<double> runs = sortedRuns(rounds);
     Timing time{quantile(runs, 0.5), quantile(runs, 0.75) - quantile(runs, 0.25)};
-    if (rounds.size() < fewestRoundsForNoise)
+    if (rounds.size() < minRoundsForNoise)
         return time;
     // From the median absolute deviation, which a few stray rounds do not move. For independent rounds of normal
     // errors, this factor would give nearly four standard errors of the median.
@@ -110,15 +110,26 @@ Latency Latency::of(const Rounds& rounds) {
     return {Timing::of(rounds), quantile(runs, 0.95), quantile(runs, 0), runs.size()};
 }
 
+namespace {
+
+/// With three digits. The limits are where rounding adds a digit.
+std::string withThreeDigits(double number, std::string_view unit, int maxDecimals) {
+    int decimals = 2;
+    if (number >= 99.95 || number == 0)
+        decimals = 0;
+    else if (number >= 9.995)
+        decimals = 1;
+    return formatted("{:.{}f} {}", number, std::min(decimals, maxDecimals), unit);
+}
+
+} // namespace
+
 std::string durationText(double milliseconds) {
-    const auto [number, unit] = milliseconds >= 999.5    ? std::pair(milliseconds / 1000, "s")
-                                : milliseconds >= 0.9995 ? std::pair(milliseconds, "ms")
-                                                         : std::pair(milliseconds * 1000, "µs");
-    return formatted("{:.{}f} {}", number,
-                     number >= 99.95 || number == 0             ? 0
-                     : number >= 9.995 || milliseconds < 0.9995 ? 1
-                                                                : 2,
-                     unit);
+    if (milliseconds >= 999.5)
+        return withThreeDigits(milliseconds / 1000, "s", 2);
+    if (milliseconds >= 0.9995)
+        return withThreeDigits(milliseconds, "ms", 2);
+    return withThreeDigits(milliseconds * 1000, "µs", 1);
 }
 
 std::string changeText(const Timing& now, const Timing& before, const Drift& drift) {

@@ -32,9 +32,20 @@ GraphId findFunction(const Model& model, const onnx::FunctionProto& like) {
     return model.function(like.domain(), like.name(), like.overload());
 }
 
+namespace {
+
+/// Functions came with IR 8, their attributes' defaults with 9, and overloads with 10.
+int irVersionNeededBy(const onnx::FunctionProto& function) {
+    if (!function.overload().empty())
+        return 10;
+    return function.attribute_proto().empty() ? 8 : 9;
+}
+
+} // namespace
+
 GraphId putFunction(Rewrite& work, onnx::FunctionProto function) {
     const Model& model = work.model;
-    raiseIrVersion(work, !function.overload().empty() ? 10 : !function.attribute_proto().empty() ? 9 : 8);
+    raiseIrVersion(work, irVersionNeededBy(function));
     importDomain(work.transaction, model.main(), std::string(canonicalDomain(function.domain())), 1);
     for (const onnx::OperatorSetIdProto& opset : function.opset_import())
         importDomain(work.transaction, model.main(), std::string(canonicalDomain(opset.domain())),

@@ -12,8 +12,9 @@ namespace {
 
 std::string stemOf(const Model& model, NodeId id) {
     const Node& node = model.node(id);
-    const bool hasOutput = !node.outputs.empty() && node.outputs.front();
-    return !node.name().empty() ? node.name() : hasOutput ? model.value(node.outputs.front()).name : node.opType();
+    if (!node.name().empty())
+        return node.name();
+    return node.output(0) ? model.value(node.output(0)).name : node.opType();
 }
 
 NodeId nodeAt(const Model& model, GraphId graph, std::size_t position) {

@@ -12,7 +12,7 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t mostConstantElements = std::size_t{1} << 28;
+constexpr std::size_t maxConstantElements = std::size_t{1} << 28;
 
 /// What a pair lets through, for the whole tensor or for each place along one axis.
 struct Bounds {
@@ -26,8 +26,8 @@ struct Bounds {
 /// Of a QuantizeLinear or DequantizeLinear whose numbers are of type `stored`. None unless its scale and zero point are
 /// constant.
 std::optional<Bounds> boundsOf(const Model& model, const Node& node, int stored) {
-    const std::optional<Tensor> scale = smallConstant(model, node.input(1), mostConstantElements);
-    const std::optional<Tensor> zero = smallConstant(model, node.input(2), mostConstantElements);
+    const std::optional<Tensor> scale = smallConstant(model, node.input(1), maxConstantElements);
+    const std::optional<Tensor> zero = smallConstant(model, node.input(2), maxConstantElements);
     stored = zero ? zero->type : stored;
     if (!scale || scale->dims.size() > 1 || node.intAttribute("block_size", 0) != 0 || !elementType(stored).isReal() ||
         (node.input(2) && (!zero || zero->count() != scale->count())))
@@ -79,7 +79,7 @@ bool liesWithin(const Model& model, const Shapes& shapes, ValueId id, const Boun
         return number >= bounds.lowest[place] - bounds.margin[place] &&
                number <= bounds.highest[place] + bounds.margin[place];
     };
-    if (const std::optional<Tensor> data = smallConstant(model, id, mostConstantElements))
+    if (const std::optional<Tensor> data = smallConstant(model, id, maxConstantElements))
         return std::ranges::all_of(std::views::iota(std::size_t{0}, data->count()), [&](std::size_t i) {
             return holds(data->numberAt(i), i / stride % bounds.lowest.size());
         });

@@ -34,9 +34,9 @@ bool sameAttributes(const Model& model, const Node& a, const Node& b) {
     const Shared<OpDef> op = findOp(model, a);
     const auto valueOf = [&op](const Node& node, const std::string& name) {
         const OpAttribute* known = op ? op->attribute(name) : nullptr;
-        const onnx::AttributeProto* given = node.attribute(name) ? node.attribute(name)
-                                            : known              ? known->defaultValue.get()
-                                                                 : nullptr;
+        const onnx::AttributeProto* given = node.attribute(name);
+        if (!given && known)
+            given = known->defaultValue.get();
         onnx::AttributeProto value = given ? *given : onnx::AttributeProto();
         value.clear_doc_string();
         if (value.has_t())
@@ -89,7 +89,9 @@ private:
                 for (const ValueId value : *values) {
                     if (open.contains(m_model.producer(value)))
                         pending.push_front({m_model.producer(value), value});
-                    for (const Use& use : m_literals.contains(value) ? std::span<const Use>() : m_model.uses(value))
+                    if (m_literals.contains(value))
+                        continue;
+                    for (const Use& use : m_model.uses(value))
                         if (open.contains(use.node))
                             pending.push_back({use.node, value});
                 }
@@ -187,7 +189,9 @@ private:
 /// Its op and those of its neighbours, which tell it from others of its op in a block.
 std::string roleOf(const Model& model, NodeId id, int reach) {
     std::string role = model.node(id).opType();
-    for (const ValueId input : reach > 0 ? model.node(id).inputs : std::vector<ValueId>())
+    if (reach == 0)
+        return role;
+    for (const ValueId input : model.node(id).inputs)
         role += "<" + (model.producer(input) && !isFixed(model, input) ? roleOf(model, model.producer(input), 0) : "");
     return role;
 }

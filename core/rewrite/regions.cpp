@@ -126,9 +126,11 @@ Model toModel(const Model& model, const Shapes& shapes, const Region& region) {
     proto.set_ir_version(std::max<std::int64_t>(model.root().proto->ir_version(), 4));
     const Shared<onnx::FunctionProto>& around = model.graph(outermostGraph(model, region.graph)).function;
     *proto.mutable_opset_import() = model.root().proto->opset_import();
-    for (const onnx::OperatorSetIdProto& opset : around ? around->opset_import() : model.root().proto->opset_import())
-        if (opsetOf(model, model.main(), opset.domain()) == 0)
-            *proto.add_opset_import() = opset;
+    if (around) {
+        for (const onnx::OperatorSetIdProto& opset : around->opset_import())
+            if (opsetOf(model, model.main(), opset.domain()) == 0)
+                *proto.add_opset_import() = opset;
+    }
     *proto.mutable_graph() = toWholeGraph(model, shapes, region);
     for (const GraphId function : functionsCalledBy(model, region.nodes))
         *proto.add_functions() = toFunctionProto(model, function);

@@ -198,7 +198,10 @@ void changeNode(Transaction& transaction, NodeId id, const std::function<void(on
 void putAttribute(onnx::NodeProto& node, onnx::AttributeProto attribute) {
     auto& attributes = *node.mutable_attribute();
     const auto found = std::ranges::find(attributes, attribute.name(), &onnx::AttributeProto::name);
-    (found == attributes.end() ? *attributes.Add() : *found) = std::move(attribute);
+    if (found == attributes.end())
+        *attributes.Add() = std::move(attribute);
+    else
+        *found = std::move(attribute);
 }
 
 void eraseAttribute(onnx::NodeProto& node, std::string_view name) {

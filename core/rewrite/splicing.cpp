@@ -31,7 +31,9 @@ public:
 
         const std::string& operator()(const std::string& name) const {
             const auto found = names.find(name);
-            return found != names.end() ? found->second : outer ? (*outer)(name) : name;
+            if (found != names.end())
+                return found->second;
+            return outer ? (*outer)(name) : name;
         }
     };
 

@@ -73,7 +73,7 @@ bool EngineOps::isScalar(const onnx::NodeProto& node, int slot) const {
 
 /// Leaves out the corners in which oneDNN's windows differ from the runtime's, or which the runtime refuses.
 bool EngineOps::isPlainWindow(const onnx::NodeProto& node) const {
-    constexpr int mostAxes = 5;
+    constexpr int maxAxes = 5;
     const bool isSame = attributeOf(node, "auto_pad").s().starts_with("SAME");
     const bool roundsUp = attributeOf(node, "ceil_mode").i() != 0;
     const bool dilates =
@@ -82,7 +82,7 @@ bool EngineOps::isPlainWindow(const onnx::NodeProto& node) const {
     const auto& strides = attributeOf(node, "strides").ints();
     const bool skips = !strides.empty() && !std::ranges::equal(strides, kernel, std::less_equal());
     const bool isPool = node.op_type() != "Conv";
-    return rankOf(node) >= 3 && rankOf(node) <= mostAxes && (!isSame || (!dilates && !roundsUp && !skips)) &&
+    return rankOf(node) >= 3 && rankOf(node) <= maxAxes && (!isSame || (!dilates && !roundsUp && !skips)) &&
            (!roundsUp || attributeOf(node, "count_include_pad").i() == 0) && (!isPool || !dilates);
 }
 
@@ -150,9 +150,10 @@ std::optional<std::vector<float>> EngineOps::activationParameters(const Node& so
         if (bound &&
             (!hasStoredData(m_model, bound) || m_fed.contains(bound) || storedShape(m_model, bound).count() != 1))
             return std::nullopt;
-        parameters.push_back(bound             ? static_cast<float>(loadStoredData(m_model, bound).numberAt(0))
-                             : has(node, name) ? attributeOf(node, name).f()
-                                               : usual);
+        if (bound)
+            parameters.push_back(static_cast<float>(loadStoredData(m_model, bound).numberAt(0)));
+        else
+            parameters.push_back(has(node, name) ? attributeOf(node, name).f() : usual);
     }
     if (node.op_type() == "Clip" && parameters[0] > parameters[1])
         return std::nullopt;

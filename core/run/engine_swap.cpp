@@ -74,7 +74,10 @@ private:
         std::optional<onnx::NodeProto> kernel = m_ops.swapped(node);
         if (!kernel) {
             const int rank = rankOfTwins(node);
-            rank > 0 ? addTurned(node, rank) : void(m_new.push_back(node));
+            if (rank > 0)
+                addTurned(node, rank);
+            else
+                m_new.push_back(node);
             return;
         }
         for (auto user = m_onlyUser.find(kernel->output(0));
@@ -110,7 +113,9 @@ private:
     }
 
     void addTurned(onnx::NodeProto node, int rank) {
-        for (std::string& input : *node.mutable_input() | std::views::take(node.domain() == engineDomain ? 1 : INT_MAX))
+        // The engine's own ops take only their first input in the turned layout.
+        const int turnedInputs = node.domain() == engineDomain ? 1 : node.input_size();
+        for (std::string& input : *node.mutable_input() | std::views::take(turnedInputs))
             if (m_twinRanks.contains(input))
                 input = twinName(input);
         const std::string output = node.output(0);

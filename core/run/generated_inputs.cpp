@@ -66,7 +66,8 @@ Datum generate(const std::string& name, const onnx::TypeProto& type, const Input
     for (std::uint64_t i = 0; i < count; ++i) {
         // Not the standard distributions, whose results differ between libraries.
         const double unit = static_cast<double>(random() >> 40) * 0x1p-24;
-        builder.addNumber(isFixed ? fixed : isFloat ? unit : std::floor(unit * choices));
+        const double drawn = isFloat ? unit : std::floor(unit * choices);
+        builder.addNumber(isFixed ? fixed : drawn);
     }
     return {.tensor = builder.finish(std::move(dims))};
 }
@@ -102,7 +103,7 @@ bool moveSize(DimValues& dims, const std::string& name, std::span<const Requirem
 
 /// The least sizes that the nodes in branches and loops ask for. Which of those run is not known, and a size that is
 /// large enough for one does no harm to another.
-std::vector<Requirement> leastSizesInBodies(const Model& model, const Shapes& shapes) {
+std::vector<Requirement> minSizesInBodies(const Model& model, const Shapes& shapes) {
     const auto isLeastSize = [](const Condition& condition) {
         return condition.kind == Condition::Kind::AtMost && condition.left.number();
     };
@@ -138,10 +139,10 @@ std::vector<std::string> sizeNamesOf(const onnx::TypeProto& type) {
 Dims generatedDims(const std::string& name, const onnx::TypeProto& type) {
     Dims dims = shapeOf(&type) ? declaredSizes(type) : Dims{1};
     std::ranges::replace(dims, -1, 1);
-    constexpr std::uint64_t mostElements = std::uint64_t{1} << 30;
-    if (elementCount(dims).value_or(UINT64_MAX) > mostElements)
+    constexpr std::uint64_t maxElements = std::uint64_t{1} << 30;
+    if (elementCount(dims).value_or(UINT64_MAX) > maxElements)
         fail("The input \"{}\" would be {}, and Graft generates at most {}.", name, dimsText(dims),
-             counted(mostElements, "element"));
+             counted(maxElements, "element"));
     return dims;
 }
 
@@ -170,10 +171,13 @@ DimValues fittingSizes(const Model& model, const Shapes& shapes, const DimValues
         const bool isLength =
             length != 0 && symbol.axis > 0 && symbol.axis + 1 == type.tensor_type().shape().dim_size();
         // Unnamed sizes get the same, since many are the batch. Others differ, so that no mix-up goes unseen.
-        const std::int64_t larger = least > 1                           ? least + 32 * symbol.axis
-                                    : symbol.madeUp || symbol.axis == 0 ? 2
-                                                                        : ++next;
-        dims.try_emplace(symbol.name, isLength ? length : variant == 0 ? least : larger);
+        std::int64_t larger = 2;
+        if (least > 1)
+            larger = least + 32 * symbol.axis;
+        else if (!symbol.madeUp && symbol.axis != 0)
+            larger = ++next;
+        const std::int64_t size = variant == 0 ? least : larger;
+        dims.try_emplace(symbol.name, isLength ? length : size);
     }
     return meetingRequirements(model, shapes, std::move(dims), pinned);
 }
@@ -185,7 +189,7 @@ std::string sizesText(const DimValues& dims) {
 
 DimValues meetingRequirements(const Model& model, const Shapes& shapes, DimValues dims, const DimValues& pinned) {
     std::vector<Requirement> requirements = findRequirements(model, shapes);
-    requirements.append_range(leastSizesInBodies(model, shapes));
+    requirements.append_range(minSizesInBodies(model, shapes));
     // Those that hold so far. One that cannot be met must not keep the later ones from being met.
     std::vector<Requirement> met;
     for (const Requirement& requirement : requirements) {

@@ -17,8 +17,13 @@ std::optional<std::pair<ValueId, std::int64_t>> indexedTable(const Node& node, s
     const std::string& op = node.opType();
     if (slot == 1 && (op == "Gather" || op == "GatherElements" || op == "GatherBlockQuantized"))
         return std::pair(node.input(0), node.intAttribute(op == "GatherBlockQuantized" ? "gather_axis" : "axis", 0));
-    if (op.ends_with("EmbedLayerNormalization") && (slot <= 1 || (slot == 8 && op.starts_with('E'))))
-        return std::pair(node.input(slot == 0 ? 2 : slot == 1 ? 4 : 3), 0);
+    // Its tokens, segments and positions each index a table of their own.
+    if (op.ends_with("EmbedLayerNormalization") && slot == 0)
+        return std::pair(node.input(2), 0);
+    if (op.ends_with("EmbedLayerNormalization") && slot == 1)
+        return std::pair(node.input(4), 0);
+    if (op == "EmbedLayerNormalization" && slot == 8)
+        return std::pair(node.input(3), 0);
     if (op == "RotaryEmbedding" && slot == (node.domain().empty() ? 3 : 1))
         return std::pair(node.input(2), 0);
     return std::nullopt;

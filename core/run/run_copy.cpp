@@ -150,6 +150,30 @@ RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& kn
     return request;
 }
 
+namespace {
+
+/// The runtime cannot infer the types of a function that holds a custom op. `fetch` are the graph's outputs.
+void declareOutputsOfCalls(const Model& model, const Shapes& shapes, std::span<const NodeId> nodes,
+                           std::span<const ValueId> fetch, onnx::GraphProto& graph) {
+    for (const NodeId id : nodes) {
+        if (!calledFunction(model, model.node(id)))
+            continue;
+        for (const ValueId output : model.node(id).outputs) {
+            const int type = elementTypeOf(shapes.type(output));
+            if (type == dtype::undefined)
+                continue;
+            const auto listed = std::ranges::find(fetch, output);
+            onnx::ValueInfoProto& info = listed == fetch.end()
+                                             ? *graph.add_value_info()
+                                             : *graph.mutable_output(static_cast<int>(listed - fetch.begin()));
+            info.set_name(model.value(output).name);
+            info.mutable_type()->mutable_tensor_type()->set_elem_type(type);
+        }
+    }
+}
+
+} // namespace
+
 onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
                                  const CallBinding* call, RunRequest& request) const {
     onnx::ModelProto proto;
@@ -157,10 +181,11 @@ onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData&
     proto.set_ir_version(std::max<std::int64_t>(m_model.root().proto->ir_version(), 4));
     *proto.mutable_opset_import() = m_model.root().proto->opset_import();
     // As the runtime does when it inlines the function: the model's version of a domain counts.
-    for (const onnx::OperatorSetIdProto& opset :
-         call ? m_model.graph(call->function).function->opset_import() : m_model.root().proto->opset_import())
-        if (call && opsetOf(m_model, m_model.main(), opset.domain()) == 0)
-            *proto.add_opset_import() = opset;
+    if (call) {
+        for (const onnx::OperatorSetIdProto& opset : m_model.graph(call->function).function->opset_import())
+            if (opsetOf(m_model, m_model.main(), opset.domain()) == 0)
+                *proto.add_opset_import() = opset;
+    }
     if (proto.opset_import().empty())
         proto.add_opset_import()->set_version(1);
     onnx::GraphProto& graph = *proto.mutable_graph();
@@ -194,22 +219,9 @@ onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData&
             supply(id, known, call, graph, request);
         graph.add_output()->set_name(request.fetch.emplace_back(m_model.value(id).name));
     }
-    // The runtime cannot infer the types of a function that holds a custom op.
-    for (const NodeId id : callsFunctions ? nodes : std::span<const NodeId>()) {
-        for (const ValueId output :
-             calledFunction(m_model, m_model.node(id)) ? m_model.node(id).outputs : std::vector<ValueId>()) {
-            if (const int type = elementTypeOf(m_shapes.type(output)); type != dtype::undefined) {
-                const auto listed = std::ranges::find(fetch, output);
-                onnx::ValueInfoProto& info = listed == fetch.end()
-                                                 ? *graph.add_value_info()
-                                                 : *graph.mutable_output(static_cast<int>(listed - fetch.begin()));
-                info.set_name(m_model.value(output).name);
-                info.mutable_type()->mutable_tensor_type()->set_elem_type(type);
-            }
-        }
-    }
     if (!callsFunctions)
         return proto;
+    declareOutputsOfCalls(m_model, m_shapes, nodes, fetch, graph);
     for (const GraphId id : m_model.root().functions) {
         onnx::FunctionProto& function = *proto.add_functions() = toFunctionProto(m_model, id, prepare);
         function.clear_value_info();

@@ -32,7 +32,7 @@ struct Engine {
 struct RuntimeOptions {
     enum class Optimisation : std::uint8_t { Off, Basic, Extended, All };
     static constexpr std::array<std::string_view, 4> optimisationNames{"off", "basic", "extended", "all"};
-    static constexpr int mostThreads = 1024;
+    static constexpr int maxThreads = 1024;
 
     Optimisation optimisation = Optimisation::Off;
     /// 0 is one for each core.

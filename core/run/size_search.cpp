@@ -12,8 +12,8 @@ namespace {
 /// Round numbers with many divisors.
 constexpr std::array<std::int64_t, 5> lengthsTried{16, 96, 512, 3072, 16384};
 /// Attention takes memory with the square of the number of tokens.
-constexpr std::int64_t mostTokens = 512;
-constexpr std::uint64_t mostElements = std::uint64_t{1} << 22;
+constexpr std::int64_t maxTokens = 512;
+constexpr std::uint64_t maxElements = std::uint64_t{1} << 22;
 
 /// The sizes that the inputs have, divided into those that may be tried otherwise and the rest.
 struct Sizes {
@@ -60,7 +60,7 @@ bool isTooLarge(const Model& model, const std::vector<ValueId>& inputs, const Di
     return std::ranges::any_of(inputs, [&](ValueId id) {
         Dims sizes = declaredSizes(inputType(model, id, dims));
         std::ranges::replace(sizes, -1, 1);
-        return elementCount(sizes).value_or(UINT64_MAX) > mostElements;
+        return elementCount(sizes).value_or(UINT64_MAX) > maxElements;
     });
 }
 
@@ -93,7 +93,7 @@ std::optional<InputSpec> withRunnableSizes(const Model& model, const InputSpec& 
     DimValues tried = sizes.free;
     for (const std::int64_t length : lengthsTried) {
         const DimValues longer = lengthened(model, shapes, sizes, length);
-        if (isTooLarge(model, first.generated, longer) || (sizes.countsTokens && length > mostTokens))
+        if (isTooLarge(model, first.generated, longer) || (sizes.countsTokens && length > maxTokens))
             break;
         if (std::exchange(tried, longer) == longer)
             continue;

@@ -62,7 +62,7 @@ bool fits(std::int64_t given, std::int64_t wanted) {
 
 /// Every shape that fits `wanted` and is `given` with axes of size 1 added. It stops at a few.
 std::set<Dims> waysToAddAxes(const Dims& given, const Dims& wanted) {
-    constexpr std::size_t mostWays = 16;
+    constexpr std::size_t maxWays = 16;
     // By how many of the given axes they have used: the shapes so far.
     std::vector<std::set<Dims>> ways(given.size() + 1);
     ways[0].emplace();
@@ -70,7 +70,7 @@ std::set<Dims> waysToAddAxes(const Dims& given, const Dims& wanted) {
         std::vector<std::set<Dims>> longer(ways.size());
         const auto extend = [&longer](std::size_t used, Dims dims, std::int64_t next) {
             dims.push_back(next);
-            if (longer[used].size() < mostWays)
+            if (longer[used].size() < maxWays)
                 longer[used].insert(std::move(dims));
         };
         for (std::size_t used = 0; used < ways.size(); ++used) {

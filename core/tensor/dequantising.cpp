@@ -15,9 +15,11 @@ std::optional<Quantisation> asInput(const Node& node, std::size_t slot) {
     const std::string& op = node.opType();
     if (op == "DequantizeLinear" && slot == 0)
         return fromSlot(node, 1, node.intAttribute("axis", 1));
-    if ((op == "QLinearConv" || op == "QLinearMatMul" || op == "QLinearAdd" || op == "QLinearMul") &&
-        (slot == 0 || slot == 3))
-        return fromSlot(node, slot + 1, op == "QLinearConv" ? 0 : slot == 0 ? -2 : -1);
+    const bool isOperand = slot == 0 || slot == 3;
+    if (op == "QLinearConv" && isOperand)
+        return fromSlot(node, slot + 1, 0);
+    if ((op == "QLinearMatMul" || op == "QLinearAdd" || op == "QLinearMul") && isOperand)
+        return fromSlot(node, slot + 1, slot == 0 ? -2 : -1);
     if (op == "GatherBlockQuantized" && slot == 0)
         return Quantisation{node.input(2), node.input(3), node.intAttribute("quantize_axis", 1),
                             node.intAttribute("block_size", 128)};
@@ -53,10 +55,10 @@ Tensor unpackedReals(const Tensor& tensor, const Quantisation& how, const Tensor
                      const std::optional<Tensor>& zeroPoint, const Progress& progress) {
     const std::int64_t rows = tensor.dims.empty() ? 0 : tensor.dims.front();
     const Tensor numbers = unpacked(tensor, how.packedBits, rows, how.packedLength);
-    const Tensor zeros = !zeroPoint                        ? scalarTensor(dtype::float32, 1 << (how.packedBits - 1))
-                         : zeroPoint->type == dtype::uint8 ? unpacked(*zeroPoint, how.packedBits, rows,
-                                                                      static_cast<std::int64_t>(scale.count()) / rows)
-                                                           : *zeroPoint;
+    // With no zero point, it is the middle of the range.
+    Tensor zeros = zeroPoint.value_or(scalarTensor(dtype::float32, 1 << (how.packedBits - 1)));
+    if (zeros.type == dtype::uint8)
+        zeros = unpacked(zeros, how.packedBits, rows, static_cast<std::int64_t>(scale.count()) / rows);
     return dequantised(numbers, {.blockSize = how.blockSize}, scale, zeros, progress);
 }
 

@@ -97,7 +97,8 @@ std::string indexText(const Dims& index) {
 TableShape::TableShape(const Dims& dims) {
     across = std::ranges::find_last_if(dims, [](std::int64_t dim) { return dim != 1; }).begin() - dims.begin();
     const std::size_t count = elementCount(dims).value_or(0);
-    columns = count == 0 ? 0 : across < dims.size() ? static_cast<std::size_t>(dims[across]) : 1;
+    const std::size_t width = across < dims.size() ? static_cast<std::size_t>(dims[across]) : 1;
+    columns = count == 0 ? 0 : width;
     rows = count == 0 ? 0 : count / columns;
 }
 

@@ -67,7 +67,9 @@ public:
 
     void add(const Datum& datum, const Progress& progress) {
         add(datum.tensor, progress);
-        for (const Datum& item : datum.items | std::views::drop(datum.kind == Datum::Kind::Map ? 1 : 0))
+        // A map's first item holds its keys, which are no data.
+        const std::size_t firstData = datum.kind == Datum::Kind::Map ? 1 : 0;
+        for (const Datum& item : datum.items | std::views::drop(firstData))
             add(item, progress);
     }
 
@@ -192,10 +194,10 @@ private:
     std::vector<const Tensor*> m_tensors;
 };
 
-Histogram histogramOfIntegers(const Tensor& tensor, const IntegerRange& range, std::size_t mostBins,
+Histogram histogramOfIntegers(const Tensor& tensor, const IntegerRange& range, std::size_t maxBins,
                               const Progress& progress) {
     // With two bins or more, the width of one cannot overflow.
-    const std::uint64_t width = range.span() / std::max<std::size_t>(mostBins, 2) + 1;
+    const std::uint64_t width = range.span() / std::max<std::size_t>(maxBins, 2) + 1;
     Histogram histogram{.counts = std::vector<double>(range.span() / width + 1), .integers = range};
     for (std::size_t bin = 0; bin < histogram.counts.size(); ++bin)
         histogram.starts.push_back(bin * width);
@@ -217,13 +219,13 @@ Statistics statisticsOf(const Datum& datum, const Progress& progress) {
     return accumulator.finish(progress);
 }
 
-Histogram histogramOf(const Tensor& tensor, const Statistics& statistics, std::size_t mostBins,
+Histogram histogramOf(const Tensor& tensor, const Statistics& statistics, std::size_t maxBins,
                       const Progress& progress) {
     if (!statistics.hasRange())
         return {};
     if (statistics.integers)
-        return histogramOfIntegers(tensor, *statistics.integers, mostBins, progress);
-    const auto most = static_cast<double>(mostBins);
+        return histogramOfIntegers(tensor, *statistics.integers, maxBins, progress);
+    const auto most = static_cast<double>(maxBins);
     const double width = statistics.highest / most - statistics.lowest / most;
     const double bins = width > 0 ? most : 1;
     Histogram histogram{statistics.lowest, width, std::vector<double>(static_cast<std::size_t>(bins))};

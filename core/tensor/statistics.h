@@ -52,7 +52,7 @@ struct Histogram {
 };
 
 /// Integers get a whole number of values a bin, so that no bin is empty by rounding.
-Histogram histogramOf(const Tensor& tensor, const Statistics& statistics, std::size_t mostBins,
+Histogram histogramOf(const Tensor& tensor, const Statistics& statistics, std::size_t maxBins,
                       const Progress& progress = {});
 /// The indexes of the largest elements, the largest first. NaN is left out.
 std::vector<std::size_t> largestElements(const Tensor& tensor, std::size_t count, const Progress& progress = {});

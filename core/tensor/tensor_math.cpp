@@ -42,14 +42,22 @@ std::pair<long double, long double> rangeOf(const ElementType& type) {
         const long double size = std::ldexp(1.0L, type.bits - (type.kind == Signed ? 1 : 0));
         return {type.kind == Signed ? -size : 0, size - 1};
     }
+    if (type.bits > 16) {
+        const long double highest =
+            type.bits == 64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+        return {-highest, highest};
+    }
+    // A narrow type has so few numbers that all can be looked at.
     long double lowest = 0;
-    long double highest = type.bits == 64   ? std::numeric_limits<double>::max()
-                          : type.bits == 32 ? std::numeric_limits<float>::max()
-                                            : 0;
-    for (std::uint64_t bits = 0; type.bits <= 16 && bits < (1U << type.bits); ++bits)
-        if (const long double number = decodeElement(type, bits); std::isfinite(number))
-            std::tie(lowest, highest) = std::pair(std::min(lowest, number), std::max(highest, number));
-    return {type.bits > 16 ? -highest : lowest, highest};
+    long double highest = 0;
+    for (std::uint64_t bits = 0; bits < (1U << type.bits); ++bits) {
+        const long double number = decodeElement(type, bits);
+        if (std::isfinite(number)) {
+            lowest = std::min(lowest, number);
+            highest = std::max(highest, number);
+        }
+    }
+    return {lowest, highest};
 }
 
 /// The slow way, for the types that Eigen lacks.
@@ -60,9 +68,11 @@ Tensor convertEach(const Tensor& tensor, const ElementType& type, long double fa
     for (std::size_t i = 0, count = tensor.count(); i < count; ++i) {
         const long double exact = exactAt(tensor, i) * factor;
         const long double rounded = type.isInteger() ? std::nearbyint(exact) : exact;
-        const long double kept = std::isnan(exact) && type.isInteger() ? 0
-                                 : std::isinf(exact) && hasInfinity    ? exact
-                                                                       : std::clamp(rounded, lowest, highest);
+        long double kept = std::clamp(rounded, lowest, highest);
+        if (std::isnan(exact) && type.isInteger())
+            kept = 0;
+        else if (std::isinf(exact) && hasInfinity)
+            kept = exact;
         clamped += type.kind != Bool && kept != rounded && !std::isnan(kept) ? 1 : 0;
         if (type.kind == Bool)
             builder.addBits(exact != 0 ? 1 : 0);

@@ -27,7 +27,7 @@ constexpr std::int64_t allowedWork = 6'000'000'000;
 /// However heavy its body is, since a decoder makes a trip for each token.
 constexpr std::int64_t tripsAlwaysAllowed = 1'000;
 /// A stated number of trips beyond this much work is an exporter's way to say "no limit".
-constexpr double mostStatedWork = 1e12;
+constexpr double maxStatedWork = 1e12;
 /// These stand in where only a run would tell.
 constexpr std::int64_t assumedSize = 16;
 constexpr double assumedTrips = 100;
@@ -168,7 +168,7 @@ LoopLimits::LoopLimits(const Model& model, const Shapes& shapes) : m_model(model
         const double workOfTrip = estimator.workOf(body);
         const Formula stated = knownNumber(shapes, loop.input(0));
         const double trips = estimate(stated, HUGE_VAL);
-        if (trips <= static_cast<double>(tripsAlwaysAllowed) || trips * workOfTrip <= mostStatedWork)
+        if (trips <= static_cast<double>(tripsAlwaysAllowed) || trips * workOfTrip <= maxStatedWork)
             continue;
 
         LimitWriter writer(transaction, shapes, id);

@@ -101,14 +101,14 @@ private:
 } // namespace
 
 TrialInputs TrialInputs::read(const Model& model, const InputSpec& spec) {
-    constexpr std::size_t mostSets = 32;
+    constexpr std::size_t maxSets = 32;
     TrialInputs inputs{.dims = spec.dims, .seed = spec.seed};
     if (!spec.givesAny())
         return inputs;
     const Shapes shapes(model);
     const std::vector<InputSpec> sets = splitIntoSets(spec);
     // Of more sets than that, some from all over the folder are taken.
-    const std::size_t step = (sets.size() + mostSets - 1) / mostSets;
+    const std::size_t step = (sets.size() + maxSets - 1) / maxSets;
     for (const InputSpec& set : sets | std::views::stride(step))
         inputs.given.push_back(makeInputs(model, shapes, set).data);
     return inputs;

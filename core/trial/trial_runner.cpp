@@ -10,7 +10,7 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t mostNodesLoadedWhole = 8'000;
+constexpr std::size_t maxNodesLoadedWhole = 8'000;
 constexpr std::size_t nodesOfPart = 1'000;
 
 } // namespace
@@ -24,7 +24,7 @@ TrialRunner::TrialRunner(const Model& model, const Shapes& shapes, WorkerClient&
       m_roundedCopier(withHalvesRounded(m_limits.model(), shapes), shapes, worker.scratch()) {}
 
 bool TrialRunner::canLoadWhole() const {
-    return model().nodeCount() <= mostNodesLoadedWhole;
+    return model().nodeCount() <= maxNodesLoadedWhole;
 }
 
 /// The runtime inlines every call. That is accepted for a model which is as large itself, and not for a small one whose

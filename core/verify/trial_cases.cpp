@@ -12,18 +12,18 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t mostGivenSets = 4;
-constexpr std::int64_t mostDistinctRuns = 7;
+constexpr std::size_t maxGivenSets = 4;
+constexpr std::int64_t maxDistinctRuns = 7;
 
 /// Throws if a run of the model at its fixed sizes might take all of the machine's memory.
 void requireModestValues(const Model& model, const Shapes& shapes) {
-    constexpr std::uint64_t mostBytes = std::uint64_t{2} << 30;
+    constexpr std::uint64_t maxBytes = std::uint64_t{2} << 30;
     for (const ValueId id : computedValues(model)) {
         if (!shapeOf(shapes.type(id)))
             continue;
         const std::uint64_t bytes =
             byteCount(elementTypeOf(shapes.type(id)), declaredSizes(*shapes.type(id))).value_or(0);
-        if (bytes > mostBytes)
+        if (bytes > maxBytes)
             fail("At the new batch \"{}\" takes {}, which is too much for a trial.", model.value(id).name,
                  byteSize(bytes));
     }
@@ -52,7 +52,7 @@ ValueData anotherSample(const TrialRunner& runner, const PortChanges& ports, con
 TrialCase batchCase(TrialRunner& before, const PortChanges& ports, const ValueData& first, std::int64_t batch,
                     std::uint64_t seed) {
     TrialCase trial{.before = {first}, .inputs = first, .batch = batch};
-    const std::int64_t runs = std::min((batch + ports.oldBatch - 1) / ports.oldBatch, mostDistinctRuns);
+    const std::int64_t runs = std::min((batch + ports.oldBatch - 1) / ports.oldBatch, maxDistinctRuns);
     while (std::ssize(trial.before) < runs)
         trial.before.push_back(
             before.run(anotherSample(before, ports, first, seed, trial.before.size()), ports.wanted));
@@ -105,7 +105,7 @@ std::vector<TrialCase> makeTrialCases(TrialRunner& before, const TrialRunner& af
         };
         return std::ranges::any_of(ports.pinned, isOther);
     });
-    inputs.given.resize(std::min(inputs.given.size(), mostGivenSets));
+    inputs.given.resize(std::min(inputs.given.size(), maxGivenSets));
 
     std::vector<TrialCase> cases;
     findTrials(before.model(), before.shapes(), inputs, [&](ValueData data) {

@@ -29,8 +29,8 @@ private:
         return memory;
     }
 
-    static double leastSeconds(const dnnl::primitive& primitive, const std::unordered_map<int, dnnl::memory>& arguments,
-                               dnnl::stream& stream) {
+    static double minSeconds(const dnnl::primitive& primitive, const std::unordered_map<int, dnnl::memory>& arguments,
+                             dnnl::stream& stream) {
         using Clock = std::chrono::steady_clock;
         const Clock::time_point end = Clock::now() + std::chrono::milliseconds(200);
         std::chrono::duration<double> least = Clock::duration::max();
@@ -49,11 +49,11 @@ private:
         const Dims tall{side * std::max(1, m_threads / 4), side};
         const dnnl::matmul::primitive_desc product(cpu(), plain(tall, m_type), anyLayout(square, m_type), plain(tall));
         return 2.0 * static_cast<double>(productOf(tall)) * side /
-               leastSeconds(dnnl::matmul(product),
-                            {{DNNL_ARG_SRC, filled(product.src_desc())},
-                             {DNNL_ARG_WEIGHTS, filled(product.weights_desc())},
-                             {DNNL_ARG_DST, filled(product.dst_desc())}},
-                            stream);
+               minSeconds(dnnl::matmul(product),
+                          {{DNNL_ARG_SRC, filled(product.src_desc())},
+                           {DNNL_ARG_WEIGHTS, filled(product.weights_desc())},
+                           {DNNL_ARG_DST, filled(product.dst_desc())}},
+                          stream);
     }
 
     /// Of one row times a matrix that is larger than any cache, which only reads memory, as a decoder's layers do.
@@ -63,11 +63,11 @@ private:
         const dnnl::matmul::primitive_desc product(cpu(), plain({1, depth}), anyLayout({depth, width}, Type::f32),
                                                    plain({1, width}));
         return static_cast<double>(product.weights_desc().get_size()) /
-               leastSeconds(dnnl::matmul(product),
-                            {{DNNL_ARG_SRC, filled(product.src_desc())},
-                             {DNNL_ARG_WEIGHTS, filled(product.weights_desc())},
-                             {DNNL_ARG_DST, filled(product.dst_desc())}},
-                            stream);
+               minSeconds(dnnl::matmul(product),
+                          {{DNNL_ARG_SRC, filled(product.src_desc())},
+                           {DNNL_ARG_WEIGHTS, filled(product.weights_desc())},
+                           {DNNL_ARG_DST, filled(product.dst_desc())}},
+                          stream);
     }
 
     Type m_type;

@@ -169,7 +169,7 @@ dnnl::primitive_attr CachingKernel::settings(dnnl::post_ops first) const {
 }
 
 void CachingKernel::compute(Ort::KernelContext& context) {
-    constexpr std::size_t mostPrograms = 64;
+    constexpr std::size_t maxPrograms = 64;
     Shapes shapes(context.GetInputCount());
     for (std::size_t slot = 0; slot < shapes.size(); ++slot)
         if (const Ort::ConstValue input = context.GetInput(slot))
@@ -180,7 +180,7 @@ void CachingKernel::compute(Ort::KernelContext& context) {
     if (known == m_programs.end()) {
         Program program(m_isConstant, m_weights);
         plan(shapes, program);
-        if (m_programs.size() == mostPrograms)
+        if (m_programs.size() == maxPrograms)
             m_programs.clear();
         known = m_programs.emplace(std::move(shapes), std::move(program)).first;
     }

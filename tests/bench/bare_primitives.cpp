@@ -79,11 +79,12 @@ dnnl::primitive_desc primitiveFor(const dnnl::engine& cpu, const Model& model, c
         return std::ranges::any_of(nodes, [&](NodeId id) { return model.node(id).is(op); });
     };
     dnnl::post_ops after;
-    if (fuses("Relu") || fuses("Gelu") || fuses("Tanh"))
-        after.append_eltwise(fuses("Relu")   ? dnnl::algorithm::eltwise_relu
-                             : fuses("Gelu") ? dnnl::algorithm::eltwise_gelu_erf
-                                             : dnnl::algorithm::eltwise_tanh,
-                             0, 0);
+    if (fuses("Relu"))
+        after.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
+    else if (fuses("Gelu"))
+        after.append_eltwise(dnnl::algorithm::eltwise_gelu_erf, 0, 0);
+    else if (fuses("Tanh"))
+        after.append_eltwise(dnnl::algorithm::eltwise_tanh, 0, 0);
     dnnl::primitive_attr settings;
     settings.set_post_ops(after);
     const Dims x = dimsOf(node.input(0));

@@ -56,7 +56,10 @@ QJsonObject frames(const std::filesystem::path& model) {
     for (const double zoom : {2.0, 1.0, 0.5, 0.3, 0.1, 0.03, 0.01, 0.001, 0.0}) {
         const Box box = *workspace.scene()->box(workspace.scene()->boxNear(workspace.scene()->bounds().center()));
         const auto start = [&] {
-            zoom > 0 ? canvas.zoomBy(zoom / canvas.camera().zoom) : canvas.fit();
+            if (zoom > 0)
+                canvas.zoomBy(zoom / canvas.camera().zoom);
+            else
+                canvas.fit();
             canvas.centreOn(box.rect.center());
             QTest::qWait(50);
         };

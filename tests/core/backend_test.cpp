@@ -60,11 +60,10 @@ int expectTrueShapes(const onnx::ModelProto& proto, const DimValues& sizes, cons
             continue;
         const Dims real = dimsOf(readProto<onnx::TensorProto>(data / formatted("output_{}.pb", k)));
         const auto agrees = [&](const onnx::TensorShapeProto::Dimension& dim, std::int64_t size) {
-            const Formula value = dim.has_dim_value()
-                                      ? dim.dim_value()
-                                      : Formula::parse(dim.dim_param(), [&sizes](const std::string& name) {
-                                            return sizes.contains(name) ? Formula(sizes.at(name)) : Formula();
-                                        });
+            const auto sizeNamed = [&sizes](const std::string& name) {
+                return sizes.contains(name) ? Formula(sizes.at(name)) : Formula();
+            };
+            const Formula value = dim.has_dim_value() ? dim.dim_value() : Formula::parse(dim.dim_param(), sizeNamed);
             formulas += dim.has_dim_param() && value.isKnown() ? 1 : 0;
             return !value.isKnown() || value.is(size);
         };

@@ -56,7 +56,7 @@ TEST(Builders, WriteTheFormOfTheGraphsOpset) {
         EXPECT_NO_THROW(onnx::checker::check_model(proto, true)) << opset;
         EXPECT_EQ(proto.graph().node(0).input_size(), opset < 13 ? 1 : 2);
         EXPECT_EQ(proto.graph().node(1).input_size(), opset < 11 ? 1 : 3);
-        EXPECT_EQ(proto.graph().initializer_size(), opset < 11 ? 0 : opset < 13 ? 1 : 2);
+        EXPECT_EQ(proto.graph().initializer_size(), (opset < 11 ? 0 : 1) + (opset < 13 ? 0 : 1));
     }
 }
 

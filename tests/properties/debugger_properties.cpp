@@ -156,7 +156,9 @@ TEST(DebuggerProperty, NoMovesOrBudgetChangeWhatComesOut) {
             [&] {
                 debugger.stepBack();
                 const NodeId at = debugger.pause().node();
-                for (const ValueId input : at ? model.node(at).inputs : std::vector<ValueId>())
+                if (!at)
+                    return;
+                for (const ValueId input : model.node(at).inputs)
                     RC_ASSERT(model.value(input).graph != model.node(at).graph || !debugger.seen()[input].isStale);
             },
             [&] { debugger.load(model, shapes, inputs); },

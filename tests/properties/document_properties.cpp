@@ -132,8 +132,12 @@ struct Expected {
             files[document.file] = allOf(move.number);
             [[fallthrough]];
         case Action::KillAndRecover:
-            for (ExpectedDocument& each : documents)
-                each.isModified() ? each.dropUndoneEdits() : reload(each);
+            for (ExpectedDocument& each : documents) {
+                if (each.isModified())
+                    each.dropUndoneEdits();
+                else
+                    reload(each);
+            }
             break;
         }
     }

@@ -87,7 +87,8 @@ RC_GTEST_PROP(LayoutProperty, LabelsCoverNothingAndAFrameHoldsJustItsOwnBoxes, (
 TEST(Layout, AChainWithSkipsIsOneStraightLine) {
     LayoutGraph graph;
     for (int box = 0; box < 31; ++box) {
-        graph.boxes.push_back({180, 28, box == 0 ? 0 : box % 3 == 0 ? 2 : 1, 1});
+        const int inputs = box % 3 == 0 ? 2 : 1;
+        graph.boxes.push_back({180, 28, box == 0 ? 0 : inputs, 1});
         graph.nets.push_back({{box, 0}});
         if (box > 0)
             graph.nets[box - 1].sinks.push_back({box, 0});

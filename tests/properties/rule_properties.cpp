@@ -29,8 +29,9 @@ void addWildNode(onnx::GraphProto& graph, const OpDef& op, std::mt19937& random)
         node.add_input(form == 0 || (form < 5 && !op.requiresInput(slot)) ? "" : name);
         const std::vector<std::string>& types = op.inputs[slot].types;
         // Mostly the same one, so that a node gets past the check of its types.
-        const std::string allowed =
-            types.empty() ? "tensor(float)" : types[(random() % 8 == 0 ? random() : favourite) % types.size()];
+        std::string allowed = "tensor(float)";
+        if (!types.empty())
+            allowed = types[(random() % 8 == 0 ? random() : favourite) % types.size()];
         const ElementType* element = findElementType(allowed.substr(7, allowed.size() - 8));
         TensorBuilder builder(element && element->isReal() ? element->number : dtype::int64);
         Dims dims(random() % 5);

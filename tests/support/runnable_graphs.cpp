@@ -168,7 +168,7 @@ int pickBelow(int end) {
 NetPlan NetPlan::pick(const std::vector<std::string>& shapes, const std::set<GraphForm::Trait>& traits) {
     constexpr int oldest = 7;
     constexpr int newest = 23;
-    constexpr int mostSteps = 6;
+    constexpr int maxSteps = 6;
     NetPlan plan{.opset = oldest + pickBelow(newest - oldest + 1), .oldestOpset = oldest};
     std::vector<GraphForm> forms;
     for (const GraphForm& form : graphForms())
@@ -179,9 +179,9 @@ NetPlan NetPlan::pick(const std::vector<std::string>& shapes, const std::set<Gra
     for (const std::string& shape : shapes)
         writers.emplace_back(plan.opset, shape);
 
-    for (const int count = 1 + pickBelow(mostSteps); std::ssize(plan.steps) < count;) {
+    for (const int count = 1 + pickBelow(maxSteps); std::ssize(plan.steps) < count;) {
         const GraphForm& form = forms[pickBelow(static_cast<int>(forms.size()))];
-        const Step step{withAlternativesChosen(std::string(form.text)), pickBelow(mostSteps)};
+        const Step step{withAlternativesChosen(std::string(form.text)), pickBelow(maxSteps)};
         // Only the input is the same to the last bit in a net and its rewrite.
         if (form.trait == GraphForm::Jumps && !plan.steps.empty())
             continue;

@@ -132,7 +132,10 @@ void WindowTest::survivesRandomActionsAndUndoesThemAll() {
         Monkey monkey(user, seed * rounds + round);
         for (int count = 0; count < actionsInARound; ++count) {
             monkey.act();
-            isHasty&& count % 20 != 0 ? QCoreApplication::processEvents() : user.settle();
+            if (isHasty && count % 20 != 0)
+                QCoreApplication::processEvents();
+            else
+                user.settle();
         }
         user.settle();
         user.workspace().document().goToStep(0);

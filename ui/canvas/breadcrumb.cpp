@@ -14,8 +14,8 @@ namespace {
 QString crumbText(const Model& model, GraphId id) {
     const Graph& graph = model.graph(id);
     if (graph.function)
-        return shown(graph.function->name());
-    return graph.owner ? shown(model.node(graph.owner).opType() + " " + graph.attribute) : "main";
+        return toDisplayText(graph.function->name());
+    return graph.owner ? toDisplayText(model.node(graph.owner).opType() + " " + graph.attribute) : "main";
 }
 
 } // namespace
@@ -38,20 +38,20 @@ void Breadcrumb::rebuild() {
         item->widget()->hide();
         item->widget()->deleteLater();
     }
-    constexpr std::size_t mostShown = 4;
+    constexpr std::size_t maxShown = 4;
     const std::vector<GraphId>& trail = m_workspace.trail();
     for (std::size_t depth = 0; depth < trail.size(); ++depth) {
         const GraphId id = trail[depth];
-        if (depth > 0 && depth + mostShown < trail.size())
+        if (depth > 0 && depth + maxShown < trail.size())
             continue;
         if (depth > 0)
-            layout()->addWidget(new QLabel(depth > 1 && depth + mostShown == trail.size() ? "› … ›" : "›"));
+            layout()->addWidget(new QLabel(depth > 1 && depth + maxShown == trail.size() ? "› … ›" : "›"));
         QPushButton* crumb =
             linkButton(fontMetrics().elidedText(crumbText(m_workspace.model(), id), Qt::ElideMiddle, 180), [this, id] {
                 m_workspace.enter(id);
                 parentWidget()->setFocus();
             });
-        crumb->setToolTip(asHtml(shown(graphPath(m_workspace.model(), id))));
+        crumb->setToolTip(asHtml(toDisplayText(graphPath(m_workspace.model(), id))));
         crumb->setFocusPolicy(Qt::TabFocus);
         crumb->setEnabled(depth + 1 < trail.size());
         layout()->addWidget(crumb);

@@ -121,7 +121,9 @@ void Canvas::goToStart() {
                       fitting >= smallestReadable ? fitting : (width() - 80) / std::max(start.width(), 1.0), 0.6, 1.0)};
     const auto fitsAcross = [&](const QRectF& area) { return area.width() * camera.zoom < width() - 79; };
     const Box* first = scene.box(scene.firstBox());
-    const QRectF& centred = fitsAcross(bounds) || !first ? bounds : fitsAcross(start) ? start : first->rect;
+    QRectF centred = bounds;
+    if (first && !fitsAcross(bounds))
+        centred = fitsAcross(start) ? start : first->rect;
     camera.pin({centred.center().x(), bounds.top()}, {width() / 2.0, 48});
     moveCamera(camera);
     m_atStart = true;
@@ -225,6 +227,19 @@ void Canvas::resizeEvent(QResizeEvent*) {
     placeOverlays();
 }
 
+namespace {
+
+/// What the canvas says while it has no box to show.
+const char* emptyCanvasText(const Scene* scene) {
+    if (!scene)
+        return "Laying out…";
+    if (scene->lens().isFocused())
+        return "Nothing is left of this neighbourhood.";
+    return "This graph is empty. Double-click to add an op.";
+}
+
+} // namespace
+
 void Canvas::paintEvent(QPaintEvent*) {
     const Theme& theme = Theme::current();
     QPainter painter(this);
@@ -233,10 +248,7 @@ void Canvas::paintEvent(QPaintEvent*) {
         m_picture = {};
         painter.fillRect(rect(), theme.canvas);
         painter.setPen(theme.dim);
-        painter.drawText(rect(), Qt::AlignCenter,
-                         !scene                      ? "Laying out…"
-                         : scene->lens().isFocused() ? "Nothing is left of this neighbourhood."
-                                                     : "This graph is empty. Double-click to add an op.");
+        painter.drawText(rect(), Qt::AlignCenter, emptyCanvasText(scene));
         return;
     }
     if (std::exchange(m_paintedTheme, &theme) != &theme)

@@ -10,10 +10,12 @@ Viewpoint Canvas::viewpoint(BoxKey preferred) const {
         return {};
     const QRectF view = visibleArea();
     const auto isInView = [&](BoxKey key) { return scene->box(key) && view.contains(scene->box(key)->anchor()); };
-    const BoxKey selected = m_workspace.selection().single();
-    const Box* box = scene->box(isInView(preferred)  ? preferred
-                                : isInView(selected) ? selected
-                                                     : scene->boxNear(view.center()));
+    BoxKey anchor = preferred;
+    if (!isInView(anchor))
+        anchor = m_workspace.selection().single();
+    if (!isInView(anchor))
+        anchor = scene->boxNear(view.center());
+    const Box* box = scene->box(anchor);
     return box ? Viewpoint{box->key, view.center() - box->anchor(), m_camera.zoom} : Viewpoint();
 }
 
@@ -35,13 +37,13 @@ void Canvas::keepViewpoint() {
 }
 
 void Canvas::noteDeparture() {
-    constexpr std::size_t mostKept = 200;
+    constexpr std::size_t maxKept = 200;
     // One jump may both change the graph and move within it.
     if (!m_workspace.scene() || std::exchange(m_isTravelling, true))
         return;
     m_ahead.clear();
     m_behind.push_back({m_workspace.graph(), viewpoint()});
-    if (m_behind.size() > mostKept)
+    if (m_behind.size() > maxKept)
         m_behind.erase(m_behind.begin());
     Q_EMIT placesChanged();
 }

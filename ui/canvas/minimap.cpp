@@ -60,14 +60,16 @@ void Minimap::drawPicture() {
         painter.resetTransform();
         painter.setOpacity(1);
     }
-    for (const auto& [key, box] :
-         scene.boxes() | std::views::take(scene.overview().serves(0) ? 0 : scene.boxes().size())) {
-        if (box.role == Box::Role::Frame)
-            continue;
-        const QRectF block = transform.mapRect(box.rect);
-        const QColor& colour = tints ? theme.outline : !key.value() ? theme.colourOf(box.kind) : theme.dim;
-        painter.fillRect(QRectF(block.topLeft(), block.size().expandedTo({1, 1})),
-                         theme.isDark ? colour.darker(135) : colour);
+    if (!scene.overview().serves(0)) {
+        for (const auto& [key, box] : scene.boxes()) {
+            if (box.role == Box::Role::Frame)
+                continue;
+            const QRectF block = transform.mapRect(box.rect);
+            const QColor& ownColour = key.value() ? theme.dim : theme.colourOf(box.kind);
+            const QColor& colour = tints ? theme.outline : ownColour;
+            painter.fillRect(QRectF(block.topLeft(), block.size().expandedTo({1, 1})),
+                             theme.isDark ? colour.darker(135) : colour);
+        }
     }
     if (tints)
         for (const auto& [key, tint] : tints->sample(scene))

@@ -34,7 +34,8 @@ BoxKey neighbour(const Scene& scene, const Selection& selection, Qt::Key arrow, 
     if (box->role == Box::Role::Frame)
         return scene.boxNear(box->anchor() + QPointF(0, arrow == Qt::Key_Up ? -metrics::rankGap : metrics::rankGap));
     if (arrow == Qt::Key_Up || arrow == Qt::Key_Down) {
-        for (const BoxPort& port : arrow == Qt::Key_Up ? box->inputs : box->outputs)
+        const std::vector<BoxPort>& ports = arrow == Qt::Key_Up ? box->inputs : box->outputs;
+        for (const BoxPort& port : ports)
             addEnds(scene.wire(port.value), arrow == Qt::Key_Up, keys);
         return nearest(scene, keys, box->rect.center());
     }

@@ -52,13 +52,16 @@ OpList::OpList(QWidget* parent) : QFrame(parent), m_search(new QLineEdit), m_lis
 
 void OpList::showOpsOf(const Workspace* workspace) {
     m_entries.clear();
-    for (const Shared<OpDef>& op :
-         workspace ? availableOps(workspace->model(), workspace->graph()) : std::vector<Shared<OpDef>>()) {
+    if (!workspace) {
+        filter();
+        return;
+    }
+    for (const Shared<OpDef>& op : availableOps(workspace->model(), workspace->graph())) {
         const OpKind kind = op->function ? OpKind::Control : opKind(op->name);
         const QString doc = QString::fromStdString(op->doc.substr(0, 600)).simplified();
         m_entries.push_back(
-            {shown(op->name), op->function ? "function" : shown(op->domain),
-             shown(opKindName(kind)) + ". " + doc.left(doc.indexOf(". ") + 1 > 0 ? doc.indexOf(". ") + 1 : 300),
+            {toDisplayText(op->name), op->function ? "function" : toDisplayText(op->domain),
+             toDisplayText(opKindName(kind)) + ". " + doc.left(doc.indexOf(". ") + 1 > 0 ? doc.indexOf(". ") + 1 : 300),
              Theme::current().colourOf(kind), QByteArray::fromStdString(qualifiedName(op->domain, op->name))});
     }
     filter();
@@ -69,10 +72,11 @@ void OpList::filter() {
     const QString text = m_search->text().trimmed();
     const auto rank = [&text](const Entry& entry) {
         const qsizetype at = entry.name.indexOf(text, 0, Qt::CaseInsensitive);
-        return at == 0                                             ? (entry.name.size() == text.size() ? 0 : 1)
-               : at > 0                                            ? 2
-               : entry.summary.contains(text, Qt::CaseInsensitive) ? 3
-                                                                   : 4;
+        if (at == 0)
+            return entry.name.size() == text.size() ? 0 : 1;
+        if (at > 0)
+            return 2;
+        return entry.summary.contains(text, Qt::CaseInsensitive) ? 3 : 4;
     };
     m_list->clear();
     for (int wanted = 0; wanted < 4; ++wanted) {

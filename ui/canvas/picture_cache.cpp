@@ -43,14 +43,13 @@ void PictureCache::redraw(const QRect& rect, const QColor& background, const Dra
 
 /// As many rows as the time allows, nearest to the middle first.
 QRect PictureCache::nextOutdated(double secondsLeft) const {
-    constexpr int fewestRows = 48;
+    constexpr int minRows = 48;
     const int middle = m_image.height() / 2;
     const QRect rect = *std::ranges::min_element(m_outdated, {}, [middle](const QRect& part) {
         return std::abs(std::clamp(middle, part.top(), part.bottom()) - middle);
     });
-    const int rows =
-        std::min(rect.height(),
-                 static_cast<int>(std::clamp(secondsLeft / std::max(m_secondsPerRow, 1e-9), 1.0 * fewestRows, 1e6)));
+    const int rows = std::min(
+        rect.height(), static_cast<int>(std::clamp(secondsLeft / std::max(m_secondsPerRow, 1e-9), 1.0 * minRows, 1e6)));
     return {rect.left(), std::clamp(middle - rows / 2, rect.top(), rect.bottom() + 1 - rows), rect.width(), rows};
 }
 

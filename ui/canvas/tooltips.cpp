@@ -11,12 +11,17 @@ namespace {
 QStringList aboutValue(Workspace& workspace, ValueId id) {
     if (!id)
         return {"Not connected. Drag from here to an output."};
-    QStringList lines{shown(workspace.model().value(id).name), shown(typeText(workspace.shapes().type(id)))};
-    if (const SeenValue& seen = workspace.run().seen()[id]; seen.summary)
-        lines.append((seen.isStale         ? "Stale: "
-                      : seen.isOverwritten ? "Overwritten: "
-                                           : "In this run: ") +
-                     shown(seen.summary->type + "  " + seen.summary->text()));
+    QStringList lines{toDisplayText(workspace.model().value(id).name),
+                      toDisplayText(typeText(workspace.shapes().type(id)))};
+    const SeenValue& seen = workspace.run().seen()[id];
+    if (!seen.summary)
+        return lines;
+    QString state = "In this run: ";
+    if (seen.isStale)
+        state = "Stale: ";
+    else if (seen.isOverwritten)
+        state = "Overwritten: ";
+    lines.append(state + toDisplayText(seen.summary->type + "  " + seen.summary->text()));
     return lines;
 }
 
@@ -31,12 +36,15 @@ QStringList aboutBox(Workspace& workspace, const Box& box, QPointF point) {
     if (row && row->slot >= 0)
         return aboutValue(workspace, workspace.model().node(node).input(static_cast<std::size_t>(row->slot)))
                << "Double-click to see its data.";
-    QStringList lines =
-        node ? QStringList{shown(describe(workspace.model(), node))}
-        : box.key.group()
-            ? QStringList{shown(workspace.scene()->lens().grouping().group(box.key.group()).key),
-                          box.role == Box::Role::Frame ? "Double-click to fold it." : "Double-click to unfold it."}
-            : aboutValue(workspace, box.key.value());
+    QStringList lines;
+    if (node) {
+        lines.append(toDisplayText(describe(workspace.model(), node)));
+    } else if (box.key.group()) {
+        lines.append(toDisplayText(workspace.scene()->lens().grouping().group(box.key.group()).key));
+        lines.append(box.role == Box::Role::Frame ? "Double-click to fold it." : "Double-click to unfold it.");
+    } else {
+        lines = aboutValue(workspace, box.key.value());
+    }
     if (const auto badge = workspace.marks().badges.find(box.key); badge != workspace.marks().badges.end())
         lines += badge->second.messages;
     if (std::ranges::any_of(box.rows, [](const BoxRow& other) { return static_cast<bool>(other.opens); }))

@@ -86,15 +86,15 @@ private:
         const bool fits = port && port->isOutput != m_from.isOutput;
         if (!fits && box->key == m_from.box)
             return {};
-        if (!m_from.isOutput)
-            return {fits                   ? port->port.value
-                    : box->outputs.empty() ? ValueId{}
-                                           : box->outputs.front().value,
-                    m_from.box, m_from.port.slot};
+        if (!m_from.isOutput) {
+            const ValueId firstOutput = box->outputs.empty() ? ValueId{} : box->outputs.front().value;
+            return {fits ? port->port.value : firstOutput, m_from.box, m_from.port.slot};
+        }
         if (box->key.kind == BoxKey::Kind::Source && box->role != Box::Role::Dangling)
             return {};
         const BoxRow* row = box->rowAt(m_end);
-        return {m_from.port.value, box->key, fits ? port->port.slot : row ? row->slot : -1};
+        const int slotOfRow = row ? row->slot : -1;
+        return {m_from.port.value, box->key, fits ? port->port.slot : slotOfRow};
     }
 
     /// On the body of a node: its first missing input, else the user's choice.
@@ -103,7 +103,9 @@ private:
         const Node& node = m_model.node(id);
         const Box& box = *m_workspace.scene()->box(m_link.target);
         const auto missing = std::ranges::find(box.inputs, ValueId{}, &BoxPort::value);
-        const int known = m_link.slot >= 0 ? m_link.slot : missing != box.inputs.end() ? missing->slot : -1;
+        int known = m_link.slot;
+        if (known < 0 && missing != box.inputs.end())
+            known = missing->slot;
         const Shared<OpDef> op = findOp(m_model, node);
         const auto has = [&](std::size_t slot) {
             return op ? op->input(slot) && slot <= std::max(node.inputs.size(), op->inputs.size() - 1)
@@ -117,8 +119,8 @@ private:
         menu->setAttribute(Qt::WA_DeleteOnClose);
         for (std::size_t slot = 0; has(slot); ++slot) {
             const QString now =
-                node.input(slot) ? ", in place of " + shown(m_model.value(node.input(slot)).name) : QString();
-            menu->addAction(asLabel(shown(inputLabel(op.get(), slot)) + now), &m_canvas,
+                node.input(slot) ? ", in place of " + toDisplayText(m_model.value(node.input(slot)).name) : QString();
+            menu->addAction(asLabel(toDisplayText(inputLabel(op.get(), slot)) + now), &m_canvas,
                             [workspace = &m_workspace, value = m_link.value, id, slot] {
                                 edits::connectInput(*workspace, value, id, slot);
                             });
@@ -145,8 +147,11 @@ std::optional<PortHit> portAt(const Canvas& canvas, QPointF pixel) {
     std::optional<PortHit> hit;
     for (const SceneItem& item : scene.itemsWithin(QRectF(point, point).adjusted(-reach, -reach, reach, reach))) {
         const Box* box = scene.box(item.box);
+        if (!box)
+            continue;
         for (const bool isOutput : {false, true}) {
-            for (const BoxPort& port : !box ? std::span<const BoxPort>() : isOutput ? box->outputs : box->inputs) {
+            const std::vector<BoxPort>& ports = isOutput ? box->outputs : box->inputs;
+            for (const BoxPort& port : ports) {
                 const QPointF centre = isOutput ? box->outputPoint(port) : box->inputPoint(port);
                 const double distance = std::hypot(centre.x() - point.x(), centre.y() - point.y());
                 if (distance < reach && (isOutput || port.slot >= 0))

@@ -29,10 +29,10 @@ bool copySelection(Workspace& workspace) {
         const Shapes shapes = workspace.document().editor().shapeWork().run();
         QGuiApplication::clipboard()->setMimeData(
             new Clip(toModel(workspace.model(), shapes, regionOf(workspace.model(), nodes))));
-        Q_EMIT workspace.notice(shown(formatted("Copied {}.", counted(nodes.size(), "node"))), false);
+        Q_EMIT workspace.notice(toDisplayText(formatted("Copied {}.", counted(nodes.size(), "node"))), false);
         return true;
     } catch (const Error& error) {
-        Q_EMIT workspace.notice(shown(error.what()), true);
+        Q_EMIT workspace.notice(toDisplayText(error.what()), true);
         return false;
     }
 }
@@ -58,9 +58,11 @@ void pasteInto(Workspace& workspace) {
     }
     // A body also has "=>", but after the "=" of its node.
     static const QRegularExpression signature(R"(\A[^={]*(<[^>]*>[^={]*)*=>)");
-    const char* command = text.contains("ir_version") ? "paste"
-                          : text.contains(signature)  ? "define-function"
-                                                      : "rewrite";
+    const char* command = "rewrite";
+    if (text.contains("ir_version"))
+        command = "paste";
+    else if (text.contains(signature))
+        command = "define-function";
     workspace.start(commandWords(workspace.model(), workspace.graph(), command, {text.toStdString()}));
 }
 

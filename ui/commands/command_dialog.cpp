@@ -46,13 +46,13 @@ Trial tryOut(const std::function<Editor::Prepared(const Progress&)>& prepare, co
     Trial trial{prepared.step.edit.empty() ? "This changes nothing."
                 : prepared.report.notes.empty()
                     ? ""
-                    : "If applied: " + shown(joined(prepared.report.notes | std::views::take(4), " "))};
+                    : "If applied: " + toDisplayText(joined(prepared.report.notes | std::views::take(4), " "))};
     for (const GraphId graph : prepared.model.graphs())
         for (const NodeId id : prepared.model.nodes(graph))
             if (trial.fault.isEmpty() && !shapes.fault(id).empty() && old.fault(id).empty() &&
                 !shapes.neverRuns(prepared.model, graph))
-                trial.fault =
-                    shown(formatted("This leaves {} wrong. {}", describe(prepared.model, id), shapes.fault(id)));
+                trial.fault = toDisplayText(
+                    formatted("This leaves {} wrong. {}", describe(prepared.model, id), shapes.fault(id)));
     return trial;
 }
 
@@ -119,11 +119,14 @@ private:
             const Placeholder placeholder(parameter);
             const Words sample(std::from_range, example.arguments | std::views::drop(index) |
                                                     std::views::take(placeholder.repeats ? 9 : 1));
-            const QString hint = !sample.empty() ? "such as " + shown(joined(sample, " ")) : "may be left empty";
+            const QString hint =
+                !sample.empty() ? "such as " + toDisplayText(joined(sample, " ")) : "may be left empty";
             const ArgumentField& field = m_arguments.emplace_back(
                 makeField(m_workspace, placeholder, labelOf(placeholder), first[index], hint, changed));
-            placeholder.takes == Takes::Text ? form->addRow(field.widget)
-                                             : form->addRow(labelOf(placeholder), field.widget);
+            if (placeholder.takes == Takes::Text)
+                form->addRow(field.widget);
+            else
+                form->addRow(labelOf(placeholder), field.widget);
             focus = !focus && (placeholder.takes == Takes::Text || first[index].empty() ||
                                (placeholder.takes == Takes::Word))
                         ? field.widget
@@ -190,7 +193,7 @@ private:
 
         m_convert->setText(QString("Convert to opset %1 and apply").arg(m_neededOpset));
         m_convert->setVisible(lifted != nullptr);
-        tell(shown(error.what()), role);
+        tell(toDisplayText(error.what()), role);
     }
 
     void preview() {
@@ -198,7 +201,7 @@ private:
         m_convert->hide();
         try {
             const Words line = words();
-            m_line->setText(shown(joinWords(line)));
+            m_line->setText(toDisplayText(joinWords(line)));
             tell({}, "dim");
             if (line.empty() || (m_command.isSlow && m_workspace.document().isLarge()))
                 return;
@@ -208,7 +211,10 @@ private:
             m_trying.start([prepare = editor.preparation(line), before = editor.shapeWork()](
                                const Progress& progress) { return tryOut(prepare, before, progress); },
                            [this](const Trial& trial) {
-                               trial.fault.isEmpty() ? tell(trial.notes, "dim") : tell(trial.fault, "warning");
+                               if (trial.fault.isEmpty())
+                                   tell(trial.notes, "dim");
+                               else
+                                   tell(trial.fault, "warning");
                            },
                            [this, role](const std::exception& error) { refuse(error, role); });
         } catch (const Error& error) {
@@ -282,7 +288,7 @@ void askAndPerform(Workspace& workspace, const Command& command, QWidget* parent
         QObject::connect(&workspace, &QObject::destroyed, dialog, [dialog] { delete dialog; });
         dialog->open();
     } catch (const Error& error) {
-        Q_EMIT workspace.notice(shown(error.what()), true);
+        Q_EMIT workspace.notice(toDisplayText(error.what()), true);
     }
 }
 

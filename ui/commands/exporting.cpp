@@ -33,15 +33,16 @@ void applyFrom(Workspace& workspace, const fs::path& path, const std::shared_ptr
                std::size_t next, std::size_t stepsBefore) {
     if (next == lines->size()) {
         Q_EMIT workspace.notice(
-            shown(formatted("Applied {} of {}.", counted(lines->size(), "line"), path.filename().string())), false);
+            toDisplayText(formatted("Applied {} of {}.", counted(lines->size(), "line"), path.filename().string())),
+            false);
         return;
     }
     workspace.start((*lines)[next].words, [=, &workspace] { applyFrom(workspace, path, lines, next + 1, stepsBefore); },
                     [=, &workspace](const std::exception& error) {
                         workspace.document().goToStep(stepsBefore);
                         Q_EMIT workspace.notice(
-                            shown(formatted("{}, line {}: {} Nothing was changed.", path.filename().string(),
-                                            (*lines)[next].number, error.what())),
+                            toDisplayText(formatted("{}, line {}: {} Nothing was changed.", path.filename().string(),
+                                                    (*lines)[next].number, error.what())),
                             true);
                     });
 }
@@ -70,7 +71,7 @@ void exportModel(Workspace& workspace, QWidget* parent) {
         version->addItem(QString::number(number));
     auto* onlySelection = new QCheckBox(
         selected.empty() ? "Only the selection"
-                         : shown(formatted("Only the selection, of {}", counted(selected.size(), "node"))));
+                         : toDisplayText(formatted("Only the selection, of {}", counted(selected.size(), "node"))));
     onlySelection->setEnabled(!selected.empty());
     form->addRow("", onlySelection);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
@@ -167,7 +168,7 @@ void chooseAndApplyRecipe(Workspace& workspace, QWidget* parent) {
             applyFrom(workspace, path, std::make_shared<std::vector<RecipeLine>>(readRecipe(path)), 0,
                       workspace.document().editor().appliedSteps());
     } catch (const Error& error) {
-        Q_EMIT workspace.notice(shown(error.what()), true);
+        Q_EMIT workspace.notice(toDisplayText(error.what()), true);
     }
 }
 

@@ -21,7 +21,7 @@ fs::path askForFile(QWidget* parent, const QString& title, const fs::path& sugge
 
 fs::path fileNamedAfter(const Workspace& workspace, const std::string& name, const char* ending) {
     static const QRegularExpression unsafe(R"([^\w.-]|^\.)");
-    return workspace.userFolder() / toPath(shown(name).right(100).replace(unsafe, "_") + ending);
+    return workspace.userFolder() / toPath(toDisplayText(name).right(100).replace(unsafe, "_") + ending);
 }
 
 void writeInBackground(Workspace& workspace, std::function<std::string(const Progress&)> work) {
@@ -29,8 +29,8 @@ void writeInBackground(Workspace& workspace, std::function<std::string(const Pro
         const OutputGuard guard(sources);
         return work(progress);
     };
-    workspace.inBackground(guarded,
-                           [&workspace](const std::string& text) { Q_EMIT workspace.notice(shown(text), false); });
+    workspace.inBackground(
+        guarded, [&workspace](const std::string& text) { Q_EMIT workspace.notice(toDisplayText(text), false); });
 }
 
 } // namespace graft

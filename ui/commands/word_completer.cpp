@@ -18,11 +18,11 @@ void completeWords(QLineEdit& field, bool hasWords, std::function<QStringList(bo
     completer->popup()->setTextElideMode(Qt::ElideMiddle);
     const auto start = [&field, hasWords] { return hasWords ? field.text().lastIndexOf(' ') + 1 : 0; };
     QObject::connect(&field, &QLineEdit::textEdited, completer, [=, &field, names = std::move(names)] {
-        constexpr qsizetype mostOffered = 200;
+        constexpr qsizetype maxOffered = 200;
         const QString typed = field.text().mid(start());
         const QStringList found =
             typed.isEmpty() ? QStringList() : names(start() == 0).filter(typed, Qt::CaseInsensitive);
-        list->setStringList(found.contains(typed) ? QStringList() : found.mid(0, mostOffered));
+        list->setStringList(found.contains(typed) ? QStringList() : found.mid(0, maxOffered));
         if (list->rowCount() == 0) {
             completer->popup()->hide();
             return;

@@ -28,9 +28,9 @@ const std::vector<RowTable::Column> figureColumns{
 Cell figureOf(const Discrepancy& found, int column) {
     const QColor colour = found.isBeyondTolerance ? QColor() : Theme::current().dim;
     if (column == 0)
-        return {shown(briefNumber(found.error, 3)), found.error, colour};
+        return {toDisplayText(briefNumber(found.error, 3)), found.error, colour};
     return column == 1 ? Cell{QString::number(found.cosine, 'f', 6), found.cosine, colour}
-                       : Cell{shown(sqnrText(found.sqnr)), found.sqnr, colour};
+                       : Cell{toDisplayText(sqnrText(found.sqnr)), found.sqnr, colour};
 }
 
 Cell agreementOf(const Agreement& agreement) {
@@ -152,7 +152,10 @@ void ComparePanel::refresh() {
                        }));
     if (numbers) {
         showPlot(numbers);
-        hasPairs && m_listing->currentIndex() == 0 ? showPairs(numbers) : showValues(numbers);
+        if (hasPairs && m_listing->currentIndex() == 0)
+            showPairs(numbers);
+        else
+            showValues(numbers);
     } else if (diff) {
         showChanges(diff);
     } else {
@@ -178,17 +181,19 @@ void ComparePanel::showFindings() {
     const bool isStale = !sentences.empty() && comparer.isStale();
     QStringList texts{isStale ? "The model has been edited since." : ""};
     for (const std::string& sentence : sentences)
-        texts.append(shown(sentence));
-    m_findings->setText(comparer.job().busy()           ? "Comparing…"
-                        : !comparer.failure().isEmpty() ? comparer.failure()
-                        : sentences.empty() ? "Numbers runs both models and names the first value that differs. "
-                                              "Structure lists the nodes, attributes and weights that differ."
-                                            : texts.join(' ').trimmed());
-    restyle(*m_findings, "role",
-            !comparer.failure().isEmpty() ? "error"
-            : isStale                     ? "warning"
-            : sentences.empty()           ? "dim"
-                                          : "");
+        texts.append(toDisplayText(sentence));
+    QString text = texts.join(' ').trimmed();
+    const char* role = isStale ? "warning" : "";
+    if (!comparer.failure().isEmpty()) {
+        text = comparer.failure();
+        role = "error";
+    } else if (sentences.empty()) {
+        text = "Numbers runs both models and names the first value that differs. "
+               "Structure lists the nodes, attributes and weights that differ.";
+        role = "dim";
+    }
+    m_findings->setText(comparer.job().busy() ? "Comparing…" : text);
+    restyle(*m_findings, "role", role);
 }
 
 void ComparePanel::showValues(const Shared<Comparison>& comparison) {
@@ -206,17 +211,20 @@ void ComparePanel::showValues(const Shared<Comparison>& comparison) {
                       const bool isFirst = row == comparison->firstDivergence;
                       switch (column) {
                       case 0:
-                          return {(isFirst ? "▸ " : "") +
-                                      shown(model.node(each.node).opType() + "  " + model.value(each.value).name),
+                          return {(isFirst ? "▸ " : "") + toDisplayText(model.node(each.node).opType() + "  " +
+                                                                        model.value(each.value).name),
                                   {},
                                   isFirst ? Theme::current().error : QColor()};
                       case 4:
                           return each.own ? figureOf(*each.own, 0) : Cell{{}, -1};
                       case 5:
                           return agreementOf(each.topOne);
+                      case 6:
+                          return figureOf(each.mean(), 0);
+                      case 7:
+                          return figureOf(each.mean(), 2);
                       default:
-                          return column > 5 ? figureOf(each.mean(), column == 6 ? 0 : 2)
-                                            : figureOf(each.worst, column - 1);
+                          return figureOf(each.worst, column - 1);
                       }
                   });
     m_table->onChosen = [this, comparison](std::size_t row) {
@@ -234,9 +242,9 @@ void ComparePanel::showPairs(const Shared<Comparison>& comparison) {
     m_table->show(columns, comparison->pairs.size(),
                   [comparison, model = workspace()->comparer().model()](std::size_t row, int column) -> Cell {
                       const PairEffect& effect = comparison->pairs[row];
-                      return column == 0   ? Cell{shown(model.value(model.node(effect.quantise).input(0)).name)}
-                             : column == 4 ? agreementOf(effect.topOne)
-                                           : figureOf(effect.onOutputs, column - 1);
+                      if (column == 0)
+                          return {toDisplayText(model.value(model.node(effect.quantise).input(0)).name)};
+                      return column == 4 ? agreementOf(effect.topOne) : figureOf(effect.onOutputs, column - 1);
                   });
     m_table->onChosen = [this, comparison](std::size_t row) { workspace()->reveal(comparison->pairs[row].quantise); };
 }
@@ -256,7 +264,7 @@ void ComparePanel::showPlot(const Shared<Comparison>& comparison) {
                   .textAt =
                       [comparison, model = workspace()->comparer().model()](std::size_t row) {
                           const ComparedValue& each = comparison->values[row];
-                          return shown(model.value(each.value).name + "  " + sqnrText(each.worst.sqnr));
+                          return toDisplayText(model.value(each.value).name + "  " + sqnrText(each.worst.sqnr));
                       },
                   .onClick =
                       [this, comparison](std::size_t row) {
@@ -272,12 +280,16 @@ void ComparePanel::showChanges(const Shared<ModelDiff>& diff) {
                   [diff](std::size_t row, int column) -> Cell {
                       const Change& change = diff->changes[row];
                       const auto kind = std::to_underlying(change.kind);
-                      return column == 0 ? Cell{shown(Change::kindNames[kind]), {}, changeColour(change.kind)}
-                                         : Cell{shown(column == 1 ? change.title() : joined(change.details, "; "))};
+                      if (column == 0)
+                          return {toDisplayText(Change::kindNames[kind]), {}, changeColour(change.kind)};
+                      return {toDisplayText(column == 1 ? change.title() : joined(change.details, "; "))};
                   });
     m_table->onChosen = [this, diff](std::size_t row) {
         const Change& change = diff->changes[row];
-        change.node ? workspace()->reveal(change.node) : workspace()->reveal(change.value);
+        if (change.node)
+            workspace()->reveal(change.node);
+        else
+            workspace()->reveal(change.value);
     };
 }
 

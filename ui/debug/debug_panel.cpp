@@ -188,6 +188,22 @@ void DebugPanel::takeConditions() {
     }
 }
 
+namespace {
+
+/// "then_branch", or "iteration 3 of 10".
+std::string levelText(const Model& model, const Pause::Level& level) {
+    const Graph& graph = model.graph(level.graph);
+    if (!level.iteration)
+        return graph.owner ? graph.attribute : graphPath(model, level.graph);
+    // Exporters write a huge count for a loop that only its condition ends.
+    const std::int64_t count = level.iterations.value_or(INT64_MAX);
+    if (count >= INT32_MAX)
+        return formatted("iteration {}", *level.iteration);
+    return formatted("iteration {} of {}", *level.iteration, count);
+}
+
+} // namespace
+
 void DebugPanel::showStack() {
     m_stack->clear();
     const bool hasFailed = workspace() && workspace()->run().state() == RunController::State::Failed;
@@ -198,18 +214,13 @@ void DebugPanel::showStack() {
     const Model& model = workspace()->model();
     m_failure->setText(hasFailed ? run.status() : QString());
     m_reproduce->setVisible(static_cast<bool>(run.currentNode()));
-    for (const Pause::Level& level : run.currentNode()
-                                         ? run.pause().stack | std::views::reverse | std::ranges::to<std::vector>()
-                                         : std::vector<Pause::Level>()) {
-        if (!model.has(level.node) || !model.has(level.graph))
-            continue;
-        const Graph& graph = model.graph(level.graph);
-        const std::string where = !level.iteration ? (graph.owner ? graph.attribute : graphPath(model, level.graph))
-                                                   : formatted("iteration {}{}", *level.iteration,
-                                                               level.iterations.value_or(INT64_MAX) < INT32_MAX
-                                                                   ? formatted(" of {}", level.iterations.value_or(0))
-                                                                   : "");
-        addRow(*m_stack, {shown(formatted("{}: {}", where, describe(model, level.node)))}, level.node.index);
+    if (run.currentNode()) {
+        for (const Pause::Level& level : run.pause().stack | std::views::reverse) {
+            if (model.has(level.node) && model.has(level.graph))
+                addRow(*m_stack,
+                       {toDisplayText(formatted("{}: {}", levelText(model, level), describe(model, level.node)))},
+                       level.node.index);
+        }
     }
     hintIfEmpty(*m_stack, "F10 steps, and F11 steps into");
 }
@@ -221,11 +232,11 @@ void DebugPanel::showBreakpoints() {
     const Breakpoints& breakpoints = workspace()->run().settings().breakpoints;
     for (const auto& [check, condition] : m_conditions)
         check->setChecked(breakpoints.*condition);
-    m_bound->setText(breakpoints.bound ? shown(formatted("{}", *breakpoints.bound)) : QString());
-    m_ops->setText(shown(joined(breakpoints.ops, ", ")));
+    m_bound->setText(breakpoints.bound ? toDisplayText(formatted("{}", *breakpoints.bound)) : QString());
+    m_ops->setText(toDisplayText(joined(breakpoints.ops, ", ")));
     for (const NodeId id : breakpoints.nodes)
         if (workspace()->model().has(id))
-            addRow(*m_breakpoints, {shown(describe(workspace()->model(), id))}, id.index);
+            addRow(*m_breakpoints, {toDisplayText(describe(workspace()->model(), id))}, id.index);
     hintIfEmpty(*m_breakpoints, "F9 sets one on a node");
 }
 
@@ -238,15 +249,17 @@ void DebugPanel::showWatches() {
         if (!workspace()->model().has(id))
             continue;
         const SeenValue& seen = workspace()->run().seen()[id];
-        const QString text =
-            seen.summary
-                ? shown(formatted("{}{}  {}", seen.isStale ? "stale: " : "", seen.summary->text(), seen.summary->type))
-                : "not computed yet";
         const Theme& theme = Theme::current();
-        addRow(*m_watches, {shown(workspace()->model().value(id).name), text}, id.index)
-            ->setForeground(1, !seen.summary || seen.isStale       ? theme.dim
-                               : seen.summary->statistics.nans > 0 ? theme.error
-                                                                   : theme.value);
+        QString text = "not computed yet";
+        QColor colour = theme.dim;
+        if (seen.summary) {
+            text = toDisplayText(
+                formatted("{}{}  {}", seen.isStale ? "stale: " : "", seen.summary->text(), seen.summary->type));
+            if (!seen.isStale)
+                colour = seen.summary->statistics.nans > 0 ? theme.error : theme.value;
+        }
+        addRow(*m_watches, {toDisplayText(workspace()->model().value(id).name), text}, id.index)
+            ->setForeground(1, colour);
     }
     m_watches->setCurrentItem(m_watches->topLevelItem(current));
     hintIfEmpty(*m_watches, "W watches the selected edge or node");

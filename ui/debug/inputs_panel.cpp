@@ -214,18 +214,18 @@ void InputsPanel::tryInputs() {
             const Inputs inputs = makeInputs(work.model, work.run(progress), splitIntoSets(spec).front());
             Trial trial;
             for (const auto& [id, datum] : inputs.data)
-                trial.results[id] = shown(describe(datum));
+                trial.results[id] = toDisplayText(describe(datum));
             for (const ValueId id : inputs.generated)
                 trial.origins[id] = "Made up";
             for (const auto& [id, description] : inputs.derived)
-                trial.origins[id] = shown("Derived: " + description);
+                trial.origins[id] = toDisplayText("Derived: " + description);
             for (const std::string& adaptation : inputs.adaptations)
-                trial.adaptations.append(shown(adaptation));
+                trial.adaptations.append(toDisplayText(adaptation));
             return trial;
         },
         [this](const Trial& trial) { showTrial(trial); },
         [this](const std::exception& error) {
-            m_refusal->setText(shown(error.what()));
+            m_refusal->setText(toDisplayText(error.what()));
             m_refusal->show();
         });
 }
@@ -240,9 +240,8 @@ void InputsPanel::showTrial(const Trial& trial) {
             item.setToolTip(sourceColumn, asHtml(origin->second));
         }
     }
-    constexpr qsizetype mostLines = 3;
-    m_notes->setText(trial.adaptations.mid(0, mostLines).join('\n') +
-                     (trial.adaptations.size() > mostLines ? " …" : ""));
+    constexpr qsizetype maxLines = 3;
+    m_notes->setText(trial.adaptations.mid(0, maxLines).join('\n') + (trial.adaptations.size() > maxLines ? " …" : ""));
     m_notes->setToolTip(asHtml(trial.adaptations.join('\n')));
     m_notes->setVisible(!trial.adaptations.isEmpty());
 }
@@ -280,7 +279,7 @@ void InputsPanel::takeSizes() {
         change([&dims](InputChoices& choices) { choices.dims = dims; });
     } catch (const Error& error) {
         restyle(*m_sizes, "refused", true);
-        Q_EMIT workspace()->notice(shown(error.what()), true);
+        Q_EMIT workspace()->notice(toDisplayText(error.what()), true);
     }
 }
 
@@ -297,16 +296,16 @@ void InputsPanel::refresh() {
     const InputChoices& choices = settings.inputs();
     m_sets->clear();
     for (const InputChoices& set : settings.inputSets)
-        m_sets->addItem(shown(set.name));
+        m_sets->addItem(toDisplayText(set.name));
     m_sets->setCurrentIndex(static_cast<int>(settings.chosenSet));
     m_inputs = requiredInputs(model);
     for (const ValueId id : m_inputs) {
         const GivenInput given = choices.given.contains(id) ? choices.given.at(id) : GivenInput{choices.set};
-        QString source = given.file.empty() ? shown(given.text) : pathText(given.file);
+        QString source = given.file.empty() ? toDisplayText(given.text) : pathText(given.file);
         if (source.isEmpty())
             source = "Not given";
-        auto* item = new QTreeWidgetItem(
-            m_table, {shown(model.value(id).name), shown(typeText(workspace()->shapes().type(id))), source});
+        auto* item = new QTreeWidgetItem(m_table, {toDisplayText(model.value(id).name),
+                                                   toDisplayText(typeText(workspace()->shapes().type(id))), source});
         item->setFlags(item->flags() | Qt::ItemIsEditable);
         item->setData(sourceColumn, Qt::UserRole, QString::fromStdString(given.text));
         for (int column = 0; column < resultColumn; ++column)

@@ -37,7 +37,7 @@ public:
                 });
                 accept();
             } catch (const Error& error) {
-                refusal->setText(shown(error.what()));
+                refusal->setText(toDisplayText(error.what()));
                 refusal->show();
                 adjustSize();
             }
@@ -56,8 +56,8 @@ private:
     static Choice* choiceOf(std::span<const std::string_view> names, std::string_view chosen) {
         auto* choice = new Choice;
         for (const std::string_view name : names)
-            choice->addItem(shown(name));
-        choice->setCurrentText(shown(chosen));
+            choice->addItem(toDisplayText(name));
+        choice->setCurrentText(toDisplayText(chosen));
         return choice;
     }
 
@@ -70,16 +70,16 @@ private:
             "For a run without debugging, and for comparing with the optimised model. Steps are never optimised.");
         auto* provider = addRow("Execution provider", new Choice,
                                 "Those that the linked runtime has. The CPU's runs what another cannot.");
-        provider->addItem(now.runtime.provider.empty() ? "CPU" : shown(now.runtime.provider));
+        provider->addItem(now.runtime.provider.empty() ? "CPU" : toDisplayText(now.runtime.provider));
         m_providers.start([](const Progress& progress) { return executionProviders(progress); },
                           [provider](const std::vector<std::string>& names) {
                               for (const std::string& name : names)
-                                  if (provider->findText(shown(name)) < 0)
-                                      provider->addItem(shown(name));
+                                  if (provider->findText(toDisplayText(name)) < 0)
+                                      provider->addItem(toDisplayText(name));
                           },
                           [provider](const std::exception& error) { provider->setToolTip(asHtml(error.what())); });
         auto* threads = addRow("Threads", new QSpinBox, "For each kernel");
-        threads->setRange(0, RuntimeOptions::mostThreads);
+        threads->setRange(0, RuntimeOptions::maxThreads);
         threads->setSpecialValueText("One for each core");
         threads->setValue(now.runtime.threads);
         auto* session =
@@ -117,7 +117,7 @@ private:
         auto* repeats = addRow("Timed runs", new QSpinBox, "0 is as many as fit into two seconds, from 10 to 1,000");
         repeats->setSpecialValueText("As many as fit into 2 s");
         for (const auto& [field, number] : {std::pair(warmUp, now.warmUp), std::pair(repeats, now.repeats)}) {
-            field->setRange(0, ProfileOptions::mostRepeats);
+            field->setRange(0, ProfileOptions::maxRepeats);
             field->setValue(number);
         }
         m_takers.emplace_back([=](RunSettings& settings) {
@@ -148,7 +148,8 @@ private:
         m_form->addRow(plainLabel("IMAGES IN THIS SET OF INPUTS", "section"));
         for (const auto& [option, text] : now.texts()) {
             const Row& row = rows.at(option);
-            auto* field = row.choices.empty() ? addRow(row.name, new QLineEdit(shown(text)), row.help) : nullptr;
+            auto* field =
+                row.choices.empty() ? addRow(row.name, new QLineEdit(toDisplayText(text)), row.help) : nullptr;
             auto* choice = field ? nullptr : addRow(row.name, choiceOf(row.choices, text), row.help);
             if (field)
                 field->setPlaceholderText(row.help);

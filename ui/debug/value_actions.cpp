@@ -51,9 +51,9 @@ void askToOverwrite(Workspace& workspace, ValueId id, QWidget* parent) {
     text->setPlaceholderText("One number for all elements, or a list of all");
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     auto* column = new QVBoxLayout(&dialog);
-    column->addWidget(
-        plainLabel(shown(formatted("\"{}\" gets these elements until the run is restarted. The model stays as it is.",
-                                   workspace.model().value(id).name))));
+    column->addWidget(plainLabel(
+        toDisplayText(formatted("\"{}\" gets these elements until the run is restarted. The model stays as it is.",
+                                workspace.model().value(id).name))));
     column->addWidget(text);
     column->addWidget(buttons);
     text->setFocus();

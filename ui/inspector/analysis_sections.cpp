@@ -23,10 +23,11 @@ void showCosts(QLabel& label, const Costs& costs, bool withWeights) {
     QString html;
     for (const auto& [name, text] : rows) {
         constexpr qsizetype longest = 64;
-        const QString cell = shown(text).size() > longest ? shown(text).left(longest - 14) + "…" : shown(text);
+        const QString cell =
+            toDisplayText(text).size() > longest ? toDisplayText(text).left(longest - 14) + "…" : toDisplayText(text);
         html +=
             QString("<tr><td style='white-space:nowrap; padding-right:10px'>%1</td><td style='color:%2'>%3</td></tr>")
-                .arg(shown(name), Theme::current().dim.name(), cell.toHtmlEscaped().replace("*", "*&#8203;"));
+                .arg(toDisplayText(name), Theme::current().dim.name(), cell.toHtmlEscaped().replace("*", "*&#8203;"));
     }
     label.setText("<table>" + html + "</table>");
     label.setToolTip(asHtml(QString::fromStdString(joined(
@@ -46,15 +47,15 @@ void addRequirements(Page& page, const std::function<std::vector<Requirement>()>
     QObject::connect(label, &QLabel::linkActivated, label,
                      [&workspace](const QString& node) { workspace.reveal(NodeId{node.toUInt()}); });
     page.keepUpdated([&workspace, requirements, heading, label] {
-        constexpr int mostShown = 20;
+        constexpr int maxShown = 20;
         const Theme& theme = Theme::current();
         QStringList lines;
-        for (const Requirement& one : requirements() | std::views::take(mostShown)) {
+        for (const Requirement& one : requirements() | std::views::take(maxShown)) {
             const bool broken = one.isBrokenBy(workspace.document().triedSizes());
             lines.append(
                 QString("<a href='%1' style='text-decoration:none; color:%2'>%3</a> <span style='color:%4'>%5</span>")
                     .arg(QString::number(one.node.index), (broken ? theme.error : theme.symbol).name(),
-                         shown(one.text).toHtmlEscaped(), theme.dim.name(),
+                         toDisplayText(one.text).toHtmlEscaped(), theme.dim.name(),
                          QString(one.assumed ? "assumed" : "") + (one.assumed && broken ? ", " : "") +
                              (broken ? "not met" : "")));
         }

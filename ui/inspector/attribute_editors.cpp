@@ -31,13 +31,14 @@ public:
         editor->setObjectName(name());
         editor->setAccessibleName(name());
         page.addRow(name(), editor,
-                    shown(attributeTypeName(type())) + ". " + QString::fromStdString(m_spec.description).simplified(),
+                    toDisplayText(attributeTypeName(type())) + ". " +
+                        QString::fromStdString(m_spec.description).simplified(),
                     reset);
     }
 
 private:
     const Model& model() const { return m_workspace->model(); }
-    QString name() const { return shown(m_spec.name); }
+    QString name() const { return toDisplayText(m_spec.name); }
     const onnx::AttributeProto* own() const {
         return model().has(m_id) ? model().node(m_id).attribute(m_spec.name) : nullptr;
     }
@@ -49,7 +50,7 @@ private:
     QWidget* makeEditor() const {
         const Node& node = model().node(m_id);
         if (own() && !own()->ref_attr_name().empty())
-            return textField({}, "from the call's " + shown(own()->ref_attr_name()));
+            return textField({}, "from the call's " + toDisplayText(own()->ref_attr_name()));
         if (type() == AttributeType::Graph || type() == AttributeType::Graphs)
             return bodyLink(node);
         if (type() == AttributeType::Int && isElementTypeAttribute(m_spec.name))
@@ -72,9 +73,9 @@ private:
 
     QString placeholder() const {
         if (const auto text = m_spec.defaultValue ? attributeText(model(), *m_spec.defaultValue) : std::nullopt)
-            return shown(*text) + " (default)";
+            return toDisplayText(*text) + " (default)";
         const QString kind =
-            type() == AttributeType::Undefined ? QString() : " (" + shown(attributeTypeName(type())) + ")";
+            type() == AttributeType::Undefined ? QString() : " (" + toDisplayText(attributeTypeName(type())) + ")";
         return (m_spec.required ? "required" : "not set") + kind;
     }
 
@@ -98,7 +99,7 @@ private:
         if (!current.empty() && !std::ranges::contains(values, current))
             values.emplace_back(current);
         for (const std::string_view value : values)
-            box->addItem(shown(value) + (!own() && value == current ? " (default)" : ""),
+            box->addItem(toDisplayText(value) + (!own() && value == current ? " (default)" : ""),
                          QByteArrayView(value).toByteArray());
         box->setPlaceholderText(m_spec.required ? "required" : "not set");
         box->setCurrentIndex(box->findData(QByteArray::fromStdString(current)));
@@ -111,11 +112,14 @@ private:
     QWidget* elementTypeChoice() const {
         const int number = effective() ? static_cast<int>(effective()->i()) : dtype::undefined;
         const bool known = elementType(number).number != dtype::undefined;
+        std::string current;
+        if (known)
+            current = elementType(number).name;
+        else if (effective())
+            current = std::to_string(effective()->i());
         return choice(elementTypes() | std::views::transform(&ElementType::name) |
                           std::ranges::to<std::vector<std::string>>(),
-                      known         ? std::string(elementType(number).name)
-                      : effective() ? std::to_string(effective()->i())
-                                    : "");
+                      current);
     }
 
     QWidget* bodyLink(const Node& node) const {
@@ -123,7 +127,7 @@ private:
             std::ranges::find(node.bodies, m_spec.name, [this](GraphId id) { return model().graph(id).attribute; });
         if (body == node.bodies.end())
             return plainLabel("no graph", "dim");
-        return linkButton(shown(counted(model().nodes(*body).size(), "node")) + " ›",
+        return linkButton(toDisplayText(counted(model().nodes(*body).size(), "node")) + " ›",
                           [workspace = m_workspace, graph = *body] { workspace->enter(graph); });
     }
 
@@ -133,17 +137,19 @@ private:
         if (attribute.has_t()) {
             const onnx::TypeProto tensor = tensorType(attribute.t());
             if (!node.is("Constant") || node.outputs.empty())
-                return plainLabel(shown(typeText(&tensor)), "dim");
-            return linkButton(shown(typeText(&tensor)) + " ›", [workspace = m_workspace, value = node.outputs.front()] {
-                workspace->requestValue(value);
-            });
+                return plainLabel(toDisplayText(typeText(&tensor)), "dim");
+            return linkButton(
+                toDisplayText(typeText(&tensor)) + " ›",
+                [workspace = m_workspace, value = node.outputs.front()] { workspace->requestValue(value); });
         }
         const int items = attribute.floats_size() + attribute.ints_size() + attribute.strings_size() +
                           attribute.tensors_size() + attribute.sparse_tensors_size() + attribute.type_protos_size();
-        const QString size = items > 0 ? shown(counted(static_cast<std::size_t>(items), "item"))
-                             : text    ? shown(byteSize(text->size()))
-                                       : shown(attributeTypeName(type()));
-        auto* field = new QLineEdit(text ? size + ": " + shown(*text) : size);
+        QString size = toDisplayText(attributeTypeName(type()));
+        if (items > 0)
+            size = toDisplayText(counted(static_cast<std::size_t>(items), "item"));
+        else if (text)
+            size = toDisplayText(byteSize(text->size()));
+        auto* field = new QLineEdit(text ? size + ": " + toDisplayText(*text) : size);
         field->setReadOnly(true);
         field->setCursorPosition(0);
         return field;

@@ -20,7 +20,7 @@ namespace {
 
 std::filesystem::path keptFileFor(const std::string& domain, const std::string& name) {
     constexpr qsizetype longestName = 60;
-    const QByteArray stem = QUrl::toPercentEncoding(shown(domain + "." + name).left(longestName), {}, "~");
+    const QByteArray stem = QUrl::toPercentEncoding(toDisplayText(domain + "." + name).left(longestName), {}, "~");
     return keptDeclarationsFolder() / (stem.toStdString() + ".ops");
 }
 
@@ -35,7 +35,7 @@ public:
           m_text(new QPlainTextEdit),
           m_mistakes(plainLabel({}, "error")),
           m_buttons(new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel)) {
-        setWindowTitle("Declare " + shown(m_name));
+        setWindowTitle("Declare " + toDisplayText(m_name));
         setAttribute(Qt::WA_DeleteOnClose);
         resize(720, 560);
         m_text->setObjectName("declaration");

@@ -6,20 +6,20 @@
 namespace graft {
 
 void describeGroup(Page& page, GroupId id) {
-    constexpr std::size_t mostValues = 12;
+    constexpr std::size_t maxValues = 12;
     Workspace& workspace = page.workspace();
     const Lens& lens = workspace.scene()->lens();
     const Group& group = lens.grouping().group(id);
     page.addTitle(group.repeats > 0 ? QString("%1 blocks").arg(group.repeats) : "Group",
-                  shown(counted(group.nodeCount, "node")));
+                  toDisplayText(counted(group.nodeCount, "node")));
     if (group.userGroup) {
-        page.addWide(new Field("Group name", shown(group.name), [&workspace](const std::string& name) {
+        page.addWide(new Field("Group name", toDisplayText(group.name), [&workspace](const std::string& name) {
             if (!trimmed(name).empty())
                 workspace.renameGroup(name);
             return !trimmed(name).empty();
         }));
     } else {
-        page.addWide(plainLabel(shown(group.key).replace("/", "/\u200b")));
+        page.addWide(plainLabel(toDisplayText(group.key).replace("/", "/\u200b")));
     }
     if (group.repeats > 0)
         page.addWide(plainLabel("They have the same layers, with weights of the same shapes.", "dim"));
@@ -32,12 +32,15 @@ void describeGroup(Page& page, GroupId id) {
     });
     addCosts(page, lens.grouping().nodesIn(id));
     const Box* box = workspace.scene()->box(BoxKey::of(id));
+    if (!box)
+        return;
     for (const bool inputs : {true, false}) {
-        if (!box || (inputs ? box->inputs : box->outputs).empty())
+        const std::vector<BoxPort>& ports = inputs ? box->inputs : box->outputs;
+        if (ports.empty())
             continue;
         page.addSection(inputs ? "Inputs" : "Outputs");
-        for (const BoxPort& port : (inputs ? box->inputs : box->outputs) | std::views::take(mostValues)) {
-            page.addWide(new ElidedLabel(shown(workspace.model().value(port.value).name), Qt::ElideLeft));
+        for (const BoxPort& port : ports | std::views::take(maxValues)) {
+            page.addWide(new ElidedLabel(toDisplayText(workspace.model().value(port.value).name), Qt::ElideLeft));
             page.addValueFacts(port.value);
         }
     }

@@ -13,10 +13,10 @@ namespace {
 void addProperty(Page& page, const QString& label, const std::string& command, const std::string& key,
                  const std::string& text) {
     Workspace& workspace = page.workspace();
-    auto* field = new Field(label, shown(text), [&workspace, command, key](const std::string& typed) {
+    auto* field = new Field(label, toDisplayText(text), [&workspace, command, key](const std::string& typed) {
         return workspace.perform(workspace.model().main(), command, {key, typed}).has_value();
     });
-    field->setReadOnly(shown(text).toStdString() != text);
+    field->setReadOnly(toDisplayText(text).toStdString() != text);
     field->setToolTip(asHtml(QString::fromStdString(text).left(2000)));
     page.addRow(label, field);
 }
@@ -24,15 +24,16 @@ void addProperty(Page& page, const QString& label, const std::string& command, c
 void addOpsets(Page& page, const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& opsets) {
     page.addSection("Opsets");
     for (const onnx::OperatorSetIdProto& opset : opsets)
-        page.addText(opset.domain().empty() ? "ai.onnx" : shown(opset.domain()), QString::number(opset.version()));
+        page.addText(opset.domain().empty() ? "ai.onnx" : toDisplayText(opset.domain()),
+                     QString::number(opset.version()));
 }
 
 void describeInnerGraph(Page& page, GraphId id) {
     const Model& model = page.workspace().model();
     const Graph& graph = model.graph(id);
     page.addTitle(graph.function ? "Function" : "Body",
-                  shown(graph.function ? graph.function->name() : graph.proto->name()));
-    page.addText("Path", shown(graphPath(model, id)));
+                  toDisplayText(graph.function ? graph.function->name() : graph.proto->name()));
+    page.addText("Path", toDisplayText(graphPath(model, id)));
     page.addText("Nodes", QString::number(model.nodes(id).size()));
     if (!model.nodes(id).empty())
         addCosts(page, model.nodes(id) | std::ranges::to<std::vector>());
@@ -56,15 +57,16 @@ void describeModel(Page& page) {
     page.addWide(size);
     page.keepUpdated([&workspace, size] {
         const Summary& summary = workspace.document().summary();
-        const std::string files =
-            summary.dataFiles.empty()
-                ? ""
-                : " in " + (summary.dataFiles.size() == 1 ? summary.dataFiles.front()
-                                                          : counted(summary.dataFiles.size(), "data file"));
-        size->setText(!workspace.document().hasAnalysis()
-                          ? "Counting…"
-                          : shown(formatted("{}, {} parameters, {} of weights{}", counted(summary.nodes, "node"),
-                                            roundedCount(summary.parameters), byteSize(summary.weightBytes), files)));
+        std::string files;
+        if (summary.dataFiles.size() == 1)
+            files = " in " + summary.dataFiles.front();
+        else if (!summary.dataFiles.empty())
+            files = " in " + counted(summary.dataFiles.size(), "data file");
+        size->setText(
+            !workspace.document().hasAnalysis()
+                ? "Counting…"
+                : toDisplayText(formatted("{}, {} parameters, {} of weights{}", counted(summary.nodes, "node"),
+                                          roundedCount(summary.parameters), byteSize(summary.weightBytes), files)));
     });
     page.addProblems([](const Problem& problem) { return !problem.node && !problem.value; });
     addRequirements(page, [&workspace] { return workspace.document().analysis().requirements; });
@@ -78,7 +80,7 @@ void describeModel(Page& page) {
     addOpsets(page, proto.opset_import());
     page.addSection("Metadata");
     for (const onnx::StringStringEntryProto& entry : proto.metadata_props() | std::views::take(200))
-        addProperty(page, shown(entry.key()), "set-metadata", entry.key(), entry.value());
+        addProperty(page, toDisplayText(entry.key()), "set-metadata", entry.key(), entry.value());
     auto* adder = new Field("New metadata", {}, [&workspace](const std::string& text) {
         const std::size_t equals = text.find('=');
         return equals != std::string::npos && workspace.perform(workspace.model().main(), "set-metadata",

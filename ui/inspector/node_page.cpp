@@ -13,7 +13,7 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t mostSlots = 64;
+constexpr std::size_t maxSlots = 64;
 
 /// The elements of a constant that is small enough to type.
 std::optional<QString> smallConstant(const Model& model, ValueId id) {
@@ -74,12 +74,12 @@ void addInputRows(Page& page, NodeId id, const OpDef* op) {
     const std::size_t count = std::max(node.inputs.size() + (grows ? 1 : 0), op ? op->inputs.size() : 0);
     if (count > 0)
         page.addSection("Inputs");
-    for (std::size_t slot = 0; slot < std::min(count, mostSlots); ++slot) {
+    for (std::size_t slot = 0; slot < std::min(count, maxSlots); ++slot) {
         const ValueId input = node.input(slot);
-        const QString label = shown(inputLabel(op, slot));
+        const QString label = toDisplayText(inputLabel(op, slot));
         const std::optional<QString> constant = input ? smallConstant(model, input) : std::nullopt;
         auto* field =
-            new Field("input " + label, constant.value_or(input ? shown(model.value(input).name) : QString()),
+            new Field("input " + label, constant.value_or(input ? toDisplayText(model.value(input).name) : QString()),
                       [&workspace, id, slot, wasConstant = input && isConstant(model, input)](const std::string& text) {
                           return setInput(workspace, id, slot, text, wasConstant);
                       });
@@ -89,28 +89,30 @@ void addInputRows(Page& page, NodeId id, const OpDef* op) {
             op && op->input(slot) ? QString::fromStdString(op->input(slot)->description).simplified() : QString();
         const bool isGap = !input && slot < node.inputs.size() && op && op->input(slot) &&
                            op->input(slot)->arity == OpParameter::Arity::Variadic;
-        page.addRow(label, field, help,
-                    input   ? dataLink(workspace, input)
-                    : isGap ? gapCloser(workspace, id, slot)
-                            : nullptr);
+        QWidget* link = nullptr;
+        if (input)
+            link = dataLink(workspace, input);
+        else if (isGap)
+            link = gapCloser(workspace, id, slot);
+        page.addRow(label, field, help, link);
         if (input && !constant)
             page.addValueFacts(input);
     }
-    if (count > mostSlots)
-        page.addWide(plainLabel(QString("and %1 more").arg(count - mostSlots), "dim"));
+    if (count > maxSlots)
+        page.addWide(plainLabel(QString("and %1 more").arg(count - maxSlots), "dim"));
 }
 
 void addOutputRows(Page& page, NodeId id, const OpDef* op) {
     Workspace& workspace = page.workspace();
     const std::vector<ValueId>& outputs = workspace.model().node(id).outputs;
     page.addSection("Outputs");
-    for (std::size_t slot = 0; slot < std::min(outputs.size(), mostSlots); ++slot) {
+    for (std::size_t slot = 0; slot < std::min(outputs.size(), maxSlots); ++slot) {
         const ValueId output = outputs[slot];
         if (!output)
             continue;
-        const QString label = shown(outputLabel(op, slot));
+        const QString label = toDisplayText(outputLabel(op, slot));
         page.addRow(label,
-                    new Field("output " + label, shown(workspace.model().value(output).name),
+                    new Field("output " + label, toDisplayText(workspace.model().value(output).name),
                               [&workspace, output](const std::string& name) {
                                   return workspace.performOn(output, "rename", {name});
                               }),
@@ -118,8 +120,8 @@ void addOutputRows(Page& page, NodeId id, const OpDef* op) {
                                            : QString());
         page.addValueFacts(output);
     }
-    if (outputs.size() > mostSlots)
-        page.addWide(plainLabel(QString("and %1 more").arg(outputs.size() - mostSlots), "dim"));
+    if (outputs.size() > maxSlots)
+        page.addWide(plainLabel(QString("and %1 more").arg(outputs.size() - maxSlots), "dim"));
 }
 
 } // namespace
@@ -129,11 +131,10 @@ void describeNode(Page& page, NodeId id) {
     const Model& model = workspace.model();
     const Node& node = model.node(id);
     const Shared<OpDef> op = findOp(model, node);
-    page.addTitle(shown(node.opType()),
-                  op && op->function ? "local function"
-                                     : shown(formatted("{} {}", node.domain().empty() ? "ai.onnx" : node.domain(),
-                                                       opsetOf(model, node.graph, node.domain()))));
-    auto* name = new Field("Node name", shown(node.name()), [&workspace, id](const std::string& text) {
+    const std::string_view domain = node.domain().empty() ? "ai.onnx" : node.domain();
+    const QString opset = toDisplayText(formatted("{} {}", domain, opsetOf(model, node.graph, node.domain())));
+    page.addTitle(toDisplayText(node.opType()), op && op->function ? "local function" : opset);
+    auto* name = new Field("Node name", toDisplayText(node.name()), [&workspace, id](const std::string& text) {
         return workspace.performOn(id, "rename-node", {text});
     });
     name->setPlaceholderText("No name");
@@ -156,9 +157,9 @@ void describeNode(Page& page, NodeId id) {
     if (!node.proto->metadata_props().empty() || !node.proto->doc_string().empty())
         page.addSection("Metadata");
     if (!node.proto->doc_string().empty())
-        page.addText("doc_string", shown(node.proto->doc_string()));
-    for (const onnx::StringStringEntryProto& entry : node.proto->metadata_props() | std::views::take(mostSlots))
-        page.addText(shown(entry.key()), shown(entry.value()));
+        page.addText("doc_string", toDisplayText(node.proto->doc_string()));
+    for (const onnx::StringStringEntryProto& entry : node.proto->metadata_props() | std::views::take(maxSlots))
+        page.addText(toDisplayText(entry.key()), toDisplayText(entry.value()));
 }
 
 } // namespace graft

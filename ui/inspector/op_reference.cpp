@@ -34,9 +34,11 @@ QString entry(const std::string& name, const std::string& detail, const std::str
 QString parametersHtml(const QString& title, const std::vector<OpParameter>& parameters) {
     QString html = parameters.empty() ? QString() : heading(title);
     for (const OpParameter& parameter : parameters) {
-        const char* arity = parameter.arity == OpParameter::Arity::Optional   ? " (optional)"
-                            : parameter.arity == OpParameter::Arity::Variadic ? " (any number)"
-                                                                              : "";
+        const char* arity = "";
+        if (parameter.arity == OpParameter::Arity::Optional)
+            arity = " (optional)";
+        else if (parameter.arity == OpParameter::Arity::Variadic)
+            arity = " (any number)";
         html += entry(parameter.name, parameter.typeVariable + arity, parameter.description);
     }
     return html;
@@ -46,11 +48,12 @@ QString signatureHtml(const Model& model, const OpDef& op) {
     QString html = op.attributes.empty() ? QString() : heading("Attributes");
     for (const OpAttribute& attribute : op.attributes) {
         const auto fallback = attribute.defaultValue ? attributeText(model, *attribute.defaultValue) : std::nullopt;
-        html += entry(attribute.name,
-                      std::string(attributeTypeName(attribute.type)) + (fallback             ? ", default " + *fallback
-                                                                        : attribute.required ? ", required"
-                                                                                             : ""),
-                      attribute.description);
+        std::string kind(attributeTypeName(attribute.type));
+        if (fallback)
+            kind += ", default " + *fallback;
+        else if (attribute.required)
+            kind += ", required";
+        html += entry(attribute.name, kind, attribute.description);
     }
     html += parametersHtml("Inputs", op.inputs) + parametersHtml("Outputs", op.outputs);
     std::map<std::string, std::string> types;
@@ -108,16 +111,15 @@ void OpReference::refresh() {
     }
     const Node& node = workspace()->model().node(id);
     const Shared<OpDef> op = findOp(workspace()->model(), node);
-    const QString title = "<b style='font-size:17px'>" + shown(node.opType()).toHtmlEscaped() + "</b> ";
+    const QString title = "<b style='font-size:17px'>" + toDisplayText(node.opType()).toHtmlEscaped() + "</b> ";
     if (!op) {
         m_text->setHtml(title + "<p>" + dim("This op is not one of ONNX's at the model's opset, and is not declared.") +
                         "</p>");
         return;
     }
-    m_text->setHtml(title + dim(op->function ? "local function"
-                                             : QString("since opset %1%2")
-                                                   .arg(op->sinceVersion)
-                                                   .arg(op->deprecatedSince != 0 ? ", deprecated" : "")));
+    const QString version =
+        QString("since opset %1%2").arg(op->sinceVersion).arg(op->deprecatedSince != 0 ? ", deprecated" : "");
+    m_text->setHtml(title + dim(op->function ? "local function" : version));
     QTextCursor cursor(m_text->document());
     for (const QTextDocumentFragment& part :
          {documentation(*op), QTextDocumentFragment::fromHtml(signatureHtml(workspace()->model(), *op))}) {

@@ -67,7 +67,7 @@ void Page::addValueFacts(ValueId id) {
     QLabel* label = plainLabel({});
     label->setTextFormat(Qt::RichText);
     label->setAlignment(Qt::AlignRight);
-    label->setObjectName("facts " + shown(m_workspace.model().value(id).name));
+    label->setObjectName("facts " + toDisplayText(m_workspace.model().value(id).name));
     label->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
     label->setFocusPolicy(Qt::ClickFocus);
     label->setToolTip("Click a dimension to see which node gave it. ‹data› is a size that depends on the data.");
@@ -79,7 +79,7 @@ void Page::addValueFacts(ValueId id) {
         if (const SeenValue& seen = m_workspace.run().seen()[id]; seen.summary && !seen.summary->text().empty())
             html += "<br><span style='color:" + (seen.isStale ? Theme::current().dim : Theme::current().value).name() +
                     "'>" + (seen.isStale ? "stale: " : "") +
-                    shown(seen.summary->text()).toHtmlEscaped().replace("  ", " &nbsp;") + "</span>";
+                    toDisplayText(seen.summary->text()).toHtmlEscaped().replace("  ", " &nbsp;") + "</span>";
         label->setText(html);
     });
 }
@@ -92,7 +92,7 @@ void Page::addProblems(const std::function<bool(const Problem&)>& concerns) {
         bool anyError = false;
         for (const Problem& problem :
              m_workspace.document().problems() | std::views::filter(concerns) | std::views::take(5)) {
-            messages.append(shown(problem.message));
+            messages.append(toDisplayText(problem.message));
             anyError = anyError || problem.isError();
         }
         label->setText(messages.join('\n'));

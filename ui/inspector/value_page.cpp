@@ -14,7 +14,8 @@ namespace {
 
 void addNodeLink(Page& page, NodeId id) {
     Workspace& workspace = page.workspace();
-    QPushButton* link = linkButton(shown(describe(workspace.model(), id)), [&workspace, id] { workspace.reveal(id); });
+    QPushButton* link =
+        linkButton(toDisplayText(describe(workspace.model(), id)), [&workspace, id] { workspace.reveal(id); });
     link->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     page.addWide(link);
 }
@@ -22,18 +23,20 @@ void addNodeLink(Page& page, NodeId id) {
 QString roleOf(const Model& model, ValueId id) {
     if (model.value(id).isWeight())
         return "Weight";
-    return model.isInput(id) ? "Input" : !model.returnedBy(id).empty() ? "Output" : "Value";
+    if (model.isInput(id))
+        return "Input";
+    return model.returnedBy(id).empty() ? "Value" : "Output";
 }
 
 } // namespace
 
 void describeValue(Page& page, ValueId id) {
-    constexpr std::size_t mostUsers = 30;
+    constexpr std::size_t maxUsers = 30;
     Workspace& workspace = page.workspace();
     const Model& model = workspace.model();
     const Value& value = model.value(id);
     page.addTitle(roleOf(model, id), value.graph == workspace.graph() ? QString() : "of an outer graph");
-    page.addWide(new Field("Value name", shown(value.name), [&workspace, id](const std::string& name) {
+    page.addWide(new Field("Value name", toDisplayText(value.name), [&workspace, id](const std::string& name) {
         return workspace.performOn(id, "rename", {name});
     }));
     page.addValueFacts(id);
@@ -43,14 +46,14 @@ void describeValue(Page& page, ValueId id) {
     if (model.isInput(id) && value.graph == model.main() && !value.isWeight() && declared &&
         declared->has_tensor_type()) {
         auto* shape = new Field(
-            "Shape", shapeOf(declared) ? shown(shapeLiteral(*shapeOf(declared))) : QString(),
+            "Shape", shapeOf(declared) ? toDisplayText(shapeLiteral(*shapeOf(declared))) : QString(),
             [&workspace, id](const std::string& text) { return workspace.performOn(id, "set-shape", {text}); });
         page.addRow("Shape", shape, "Sizes, names, or ? for an unnamed size: batch, 3, 640, 640");
     } else if (declared) {
-        page.addText("In the file", shown(typeText(declared)));
+        page.addText("In the file", toDisplayText(typeText(declared)));
     }
     if (value.declared && !value.declared->doc_string().empty())
-        page.addWide(plainLabel(shown(value.declared->doc_string()), "dim"));
+        page.addWide(plainLabel(toDisplayText(value.declared->doc_string()), "dim"));
     if (value.graph == workspace.graph() && (model.producer(id) || !model.returnedBy(id).empty())) {
         auto* isOutput =
             new QCheckBox(value.graph == model.main() ? "An output of the model" : "An output of this graph");
@@ -68,8 +71,8 @@ void describeValue(Page& page, ValueId id) {
         addNodeLink(page, model.producer(id));
     }
     if (!model.uses(id).empty())
-        page.addSection("Used by " + shown(counted(model.uses(id).size(), "input")));
-    for (const Use& use : model.uses(id) | std::views::take(mostUsers))
+        page.addSection("Used by " + toDisplayText(counted(model.uses(id).size(), "input")));
+    for (const Use& use : model.uses(id) | std::views::take(maxUsers))
         addNodeLink(page, use.node);
 }
 

@@ -7,7 +7,7 @@
 
 namespace graft {
 
-QString shown(std::string_view bytes) {
+QString toDisplayText(std::string_view bytes) {
     constexpr qsizetype longest = 2000;
     const QString text = QString::fromStdString(printable(bytes));
     return text.size() > longest ? text.left(longest) + "…" : text;
@@ -23,7 +23,7 @@ QString asLabel(QString text) {
 
 QString typeHtml(const onnx::TypeProto* type, bool links) {
     const Theme& theme = Theme::current();
-    QString html = shown(typeName(type, true)).toHtmlEscaped() + " ";
+    QString html = toDisplayText(typeName(type, true)).toHtmlEscaped() + " ";
     const onnx::TensorShapeProto* shape = shapeOf(type);
     if (shape && shape->dim().empty())
         html += "scalar";
@@ -33,7 +33,7 @@ QString typeHtml(const onnx::TypeProto* type, bool links) {
         html += QString("%1<a %2 style='text-decoration:none; color:%3; font-style:%4'>%5</a>")
                     .arg(axis > 0 ? "×&#8203;" : "", links ? QString("href='%1'").arg(axis) : QString(),
                          (piece.isSymbol ? theme.symbol : theme.dim).name(), piece.isSymbol ? "italic" : "normal",
-                         shown(piece.text).toHtmlEscaped());
+                         toDisplayText(piece.text).toHtmlEscaped());
     }
     return "<span style='color:" + theme.dim.name() + "'>" + html + "</span>";
 }

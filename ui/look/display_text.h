@@ -9,7 +9,7 @@ namespace graft {
 // Qt reads markup into many strings. Text from a model or a user goes through one of these, so that it stays text.
 
 /// A name on one line, cut if it is absurdly long.
-QString shown(std::string_view bytes);
+QString toDisplayText(std::string_view bytes);
 /// For tooltips and rich labels.
 QString asHtml(const QString& text);
 /// For menus, tabs and buttons, where "&" marks a shortcut.

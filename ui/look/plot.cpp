@@ -13,9 +13,11 @@ namespace {
 
 QString tickText(double value) {
     const double size = std::abs(value);
-    return size < 999.5 || size >= 999.5e6 ? QString::number(value, 'g', 3)
-           : size < 999.5e3                ? QString::number(value / 1e3, 'g', 3) + " k"
-                                           : QString::number(value / 1e6, 'g', 3) + " M";
+    if (size < 999.5 || size >= 999.5e6)
+        return QString::number(value, 'g', 3);
+    if (size < 999.5e3)
+        return QString::number(value / 1e3, 'g', 3) + " k";
+    return QString::number(value / 1e6, 'g', 3) + " M";
 }
 
 } // namespace

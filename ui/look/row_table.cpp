@@ -50,7 +50,9 @@ public:
         if (role == Qt::TextAlignmentRole && m_rows > 0)
             return data(index(0, section), role);
         const Column& column = m_columns[static_cast<std::size_t>(section)];
-        return role == Qt::DisplayRole ? column.title : role == Qt::ToolTipRole ? column.help : QVariant();
+        if (role == Qt::DisplayRole)
+            return column.title;
+        return role == Qt::ToolTipRole ? column.help : QVariant();
     }
 
 private:

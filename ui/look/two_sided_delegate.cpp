@@ -19,7 +19,7 @@ QFont fontOf(const TypePiece& piece, QFont font) {
 double widthOfPieces(const std::vector<TypePiece>& pieces, const QFont& font) {
     double width = 0;
     for (const TypePiece& piece : pieces)
-        width += QFontMetricsF(fontOf(piece, font)).horizontalAdvance(shown(piece.text));
+        width += QFontMetricsF(fontOf(piece, font)).horizontalAdvance(toDisplayText(piece.text));
     return width;
 }
 
@@ -33,7 +33,7 @@ void drawPieces(QPainter& painter, const QRectF& area, const std::vector<TypePie
         painter.setFont(fontOf(piece, font));
         painter.setPen(piece.isSymbol ? theme.symbol : theme.dim);
         const QFontMetricsF metrics(fontOf(piece, font));
-        const QString text = shown(piece.text);
+        const QString text = toDisplayText(piece.text);
         const double width = metrics.horizontalAdvance(text);
         if (!fits && x + width + metrics.horizontalAdvance("…") > area.right()) {
             painter.drawText(QPointF(x, baseline), elided(metrics, text + "……", Qt::ElideRight, area.right() - x + 1));
@@ -73,7 +73,8 @@ void TwoSidedDelegate::paint(QPainter* painter, const QStyleOptionViewItem& opti
     area.setRight(area.right() - (detailWidth > 0 ? detailWidth + 10 : 0));
     const QVariant colour = index.data(Qt::ForegroundRole);
     painter->setFont(font);
-    painter->setPen(isHeading ? theme.dim : colour.isValid() ? colour.value<QColor>() : theme.text);
+    const QColor ownColour = colour.isValid() ? colour.value<QColor>() : theme.text;
+    painter->setPen(isHeading ? theme.dim : ownColour);
     painter->drawText(area, Qt::AlignVCenter | Qt::TextSingleLine,
                       metrics.elidedText(name, option.textElideMode, area.width() + 1));
     painter->restore();

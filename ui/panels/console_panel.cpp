@@ -53,8 +53,9 @@ void ConsolePanel::attach(Workspace& workspace) {
     });
     watch(workspace.verifier(), &Verifier::finished, [this](const Verification& verification) {
         const bool failed = verification.result == Verification::Result::Failed;
-        print(shown(failed ? formatted("  \"{}\" fails the verification. {}", verification.line, verification.text)
-                           : "  " + verification.text),
+        print(toDisplayText(failed
+                                ? formatted("  \"{}\" fails the verification. {}", verification.line, verification.text)
+                                : "  " + verification.text),
               failed ? Theme::current().error : Theme::current().dim);
     });
 }
@@ -62,8 +63,10 @@ void ConsolePanel::attach(Workspace& workspace) {
 void ConsolePanel::refresh() {
     m_entry->setEnabled(workspace() != nullptr);
     m_log->clear();
-    for (const std::string& line : workspace() ? workspace()->document().commands() : std::vector<std::string>())
-        print("› " + shown(line), Theme::current().text);
+    if (!workspace())
+        return;
+    for (const std::string& line : workspace()->document().commands())
+        print("› " + toDisplayText(line), Theme::current().text);
 }
 
 void ConsolePanel::print(const QString& text, const QColor& colour) {
@@ -100,7 +103,7 @@ void ConsolePanel::enter() {
         }
     } catch (const Error& error) {
         print("› " + text, Theme::current().text);
-        print("  " + shown(error.what()), Theme::current().error);
+        print("  " + toDisplayText(error.what()), Theme::current().error);
     }
 }
 

@@ -18,8 +18,10 @@ HistoryPanel::HistoryPanel()
       m_undo(linkButton("Undo that edit", [this] { workspace()->document().goToStep(m_beforeFailure); })),
       m_verify(linkButton({},
                           [this] {
-                              workspace()->verifier().busy() ? workspace()->verifier().stop()
-                                                             : workspace()->verifier().verifyAll();
+                              if (workspace()->verifier().busy())
+                                  workspace()->verifier().stop();
+                              else
+                                  workspace()->verifier().verifyAll();
                           })),
       m_save(linkButton("Save recipe…", [this] { saveRecipe(*workspace(), window()); })) {
     m_verdict->setObjectName("verification");
@@ -58,8 +60,8 @@ void HistoryPanel::attach(Workspace& workspace) {
           [this, &workspace](const Verification& verification, bool wasAskedFor) {
               const bool failed = verification.result == Verification::Result::Failed && !m_undo->isHidden();
               if (failed)
-                  Q_EMIT workspace.notice(shown(formatted("\"{}\" fails the verification. {}",
-                                                          verification.line.substr(0, 100), verification.text)),
+                  Q_EMIT workspace.notice(toDisplayText(formatted("\"{}\" fails the verification. {}",
+                                                                  verification.line.substr(0, 100), verification.text)),
                                           true);
               if (failed || wasAskedFor)
                   Q_EMIT wantsToBeSeen();
@@ -73,14 +75,13 @@ void HistoryPanel::refresh() {
         delete m_list->takeItem(m_list->count() - 1);
     for (int row = 0; row < rows; ++row) {
         QListWidgetItem* item = row < m_list->count() ? m_list->item(row) : new QListWidgetItem(m_list);
-        item->setText(row == 0 ? "As opened" : shown(editor->steps()[static_cast<std::size_t>(row) - 1].line));
+        item->setText(row == 0 ? "As opened" : toDisplayText(editor->steps()[static_cast<std::size_t>(row) - 1].line));
         const std::uint64_t serial = row == 0 ? 0 : editor->steps()[static_cast<std::size_t>(row) - 1].serial;
         const Verification* result = workspace()->verifier().resultOf(serial);
         constexpr std::array marks{"✓", "✕", "?", "runs"};
-        item->setData(TwoSidedDelegate::Detail, workspace()->verifier().isWaitingOn(serial) ? "…"
-                                                : result ? marks.at(std::to_underlying(result->result))
-                                                         : "");
-        item->setToolTip(asHtml(item->text() + (result ? "\n" + shown(result->text) : "")));
+        const char* mark = result ? marks.at(std::to_underlying(result->result)) : "";
+        item->setData(TwoSidedDelegate::Detail, workspace()->verifier().isWaitingOn(serial) ? "…" : mark);
+        item->setToolTip(asHtml(item->text() + (result ? "\n" + toDisplayText(result->text) : "")));
         item->setData(Qt::ForegroundRole,
                       std::cmp_greater(row, editor->appliedSteps()) ? QVariant(Theme::current().dim) : QVariant());
     }
@@ -108,12 +109,12 @@ void HistoryPanel::showVerification(const Editor* editor) {
     constexpr std::size_t longestText = 500;
     if (hasFailed())
         m_verdict->setText(
-            shown(formatted("\"{}\" fails{}. {}", result->line.substr(0, 100), canUndoFailure ? "" : ", and is undone",
-                            result->text.substr(0, longestText))));
+            toDisplayText(formatted("\"{}\" fails{}. {}", result->line.substr(0, 100),
+                                    canUndoFailure ? "" : ", and is undone", result->text.substr(0, longestText))));
     else if (busy)
         m_verdict->setText("Verifying…");
     else
-        m_verdict->setText(result ? shown(result->text.substr(0, longestText)) : "");
+        m_verdict->setText(result ? toDisplayText(result->text.substr(0, longestText)) : "");
     m_verdict->setVisible(!m_verdict->text().isEmpty());
     restyle(*m_verdict, "role", hasFailed() ? "error" : "dim");
     m_undo->setVisible(canUndoFailure);

@@ -119,7 +119,8 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
         if (!row.box.node() || !holderOf(index))
             return name(row);
         return name(row).section(
-            '/', name(row).section('/', -2, -2) == shown(group(holderOf(index))->name).section('/', -1) ? -1 : -2);
+            '/',
+            name(row).section('/', -2, -2) == toDisplayText(group(holderOf(index))->name).section('/', -1) ? -1 : -2);
     case Qt::ToolTipRole:
         return row.heading ? QVariant() : asHtml(name(row));
     case TwoSidedDelegate::IsHeading:
@@ -138,12 +139,12 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
 QString OutlineModel::name(const Row& row) const {
     const Model& model = m_workspace->model();
     if (const NodeId id = row.box.node())
-        return shown(model.node(id).name().empty() ? nodeReference(model, id) : model.node(id).name());
+        return toDisplayText(model.node(id).name().empty() ? nodeReference(model, id) : model.node(id).name());
     if (row.box.group())
-        return shown(group(row.box.group())->name);
-    return row.heading
-               ? row.heading
-               : shown(row.function ? model.graph(row.function).function->name() : model.value(row.box.value()).name);
+        return toDisplayText(group(row.box.group())->name);
+    if (row.heading)
+        return row.heading;
+    return toDisplayText(row.function ? model.graph(row.function).function->name() : model.value(row.box.value()).name);
 }
 
 QVariant OutlineModel::detail(const Row& row) const {
@@ -156,7 +157,7 @@ QVariant OutlineModel::detail(const Row& row) const {
     if (!row.box)
         return {};
     const Node& node = m_workspace->model().node(row.box.node());
-    return node.name().contains(node.opType()) ? QVariant() : shown(node.opType());
+    return node.name().contains(node.opType()) ? QVariant() : toDisplayText(node.opType());
 }
 
 } // namespace graft

@@ -91,10 +91,12 @@ void OutlinePanel::goTo(const QModelIndex& index) {
     } else if (workspace()->scene() && workspace()->scene()->box(row.box)) {
         workspace()->select({.boxes = {row.box}});
         Q_EMIT workspace()->revealed(row.box);
+    } else if (row.box.node()) {
+        workspace()->reveal(row.box.node());
+    } else if (row.box.group()) {
+        workspace()->reveal(row.box.group());
     } else if (row.box) {
-        row.box.node()    ? workspace()->reveal(row.box.node())
-        : row.box.group() ? workspace()->reveal(row.box.group())
-                          : workspace()->reveal(row.box.value());
+        workspace()->reveal(row.box.value());
     }
 }
 

@@ -66,8 +66,12 @@ ProblemsPanel::ProblemsPanel()
         // A fix is for the model that its problem was found in.
         if (index.column() == fixColumn && problem.fix.command && !workspace()->document().isAnalysing())
             workspace()->perform(problem.fix.command(workspace()->model()));
-        else
-            problem.node ? workspace()->reveal(problem.node) : workspace()->reveal(problem.value);
+        else {
+            if (problem.node)
+                workspace()->reveal(problem.node);
+            else
+                workspace()->reveal(problem.value);
+        }
     };
     connect(m_table, &QTreeWidget::clicked, this, goTo);
     connect(m_table, &QTreeWidget::activated, this, goTo);
@@ -78,34 +82,37 @@ void ProblemsPanel::attach(Workspace& workspace) {
 }
 
 void ProblemsPanel::refresh() {
-    constexpr std::size_t mostShown = 1000;
+    constexpr std::size_t maxShown = 1000;
 
     m_table->clear();
     m_shown.clear();
     const std::span<const Problem> problems =
         workspace() ? workspace()->document().problems() : std::span<const Problem>();
-    for (const Problem& problem : problems | std::views::take(mostShown)) {
+    for (const Problem& problem : problems | std::views::take(maxShown)) {
         const Model& model = workspace()->model();
         if ((problem.node && !model.has(problem.node)) || (problem.value && !model.has(problem.value)))
             continue;
         m_shown.push_back(problem);
         const GraphId graph = graphOf(model, problem);
         const QString subject =
-            shown(subjectOf(model, problem) + (graph == model.main() ? "" : " in " + graphPath(model, graph)));
+            toDisplayText(subjectOf(model, problem) + (graph == model.main() ? "" : " in " + graphPath(model, graph)));
         auto* item = new QTreeWidgetItem(m_table, {problem.isError() ? "● Error" : "▲ Warning", subject,
-                                                   shown(problem.message), shown(problem.fix.label)});
+                                                   toDisplayText(problem.message), toDisplayText(problem.fix.label)});
         item->setForeground(fixColumn, Theme::current().accent);
         item->setToolTip(fixColumn, problem.fix.command ? asHtml(item->text(fixColumn)) : QString());
         item->setForeground(0, problem.isError() ? Theme::current().error : Theme::current().symbol);
         item->setToolTip(1, asHtml(subject));
         item->setToolTip(2, asHtml(item->text(2)));
     }
-    if (problems.size() > mostShown)
+    if (problems.size() > maxShown)
         m_table->addTopLevelItem(new QTreeWidgetItem(
-            {"", "", QString("and %1 more, which \"graft check\" lists").arg(problems.size() - mostShown)}));
+            {"", "", QString("and %1 more, which \"graft check\" lists").arg(problems.size() - maxShown)}));
     m_table->setVisible(!problems.empty());
     m_empty->setVisible(problems.empty());
-    m_empty->setText(!workspace() ? "" : workspace()->document().hasAnalysis() ? "No problems." : "Checking…");
+    if (workspace())
+        m_empty->setText(workspace()->document().hasAnalysis() ? "No problems." : "Checking…");
+    else
+        m_empty->clear();
     m_verdicts->setVisible(workspace() != nullptr);
     Q_EMIT countChanged(static_cast<int>(problems.size()));
 }

@@ -12,7 +12,8 @@
 namespace graft {
 
 QString typedSizes(const DimValues& dims) {
-    return shown(joined(dims, ", ", [](const auto& entry) { return formatted("{}={}", entry.first, entry.second); }));
+    return toDisplayText(
+        joined(dims, ", ", [](const auto& entry) { return formatted("{}={}", entry.first, entry.second); }));
 }
 
 DimValues parseSizes(const Model& model, const QString& text) {
@@ -59,16 +60,18 @@ void SizesField::take(bool isFinished) {
     } catch (const Error& error) {
         restyle(*m_text, "refused", isFinished);
         if (isFinished)
-            Q_EMIT workspace()->notice(shown(error.what()), true);
+            Q_EMIT workspace()->notice(toDisplayText(error.what()), true);
     }
 }
 
 void SizesField::refresh() {
-    if (!workspace())
-        m_text->clear();
     QStringList names;
-    for (const Symbol& symbol : workspace() ? inputSymbols(workspace()->model()) : std::vector<Symbol>())
-        names.append(shown(symbol.name));
+    if (workspace()) {
+        for (const Symbol& symbol : inputSymbols(workspace()->model()))
+            names.append(toDisplayText(symbol.name));
+    } else {
+        m_text->clear();
+    }
     setEnabled(!names.isEmpty() || !m_text->text().isEmpty());
     m_text->setPlaceholderText(names.isEmpty() ? "All sizes are fixed" : "Try sizes: " + names.front() + "=4");
     m_text->setToolTip(asHtml("See numbers in place of names, without editing the model (Ctrl+T). The names are: " +

@@ -15,10 +15,13 @@ namespace {
 void showVerdict(QLabel& label, const QString& judge, const Verdict* verdict, const QString& yes, const QString& no,
                  const std::string& text) {
     const bool isIn = verdict && verdict->accepts;
-    label.setText(!isIn                      ? judge + (verdict ? ": not asked" : ": …")
-                  : verdict->accepts == true ? "✓ " + judge + " " + yes
-                                             : "✕ " + judge + " " + no);
-    label.setToolTip(verdict ? asHtml(shown(text)) : QString());
+    if (!isIn)
+        label.setText(judge + (verdict ? ": not asked" : ": …"));
+    else if (verdict->accepts == true)
+        label.setText("✓ " + judge + " " + yes);
+    else
+        label.setText("✕ " + judge + " " + no);
+    label.setToolTip(verdict ? asHtml(toDisplayText(text)) : QString());
     restyle(label, "role", isIn && verdict->accepts == false ? "warning" : "dim");
 }
 
@@ -90,7 +93,7 @@ void VerdictBar::listTargets() {
     m_target->addItem("No target");
     const Shared<Target>& chosen = workspace()->document().target();
     for (const QString& path : Settings().recent("recentTargets")) {
-        m_target->addItem("Target: " + shown(toPath(path).stem().string()), path);
+        m_target->addItem("Target: " + toDisplayText(toPath(path).stem().string()), path);
         if (chosen && chosen->file == toPath(path))
             m_target->setCurrentIndex(m_target->count() - 1);
     }

@@ -38,8 +38,10 @@ void KernelChart::select(const std::vector<NodeId>& nodes) {
         return std::ranges::any_of(part.lineage, [&chosen](NodeId id) { return chosen.contains(id); });
     };
     m_isSelected.clear();
-    for (const ProfiledKernel& kernel : m_profile ? std::span(m_profile->kernels) : std::span<const ProfiledKernel>())
-        m_isSelected.push_back(std::ranges::any_of(kernel.parts, holdsChosen));
+    if (m_profile) {
+        for (const ProfiledKernel& kernel : m_profile->kernels)
+            m_isSelected.push_back(std::ranges::any_of(kernel.parts, holdsChosen));
+    }
     update();
 }
 
@@ -50,7 +52,7 @@ QColor KernelChart::colourOf(std::size_t kernel) const {
 
 QString KernelChart::kindOf(std::size_t kernel) const {
     const ProfiledKernel& own = m_profile->kernels[kernel];
-    return own.parts.empty() || own.isInserted ? "The runtime's own" : shown(opKindName(m_kinds[kernel]));
+    return own.parts.empty() || own.isInserted ? "The runtime's own" : toDisplayText(opKindName(m_kinds[kernel]));
 }
 
 bool KernelChart::event(QEvent* event) {
@@ -67,7 +69,7 @@ bool KernelChart::event(QEvent* event) {
             text += formatted(", {:.3g} GFLOP/s, {}", flops / kernel.time.median / 1e6,
                               byteSize(static_cast<std::uint64_t>(kernel.effort.bytes.value_or(0))));
     }
-    QToolTip::showText(help->globalPos(), text.empty() ? QString() : asHtml(shown(text)), this);
+    QToolTip::showText(help->globalPos(), text.empty() ? QString() : asHtml(toDisplayText(text)), this);
     return true;
 }
 

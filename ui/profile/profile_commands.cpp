@@ -27,7 +27,7 @@ std::string stemOf(Workspace& workspace) {
 void askToSweep(Workspace& workspace, QWidget* parent) {
     QStringList offers;
     for (const Symbol& symbol : inputSymbols(workspace.model()))
-        offers.append(shown(symbol.name) + "=1..32");
+        offers.append(toDisplayText(symbol.name) + "=1..32");
     bool isAccepted = false;
     const QString sizes = QInputDialog::getItem(parent, "Sweep a dimension",
                                                 "Sizes such as batch=1,2,8, or batch=1..32 for each doubling:", offers,

@@ -170,9 +170,12 @@ void ProfilePanel::showSummary() {
     if (const Engine& engine = workspace()->run().settings().runtime.engine;
         engine.kind != Engine::Kind::Ort && !engine.nodes.empty())
         sentences.push_back(formatted("oneDNN is chosen for {} only.", counted(engine.nodes.size(), "node")));
-    m_summary->setText(profiling.job().busy()           ? "Profiling…"
-                       : !profiling.failure().isEmpty() ? profiling.failure()
-                                                        : QString::fromStdString(printable(joined(sentences, " "))));
+    if (profiling.job().busy())
+        m_summary->setText("Profiling…");
+    else if (!profiling.failure().isEmpty())
+        m_summary->setText(profiling.failure());
+    else
+        m_summary->setText(QString::fromStdString(printable(joined(sentences, " "))));
     const char* role = profiling.profile() ? "" : "dim";
     if (!profiling.failure().isEmpty())
         role = "error";
@@ -188,11 +191,13 @@ void ProfilePanel::showRows() {
         return m_table->list({}, {}, 0);
     const Shared<Baseline> baseline = workspace()->profiling().baseline();
     const Scene* scene = workspace()->scene();
-    std::vector<ProfileRow> rows = m_listing->currentIndex() == ByOpType ? rowsByOpType(*profile, baseline.get())
-                                   : m_listing->currentIndex() == ByNode
-                                       ? rowsByNode(*profile, workspace()->graph(), baseline.get())
-                                   : scene ? rowsByGroup(*profile, scene->lens().grouping(), baseline.get())
-                                           : std::vector<ProfileRow>();
+    std::vector<ProfileRow> rows;
+    if (m_listing->currentIndex() == ByOpType)
+        rows = rowsByOpType(*profile, baseline.get());
+    else if (m_listing->currentIndex() == ByNode)
+        rows = rowsByNode(*profile, workspace()->graph(), baseline.get());
+    else if (scene)
+        rows = rowsByGroup(*profile, scene->lens().grouping(), baseline.get());
     if (workspace()->graph() == profile->model.main())
         rows.append_range(rowsOfRuntime(*profile));
     m_table->list(m_listing->currentText().chopped(1), std::move(rows), profile->kernelMs);
@@ -210,11 +215,11 @@ void ProfilePanel::showSweep() {
     if (!workspace()->profiling().profile())
         m_view->setCurrentIndex(sweepPage);
     Plot::Content content{.isBars = true, .textAt = [sweep](std::size_t index) {
-                              return shown(formatted("{}={}: {}, {:.1f} per second", sweep->dimension,
-                                                     sweep->sizes[index], durationText(sweep->latencies[index].median),
-                                                     sweep->perSecond(index)));
+                              return toDisplayText(
+                                  formatted("{}={}: {}, {:.1f} per second", sweep->dimension, sweep->sizes[index],
+                                            durationText(sweep->latencies[index].median), sweep->perSecond(index)));
                           }};
-    Plot::Series latencies{shown("Latency by " + sweep->dimension), Theme::current().accent};
+    Plot::Series latencies{toDisplayText("Latency by " + sweep->dimension), Theme::current().accent};
     Plot::Series rates{"Throughput", Theme::current().value};
     for (std::size_t index = 0; index < sweep->sizes.size(); ++index) {
         latencies.values.push_back(sweep->latencies[index].median);

@@ -16,7 +16,7 @@ struct TableField {
 };
 
 Cell timeCell(const Timing& time) {
-    return {time.median > 0 ? shown(durationText(time.median)) : QString(), time.median};
+    return {time.median > 0 ? toDisplayText(durationText(time.median)) : QString(), time.median};
 }
 
 Cell changeCell(const ProfileRow& row) {
@@ -29,12 +29,14 @@ Cell changeCell(const ProfileRow& row) {
         return {"?", 0, theme.dim};
     if (verdict == TimeVerdict::Same)
         return {row.time.median > 0 ? "≈" : "", 0, theme.dim};
-    return {shown(changeText(row.time, *row.before, row.drift)), change, change < 0 ? theme.accent : theme.symbol};
+    return {toDisplayText(changeText(row.time, *row.before, row.drift)), change,
+            change < 0 ? theme.accent : theme.symbol};
 }
 
 Cell rateCell(const ProfileRow& row) {
     const double rate = row.time.median > 0 ? row.effort.flops.value_or(0) / row.time.median / 1e6 : 0;
-    return {rate > 0 ? QString::number(rate, 'f', rate < 10 ? 1 : 0) : QString(), rate};
+    const int decimals = rate < 10 ? 1 : 0;
+    return {rate > 0 ? QString::number(rate, 'f', decimals) : QString(), rate};
 }
 
 } // namespace
@@ -44,7 +46,7 @@ void ProfileTable::list(const QString& heading, std::vector<ProfileRow> rows, do
     std::vector<TableField> fields{
         {{heading},
          [](const ProfileRow& row) {
-             return Cell{shown(row.name.contains(row.opType) ? row.name : row.opType + "  " + row.name)};
+             return Cell{toDisplayText(row.name.contains(row.opType) ? row.name : row.opType + "  " + row.name)};
          }},
         {{"Time", 72, "The median in one run, with the runtime's profiler on"},
          [](const ProfileRow& row) { return timeCell(row.time); }}};
@@ -65,7 +67,7 @@ void ProfileTable::list(const QString& heading, std::vector<ProfileRow> rows, do
                        "split by FLOPs."},
                       [](const ProfileRow& row) {
                           const bool isElsewhere = !row.place.empty() && row.place != "CPU";
-                          return Cell{shown(isElsewhere ? "on " + row.place : row.kernel),
+                          return Cell{toDisplayText(isElsewhere ? "on " + row.place : row.kernel),
                                       {},
                                       isElsewhere ? Theme::current().accent : Theme::current().dim};
                       }});
@@ -80,7 +82,10 @@ void ProfileTable::chooseRowOf(GroupId group, NodeId node) {
         if (group ? each.group == group
                   : std::ranges::contains(each.nodes, node) && (!best || each.nodes.size() < best->nodes.size()))
             best = &each;
-    best ? choose(best - m_rows->data()) : clearSelection();
+    if (best)
+        choose(best - m_rows->data());
+    else
+        clearSelection();
 }
 
 } // namespace graft

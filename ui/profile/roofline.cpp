@@ -101,8 +101,8 @@ double Roofline::radiusOf(const Point& point) const {
 }
 
 std::span<const Roofline::Point> Roofline::drawnPoints() const {
-    constexpr std::size_t mostDrawn = 5000;
-    return std::span(m_points).last(std::min(m_points.size(), mostDrawn));
+    constexpr std::size_t maxDrawn = 5000;
+    return std::span(m_points).last(std::min(m_points.size(), maxDrawn));
 }
 
 /// Low on the right, where a kernel would be both dense and slow. The kinds of the slowest come first.

@@ -58,7 +58,11 @@ std::optional<std::size_t> Timeline::kernelAt(QPointF position) const {
 void Timeline::paintScale(QPainter& painter) const {
     const double rough = m_length * 90 / area().width();
     const double decade = std::pow(10, std::floor(std::log10(rough)));
-    const double step = decade * (rough <= 2 * decade ? 2 : rough <= 5 * decade ? 5 : 10);
+    double step = 10 * decade;
+    if (rough <= 2 * decade)
+        step = 2 * decade;
+    else if (rough <= 5 * decade)
+        step = 5 * decade;
     painter.setPen(Theme::current().dim);
     for (auto tick = static_cast<qint64>(std::ceil(m_start / step));
          static_cast<double>(tick) * step <= m_start + m_length; ++tick) {
@@ -92,8 +96,8 @@ void Timeline::paintEvent(QPaintEvent*) {
         const QRectF bar = barOf(call).adjusted(0, 0, barOf(call).width() > 4 ? -1 : 0, 0);
         until = bar.right();
         const bool hasText = bar.width() > 36 && bar.height() >= fontMetrics().height();
-        painter.fillRect(bar, isMarked && !hasText ? theme.text
-                                                   : mixed(theme.box, colourOf(call.kernel), hasText ? 0.45 : 0.8));
+        const QColor fill = mixed(theme.box, colourOf(call.kernel), hasText ? 0.45 : 0.8);
+        painter.fillRect(bar, isMarked && !hasText ? theme.text : fill);
         if (!hasText)
             continue;
         painter.setPen(QPen(theme.text, 2));
@@ -101,7 +105,7 @@ void Timeline::paintEvent(QPaintEvent*) {
             painter.drawRect(bar.adjusted(1, 1, -1, -1));
         const ProfiledKernel& kernel = profile()->kernels[call.kernel];
         const auto fitted = [&](const std::string& text, Qt::TextElideMode mode) {
-            return fontMetrics().elidedText(shown(text), mode, static_cast<int>(bar.width()) - 8);
+            return fontMetrics().elidedText(toDisplayText(text), mode, static_cast<int>(bar.width()) - 8);
         };
         const QString name = bar.height() >= 2 * fontMetrics().height()
                                  ? '\n' + fitted(profile()->label(kernel), Qt::ElideMiddle)

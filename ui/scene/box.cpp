@@ -30,8 +30,10 @@ std::vector<ValueId> Box::labelledValues(const Shapes& shapes) const {
     const auto isLikeFirst = [&](const BoxPort* port) {
         return typeText(shapes.type(port->value)) == typeText(shapes.type(ports.front()->value));
     };
-    if (ports.size() > 1)
-        ports.resize(std::ranges::all_of(ports, isLikeFirst) ? 1 : ports.size() <= mostLabels ? ports.size() : 0);
+    if (ports.size() > 1 && std::ranges::all_of(ports, isLikeFirst))
+        ports.resize(1);
+    else if (ports.size() > maxLabels)
+        ports.clear();
     return ports | std::views::transform(&BoxPort::value) | std::ranges::to<std::vector>();
 }
 
@@ -59,7 +61,7 @@ QString sizesRowText(const Shapes& shapes, ValueId id) {
     const std::string text = joined(*elements, ", ", [](const Element& element) {
         return sizeText(element.real ? formatted("{:g}", *element.real) : element.whole().text());
     });
-    return shown(shapeOf(shapes.type(id))->dim().empty() ? "= " + text : "= [" + text + "]");
+    return toDisplayText(shapeOf(shapes.type(id))->dim().empty() ? "= " + text : "= [" + text + "]");
 }
 
 CanvasFonts CanvasFonts::make() {

@@ -79,9 +79,9 @@ struct Box {
     /// Of the shapes under a box.
     static constexpr double labelHeight = 14;
     static constexpr double widestLabel = 300;
-    static constexpr std::size_t mostLabels = 4;
+    static constexpr std::size_t maxLabels = 4;
     /// How far outside an area a box may lie whose labels and marks reach into it.
-    static constexpr QMarginsF reach{widestLabel + 20, 70 + mostLabels * labelHeight, widestLabel + 20, 30};
+    static constexpr QMarginsF reach{widestLabel + 20, 70 + maxLabels * labelHeight, widestLabel + 20, 30};
 
     /// The point that stays in place when the picture is arranged anew.
     QPointF anchor() const { return {role == Role::Frame ? rect.left() + flowX : rect.center().x(), rect.top()}; }

@@ -25,7 +25,7 @@ QString shortName(const Node& node) {
     }
     if (name.starts_with('/'))
         name.remove_prefix(1);
-    return name == node.opType() ? QString() : shown(name);
+    return name == node.opType() ? QString() : toDisplayText(name);
 }
 
 void spread(std::vector<BoxPort>& ports, double width) {
@@ -119,7 +119,13 @@ std::vector<BoxKey> BoxMaker::allKeys() const {
 }
 
 Box BoxMaker::make(BoxKey key, const std::set<ValueId>* candidates) const {
-    Box box = key.node() ? makeNode(key.node()) : key.group() ? makeGroup(key.group(), candidates) : makeValue(key);
+    Box box;
+    if (key.node())
+        box = makeNode(key.node());
+    else if (key.group())
+        box = makeGroup(key.group(), candidates);
+    else
+        box = makeValue(key);
     fit(box);
     spread(box.inputs, box.rect.width());
     spread(box.outputs, box.rect.width());
@@ -129,7 +135,7 @@ Box BoxMaker::make(BoxKey key, const std::set<ValueId>* candidates) const {
 Box BoxMaker::makeValue(BoxKey key) const {
     const ValueId id = key.value();
     const Value& value = m_model.value(id);
-    Box box{.key = key, .title = shown(value.name)};
+    Box box{.key = key, .title = toDisplayText(value.name)};
     if (key.kind == BoxKey::Kind::Sink) {
         box.role = Box::Role::Output;
         box.inputs.push_back({id});
@@ -153,7 +159,7 @@ Box BoxMaker::makeNode(NodeId id) const {
     const GraphId function = op ? op->function : GraphId{};
     Box box{.key = BoxKey::of(id),
             .kind = function ? OpKind::Control : opKind(node.opType()),
-            .title = shown(node.opType()),
+            .title = toDisplayText(node.opType()),
             .subtitle = shortName(node)};
     addInputs(box, node, op.get());
     for (int slot = 0; slot < std::ssize(node.outputs); ++slot)
@@ -162,19 +168,19 @@ Box BoxMaker::makeNode(NodeId id) const {
     if (node.is("Constant") && !box.outputs.empty())
         box.rows.push_back({"value", constantText(box.outputs.front().value)});
     for (const GraphId body : node.bodies)
-        box.rows.push_back({shown(m_model.graph(body).attribute),
-                            shown(counted(m_model.nodes(body).size(), "node")) + " ›", -1, body});
+        box.rows.push_back({toDisplayText(m_model.graph(body).attribute),
+                            toDisplayText(counted(m_model.nodes(body).size(), "node")) + " ›", -1, body});
     if (function)
         box.rows.push_back({"function", "open ›", -1, function});
     return box;
 }
 
 void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
-    constexpr std::size_t mostRows = 8;
+    constexpr std::size_t maxRows = 8;
     for (std::size_t slot = 0; slot < std::max(node.inputs.size(), op ? op->minInputs : 0); ++slot) {
         const ValueId input = node.input(slot);
         const bool goesByNumber = !op || !op->input(slot) || op->input(slot)->arity == OpParameter::Arity::Variadic;
-        const QString label = goesByNumber ? QString::number(slot) : shown(inputLabel(op, slot));
+        const QString label = goesByNumber ? QString::number(slot) : toDisplayText(inputLabel(op, slot));
         const auto rowLabel = [&] { return goesByNumber ? "[" + label + "]" : label; };
         if (input && m_lens.isShapeArithmetic(m_model.producer(input)) && isInlined(input))
             box.rows.push_back(
@@ -186,8 +192,8 @@ void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
         else if (input || (op && op->requiresInput(slot)))
             box.inputs.push_back({input, static_cast<int>(slot), 0, label});
     }
-    if (const std::size_t rows = box.rows.size(); rows > mostRows) {
-        box.rows.resize(mostRows - 1);
+    if (const std::size_t rows = box.rows.size(); rows > maxRows) {
+        box.rows.resize(maxRows - 1);
         box.rows.push_back({QString("and %1 more").arg(rows - box.rows.size())});
     }
     std::set<ValueId> wired(node.inputs.begin(), node.inputs.end());
@@ -199,7 +205,7 @@ void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
 
 /// The end of a name says most, once the exporter's suffix is off.
 BoxRow BoxMaker::stubRow(const QString& label, ValueId id, int slot) const {
-    QString name = shown(m_model.value(id).name);
+    QString name = toDisplayText(m_model.value(id).name);
     name.chop(name.endsWith("_output_0") ? 9 : 0);
     return {label, "← " + name.section('/', -2).right(28), slot, {}, BoxRow::Kind::Stub, id};
 }
@@ -214,9 +220,9 @@ QString BoxMaker::constantText(ValueId id) const {
     const Dims dims = dimsOf(*proto);
     const std::uint64_t most = elementType(proto->data_type()).isInteger() ? 8 : 2;
     if (dims.size() > 1 || elementCount(dims) > most || m_model.blobOf(*proto) || !dataProblem(m_model, *proto).empty())
-        return shown(dimsText(dims));
+        return toDisplayText(dimsText(dims));
     // How exporters say "to the end".
-    return "= " + shown(elementsText(toTensor(*proto)))
+    return "= " + toDisplayText(elementsText(toTensor(*proto)))
                       .replace("9223372036854775807", "max")
                       .replace("-9223372036854775808", "min");
 }
@@ -247,7 +253,7 @@ double BoxMaker::labelWidth(const Box& box) const {
         const auto [known, isNew] = m_labelWidths.try_emplace(m_shapes.type(id));
         if (isNew)
             for (const TypePiece& piece : labelPieces(m_shapes.type(id)))
-                known->second += widthOf(piece.isSymbol ? m_symbolWidths : m_numberWidths, shown(piece.text),
+                known->second += widthOf(piece.isSymbol ? m_symbolWidths : m_numberWidths, toDisplayText(piece.text),
                                          piece.isSymbol ? m_fonts.symbol : m_fonts.label);
         width = std::max(width, known->second);
     }

@@ -38,12 +38,17 @@ void ScenePainter::paintFromAfar(const QRectF& area, double zoom) {
         }
         for (const SceneItem& item : items) {
             const Wire* wire = item.box ? nullptr : m_scene.wire(item.wire);
-            for (std::size_t i = 1; wire && i < wire->line(item.branch).size(); ++i)
-                if (const QRectF run = QRectF(wire->line(item.branch)[i - 1], wire->line(item.branch)[i]).normalized();
-                    run.bottom() >= m_reach.top() && run.top() <= m_reach.bottom())
-                    m_painter.fillRect(pixelsOf(run), isHighlighted(item) ? m_theme.accent
-                                                      : isTraced(item)    ? m_theme.wire
-                                                                          : m_theme.border);
+            if (!wire)
+                continue;
+            QColor colour = isTraced(item) ? m_theme.wire : m_theme.border;
+            if (isHighlighted(item))
+                colour = m_theme.accent;
+            const auto& line = wire->line(item.branch);
+            for (std::size_t i = 1; i < line.size(); ++i) {
+                const QRectF run = QRectF(line[i - 1], line[i]).normalized();
+                if (run.bottom() >= m_reach.top() && run.top() <= m_reach.bottom())
+                    m_painter.fillRect(pixelsOf(run), colour);
+            }
         }
         for (const SceneItem& item : items)
             if (const Box* box = item.box ? m_scene.box(item.box) : nullptr; box && box->role != Box::Role::Frame)
@@ -98,9 +103,9 @@ void ScenePainter::outlineMarked(double zoom, const std::function<QRect(const QR
     if (m_marks.currentNode)
         outline(m_scene.lens().boxOf(m_marks.currentNode), m_theme.symbol);
     if (!m_scene.overview().serves(zoom)) {
-        for (const SceneItem& item : m_marks.selection.boxes.empty() && m_marks.badges.empty()
-                                         ? std::vector<SceneItem>()
-                                         : m_scene.itemsWithin(m_reach))
+        if (m_marks.selection.boxes.empty() && m_marks.badges.empty())
+            return;
+        for (const SceneItem& item : m_scene.itemsWithin(m_reach))
             if (item.box && (m_marks.selection.boxes.contains(item.box) || isWrong(item.box)))
                 outline(item.box, m_marks.selection.boxes.contains(item.box) ? m_theme.text : m_theme.error);
         return;

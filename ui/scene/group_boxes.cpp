@@ -8,20 +8,23 @@
 namespace graft {
 namespace {
 
+/// Lower for the kinds of op that say more of what a group does.
+int dullnessOf(OpKind kind) {
+    if (kind == OpKind::Layer)
+        return 0;
+    if (kind <= OpKind::Pooling || kind == OpKind::Control)
+        return 1;
+    return kind == OpKind::Shape ? 3 : 2;
+}
+
 /// The ops that say most about a group: its layers, else whatever it has most of.
 std::vector<std::string_view> tellingOps(const Model& model, std::span<const NodeId> nodes) {
     std::map<std::string_view, int> counts;
     for (const NodeId id : nodes)
         ++counts[model.node(id).opType()];
     auto ops = counts | std::views::keys | std::ranges::to<std::vector>();
-    std::ranges::stable_sort(ops, {}, [&counts](std::string_view op) {
-        const OpKind kind = opKind(op);
-        return std::pair(kind == OpKind::Layer                                ? 0
-                         : kind <= OpKind::Pooling || kind == OpKind::Control ? 1
-                         : kind != OpKind::Shape                              ? 2
-                                                                              : 3,
-                         -counts[op]);
-    });
+    std::ranges::stable_sort(ops, {},
+                             [&counts](std::string_view op) { return std::pair(dullnessOf(opKind(op)), -counts[op]); });
     ops.resize(std::min<std::size_t>(ops.size(), 3));
     return ops;
 }
@@ -32,7 +35,7 @@ Box BoxMaker::makeFrame(GroupId id) const {
     const Group& group = m_lens.grouping().group(id);
     return {.key = BoxKey::of(id),
             .role = Box::Role::Frame,
-            .title = "▾ " + shown(group.name).left(60),
+            .title = "▾ " + toDisplayText(group.name).left(60),
             .subtitle = group.repeats > 0 ? QString("× %1").arg(group.repeats) : QString()};
 }
 
@@ -47,10 +50,10 @@ Box BoxMaker::makeGroup(GroupId id, const std::set<ValueId>* candidates) const {
     Box box{.key = BoxKey::of(id),
             .role = Box::Role::Group,
             .kind = ops.empty() ? OpKind::Other : opKind(ops.front()),
-            .title = "▸ " + shown(group.name),
-            .subtitle =
-                group.repeats > 0 ? QString("× %1").arg(group.repeats) : shown(counted(group.nodeCount, "node"))};
-    box.rows.push_back({shown(joined(ops, ", "))});
+            .title = "▸ " + toDisplayText(group.name),
+            .subtitle = group.repeats > 0 ? QString("× %1").arg(group.repeats)
+                                          : toDisplayText(counted(group.nodeCount, "node"))};
+    box.rows.push_back({toDisplayText(joined(ops, ", "))});
 
     const auto isInside = [&](NodeId node) { return m_lens.boxOf(ancestorIn(m_model, node, m_graph)) == box.key; };
     Table<ValueId, bool> seen;
@@ -71,15 +74,18 @@ Box BoxMaker::makeGroup(GroupId id, const std::set<ValueId>* candidates) const {
                 box.inputs.push_back({value, -1});
         }
     };
-    for (const ValueId value : candidates ? *candidates : std::set<ValueId>())
-        consider(value, false);
-    for (const NodeId node : candidates ? std::vector<NodeId>() : m_lens.grouping().nodesIn(id)) {
-        if (m_lens.isShapeArithmetic(node))
-            continue;
-        for (const ValueId value : dependencies(m_model, node))
-            consider(value, true);
-        for (const ValueId value : m_model.node(node).outputs)
+    if (candidates) {
+        for (const ValueId value : *candidates)
             consider(value, false);
+    } else {
+        for (const NodeId node : m_lens.grouping().nodesIn(id)) {
+            if (m_lens.isShapeArithmetic(node))
+                continue;
+            for (const ValueId value : dependencies(m_model, node))
+                consider(value, true);
+            for (const ValueId value : m_model.node(node).outputs)
+                consider(value, false);
+        }
     }
 
     std::map<std::pair<bool, std::string_view>, int> bundles;
@@ -87,7 +93,8 @@ Box BoxMaker::makeGroup(GroupId id, const std::set<ValueId>* candidates) const {
         if (m_model.has(value))
             ++bundles[{!m_model.isInput(value), bundleName(m_model.value(value).name)}];
     for (const auto& [kind, count] : bundles)
-        box.rows.push_back({kind.first ? "outputs" : "inputs", shown(formatted("{}… × {}", kind.second, count))});
+        box.rows.push_back(
+            {kind.first ? "outputs" : "inputs", toDisplayText(formatted("{}… × {}", kind.second, count))});
     return box;
 }
 

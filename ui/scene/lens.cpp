@@ -73,21 +73,23 @@ void Lens::hideShapeArithmetic(const Model& model, const Shapes& shapes) {
 }
 
 void Lens::chooseStubs(const Model& model) {
-    constexpr std::size_t fewestFrames = 6;
-    for (const ValueId id : m_grouping.groups().size() > fewestFrames ? model.values() : std::vector<ValueId>()) {
-        if (model.uses(id).size() < fewestFrames || !model.isDefined(id) || isConstant(model, id) ||
+    constexpr std::size_t minFrames = 6;
+    if (m_grouping.groups().size() <= minFrames)
+        return;
+    for (const ValueId id : model.values()) {
+        if (model.uses(id).size() < minFrames || !model.isDefined(id) || isConstant(model, id) ||
             m_hidden[model.producer(id)])
             continue;
         std::set<GroupId> frames;
         for (const Use& use : model.uses(id))
-            if (const BoxKey user = boxOf(ancestorIn(model, use.node, m_graph)); user && frames.size() < fewestFrames)
+            if (const BoxKey user = boxOf(ancestorIn(model, use.node, m_graph)); user && frames.size() < minFrames)
                 frames.insert(frameOf(user));
-        m_stubs.edit(id) = frames.size() >= fewestFrames;
+        m_stubs.edit(id) = frames.size() >= minFrames;
     }
 }
 
 void Lens::bundleInterface(const Model& model) {
-    constexpr std::size_t fewestAlike = 8;
+    constexpr std::size_t minAlike = 8;
     std::map<std::string_view, std::size_t> alike;
     const Graph& graph = model.graph(m_graph);
     const std::array ports{graph.inputs, graph.outputs};
@@ -96,9 +98,11 @@ void Lens::bundleInterface(const Model& model) {
     for (const Port& port : ports | std::views::join) {
         const ValueId id = port.value;
         const std::span<const Use> uses = model.uses(id);
-        const NodeId first = model.producer(id) ? model.producer(id) : uses.empty() ? NodeId{} : uses.back().node;
+        NodeId first = model.producer(id);
+        if (!first && !uses.empty())
+            first = uses.back().node;
         const GroupId group = m_foldedInto[first];
-        if (group && alike[bundleName(model.value(id).name)] >= fewestAlike && !model.value(id).isWeight() &&
+        if (group && alike[bundleName(model.value(id).name)] >= minAlike && !model.value(id).isWeight() &&
             model.isInput(id) == model.returnedBy(id).empty() &&
             std::ranges::all_of(
                 uses, [&](const Use& use) { return m_foldedInto[use.node] == group || m_hidden[use.node]; }) &&
@@ -128,9 +132,9 @@ BoxKey Lens::boxOf(GroupId id) const {
 }
 
 GroupId Lens::frameOf(BoxKey key) const {
-    return m_isFocused   ? GroupId{}
-           : key.group() ? m_grouping.group(key.group()).parent
-                         : m_grouping.groupOf(key.node());
+    if (m_isFocused)
+        return {};
+    return key.group() ? m_grouping.group(key.group()).parent : m_grouping.groupOf(key.node());
 }
 
 void Lens::adopt(const Model& model, NodeId id) {
@@ -148,7 +152,7 @@ void Lens::adopt(const Model& model, NodeId id) {
 }
 
 std::set<GroupId> Lens::follow(const Model& model, const ChangeSet& changes) {
-    constexpr std::size_t mostPlaced = 12;
+    constexpr std::size_t maxPlaced = 12;
     std::size_t placed = 0;
     std::set<GroupId> changed;
     for (const NodeId id : changes.nodes) {
@@ -173,7 +177,7 @@ std::set<GroupId> Lens::follow(const Model& model, const ChangeSet& changes) {
             if (std::erase(values, id) > 0)
                 changed.insert(group);
     }
-    m_isOutgrown = m_isOutgrown || placed > mostPlaced;
+    m_isOutgrown = m_isOutgrown || placed > maxPlaced;
     return changed;
 }
 

@@ -10,7 +10,7 @@ Marks Marks::ofProblems(const Model& model, const std::vector<Problem>& problems
     Marks marks;
     for (const Problem& problem : problems) {
         const auto mark = [&](BoxKey key, const char* prefix) {
-            constexpr qsizetype mostMessages = 5;
+            constexpr qsizetype maxMessages = 5;
             if (const GroupId group = lens.grouping().groupOf(key.node());
                 key.node() && lens.boxOf(key.node()) != key) {
                 key = lens.boxOf(group);
@@ -18,8 +18,8 @@ Marks Marks::ofProblems(const Model& model, const std::vector<Problem>& problems
             }
             Badge& badge = marks.badges[key];
             badge.isError = badge.isError || problem.isError();
-            if (badge.messages.size() < mostMessages)
-                badge.messages.append(prefix + shown(problem.message));
+            if (badge.messages.size() < maxMessages)
+                badge.messages.append(prefix + toDisplayText(problem.message));
         };
         if (problem.value)
             mark(BoxKey::source(problem.value), "");
@@ -48,12 +48,20 @@ std::unordered_set<BoxKey> tracedBoxes(const Model& model, const Lens& lens, std
         if (!model.has(id) || model.node(id).graph != lens.graph() || std::exchange(seen.edit(id), true))
             continue;
         boxes.insert(lens.boxOf(id));
-        for (const ValueId next : upstream ? dependencies(model, id) : model.node(id).outputs) {
-            if (next && (upstream ? !model.producer(next) || model.value(next).graph != lens.graph()
-                                  : !model.returnedBy(next).empty()))
-                boxes.insert(upstream ? BoxKey::source(next) : BoxKey::sink(next));
-            if (next)
-                upstream ? start.push_back(model.producer(next)) : start.append_range(usersInGraph(model, next));
+        if (upstream) {
+            for (const ValueId input : dependencies(model, id)) {
+                if (!model.producer(input) || model.value(input).graph != lens.graph())
+                    boxes.insert(BoxKey::source(input));
+                start.push_back(model.producer(input));
+            }
+            continue;
+        }
+        for (const ValueId output : model.node(id).outputs) {
+            if (!output)
+                continue;
+            if (!model.returnedBy(output).empty())
+                boxes.insert(BoxKey::sink(output));
+            start.append_range(usersInGraph(model, output));
         }
     }
     return boxes;

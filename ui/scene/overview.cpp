@@ -21,9 +21,9 @@ std::uint8_t inkOf(const Box& box) {
 } // namespace
 
 Overview::Overview(const QRectF& bounds) : m_origin(bounds.topLeft()) {
-    constexpr double mostPixels = 6e6;
+    constexpr double maxPixels = 6e6;
     constexpr double finest = 0.04;
-    m_scale = std::min(finest, std::sqrt(mostPixels / std::max(1.0, bounds.width() * bounds.height())));
+    m_scale = std::min(finest, std::sqrt(maxPixels / std::max(1.0, bounds.width() * bounds.height())));
     const QSize size = (bounds.size() * m_scale).toSize() + QSize(2, 2);
     m_levels.push_back({size.width(), size.height(),
                         std::vector<std::uint8_t>(static_cast<std::size_t>(size.width()) * size.height())});

@@ -38,9 +38,9 @@ public:
 
     double png() {
         constexpr double longestSide = 32000;
-        constexpr double mostPixels = 100e6;
+        constexpr double maxPixels = 100e6;
         const double scale = std::min({2.0, longestSide / std::max(m_area.width(), m_area.height()),
-                                       std::sqrt(mostPixels / (m_area.width() * m_area.height()))});
+                                       std::sqrt(maxPixels / (m_area.width() * m_area.height()))});
         QImage image((m_area.size() * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
         image.fill(m_theme.canvas);
         QPainter painter(&image);

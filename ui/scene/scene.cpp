@@ -12,9 +12,9 @@ namespace {
 
 /// Not sizes, indices or a mask that every layer reads.
 bool isData(const Model& model, const Shapes& shapes, ValueId id) {
-    constexpr std::size_t mostUsers = 7;
+    constexpr std::size_t maxUsers = 7;
     const int type = elementTypeOf(shapes.type(id));
-    return type != dtype::int64 && type != dtype::boolean && model.uses(id).size() <= mostUsers;
+    return type != dtype::int64 && type != dtype::boolean && model.uses(id).size() <= maxUsers;
 }
 
 QRectF boundsOf(const Polyline& line) {
@@ -44,12 +44,14 @@ struct Description {
 
 /// A model's few inputs and outputs stay outside all frames. Many, as of a cache, go beside their nodes.
 GroupId frameOfValueBox(const Model& model, const BoxMaker& maker, const Lens& lens, BoxKey key) {
-    constexpr std::size_t mostOutside = 8;
+    constexpr std::size_t maxOutside = 8;
     const Graph& graph = model.graph(lens.graph());
     if (key.kind == BoxKey::Kind::Sink)
-        return graph.outputs.size() > mostOutside ? lens.frameOf(maker.sourceOf(key.value())) : GroupId{};
+        return graph.outputs.size() > maxOutside ? lens.frameOf(maker.sourceOf(key.value())) : GroupId{};
+    if (graph.inputs.size() <= maxOutside)
+        return {};
     std::optional<GroupId> shared;
-    for (const BoxKey user : graph.inputs.size() > mostOutside ? maker.usersOf(key.value()) : std::vector<BoxKey>())
+    for (const BoxKey user : maker.usersOf(key.value()))
         shared = lens.grouping().common(shared.value_or(lens.frameOf(user)), lens.frameOf(user));
     return shared.value_or(GroupId{});
 }
@@ -161,7 +163,7 @@ Scene::Scene(const Model& model, const Shapes& shapes, GraphId graph, const View
         if (std::optional<Wire> wire = takeWire(id))
             route(id, std::move(*wire));
     applyOffsets();
-    if (constexpr std::size_t mostDrawnOneByOne = 2000; m_boxes.size() > mostDrawnOneByOne) {
+    if (constexpr std::size_t maxDrawnOneByOne = 2000; m_boxes.size() > maxDrawnOneByOne) {
         m_overview = Overview(bounds());
         for (const auto& [id, wire] : m_wires)
             for (int branch = SceneItem::trunk; branch < std::ssize(wire.branches); ++branch)
@@ -215,7 +217,9 @@ BoxKey Scene::boxNear(QPointF point) const {
 }
 
 BoxKey Scene::standInFor(BoxKey key) const {
-    BoxKey standIn = box(key) || key.value() ? key : key.group() ? m_lens.boxOf(key.group()) : m_lens.boxOf(key.node());
+    BoxKey standIn = key;
+    if (!box(key) && !key.value())
+        standIn = key.group() ? m_lens.boxOf(key.group()) : m_lens.boxOf(key.node());
     if (!standIn && key.node())
         standIn = m_lens.boxOf(m_lens.grouping().groupOf(key.node()));
     return box(standIn) ? standIn : BoxKey();

@@ -58,16 +58,20 @@ void ScenePainter::paint(const QRectF& area, double zoom) {
     });
     // Wires, then highlighted wires, then boxes, and within each in an order that does not change with the view.
     std::ranges::sort(items, {}, [this](const SceneItem& item) {
-        return std::tuple(item.box ? 2 : isHighlighted(item) ? 1 : 0, item.box, item.wire, item.branch);
+        const bool isBox = static_cast<bool>(item.box);
+        return std::tuple(isBox, !isBox && isHighlighted(item), item.box, item.wire, item.branch);
     });
     m_painter.setRenderHint(QPainter::Antialiasing);
     for (const bool boxes : {false, true}) {
         for (const SceneItem& item : items) {
             if (m_marks.traced)
                 m_painter.setOpacity(isTraced(item) ? 1 : dimmed);
-            if (item.box)
-                boxes ? paintBox(*m_scene.box(item.box)) : paintLabels(*m_scene.box(item.box));
-            else if (!boxes)
+            if (item.box) {
+                if (boxes)
+                    paintBox(*m_scene.box(item.box));
+                else
+                    paintLabels(*m_scene.box(item.box));
+            } else if (!boxes)
                 paintLine(item);
         }
     }
@@ -132,10 +136,9 @@ std::optional<Tint> ScenePainter::tintOf(const Box& box) const {
 }
 
 QColor ScenePainter::fillOf(const Box& box) const {
-    const std::optional<Tint> tint = tintOf(box);
-    return tint                           ? mixed(m_theme.box, tint->colour, 0.35)
-           : box.role == Box::Role::Input ? m_theme.selection
-                                          : m_theme.box;
+    if (const std::optional<Tint> tint = tintOf(box))
+        return mixed(m_theme.box, tint->colour, 0.35);
+    return box.role == Box::Role::Input ? m_theme.selection : m_theme.box;
 }
 
 QColor ScenePainter::colourOf(const Box& box) const {
@@ -185,8 +188,11 @@ double ScenePainter::paintText(const QRectF& area, const QString& text, const QF
     if (text.isEmpty())
         return 0;
     const TextCache::Text& fitted = m_texts.get(text, font, area.width(), elide);
-    const double slack =
-        alignment == Qt::AlignLeft ? 0 : (area.width() - fitted.width) / (alignment == Qt::AlignHCenter ? 2 : 1);
+    double slack = 0;
+    if (alignment == Qt::AlignHCenter)
+        slack = (area.width() - fitted.width) / 2;
+    else if (alignment != Qt::AlignLeft)
+        slack = area.width() - fitted.width;
     const QPointF corner(area.left() + slack, area.center().y() - fitted.height / 2);
     m_painter.setPen(colour);
     // In a file, text stays text.
@@ -203,10 +209,11 @@ double ScenePainter::paintText(const QRectF& area, const QString& text, const QF
 void ScenePainter::paintBox(const Box& box) {
     const bool isOp = !box.key.value();
     const bool selected = m_marks.selection.boxes.contains(box.key);
-    const QColor border = selected           ? m_theme.accent
-                          : isWrong(box.key) ? m_theme.error
-                          : isOp             ? m_theme.outline
-                                             : colourOf(box);
+    QColor border = isOp ? m_theme.outline : colourOf(box);
+    if (selected)
+        border = m_theme.accent;
+    else if (isWrong(box.key))
+        border = m_theme.error;
     const bool isAbsent = box.role == Box::Role::Captured || box.role == Box::Role::Dangling;
     const double radius = isOp ? 7 : box.rect.height() / 2;
     m_painter.setPen(QPen(border, selected ? 2.2 : 1.1, isAbsent && !selected ? Qt::DashLine : Qt::SolidLine));
@@ -215,7 +222,10 @@ void ScenePainter::paintBox(const Box& box) {
     if (box.key.group())
         m_painter.drawRoundedRect(box.rect.adjusted(4, 3, 3, 3), radius, radius);
     m_painter.drawRoundedRect(box.rect, radius, radius);
-    isOp ? paintOpText(box) : paintValueText(box);
+    if (isOp)
+        paintOpText(box);
+    else
+        paintValueText(box);
     paintPorts(box);
     paintMarks(box);
 }
@@ -270,7 +280,8 @@ void ScenePainter::paintPorts(const Box& box) {
     for (const BoxPort& port : box.inputs) {
         const QPointF point = box.inputPoint(port);
         const bool isHollow = !port.value || (port.slot < 0 && box.key.node());
-        m_painter.setPen(isHollow ? QPen(port.value ? fill : m_theme.error, 1.4) : QPen(Qt::NoPen));
+        const QColor ring = port.value ? fill : m_theme.error;
+        m_painter.setPen(isHollow ? QPen(ring, 1.4) : QPen(Qt::NoPen));
         m_painter.setBrush(isHollow ? m_theme.canvas : fill);
         m_painter.drawEllipse(point, portRadius, portRadius);
         // Ports stand where they make the fewest crossings, so where there is a choice each says which it is.
@@ -304,7 +315,7 @@ void ScenePainter::paintLabels(const Box& box) {
     for (const ValueId id : values) {
         QRectF rest = area;
         for (const TypePiece& piece : labelPieces(m_shapes.type(id))) {
-            const QString text = shown(piece.text);
+            const QString text = toDisplayText(piece.text);
             const QFont& font = piece.isSymbol ? m_fonts.symbol : m_fonts.label;
             const double width = m_texts.get(text, font, Box::widestLabel, Qt::ElideRight).width;
             const bool fits = width <= rest.width();
@@ -340,16 +351,16 @@ void ScenePainter::paintRanges(const Box& box, const std::vector<ValueId>& value
 
 /// How far the ranges in `area`, under `box`, must move down to be clear of the shapes under the boxes to its left.
 double ScenePainter::dropBelowNeighbours(const QRectF& area, const Box& box) {
-    const double mostDrop = Box::mostLabels * Box::labelHeight;
+    const double maxDrop = Box::maxLabels * Box::labelHeight;
     double drop = 0;
-    for (const SceneItem& item : m_scene.itemsWithin(area.adjusted(-Box::widestLabel, -mostDrop, 0, 0))) {
+    for (const SceneItem& item : m_scene.itemsWithin(area.adjusted(-Box::widestLabel, -maxDrop, 0, 0))) {
         if (!item.box || item.box == box.key)
             continue;
         const QRectF shapes = shapesRect(*m_scene.box(item.box));
         if (shapes.intersects(area))
             drop = std::max(drop, shapes.bottom() - area.top());
     }
-    return std::min(drop, mostDrop);
+    return std::min(drop, maxDrop);
 }
 
 /// Around the shapes that paintLabels() writes under a box.
@@ -362,7 +373,7 @@ QRectF ScenePainter::shapesRect(const Box& box) {
         double width = 0;
         for (const TypePiece& piece : labelPieces(m_shapes.type(id))) {
             const QFont& font = piece.isSymbol ? m_fonts.symbol : m_fonts.label;
-            width += m_texts.get(shown(piece.text), font, Box::widestLabel, Qt::ElideRight).width;
+            width += m_texts.get(toDisplayText(piece.text), font, Box::widestLabel, Qt::ElideRight).width;
         }
         rect.setWidth(std::max(rect.width(), std::min(width, Box::widestLabel)));
         rect.setHeight(rect.height() + Box::labelHeight);
@@ -373,11 +384,10 @@ QRectF ScenePainter::shapesRect(const Box& box) {
 void ScenePainter::paintRange(const QRectF& area, const Marks::Range& range, ValueId id) {
     if (range.text.isEmpty() && m_scene.lens().isStub(id))
         paintText(area, "used by name", m_fonts.label, m_theme.accent, Qt::AlignRight);
-    const double width = paintText(area, range.text, m_fonts.label,
-                                   range.isStale ? m_theme.dim
-                                   : range.isBad ? m_theme.error
-                                                 : m_theme.value,
-                                   Qt::AlignRight);
+    QColor colour = range.isBad ? m_theme.error : m_theme.value;
+    if (range.isStale)
+        colour = m_theme.dim;
+    const double width = paintText(area, range.text, m_fonts.label, colour, Qt::AlignRight);
     if (range.isStale)
         m_painter.fillRect(QRectF(area.right() - width, area.center().y(), width, 1), m_theme.dim);
 }
@@ -409,7 +419,8 @@ void ScenePainter::paintRunMarks(const Box& box) {
     if (isCurrent || std::ranges::any_of(m_marks.callers, isHere)) {
         const std::array arrow{tip, tip + QPointF(-14, -7), tip + QPointF(-10, 0), tip + QPointF(-14, 7)};
         m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(!isCurrent ? m_theme.dim : m_marks.currentFailed ? m_theme.error : m_theme.symbol);
+        const QColor& ofCurrent = m_marks.currentFailed ? m_theme.error : m_theme.symbol;
+        m_painter.setBrush(isCurrent ? ofCurrent : m_theme.dim);
         m_painter.drawPolygon(arrow.data(), arrow.size());
     }
 }

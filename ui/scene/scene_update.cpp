@@ -148,8 +148,8 @@ void Scene::update(const Model& model, const Shapes& shapes, const ChangeSet& ch
 
 /// Past a few areas, one around them all is as good.
 void Scene::noteDamage(const QRectF& area) {
-    constexpr std::size_t mostAreas = 256;
-    if (m_damage.size() < mostAreas)
+    constexpr std::size_t maxAreas = 256;
+    if (m_damage.size() < maxAreas)
         m_damage.push_back(area);
     else
         m_damage.back() |= area.adjusted(0, 0, 1, 1);
@@ -275,7 +275,7 @@ void Scene::rewire(ValueId id, const Model& model, const BoxMaker& maker) {
 /// Keeps each line of the layout whose two ends are where they were, and draws the others anew.
 void Scene::route(ValueId id, Wire wire) {
     constexpr double stubLength = 12;
-    constexpr std::size_t mostRoutedWithCare = 64;
+    constexpr std::size_t maxRoutedWithCare = 64;
     const Box& source = m_boxes.at(wire.source);
     const QPointF start = source.outputPoint(*std::ranges::find(source.outputs, id, &BoxPort::value));
     // A wire that an edit made has no layout to go back to.
@@ -288,7 +288,7 @@ void Scene::route(ValueId id, Wire wire) {
             oldLines.emplace(branch.sink, &branch.line);
     const Obstacles obstacles = [&](const QRectF& area) {
         constexpr double longestRoutedWithCare = 6000;
-        return wire.branches.size() > mostRoutedWithCare || area.width() + area.height() > longestRoutedWithCare
+        return wire.branches.size() > maxRoutedWithCare || area.width() + area.height() > longestRoutedWithCare
                    ? std::vector<QRectF>()
                    : obstaclesIn(area, {});
     };

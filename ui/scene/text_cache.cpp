@@ -7,8 +7,8 @@
 namespace graft {
 
 const TextCache::Text& TextCache::get(const QString& text, const QFont& font, double room, Qt::TextElideMode elide) {
-    constexpr qsizetype mostKept = 5000;
-    if (m_texts.size() > mostKept)
+    constexpr qsizetype maxKept = 5000;
+    if (m_texts.size() > maxKept)
         m_texts.clear();
     const auto pixels = static_cast<quint64>(std::clamp(room + 0.5, 0.0, 1e5));
     const quint64 style = font.pixelSize() << 4 | font.bold() << 3 | font.italic() << 2 | elide;

@@ -7,8 +7,10 @@ std::optional<Tint> Tints::of(const Scene& scene, BoxKey key) const {
         return key.node() ? m_ofNode(key.node()) : std::nullopt;
     const auto [known, isNew] = m_groups.try_emplace(key.group());
     std::optional<Tint>& heaviest = known->second;
+    if (!isNew)
+        return heaviest;
     double sum = 0;
-    for (const NodeId id : isNew ? scene.lens().grouping().nodesIn(key.group()) : std::vector<NodeId>()) {
+    for (const NodeId id : scene.lens().grouping().nodesIn(key.group())) {
         std::optional<Tint> tint = m_ofNode(id);
         sum += tint ? tint->weight : 0;
         if (tint && (!heaviest || tint->weight > heaviest->weight))

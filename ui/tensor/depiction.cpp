@@ -52,15 +52,17 @@ bool suits(TensorMode mode, const Tensor& tensor) {
 }
 
 TensorMode glanceMode(const Tensor& tensor) {
-    constexpr std::size_t mostTabled = 64;
+    constexpr std::size_t maxTabled = 64;
     constexpr std::size_t smallestImage = 16;
     const std::vector<std::size_t> sizes = longAxes(tensor);
-    if (!suits(HeatMap, tensor) || tensor.count() <= mostTabled)
+    if (!suits(HeatMap, tensor) || tensor.count() <= maxTabled)
         return TensorMode::Table;
     if (const std::optional<Planes> image = planesFor(Image, tensor);
         image && tensor.dims.size() == 4 && image->count == 3 && std::min(image->rows, image->columns) >= smallestImage)
         return Image;
-    return sizes.size() == 1 ? Line : sizes.size() >= 3 && tensor.dims.size() >= 4 ? Maps : HeatMap;
+    if (sizes.size() == 1)
+        return Line;
+    return sizes.size() >= 3 && tensor.dims.size() >= 4 ? Maps : HeatMap;
 }
 
 Depiction::Depiction(const Tensor& tensor, Slice chosen, TensorMode wanted, const Statistics* whole,
@@ -133,8 +135,8 @@ QString Depiction::scaleText(double low, double high) const {
         return "about " + range->textAt(isInside ? static_cast<std::uint64_t>(cell) : range->span());
     };
     if (areElements && statistics.hasRange())
-        return shown(formatted("Dark {} to bright {}", statistics.min, statistics.max));
-    return shown(formatted("Dark {} to bright {}", textOfCell(low), textOfCell(high)));
+        return toDisplayText(formatted("Dark {} to bright {}", statistics.min, statistics.max));
+    return toDisplayText(formatted("Dark {} to bright {}", textOfCell(low), textOfCell(high)));
 }
 
 void Depiction::paintImage(const Progress& progress) {
@@ -142,7 +144,8 @@ void Depiction::paintImage(const Progress& progress) {
     const bool isUsual =
         statistics.lowest >= 0 && (statistics.highest <= 1 || (statistics.highest > 32 && statistics.highest <= 255));
     const double low = isUsual ? 0 : statistics.lowest;
-    const double high = !isUsual ? statistics.highest : statistics.highest <= 1 ? 1 : 255;
+    const double usualWhite = statistics.highest <= 1 ? 1 : 255;
+    const double high = isUsual ? usualWhite : statistics.highest;
     QImage& picture = pictures.emplace_back(static_cast<int>(cells.planes.columns), static_cast<int>(cells.planes.rows),
                                             QImage::Format_RGB32);
     for (int y = 0; y < picture.height(); ++y) {
@@ -154,10 +157,10 @@ void Depiction::paintImage(const Progress& progress) {
             picture.setPixel(x, y, qRgb(channel(0), channel(1), channel(2)));
         }
     }
-    caption =
-        shown(formatted("Black {} to white {}{}", isUsual ? briefNumber(low) : statistics.min,
-                        isUsual ? briefNumber(high) : statistics.max,
-                        planes.count * planes.rows * planes.columns < part.count() ? " · the first of the batch" : ""));
+    caption = toDisplayText(
+        formatted("Black {} to white {}{}", isUsual ? briefNumber(low) : statistics.min,
+                  isUsual ? briefNumber(high) : statistics.max,
+                  planes.count * planes.rows * planes.columns < part.count() ? " · the first of the batch" : ""));
 }
 
 std::size_t Depiction::elementAt(std::size_t picture, QPoint pixel) const {
@@ -166,11 +169,11 @@ std::size_t Depiction::elementAt(std::size_t picture, QPoint pixel) const {
 }
 
 QString Depiction::textOf(std::size_t element) const {
-    return shown(indexText(slice.indexOf(element)) + "  " + part.textAt(element));
+    return toDisplayText(indexText(slice.indexOf(element)) + "  " + part.textAt(element));
 }
 
 Tensor listingOf(const Datum& datum) {
-    constexpr std::size_t mostShown = 16;
+    constexpr std::size_t maxShown = 16;
     Tensor listing{dtype::string};
     if (datum.kind == Datum::Kind::Map) {
         for (std::size_t i = 0; i < datum.items[0].tensor.count(); ++i)
@@ -186,8 +189,8 @@ Tensor listingOf(const Datum& datum) {
             return (isMap ? item.items[0].tensor.textAt(i) + " → " : "") + tensor.textAt(i);
         };
         listing.strings.push_back(describe(item) + ":  " +
-                                  joined(std::views::iota(std::size_t{0}, std::min(count, mostShown)), ", ", textAt) +
-                                  (count > mostShown ? ", …" : ""));
+                                  joined(std::views::iota(std::size_t{0}, std::min(count, maxShown)), ", ", textAt) +
+                                  (count > maxShown ? ", …" : ""));
     }
     listing.dims = {std::ssize(listing.strings), 1};
     return listing;

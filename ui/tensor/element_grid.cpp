@@ -34,10 +34,11 @@ QStringList longestForms(int type, const Statistics& statistics) {
         return {part + part + "i"};
     }
     if (element.kind != ElementType::Kind::Float)
-        return {"-8888", shown(statistics.min), shown(statistics.max)};
+        return {"-8888", toDisplayText(statistics.min), toDisplayText(statistics.max)};
     const bool isDouble = type == dtype::float64;
     const double largestInFull = std::min(statistics.magnitude(), isDouble ? 0x1p53 : 1e9);
-    return {"-0.00088888", isDouble ? "-8.8888e+888" : "-8.8888e+88", shown(formatted("-{:.1f}", largestInFull))};
+    return {"-0.00088888", isDouble ? "-8.8888e+888" : "-8.8888e+88",
+            toDisplayText(formatted("-{:.1f}", largestInFull))};
 }
 
 } // namespace
@@ -86,7 +87,7 @@ int ElementGrid::widestElement() const {
     constexpr std::size_t sampled = 300;
     constexpr int widestText = 400;
     for (std::size_t i = 0; i < m_count; i += m_count / sampled + 1)
-        width = std::max(width, metrics.horizontalAdvance(shown(m_tensor.strings[i])));
+        width = std::max(width, metrics.horizontalAdvance(toDisplayText(m_tensor.strings[i])));
     return std::min(width, widestText);
 }
 
@@ -98,7 +99,7 @@ int ElementGrid::widestRowHeading() const {
     std::ranges::transform(largest, m_slice.indexOf(m_count - 1), largest.begin(), std::ranges::max);
     if (const std::size_t across = TableShape(m_tensor.dims).across; !m_wraps && across < largest.size())
         largest[across] = 0;
-    return widthOfForm(fontMetrics(), shown(indexText(largest)));
+    return widthOfForm(fontMetrics(), toDisplayText(indexText(largest)));
 }
 
 void ElementGrid::arrange() {
@@ -191,7 +192,7 @@ QString ElementGrid::fitted(const QString& text, const QRect& cell) const {
 }
 
 QString ElementGrid::drawnText(std::size_t element) const {
-    return fitted(shown(briefElement(m_tensor, element)), rectOf(element));
+    return fitted(toDisplayText(briefElement(m_tensor, element)), rectOf(element));
 }
 
 void ElementGrid::paintEvent(QPaintEvent*) {
@@ -244,12 +245,12 @@ void ElementGrid::goTo(std::size_t element, bool extends) {
     };
     follow(verticalScrollBar(), m_current / m_columns, visibleRows());
     follow(horizontalScrollBar(), m_current % m_columns, visibleColumns());
-    setAccessibleDescription(m_count == 0 ? QString() : shown(m_tensor.textAt(m_current)));
+    setAccessibleDescription(m_count == 0 ? QString() : toDisplayText(m_tensor.textAt(m_current)));
     viewport()->update();
 }
 
 void ElementGrid::copy(bool all) {
-    constexpr std::size_t mostCopied = 1'000'000;
+    constexpr std::size_t maxCopied = 1'000'000;
     if (m_count == 0)
         return;
     const std::size_t width = m_wraps ? m_count : m_columns;
@@ -258,9 +259,9 @@ void ElementGrid::copy(bool all) {
     const auto [top, bottom] = std::minmax({from / width, to / width});
     const auto [left, right] = std::minmax({from % width, to % width});
     const Dims dims{static_cast<std::int64_t>(bottom - top + 1), static_cast<std::int64_t>(right - left + 1)};
-    if (std::cmp_greater(dims[0] * dims[1], mostCopied))
-        return onRefusal(
-            shown(formatted("The clipboard takes up to {}. Export takes any number.", counted(mostCopied, "element"))));
+    if (std::cmp_greater(dims[0] * dims[1], maxCopied))
+        return onRefusal(toDisplayText(
+            formatted("The clipboard takes up to {}. Export takes any number.", counted(maxCopied, "element"))));
     std::string text;
     writeCsv(stridedTensor(m_tensor, static_cast<std::int64_t>(top * width + left), dims,
                            {static_cast<std::int64_t>(width), 1}),
@@ -275,7 +276,7 @@ void ElementGrid::beginEditing(const QString& typed) {
     goTo(m_current);
     // The editor has every digit of a float, which is more than the cell shows.
     constexpr int roomToType = 30;
-    const int exactWidth = fontMetrics().horizontalAdvance(shown(m_tensor.textAt(m_current)));
+    const int exactWidth = fontMetrics().horizontalAdvance(toDisplayText(m_tensor.textAt(m_current)));
     QRect place = rectOf(m_current);
     place.setWidth(std::min(std::max(place.width(), exactWidth) + roomToType, viewport()->width()));
     place.moveRight(std::min(place.right(), viewport()->rect().right()));
@@ -300,10 +301,10 @@ bool ElementGrid::viewportEvent(QEvent* event) {
         return QAbstractScrollArea::viewportEvent(event);
     const auto* help = static_cast<QHelpEvent*>(event);
     const std::size_t at = elementAt(help->pos());
-    QToolTip::showText(
-        help->globalPos(),
-        asHtml(shown((m_headings.isEmpty() ? indexText(m_slice.indexOf(at)) + "  " : "") + m_tensor.textAt(at))), this,
-        rectOf(at));
+    QToolTip::showText(help->globalPos(),
+                       asHtml(toDisplayText((m_headings.isEmpty() ? indexText(m_slice.indexOf(at)) + "  " : "") +
+                                            m_tensor.textAt(at))),
+                       this, rectOf(at));
     return true;
 }
 

@@ -14,7 +14,7 @@ namespace {
 std::vector<Plot::Tick> wholeTicks(std::uint64_t top, const std::function<std::string(std::uint64_t)>& textAt) {
     std::vector<Plot::Tick> ticks;
     for (const std::uint64_t value : std::set<std::uint64_t>{0, top / 2, top})
-        ticks.push_back({static_cast<double>(value), shown(textAt(value))});
+        ticks.push_back({static_cast<double>(value), toDisplayText(textAt(value))});
     return ticks;
 }
 
@@ -22,16 +22,16 @@ std::vector<Plot::Tick> wholeTicks(std::uint64_t top, const std::function<std::s
 
 Plot::Content histogramPlot(const Shared<Depiction>& depiction) {
     const std::vector<double>& counts = depiction->histogram.counts;
-    const auto mostInABin = static_cast<std::uint64_t>(counts.empty() ? 0 : std::ranges::max(counts));
+    const auto maxInABin = static_cast<std::uint64_t>(counts.empty() ? 0 : std::ranges::max(counts));
     return {.series = {{.colour = Theme::current().accent, .values = counts}},
             .isBars = true,
-            .first = shown(depiction->statistics.min),
-            .last = shown(depiction->statistics.max),
-            .ticks = wholeTicks(mostInABin, [](std::uint64_t count) { return std::to_string(count); }),
+            .first = toDisplayText(depiction->statistics.min),
+            .last = toDisplayText(depiction->statistics.max),
+            .ticks = wholeTicks(maxInABin, [](std::uint64_t count) { return std::to_string(count); }),
             .textAt = [depiction](std::size_t bin) {
                 const Histogram& histogram = depiction->histogram;
                 const auto count = static_cast<std::uint64_t>(histogram.counts[bin]);
-                return shown(formatted("{}: {}", histogram.binText(bin), counted(count, "element")));
+                return toDisplayText(formatted("{}: {}", histogram.binText(bin), counted(count, "element")));
             }};
 }
 
@@ -43,8 +43,8 @@ Plot::Content linePlot(const Shared<Depiction>& depiction, const std::function<v
     }
     const std::size_t block = depiction->cells.blockColumns;
     Plot::Content content{.series = {std::move(line)},
-                          .first = shown(indexText(depiction->slice.indexOf(0))),
-                          .last = shown(indexText(depiction->slice.indexOf(depiction->part.count() - 1))),
+                          .first = toDisplayText(indexText(depiction->slice.indexOf(0))),
+                          .last = toDisplayText(indexText(depiction->slice.indexOf(depiction->part.count() - 1))),
                           .textAt = [=](std::size_t point) { return depiction->textOf(point * block); },
                           .onClick = [=](std::size_t point) { onClick(point * block); }};
     const Statistics& statistics = depiction->statistics;
@@ -53,7 +53,7 @@ Plot::Content linePlot(const Shared<Depiction>& depiction, const std::function<v
     } else if (statistics.hasRange()) {
         const double middle = std::midpoint(statistics.lowest, statistics.highest);
         for (const double value : std::set{statistics.lowest, middle, statistics.highest})
-            content.ticks.push_back({value, shown(briefFloat(value, statistics.type))});
+            content.ticks.push_back({value, toDisplayText(briefFloat(value, statistics.type))});
     }
     return content;
 }

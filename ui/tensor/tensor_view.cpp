@@ -133,23 +133,23 @@ void TensorView::prepare() {
     const bool isTensor = item().kind == Datum::Kind::Tensor;
     const Tensor tensor = isTensor ? item().tensor : listingOf(item());
     m_slice->setEnabled(isTensor && !tensor.dims.empty());
-    m_slice->setPlaceholderText(
-        m_slice->isEnabled() ? "Slice, such as " + QString(tensor.dims.size() > 1 ? "0, :8" : ":8") : "");
+    const QString example = tensor.dims.size() > 1 ? "0, :8" : ":8";
+    m_slice->setPlaceholderText(m_slice->isEnabled() ? "Slice, such as " + example : "");
     Slice slice;
     try {
         slice = Slice(tensor.dims, isTensor ? m_slice->text().toStdString() : "");
     } catch (const Error& error) {
         restyle(*m_slice, "refused", true);
-        m_caption->setText(shown(error.what()));
+        m_caption->setText(toDisplayText(error.what()));
         m_caption->show();
         return;
     }
     if (m_slice->property("refused").toBool())
         restyle(*m_slice, "refused", false);
     const Tensor shape{tensor.type, slice.dims()};
-    const TensorMode mode = m_chosenMode && suits(*m_chosenMode, shape) ? *m_chosenMode
-                            : m_isNarrow                                ? glanceMode(shape)
-                                                                        : TensorMode::Table;
+    TensorMode mode = m_isNarrow ? glanceMode(shape) : TensorMode::Table;
+    if (m_chosenMode && suits(*m_chosenMode, shape))
+        mode = *m_chosenMode;
     for (int k = 0; k < m_mode->count(); ++k)
         static_cast<QStandardItemModel*>(m_mode->model())
             ->item(k)
@@ -170,26 +170,34 @@ void TensorView::prepare() {
             return Result{share(Depiction(tensor, slice, mode, known ? &known->statistics : nullptr, progress)),
                           mode == TensorMode::Top ? findLabels(labels, tensor.dims) : FoundLabels()};
         },
-        [this](const Result& result) { display(result.depiction, result.found.labels, shown(result.found.note)); },
-        [this](const std::exception& error) { display(share(Depiction()), {}, shown(error.what())); });
+        [this](const Result& result) {
+            display(result.depiction, result.found.labels, toDisplayText(result.found.note));
+        },
+        [this](const std::exception& error) { display(share(Depiction()), {}, toDisplayText(error.what())); });
 }
 
 void TensorView::display(Shared<Depiction> depiction, const std::optional<ClassLabels>& labels, const QString& note) {
     m_depiction = std::move(depiction);
     const TensorMode mode = m_depiction->mode;
     const Datum::Kind kind = item().kind;
-    m_grid->show(m_depiction->part, m_depiction->slice, m_depiction->statistics,
-                 kind == Datum::Kind::Tensor ? QStringList()
-                 : kind == Datum::Kind::Map  ? QStringList{"Key", "Value"}
-                                             : QStringList{"Item"});
+    QStringList headings;
+    if (kind == Datum::Kind::Map)
+        headings = {"Key", "Value"};
+    else if (kind != Datum::Kind::Tensor)
+        headings = {"Item"};
+    m_grid->show(m_depiction->part, m_depiction->slice, m_depiction->statistics, headings);
     m_picture->show(m_depiction);
     showPlots();
     showLargest(labels);
     showStatistics();
-    m_pages->setCurrentWidget(mode == TensorMode::Table       ? m_grid
-                              : mode == TensorMode::Top       ? m_top
-                              : m_depiction->pictures.empty() ? static_cast<QWidget*>(m_plot)
-                                                              : m_picture);
+    if (mode == TensorMode::Table)
+        m_pages->setCurrentWidget(m_grid);
+    else if (mode == TensorMode::Top)
+        m_pages->setCurrentWidget(m_top);
+    else if (m_depiction->pictures.empty())
+        m_pages->setCurrentWidget(m_plot);
+    else
+        m_pages->setCurrentWidget(m_picture);
     m_strip->setVisible(m_isNarrow && !m_depiction->pictures.empty() && !m_depiction->histogram.counts.empty());
     m_caption->setText(note.isEmpty() ? m_depiction->caption : note);
     m_caption->setVisible(!m_caption->text().isEmpty());
@@ -214,13 +222,13 @@ void TensorView::showLargest(const std::optional<ClassLabels>& labels) {
         const std::size_t element = depiction->largest[row];
         const Dims index = depiction->slice.indexOf(element);
         if (column == Index)
-            return {shown(indexText(index)), static_cast<double>(element)};
+            return {toDisplayText(indexText(index)), static_cast<double>(element)};
         // Values sort by their rank, which is exact for integers that a double would round.
         if (column == Value)
-            return {shown(depiction->part.textAt(element)), -static_cast<double>(row)};
+            return {toDisplayText(depiction->part.textAt(element)), -static_cast<double>(row)};
         if (!labels || !labels->names.contains(index[labels->axis]))
             return {};
-        return {shown(labels->names.at(index[labels->axis]))};
+        return {toDisplayText(labels->names.at(index[labels->axis]))};
     };
     m_top->show(columns, m_depiction->largest.size(), cellAt);
 }
@@ -233,13 +241,14 @@ void TensorView::showStatistics() {
     const auto add = [&](const char* name, const std::string& text, std::optional<std::size_t> element = {},
                          bool isBad = false) {
         const Theme& theme = Theme::current();
-        const QString figure = shown(text).toHtmlEscaped().replace('-', QChar(0x2212));
-        figures.append(QString("<span style='color:%1'>%2</span>&nbsp;").arg(theme.dim.name(), name) +
-                       (element && item().kind == Datum::Kind::Tensor
-                            ? QString("<a href='%1' style='color:%2; text-decoration:none'>%3</a>")
-                                  .arg(*element)
-                                  .arg((isBad ? theme.error : theme.accent).name(), figure)
-                            : figure));
+        QString figure = toDisplayText(text).toHtmlEscaped().replace('-', QChar(0x2212));
+        if (element && item().kind == Datum::Kind::Tensor) {
+            const QColor& colour = isBad ? theme.error : theme.accent;
+            figure = QString("<a href='%1' style='color:%2; text-decoration:none'>%3</a>")
+                         .arg(*element)
+                         .arg(colour.name(), figure);
+        }
+        figures.append(QString("<span style='color:%1'>%2</span>&nbsp;").arg(theme.dim.name(), name) + figure);
     };
     if (statistics.hasRange()) {
         add("min", statistics.min, statistics.lowestAt);

@@ -124,9 +124,11 @@ void ValuesPanel::refresh() {
 
 void ValuesPanel::listChoices() {
     m_choice->clear();
-    for (const ValueId id : m_viewed ? m_viewed->choices() : std::vector<ValueId>()) {
+    if (!m_viewed)
+        return;
+    for (const ValueId id : m_viewed->choices()) {
         const Model& model = workspace()->model();
-        const QString name = model.has(id) ? shown(model.value(id).name) : QString();
+        const QString name = model.has(id) ? toDisplayText(model.value(id).name) : QString();
         const int room = m_choice->minimumContentsLength() * (m_isNarrow ? 2 : 1);
         m_choice->addItem(name.size() > room ? "…" + name.right(room - 1) : name);
         m_choice->setItemData(m_choice->count() - 1, asHtml(name), Qt::ToolTipRole);
@@ -154,11 +156,14 @@ void ValuesPanel::showValue() {
         return;
     }
     const bool isOverwritten = workspace()->run().seen()[m_viewed->id()].isOverwritten;
-    m_summary->setText(QString(m_viewed->isStale()      ? "stale · "
-                               : isOverwritten          ? "overwritten · "
-                               : m_viewed->showsReals() ? "as reals · "
-                                                        : "") +
-                       shown(value.summary->type));
+    QString state;
+    if (m_viewed->isStale())
+        state = "stale · ";
+    else if (isOverwritten)
+        state = "overwritten · ";
+    else if (m_viewed->showsReals())
+        state = "as reals · ";
+    m_summary->setText(state + toDisplayText(value.summary->type));
     m_summary->setToolTip(asHtml(m_summary->text()));
     if (const char* role = m_viewed->isStale() || isOverwritten ? "warning" : "dim";
         m_summary->property("role") != role)

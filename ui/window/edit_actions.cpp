@@ -70,7 +70,7 @@ void repeatLastEdit(Workspace& workspace) {
     document.undo();
     workspace.start({"for-each", line}, {}, [&workspace](const std::exception& error) {
         workspace.document().redo();
-        Q_EMIT workspace.notice(shown(error.what()), true);
+        Q_EMIT workspace.notice(toDisplayText(error.what()), true);
     });
 }
 

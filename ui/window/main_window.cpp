@@ -129,9 +129,12 @@ void MainWindow::showFront() {
 
 void MainWindow::updateTitle() {
     const ModelTab* tab = m_tabs->current();
+    if (!tab) {
+        setWindowTitle("Graft");
+        return;
+    }
     // Qt takes "[*]" in a title for its own mark, unless it is doubled.
-    setWindowTitle(tab ? tab->fileName().replace("[*]", "[*][*]") + (tab->isModified() ? " •" : "") + " — Graft"
-                       : "Graft");
+    setWindowTitle(tab->fileName().replace("[*]", "[*][*]") + (tab->isModified() ? " •" : "") + " — Graft");
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -29,9 +29,10 @@ QString editsOnReload(const Document& document) {
     if (!unsaved->empty())
         sentences.append("Your unsaved edits can be made again on the new file.");
     if (const std::size_t saved = document.commands().size() - unsaved->size(); saved > 0)
-        sentences.append(shown(formatted("What you saved ({}) is not made again, since the new file may hold it. To "
-                                         "take it along, first choose Save recipe in the File menu.",
-                                         counted(saved, "edit"))));
+        sentences.append(
+            toDisplayText(formatted("What you saved ({}) is not made again, since the new file may hold it. To "
+                                    "take it along, first choose Save recipe in the File menu.",
+                                    counted(saved, "edit"))));
     return sentences.isEmpty() ? "Graft still shows the old one." : sentences.join(' ');
 }
 
@@ -195,7 +196,7 @@ void ModelTabs::watchFile() {
     finishTyping();
     const std::size_t unsaved = document.unsavedCommands().value_or(std::vector<std::string>()).size();
     const QString reloading =
-        unsaved == 0 ? "Reload" : shown(formatted("Reload and replay {}", counted(unsaved, "unsaved edit")));
+        unsaved == 0 ? "Reload" : toDisplayText(formatted("Reload and replay {}", counted(unsaved, "unsaved edit")));
     if (ask(window(), QMessageBox::Question, "Another program has replaced " + tab->fileName() + ".",
             editsOnReload(document), {reloading, "Not now"}) == 0)
         replay(*tab);
@@ -223,12 +224,13 @@ void ModelTabs::offerRecoveries() {
 void ModelTabs::offer(const Recovery& recovery) {
     const QString name = recovery.model().empty() ? "a model" : pathText(recovery.model().filename());
     const std::optional<std::size_t> count = recovery.unsavedEditCount();
-    const QString edits = count && !recovery.isTooNew() ? shown(counted(*count, "unsaved edit")) : "unsaved edits";
+    const QString edits =
+        count && !recovery.isTooNew() ? toDisplayText(counted(*count, "unsaved edit")) : "unsaved edits";
     QStringList details{pathText(recovery.model()),
                         "Last edit: " + QLocale().toString(recovery.when, QLocale::ShortFormat)};
     QString rescue = "Recover";
     if (const std::string damage = recovery.damage(); !damage.empty()) {
-        details.append("\n" + shown(damage));
+        details.append("\n" + toDisplayText(damage));
         rescue = recovery.model().empty() ? "Keep the commands" : "Recover what can be read";
     }
     const QString headline = "Graft ended with " + edits + " to " + name + ".";

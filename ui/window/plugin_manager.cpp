@@ -76,9 +76,11 @@ void PluginManager::loadAtStart(const std::vector<std::string>& others) {
 
 void PluginManager::load(const fs::path& path, bool isRemembered) {
     std::error_code unreachable;
-    const fs::path real = fs::weakly_canonical(fs::absolute(path, unreachable), unreachable);
-    const auto known = std::ranges::find(m_entries, unreachable ? path : real, &Entry::path);
-    Entry& entry = known == m_entries.end() ? m_entries.emplace_back(unreachable ? path : real) : *known;
+    fs::path real = fs::weakly_canonical(fs::absolute(path, unreachable), unreachable);
+    if (unreachable)
+        real = path;
+    const auto known = std::ranges::find(m_entries, real, &Entry::path);
+    Entry& entry = known == m_entries.end() ? m_entries.emplace_back(real) : *known;
     entry.isRemembered = entry.isRemembered || isRemembered;
     entry.failure.clear();
     m_waiting.push_back(entry.path);
@@ -154,17 +156,18 @@ void PluginManager::refresh() {
     m_tree->clear();
     for (const Entry& entry : m_entries) {
         const Plugin* plugin = usedPluginAt(entry.path);
-        const bool isWaiting = std::ranges::contains(m_waiting, entry.path);
-        auto* item = new QTreeWidgetItem(
-            m_tree, {shown(entry.path.filename().string()), isWaiting ? "Loading…"
-                                                            : plugin  ? shown(counted(plugin->ops.size(), "op"))
-                                                                      : "Not loaded"});
+        QString state = plugin ? toDisplayText(counted(plugin->ops.size(), "op")) : "Not loaded";
+        if (std::ranges::contains(m_waiting, entry.path))
+            state = "Loading…";
+        auto* item = new QTreeWidgetItem(m_tree, {toDisplayText(entry.path.filename().string()), state});
         item->setForeground(1, entry.failure.isEmpty() ? Theme::current().dim : Theme::current().error);
-        for (const CustomOp& op : plugin ? std::span(plugin->customOps) : std::span<const CustomOp>())
-            new QTreeWidgetItem(item, {shown(qualifiedName(op.domain, op.name)), shown(op.signature()),
+        if (!plugin)
+            continue;
+        for (const CustomOp& op : plugin->customOps)
+            new QTreeWidgetItem(item, {toDisplayText(qualifiedName(op.domain, op.name)), toDisplayText(op.signature()),
                                        QString::number(op.sinceVersion),
                                        QString::number(op.apiVersion) + (op.isV2 ? " V2" : ""),
-                                       shown(op.provider).remove("ExecutionProvider")});
+                                       toDisplayText(op.provider).remove("ExecutionProvider")});
     }
     m_tree->expandAll();
     m_tree->setCurrentItem(m_tree->topLevelItem(static_cast<int>(current)));
@@ -176,11 +179,14 @@ void PluginManager::showChosen() {
     for (QPushButton* button : {m_reload, m_remove})
         button->setEnabled(entry && !std::ranges::contains(m_waiting, entry->path));
     const bool hasFailed = entry && !entry->failure.isEmpty();
-    m_detail->setText(
-        hasFailed ? entry->failure
-        : entry ? shown(entry->path.string()) + (entry->isRemembered ? ", loaded at each start" : ", until Graft ends")
-                : "Add a custom-op library of ONNX Runtime to edit, run and profile its ops. It runs in a "
-                  "process of its own, but with your rights: add only what you trust.");
+    if (hasFailed)
+        m_detail->setText(entry->failure);
+    else if (entry)
+        m_detail->setText(toDisplayText(entry->path.string()) +
+                          (entry->isRemembered ? ", loaded at each start" : ", until Graft ends"));
+    else
+        m_detail->setText("Add a custom-op library of ONNX Runtime to edit, run and profile its ops. It runs in a "
+                          "process of its own, but with your rights: add only what you trust.");
     restyle(*m_detail, "role", hasFailed ? "error" : "dim");
 }
 

@@ -13,7 +13,7 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t mostResults = 300;
+constexpr std::size_t maxResults = 300;
 
 } // namespace
 
@@ -72,7 +72,7 @@ void SearchBox::findMatches(const std::string& wanted) {
     for (const NameSearch::Hit& hit : result.hits) {
         if (hit.node)
             m_nodes.push_back(hit.node);
-        if (++seen.at(hit.rank) <= mostResults)
+        if (++seen.at(hit.rank) <= maxResults)
             m_matches.push_back({hit.rank, hit.node, hit.value});
     }
     const auto offer = [&](std::string_view name, Match match) {
@@ -97,7 +97,7 @@ void SearchBox::findMatches(const std::string& wanted) {
             offer(scene->lens().grouping().group(id).name, {.group = id});
     std::ranges::stable_sort(
         m_matches, {}, [](const Match& match) { return std::pair(match.rank, match.rank > 0 && !match.command); });
-    m_matches.resize(std::min(m_matches.size(), mostResults));
+    m_matches.resize(std::min(m_matches.size(), maxResults));
 
     std::vector<Match> wholes;
     for (const auto& [op, count] : result.ops)
@@ -118,13 +118,13 @@ void SearchBox::addRow(const Match& match) {
         return;
     }
     if (match.count > 0) {
-        item->setText(shown(
+        item->setText(toDisplayText(
             formatted("Select all {}", counted(match.count, match.op.empty() ? "matching node" : match.op + " node"))));
         item->setData(TwoSidedDelegate::Detail, match.count == m_nodes.size() ? "Ctrl+Enter" : "op type");
         return;
     }
     if (match.group) {
-        item->setText(shown(m_workspace->scene()->lens().grouping().group(match.group).key));
+        item->setText(toDisplayText(m_workspace->scene()->lens().grouping().group(match.group).key));
         item->setData(TwoSidedDelegate::Detail, "group");
         return;
     }
@@ -133,13 +133,13 @@ void SearchBox::addRow(const Match& match) {
     const std::string where = graph == model.main() ? "" : " in " + graphPath(model, graph);
     if (match.node) {
         const Node& node = model.node(match.node);
-        item->setText(shown(node.name().empty() ? nodeReference(model, match.node) : node.name()));
-        item->setData(TwoSidedDelegate::Detail, shown(node.opType() + where));
+        item->setText(toDisplayText(node.name().empty() ? nodeReference(model, match.node) : node.name()));
+        item->setData(TwoSidedDelegate::Detail, toDisplayText(node.opType() + where));
         item->setData(TwoSidedDelegate::Accent, Theme::current().colourOf(opKind(node.opType())));
     } else {
-        item->setText(shown(model.value(match.value).name));
+        item->setText(toDisplayText(model.value(match.value).name));
         item->setData(TwoSidedDelegate::Detail,
-                      shown((model.value(match.value).isWeight() ? "weight" : "value") + where));
+                      toDisplayText((model.value(match.value).isWeight() ? "weight" : "value") + where));
     }
 }
 
@@ -155,9 +155,9 @@ void SearchBox::search() {
     const std::size_t found = m_found;
     for (const Match& match : m_matches)
         addRow(match);
-    if (found == 0 || found > mostResults) {
+    if (found == 0 || found > maxResults) {
         auto* note = new QListWidgetItem(
-            found == 0 ? "Nothing matches." : QString("%1 more. Type on to narrow them down.").arg(found - mostResults),
+            found == 0 ? "Nothing matches." : QString("%1 more. Type on to narrow them down.").arg(found - maxResults),
             m_results);
         note->setFlags(Qt::NoItemFlags);
         note->setData(Qt::ForegroundRole, Theme::current().dim);
@@ -201,7 +201,11 @@ void SearchBox::selectAllOf(const std::string& op) {
 void SearchBox::keyPressEvent(QKeyEvent* event) {
     const int key = event->key();
     const bool confirms = key == Qt::Key_Return || key == Qt::Key_Enter;
-    const int step = key == Qt::Key_Down ? 1 : key == Qt::Key_Up ? -1 : 0;
+    int step = 0;
+    if (key == Qt::Key_Down)
+        step = 1;
+    else if (key == Qt::Key_Up)
+        step = -1;
     if (key == Qt::Key_Escape)
         Q_EMIT finished();
     else if ((confirms || step != 0) && m_results->isHidden())

@@ -20,7 +20,9 @@ std::vector<std::pair<Job*, const char*>> longJobs(Workspace& workspace) {
 }
 
 std::pair<Job*, const char*> busyJob(Workspace* workspace) {
-    for (const auto& entry : workspace ? longJobs(*workspace) : std::vector<std::pair<Job*, const char*>>())
+    if (!workspace)
+        return {};
+    for (const auto& entry : longJobs(*workspace))
         if (entry.first->busy())
             return entry;
     return {};
@@ -80,15 +82,15 @@ void StatusLine::refresh() {
         m_figures->clear();
         return;
     }
-    const QString& run = workspace()->run().status();
-    m_activity->setText(job ? activity
-                        : !run.isEmpty()
-                            ? run
-                            : "Drag to pan · Ctrl+wheel to zoom · Shift+drag to select · double-click to add an op");
+    QString text = job ? activity : workspace()->run().status();
+    if (text.isEmpty())
+        text = "Drag to pan · Ctrl+wheel to zoom · Shift+drag to select · double-click to add an op";
+    m_activity->setText(text);
     const Model& model = workspace()->model();
-    m_figures->setText(shown(formatted("{} · {} parameters · opset {} · {:.3g} %", counted(model.nodeCount(), "node"),
-                                       roundedCount(workspace()->document().summary().parameters),
-                                       opsetOf(model, workspace()->graph(), ""), m_canvas->camera().zoom * 100)));
+    m_figures->setText(
+        toDisplayText(formatted("{} · {} parameters · opset {} · {:.3g} %", counted(model.nodeCount(), "node"),
+                                roundedCount(workspace()->document().summary().parameters),
+                                opsetOf(model, workspace()->graph(), ""), m_canvas->camera().zoom * 100)));
 }
 
 } // namespace graft

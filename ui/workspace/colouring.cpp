@@ -18,7 +18,7 @@ std::optional<Tint> ofStatistics(Colouring colouring, const Statistics& statisti
         return std::nullopt;
     // From 0.1 to where float16 ends.
     const double digits = std::log10(std::max(statistics.magnitude(), 1e-30));
-    return Tint{digits, heatColour((digits + 1) / 5.8), shown(magnitudeText(statistics))};
+    return Tint{digits, heatColour((digits + 1) / 5.8), toDisplayText(magnitudeText(statistics))};
 }
 
 using NodeTints = std::unordered_map<NodeId, Tint>;
@@ -36,23 +36,27 @@ NodeTints ofNumbers(const Model& model, const Comparison& comparison, bool isOwn
     NodeTints tints;
     const auto add = [&](NodeId id, const Discrepancy& found) {
         if (found.error > 0)
-            raise(tints, model, id, {-found.sqnr, heatColour(1 - found.sqnr / clean), shown(sqnrText(found.sqnr))});
+            raise(tints, model, id,
+                  {-found.sqnr, heatColour(1 - found.sqnr / clean), toDisplayText(sqnrText(found.sqnr))});
     };
     for (const ComparedValue& each : comparison.values)
         add(each.node, isOwn ? each.own.value_or(Discrepancy()) : each.worst);
     return tints;
 }
 
+Tint tintOfChange(const Change& change) {
+    const QColor colour = changeColour(change.kind);
+    if (change.kind == Change::Kind::Added)
+        return {3, colour, "+ added"};
+    if (change.kind == Change::Kind::Removed)
+        return {1, colour, "− " + toDisplayText(change.opType) + " before"};
+    return {2, colour, change.subject == Change::Subject::Weight ? "~ weight" : "~ changed"};
+}
+
 NodeTints ofChanges(const Model& model, const ModelDiff& diff) {
     NodeTints tints;
-    for (const Change& change : diff.changes) {
-        const QColor colour = changeColour(change.kind);
-        raise(tints, model, change.node,
-              change.kind == Change::Kind::Added ? Tint{3, colour, "+ added"}
-              : change.kind == Change::Kind::Removed
-                  ? Tint{1, colour, "− " + shown(change.opType) + " before"}
-                  : Tint{2, colour, change.subject == Change::Subject::Weight ? "~ weight" : "~ changed"});
-    }
+    for (const Change& change : diff.changes)
+        raise(tints, model, change.node, tintOfChange(change));
     return tints;
 }
 
@@ -80,8 +84,9 @@ Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunControll
     if (colouring == Colouring::Magnitude || colouring == Colouring::Nan) {
         return [colouring, &model, &run](NodeId id) {
             std::optional<Tint> heaviest;
-            for (const ValueId output :
-                 model.has(id) ? std::span(model.node(id).outputs) : std::span<const ValueId>()) {
+            if (!model.has(id))
+                return heaviest;
+            for (const ValueId output : model.node(id).outputs) {
                 const SeenValue& seen = run.seen()[output];
                 std::optional<Tint> tint =
                     seen.summary && !seen.isStale ? ofStatistics(colouring, seen.summary->statistics) : std::nullopt;
@@ -91,10 +96,12 @@ Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunControll
             return heaviest;
         };
     }
-    const auto tints =
-        share(comparer.numbers() ? ofNumbers(comparer.model(), *comparer.numbers(), colouring == Colouring::OwnError)
-              : comparer.structure() ? ofChanges(comparer.model(), *comparer.structure())
-                                     : NodeTints());
+    NodeTints found;
+    if (comparer.numbers())
+        found = ofNumbers(comparer.model(), *comparer.numbers(), colouring == Colouring::OwnError);
+    else if (comparer.structure())
+        found = ofChanges(comparer.model(), *comparer.structure());
+    const auto tints = share(std::move(found));
     return [tints](NodeId id) { return tints->contains(id) ? std::optional(tints->at(id)) : std::nullopt; };
 }
 
@@ -102,7 +109,7 @@ Tint timeTint(const Profile& profile, double milliseconds) {
     // From a thousandth of the time to a quarter of it.
     const double share = milliseconds / std::max(profile.kernelMs, 1e-9);
     return {milliseconds, heatColour((std::log10(std::max(share, 1e-9)) + 3) / 2.4),
-            shown(durationText(milliseconds)) +
+            toDisplayText(durationText(milliseconds)) +
                 (share >= 0.0095 ? QString(" · %1 %").arg(qRound(100 * share)) : QString())};
 }
 
@@ -126,9 +133,9 @@ Marks::Range rangeLabel(const SeenValue& seen) {
     if (isBad)
         text = statistics.nans > 0 ? "NaN" : "Inf";
     else if (hasOneNumber || (!elements.empty() && elements.size() <= longestSpelt))
-        text = shown(elements);
+        text = toDisplayText(elements);
     else if (statistics.hasRange())
-        text = shown(rangeText(statistics));
+        text = toDisplayText(rangeText(statistics));
     return {(seen.isOverwritten ? "≔ " : "") + text, seen.isStale, isBad};
 }
 

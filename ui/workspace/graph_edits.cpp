@@ -133,14 +133,13 @@ void removeSelection(Workspace& workspace, bool bypass) {
 
 ValueId selectedValue(Workspace& workspace) {
     const BoxKey key = workspace.selection().single();
-    if (const Box* group = key.group() && workspace.scene() ? workspace.scene()->box(key) : nullptr)
+    const Box* group = key.group() && workspace.scene() ? workspace.scene()->box(key) : nullptr;
+    if (group)
         return group->outputs.size() == 1 ? group->outputs.front().value : ValueId{};
     const NodeId node = workspace.selection().node();
     if (!workspace.model().has(node))
         return workspace.selection().value();
-    const std::vector<ValueId>& outputs = workspace.model().node(node).outputs;
-    const auto first = std::ranges::find_if(outputs, [](ValueId id) { return static_cast<bool>(id); });
-    return first == outputs.end() ? ValueId{} : *first;
+    return firstPresent(workspace.model().node(node).outputs);
 }
 
 void addSelectionAsOutput(Workspace& workspace) {

@@ -14,7 +14,7 @@ namespace graft {
 namespace {
 
 /// Qt's own limit of 256 MB refuses the photos of a good camera. This takes 500 megapixels of 8 bits.
-constexpr int mostMegabytes = 2048;
+constexpr int maxMegabytes = 2048;
 constexpr std::int64_t longestSide = 16384;
 
 /// The format in which a picture is scaled without losing depth, and what its samples are.
@@ -50,7 +50,7 @@ QImage decode(const std::filesystem::path& path, std::vector<std::string>& notes
     QByteArray bytes = QByteArray::fromStdString(readFile(path));
     refuseDeepNetpbm(bytes);
     QBuffer buffer(&bytes);
-    QImageReader::setAllocationLimit(mostMegabytes);
+    QImageReader::setAllocationLimit(maxMegabytes);
     QImageReader reader(&buffer);
     reader.setAutoTransform(true);
     if (!reader.canRead())
@@ -60,9 +60,9 @@ QImage decode(const std::filesystem::path& path, std::vector<std::string>& notes
     requireWholeTiff(image, bytes);
     if (image.isNull()) {
         constexpr std::int64_t bytesPerPixel = 4;
-        if (bytesPerPixel * size.width() * size.height() > std::int64_t{mostMegabytes} << 20)
+        if (bytesPerPixel * size.width() * size.height() > std::int64_t{maxMegabytes} << 20)
             fail("Its {}×{} pixels take more than the {} MB that Graft decodes. Scale it down.", size.width(),
-                 size.height(), mostMegabytes);
+                 size.height(), maxMegabytes);
         fail("It is damaged, or is a kind of {} file that Graft cannot decode.",
              reader.format().toUpper().toStdString());
     }

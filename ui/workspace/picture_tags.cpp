@@ -50,7 +50,7 @@ qsizetype tagIn(QByteArrayView tiff, Tag tag) {
     constexpr qsizetype entrySize = 12;
     constexpr qsizetype countOffset = 4;
     constexpr qsizetype valueOffset = 8;
-    constexpr qsizetype mostInEntry = 2;
+    constexpr qsizetype maxInEntry = 2;
     if (constexpr QByteArrayView jpegMarker("Exif\0\0", 6); tiff.startsWith(jpegMarker))
         tiff = tiff.sliced(jpegMarker.size());
     const bool isBigEndian = tiff.startsWith("MM");
@@ -60,7 +60,7 @@ qsizetype tagIn(QByteArrayView tiff, Tag tag) {
         const qsizetype entry = directory + 2 + index * entrySize;
         if (numberAt<quint16>(tiff, entry, isBigEndian) != std::to_underlying(tag))
             continue;
-        const bool isInEntry = numberAt<quint32>(tiff, entry + countOffset, isBigEndian) <= mostInEntry;
+        const bool isInEntry = numberAt<quint32>(tiff, entry + countOffset, isBigEndian) <= maxInEntry;
         const qsizetype value = entry + valueOffset;
         return numberAt<quint16>(tiff, isInEntry ? value : numberAt<quint32>(tiff, value, isBigEndian), isBigEndian);
     }

@@ -11,9 +11,7 @@ namespace {
 Hash keyOfWeight(const Model& model, ValueId id) {
     const Value& value = model.value(id);
     const NodeId producer = model.producer(id);
-    return hashOf(id.index, producer            ? model.node(producer).proto->SerializeAsString()
-                            : value.initializer ? value.initializer->SerializeAsString()
-                                                : value.sparseInitializer->SerializeAsString());
+    return hashOf(id.index, producer ? model.node(producer).proto->SerializeAsString() : value.serializedWeight());
 }
 
 } // namespace
@@ -25,7 +23,7 @@ ShownValue::ShownValue(Document& document, RunController& run) : m_document(docu
     m_slowness.setSingleShot(true);
     m_slowness.setInterval(100);
     connect(&m_slowness, &QTimer::timeout, this, [this] {
-        if (std::exchange(m_isOfOther, false))
+        if (std::exchange(m_showsPreviousValue, false))
             m_value = {};
         m_instead = isWeight() ? "Reading…" : "Computing…";
         m_canCompute = false;
@@ -43,7 +41,7 @@ void ShownValue::show(std::vector<ValueId> choices, ValueId id, bool computes) {
     if (std::exchange(m_id, id) != id) {
         m_job.abandon();
         m_run.forgetFetch(this);
-        m_isOfOther = true;
+        m_showsPreviousValue = true;
     }
     m_outdated.start();
     Q_EMIT choicesChanged();
@@ -74,7 +72,7 @@ void ShownValue::take(StoredValue value, const QString& instead, bool canCompute
     m_value = std::move(value);
     m_instead = instead;
     m_canCompute = canCompute;
-    m_isLoading = m_isOfOther = false;
+    m_isLoading = m_showsPreviousValue = false;
     m_slowness.stop();
     Q_EMIT changed();
 }
@@ -132,7 +130,7 @@ void ShownValue::finish(std::vector<ValueId> ids, std::vector<StoredValue> known
             return StoredValue{key, datum, ValueSummary::of(datum, progress)};
         },
         [this](StoredValue value) { take(std::move(value)); },
-        [this](const std::exception& error) { take({}, shown(error.what())); });
+        [this](const std::exception& error) { take({}, toDisplayText(error.what())); });
 }
 
 } // namespace graft

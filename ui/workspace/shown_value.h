@@ -53,7 +53,7 @@ private:
     bool m_canCompute = false;
     bool m_isLoading = false;
     /// The data is still that of the value before.
-    bool m_isOfOther = false;
+    bool m_showsPreviousValue = false;
     /// Until it ends the old data stays up, so that stepping does not flicker.
     QTimer m_slowness;
     /// Gathers the changes of one event.

@@ -14,27 +14,26 @@ constexpr int format = 1;
 /// A node goes by its first output, since many have no name. Empty for what is gone.
 QString nameOf(const Model& model, const ViewChoices& choices, BoxKey key) {
     if (key.group())
-        return choices.groupKeys.contains(key.group()) ? "group:" + stored(choices.groupKeys.at(key.group()))
+        return choices.groupKeys.contains(key.group()) ? "group:" + toStoredText(choices.groupKeys.at(key.group()))
                                                        : QString();
-    const ValueId value = !model.has(key.node())                   ? key.value()
-                          : model.node(key.node()).outputs.empty() ? ValueId{}
-                                                                   : model.node(key.node()).outputs.front();
-    return model.has(value) ? (key.node()                       ? "node:"
-                               : key.kind == BoxKey::Kind::Sink ? "sink:"
-                                                                : "source:") +
-                                  stored(model.value(value).name)
-                            : QString();
+    const ValueId value = model.has(key.node()) ? model.node(key.node()).output(0) : key.value();
+    if (!model.has(value))
+        return {};
+    const QString name = toStoredText(model.value(value).name);
+    if (key.node())
+        return "node:" + name;
+    return (key.kind == BoxKey::Kind::Sink ? "sink:" : "source:") + name;
 }
 
 BoxKey keyOf(const Model& model, GraphId graph, ViewChoices& choices, const QString& text) {
     const QString kind = text.section(':', 0, 0);
-    const std::string name = bytesOf(text.section(':', 1));
+    const std::string name = fromStoredText(text.section(':', 1));
     if (kind == "group")
         return BoxKey::of(choices.groupKeys.emplace(groupIdOf(name), name).first->first);
     const ValueId value = findVisible(model, graph, name);
-    return kind == "node"   ? BoxKey::of(model.producer(value))
-           : kind == "sink" ? BoxKey::sink(value)
-                            : BoxKey::source(value);
+    if (kind == "node")
+        return BoxKey::of(model.producer(value));
+    return kind == "sink" ? BoxKey::sink(value) : BoxKey::source(value);
 }
 
 QPointF pointOf(const QJsonValue& pair) {
@@ -47,9 +46,9 @@ ViewChoices readChoices(const Model& model, GraphId graph, const QJsonObject& js
     if (json["all_folded"].isBool())
         choices.allFolded = json["all_folded"].toBool();
     for (const auto& [key, isFolded] : json["folded"].toObject().asKeyValueRange())
-        choices.folded[bytesOf(key.toString())] = isFolded.toBool();
+        choices.folded[fromStoredText(key.toString())] = isFolded.toBool();
     for (const QJsonValue entry : json["groups"].toArray()) {
-        UserGroup& group = choices.userGroups.emplace_back(bytesOf(entry["name"].toString()));
+        UserGroup& group = choices.userGroups.emplace_back(fromStoredText(entry["name"].toString()));
         for (const QJsonValue name : entry["nodes"].toArray())
             group.nodes.push_back(keyOf(model, graph, choices, name.toString()).node());
     }
@@ -65,14 +64,14 @@ ViewChoices readChoices(const Model& model, GraphId graph, const QJsonObject& js
 QJsonObject toJson(const Model& model, const ViewChoices& choices) {
     QJsonObject folded;
     for (const auto& [key, isFolded] : choices.folded)
-        folded[stored(key)] = isFolded;
+        folded[toStoredText(key)] = isFolded;
     QJsonArray groups;
     for (const UserGroup& group : choices.userGroups) {
         QJsonArray nodes;
         for (const NodeId id : group.nodes)
             if (const QString name = nameOf(model, choices, BoxKey::of(id)); !name.isEmpty())
                 nodes.append(name);
-        groups.append(QJsonObject{{"name", stored(group.name)}, {"nodes", nodes}});
+        groups.append(QJsonObject{{"name", toStoredText(group.name)}, {"nodes", nodes}});
     }
     QVariantMap offsets;
     for (const auto& [key, offset] : choices.offsets)
@@ -94,8 +93,10 @@ QJsonObject toJson(const Model& model, const ViewChoices& choices) {
 ViewState readViewState(const std::filesystem::path& path, const Model& model) {
     const QJsonObject graphs = readModelState("views", path, format)["graphs"].toObject();
     ViewState state;
-    for (const GraphId graph : graphs.isEmpty() ? std::vector<GraphId>() : model.graphs())
-        if (const QJsonValue json = graphs.value(stored(graphPath(model, graph))); json.isObject())
+    if (graphs.isEmpty())
+        return state;
+    for (const GraphId graph : model.graphs())
+        if (const QJsonValue json = graphs.value(toStoredText(graphPath(model, graph))); json.isObject())
             state[graph] = readChoices(model, graph, json.toObject());
     return state;
 }
@@ -104,7 +105,7 @@ void writeViewState(const std::filesystem::path& path, const Model& model, const
     QJsonObject graphs;
     for (const auto& [graph, choices] : state)
         if (model.has(graph))
-            graphs[stored(graphPath(model, graph))] = toJson(model, choices);
+            graphs[toStoredText(graphPath(model, graph))] = toJson(model, choices);
     writeModelState("views", path, format, {{"graphs", graphs}});
 }
 

@@ -21,10 +21,10 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObjec
       m_savedModel(model()) {
     m_document.chosenInputs = [this] { return m_run.inputSpec(); };
     connect(&m_verifier, &Verifier::refused, this, [this](const Verification& verification) {
-        Q_EMIT notice(
-            shown(formatted("\"{}\" was undone, since it fails the verification. Redo makes it all the same. {}",
-                            verification.line.substr(0, 100), verification.text)),
-            true);
+        Q_EMIT notice(toDisplayText(formatted(
+                          "\"{}\" was undone, since it fails the verification. Redo makes it all the same. {}",
+                          verification.line.substr(0, 100), verification.text)),
+                      true);
     });
     m_viewSaver.setSingleShot(true);
     m_viewSaver.setInterval(2000);
@@ -37,7 +37,8 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view, QObjec
     connect(&m_document, &Document::changed, this, &Workspace::follow);
     connect(&m_document, &Document::inferred, this, &Workspace::marksChanged);
     connect(&m_document, &Document::analysed, this, &Workspace::updateMarks);
-    connect(&m_document, &Document::troubled, this, [this](const QString& message) { Q_EMIT notice(message, true); });
+    connect(&m_document, &Document::backgroundWorkFailed, this,
+            [this](const QString& message) { Q_EMIT notice(message, true); });
     connectRun();
 }
 
@@ -49,7 +50,7 @@ Workspace::~Workspace() {
 
 void Workspace::follow(const ChangeSet& changes) {
     // So large an edit is quicker to lay out anew, in the background, than to follow.
-    if (constexpr std::size_t mostFollowed = 1000; changes.nodes.size() > mostFollowed) {
+    if (constexpr std::size_t maxFollowed = 1000; changes.nodes.size() > maxFollowed) {
         Q_EMIT leaving();
         select({});
         m_scenes.clear();
@@ -61,10 +62,10 @@ void Workspace::follow(const ChangeSet& changes) {
         return model().has(id) && model().node(id).graph == graph() && !model().node(id).is("Constant") &&
                !scene()->lens().grouping().knows(id);
     };
-    constexpr std::ptrdiff_t mostGone = 15;
+    constexpr std::ptrdiff_t maxGone = 15;
     const auto isGone = [this](NodeId id) { return !model().has(id) && scene()->lens().grouping().knows(id); };
     const bool isUntidy = scene() && (std::ranges::count_if(changes.nodes, isNew) > 1 ||
-                                      std::ranges::count_if(changes.nodes, isGone) > mostGone);
+                                      std::ranges::count_if(changes.nodes, isGone) > maxGone);
     // The scene of a removed body is kept as it is, for when an undo brings the body back.
     for (const auto& [id, scene] : m_scenes)
         if (model().has(id))
@@ -84,7 +85,10 @@ void Workspace::follow(const ChangeSet& changes) {
         kept.edge = {};
     m_marks.hoveredEdge = {};
     select(std::move(kept));
-    Q_EMIT scene() ? sceneChanged() : graphChanged();
+    if (scene())
+        Q_EMIT sceneChanged();
+    else
+        Q_EMIT graphChanged();
 }
 
 void Workspace::followDeclarations() {

@@ -39,7 +39,10 @@ std::optional<CommandReport> Workspace::perform(const Words& words, std::optiona
 
 void Workspace::start(const Words& words, const std::function<void()>& done, const Job::Failure& failed) {
     const auto tellFailure = [this, words, failed](const std::exception& error) {
-        failed ? failed(error) : refuse(words, error);
+        if (failed)
+            failed(error);
+        else
+            refuse(words, error);
     };
     if (m_document.commandJob().busy()) {
         tellFailure(Error("The last edit is still being made."));
@@ -56,11 +59,11 @@ void Workspace::start(const Words& words, const std::function<void()>& done, con
 }
 
 void Workspace::refuse(const Words& words, const std::exception& error) {
-    Q_EMIT performed(shown(joinWords(words)), {shown(error.what())}, true);
+    Q_EMIT performed(toDisplayText(joinWords(words)), {toDisplayText(error.what())}, true);
     if (const auto* lifted = dynamic_cast<const NeedsOpset*>(&error))
-        Q_EMIT needsOpset(words, lifted->opset(), shown(error.what()));
+        Q_EMIT needsOpset(words, lifted->opset(), toDisplayText(error.what()));
     else
-        Q_EMIT notice(shown(error.what()), true);
+        Q_EMIT notice(toDisplayText(error.what()), true);
 }
 
 void Workspace::startAtOpset(const Words& words, int opset) {
@@ -68,14 +71,14 @@ void Workspace::startAtOpset(const Words& words, int opset) {
 }
 
 void Workspace::announce(const Words& words, const CommandReport& report) {
-    constexpr std::size_t mostNotes = 3;
+    constexpr std::size_t maxNotes = 3;
     QStringList notes;
     for (const std::string& note : report.notes)
-        notes.append(shown(note));
-    Q_EMIT performed(shown(joinWords(words)), notes, false);
-    Q_EMIT notice(notes.mid(0, mostNotes).join(' ') +
-                      (report.notes.size() > mostNotes
-                           ? QString(" The console lists %1 more.").arg(report.notes.size() - mostNotes)
+        notes.append(toDisplayText(note));
+    Q_EMIT performed(toDisplayText(joinWords(words)), notes, false);
+    Q_EMIT notice(notes.mid(0, maxNotes).join(' ') +
+                      (report.notes.size() > maxNotes
+                           ? QString(" The console lists %1 more.").arg(report.notes.size() - maxNotes)
                            : ""),
                   false);
     std::vector<NodeId> added = report.added;

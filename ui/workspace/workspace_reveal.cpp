@@ -106,8 +106,12 @@ void Workspace::revealOrigin(ValueId id, std::size_t axis) {
         return;
     const Place place{id, Side::Part::Dimension, axis};
     const Origin origin = findOrigin(model(), shapes(), place);
-    origin.node ? reveal(origin.node) : reveal(origin.place.value);
-    Q_EMIT notice(shown(formatted("{} comes from {}.", textAt(shapes(), place), describe(model(), origin))), false);
+    if (origin.node)
+        reveal(origin.node);
+    else
+        reveal(origin.place.value);
+    Q_EMIT notice(toDisplayText(formatted("{} comes from {}.", textAt(shapes(), place), describe(model(), origin))),
+                  false);
 }
 
 } // namespace graft

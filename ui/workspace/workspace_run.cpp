@@ -64,7 +64,7 @@ void Workspace::updateRunMarks() {
             m_marks.breakpoints.insert(scene()->lens().boxOf(id));
     m_marks.breakOps.clear();
     for (const std::string& op : m_run.settings().breakpoints.ops)
-        m_marks.breakOps.insert(shown(op).toLower());
+        m_marks.breakOps.insert(toDisplayText(op).toLower());
     Q_EMIT marksChanged();
 }
 

@@ -25,7 +25,10 @@ void Workspace::layOut(GraphId graph, BoxKey kept) {
                     shown.boxes.insert(standIn);
             m_marks.selection = std::move(shown);
             updateMarks();
-            Q_EMIT wasShown ? rearranged() : graphChanged();
+            if (wasShown)
+                Q_EMIT rearranged();
+            else
+                Q_EMIT graphChanged();
             Q_EMIT selectionChanged();
             if (const std::function<void()> waiting = std::exchange(m_afterLayout, {}))
                 waiting();
@@ -58,7 +61,10 @@ void Workspace::rearrangeAsStep(std::string label, const std::function<void(View
     m_document.addViewStep(std::move(label), [this, graph = graph(), other](bool) mutable {
         std::swap(m_view[graph].userGroups, other.userGroups);
         std::swap(m_view[graph].offsets, other.offsets);
-        graph == this->graph() ? layOut(graph) : void(m_scenes.erase(graph));
+        if (graph == this->graph())
+            layOut(graph);
+        else
+            m_scenes.erase(graph);
         m_viewSaver.start();
     });
 }
@@ -148,7 +154,7 @@ std::vector<NodeId> Workspace::nodesAtSelection(bool withProducer, bool withUser
 void Workspace::showNeighbourhood() {
     constexpr int radius = 2;
     // A mask would bring in a node of every layer.
-    constexpr std::size_t mostUsers = 8;
+    constexpr std::size_t maxUsers = 8;
     std::set<NodeId> near = nodesAtSelection(true, true) | std::ranges::to<std::set>();
     for (int step = 0; step < radius; ++step) {
         for (const NodeId id : std::set(near)) {
@@ -157,7 +163,7 @@ void Workspace::showNeighbourhood() {
                     near.insert(feeder);
             for (const ValueId output : model().node(id).outputs)
                 if (output)
-                    near.insert_range(usersInGraph(model(), output) | std::views::take(mostUsers));
+                    near.insert_range(usersInGraph(model(), output) | std::views::take(maxUsers));
         }
     }
     if (!near.empty())

@@ -40,13 +40,13 @@ QJsonObject objectIn(const QByteArray& payload) {
 }
 
 QJsonObject toJson(const fs::path& path, const FileStamp& stamp) {
-    return {{"path", stored(path.native())},
+    return {{"path", toStoredText(path.native())},
             {"size", static_cast<qint64>(stamp.size)},
             {"modifiedNs", static_cast<qint64>(stamp.modifiedNs)}};
 }
 
 fs::path pathIn(const QJsonObject& file) {
-    return bytesOf(file["path"].toString());
+    return fromStoredText(file["path"].toString());
 }
 
 FileStamp stampIn(const QJsonObject& file) {

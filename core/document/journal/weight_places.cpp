@@ -40,9 +40,9 @@ QJsonObject PlaceWriter::describe(const Model& model, BlobId first, const KeptFi
                           {"length", static_cast<qint64>(blob.length)},
                           {"field", blob.field}};
         if (blob.location)
-            entry["location"] = stored(*blob.location);
+            entry["location"] = toStoredText(*blob.location);
         if (!blob.file)
-            entry["problem"] = stored(blob.problem);
+            entry["problem"] = toStoredText(blob.problem);
         if (blob.patch)
             entry["patch"] = numberOf(blob.patch, patches);
         byFile[{blob.file.get(), kept.copyOf(blob)}].append(entry);
@@ -106,9 +106,9 @@ void PlaceReader::addBlob(const QJsonObject& entry, Blob blob) {
     blob.field = entry["field"].toInt();
     // A save may keep a reference to a data file that was missing all along, but never to one that has other bytes now.
     if (entry.contains("location") && (blob.file || entry.contains("problem")))
-        blob.location = bytesOf(entry["location"].toString());
+        blob.location = fromStoredText(entry["location"].toString());
     if (entry.contains("problem"))
-        blob.problem = bytesOf(entry["problem"].toString());
+        blob.problem = fromStoredText(entry["problem"].toString());
     if (entry.contains("patch")) {
         const auto patch = m_patches.find(entry["patch"].toInteger());
         if (patch == m_patches.end())

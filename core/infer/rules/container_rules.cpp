@@ -6,7 +6,7 @@
 namespace graft {
 namespace {
 
-constexpr std::int64_t mostItems = 128;
+constexpr std::int64_t maxItems = 128;
 
 Shared<Fact> sequenceOf(Facts items, const Fact& sequence) {
     Fact fact = sequence;
@@ -15,7 +15,7 @@ Shared<Fact> sequenceOf(Facts items, const Fact& sequence) {
         common = joinFacts(common, item, [](const Formula&, const Formula&) { return Formula(); });
     if (common)
         *fact.type.mutable_sequence_type()->mutable_elem_type() = common->type;
-    if (std::ssize(items) <= mostItems && !std::ranges::contains(items, nullptr))
+    if (std::ssize(items) <= maxItems && !std::ranges::contains(items, nullptr))
         fact.items = std::move(items);
     return sealed(std::move(fact));
 }
@@ -38,7 +38,7 @@ std::optional<Facts> splitItems(const SymbolicNode& node) {
     if (!node.has(1) || node.shape(1).value_or(Formulas(1)).empty()) {
         const Formula chunk = node.has(1) ? node.scalar(1) : 1;
         const std::int64_t count = ceilDiv(input[*axis], chunk).number().value_or(0);
-        if (count <= 0 || count > mostItems)
+        if (count <= 0 || count > maxItems)
             return std::nullopt;
         sizes.emplace(static_cast<std::size_t>(count), chunk).back() = input[*axis] - chunk * (count - 1);
     }
@@ -63,9 +63,9 @@ Shared<Fact> concatenated(const SymbolicNode& node, const Facts& items, const Sh
     shape[*axis] = 0;
     for (const Shared<Fact>& item : items) {
         const Formulas own = shapeOf(&item->type) ? readDims(*shapeOf(&item->type)) : Formulas();
-        shape[*axis] = shape[*axis] + (node.integer("new_axis", 0) != 0 ? Formula(1)
-                                       : *axis < own.size()             ? own[*axis]
-                                                                        : Formula());
+        const Formula length = *axis < own.size() ? own[*axis] : Formula();
+        const bool stacks = node.integer("new_axis", 0) != 0;
+        shape[*axis] = shape[*axis] + (stacks ? Formula(1) : length);
     }
     return withShape(*output, shape);
 }

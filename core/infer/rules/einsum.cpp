@@ -34,8 +34,16 @@ std::optional<EinsumSizes> einsumSizes(const SymbolicNode& node) {
     for (const auto& [letter, size] : sizes.letters)
         if (arrow == std::string::npos && std::ranges::count(left, letter) == 1)
             right += letter;
-    for (std::size_t i = 0; i < right.size(); i += right[i] == '.' ? 3 : 1)
-        right[i] == '.' ? sizes.output.append_range(sizes.elided) : sizes.output.push_back(sizes.letters[right[i]]);
+    constexpr std::size_t ellipsisLength = 3;
+    for (std::size_t i = 0; i < right.size();) {
+        if (right[i] == '.') {
+            sizes.output.append_range(sizes.elided);
+            i += ellipsisLength;
+        } else {
+            sizes.output.push_back(sizes.letters[right[i]]);
+            ++i;
+        }
+    }
     return sizes;
 }
 

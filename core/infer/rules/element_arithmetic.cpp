@@ -43,19 +43,39 @@ bool isComparison(std::string_view op) {
     return op == "Equal" || op.starts_with("Less") || op.starts_with("Greater");
 }
 
+/// NaN for any other op.
+double arithmeticOf(std::string_view op, double a, double b) {
+    if (op == "Add")
+        return a + b;
+    if (op == "Sub")
+        return a - b;
+    if (op == "Mul")
+        return a * b;
+    if (op == "Div")
+        return a / b;
+    if (op == "Min")
+        return std::min(a, b);
+    if (op == "Max")
+        return std::max(a, b);
+    return NAN;
+}
+
+/// For Floor, Ceil, Round and Sqrt.
+double unaryOf(std::string_view op, double a) {
+    if (op == "Floor")
+        return std::floor(a);
+    if (op == "Ceil")
+        return std::ceil(a);
+    return op == "Round" ? std::nearbyint(a) : std::sqrt(a);
+}
+
 /// Only operations that IEEE 754 rounds in one way, so that no runtime can differ.
 Element combineReals(std::string_view op, int type, double a, double b) {
     if (std::isnan(a) || std::isnan(b))
         return {};
     if (isComparison(op))
         return combineIntegers(op, a < b ? 0 : 1, b < a ? 0 : 1);
-    const double result = op == "Add"   ? a + b
-                          : op == "Sub" ? a - b
-                          : op == "Mul" ? a * b
-                          : op == "Div" ? a / b
-                          : op == "Min" ? std::min(a, b)
-                          : op == "Max" ? std::max(a, b)
-                                        : NAN;
+    const double result = arithmeticOf(op, a, b);
     return std::isnan(result) ? Element() : rounded(result, type);
 }
 
@@ -92,11 +112,7 @@ Element changeElement(std::string_view op, int type, const Element& a) {
     if (op == "Reciprocal")
         return combineElements("Div", type, number(1), a);
     if (a.real)
-        return rounded(op == "Floor"   ? std::floor(*a.real)
-                       : op == "Ceil"  ? std::ceil(*a.real)
-                       : op == "Round" ? std::nearbyint(*a.real)
-                                       : std::sqrt(*a.real),
-                       type);
+        return rounded(unaryOf(op, *a.real), type);
     if (op == "Floor" || op == "Ceil")
         return (op == "Floor" ? floorDiv : ceilDiv)(a.numerator, a.denominator);
     return op == "Round" ? a.whole() : Formula();
@@ -105,10 +121,14 @@ Element changeElement(std::string_view op, int type, const Element& a) {
 Element castElement(const Element& a, int to) {
     if (isFollowedFloat(to)) {
         const std::optional<std::int64_t> number = a.whole().number();
-        return a.real ? rounded(*a.real, to) : number ? rounded(static_cast<double>(*number), to) : a;
+        if (a.real)
+            return rounded(*a.real, to);
+        return number ? rounded(static_cast<double>(*number), to) : a;
     }
+    if (to == dtype::boolean && a.real)
+        return Formula(*a.real != 0 ? 1 : 0);
     if (to == dtype::boolean)
-        return a.real ? Formula(*a.real != 0 ? 1 : 0) : 1 - isEqual(a.numerator, 0);
+        return 1 - isEqual(a.numerator, 0);
     if (a.real)
         return std::abs(*a.real) < 0x1p62 ? Formula(static_cast<std::int64_t>(*a.real)) : Formula();
     return truncatedDiv(a.numerator, a.denominator);

@@ -69,10 +69,13 @@ Result elementwise(const SymbolicNode& node, const Dims& dims) {
         if (node.op() == "Where") {
             const Element ifTrue = inputs[1].at(index, true);
             const Element ifFalse = inputs[2].at(index, true);
-            return result.whole().number() ? (result.whole().is(0) ? ifFalse : ifTrue)
-                                           : select(result.whole(), ifTrue.whole(), ifFalse.whole());
+            if (!result.whole().number())
+                return Element(select(result.whole(), ifTrue.whole(), ifFalse.whole()));
+            return result.whole().is(0) ? ifFalse : ifTrue;
         }
-        const std::string op = node.integer("fmod", 0) != 0 ? "Fmod" : node.op() == "Sum" ? "Add" : node.op();
+        std::string op = node.op() == "Sum" ? "Add" : node.op();
+        if (node.integer("fmod", 0) != 0)
+            op = "Fmod";
         for (const Small& other : inputs | std::views::drop(1))
             result = combineElements(op, node.inputType(0), result, other.at(index, true));
         return result;
@@ -81,8 +84,10 @@ Result elementwise(const SymbolicNode& node, const Dims& dims) {
 
 Result unary(const SymbolicNode& node, const Dims&) {
     Result elements = node.contents(0);
+    if (!elements)
+        return std::nullopt;
     const int to = node.op() == "CastLike" ? node.inputType(1) : static_cast<int>(node.integer("to", 0));
-    for (Element& element : elements ? std::span(*elements) : std::span<Element>())
+    for (Element& element : *elements)
         element = node.op().starts_with("Cast") ? castElement(element, to)
                                                 : changeElement(node.op(), node.inputType(0), element);
     return elements;
@@ -91,8 +96,10 @@ Result unary(const SymbolicNode& node, const Dims&) {
 Result clip(const SymbolicNode& node, const Dims&) {
     Result elements = node.version() >= 11 ? node.contents(0) : std::nullopt;
     for (const std::size_t slot : {1, 2}) {
+        if (!elements || !node.has(slot))
+            continue;
         const Elements bound = node.contents(slot).value_or(Elements());
-        for (Element& element : elements&& node.has(slot) ? std::span(*elements) : std::span<Element>())
+        for (Element& element : *elements)
             element = combineElements(slot == 1 ? "Max" : "Min", node.inputType(0), element,
                                       bound.size() == 1 ? bound[0] : Element());
     }
@@ -204,7 +211,12 @@ Result reduce(const SymbolicNode& node, const Dims& dims) {
     const Result elements = node.contents(0);
     if (!elements || elements->empty() || elementCount(dims) != 1)
         return std::nullopt;
-    const std::string op = node.op() == "ReduceProd" ? "Mul" : node.op() == "ReduceSum" ? "Add" : node.op().substr(6);
+    // The op that joins two elements: Min for ReduceMin, and so on.
+    std::string op = node.op().substr(std::string_view("Reduce").size());
+    if (op == "Prod")
+        op = "Mul";
+    else if (op == "Sum")
+        op = "Add";
     Element result = elements->front();
     for (const Element& element : *elements | std::views::drop(1))
         result = combineElements(op, node.inputType(0), result, element);

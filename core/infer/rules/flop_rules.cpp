@@ -20,7 +20,12 @@ Formula extent(const SymbolicNode& node, std::size_t slot, std::int64_t first = 
 
 Formula convolution(const SymbolicNode& node, const Formula& outputs) {
     const bool quantised = node.op() == "QLinearConv";
-    const bool hasBias = node.op() != "ConvInteger" && node.has(quantised ? 8 : node.op() == "DeformConv" ? 3 : 2);
+    std::size_t biasSlot = 2;
+    if (quantised)
+        biasSlot = 8;
+    else if (node.op() == "DeformConv")
+        biasSlot = 3;
+    const bool hasBias = node.op() != "ConvInteger" && node.has(biasSlot);
     const Formula places = node.op() == "ConvTranspose" ? extent(node, 0) : outputs;
     return 2 * places * extent(node, quantised ? 3 : 1, 1) + (hasBias ? outputs : 0);
 }

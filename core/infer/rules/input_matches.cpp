@@ -112,11 +112,13 @@ void recurrent(const SymbolicNode& node) {
 void gather(const SymbolicNode& node) {
     const Formulas input = node.shape(0).value_or(Formulas());
     const std::optional<std::size_t> axis = axisIndex(node.integer("axis", 0), input.size());
-    for (const std::int64_t index : axis ? numbersOf(node.elements(1)).value_or(Dims()) : Dims())
-        if (!node.need({AtMost, index < 0 ? Formula(index) * -1 : Formula(index) + 1, input[axis.value_or(0)]},
-                       dim(0, axis.value_or(0))))
-            throw Conflict(formatted("The index {} lies outside axis {} of its data.", index, axis.value_or(0)),
-                           {dim(0, axis.value_or(0))});
+    if (!axis)
+        return;
+    for (const std::int64_t index : numbersOf(node.elements(1)).value_or(Dims())) {
+        const Formula neededSize = index < 0 ? Formula(index) * -1 : Formula(index) + 1;
+        if (!node.need({AtMost, neededSize, input[*axis]}, dim(0, *axis)))
+            throw Conflict(formatted("The index {} lies outside axis {} of its data.", index, *axis), {dim(0, *axis)});
+    }
 }
 
 void squeeze(const SymbolicNode& node) {

@@ -92,8 +92,12 @@ std::vector<Formulas> concat(const SymbolicNode& node, const Formulas& first) {
         const Formulas other = node.shape(slot).value_or(Formulas(shape.size()));
         if (other.size() != shape.size())
             return {};
-        for (std::size_t i = 0; i < shape.size(); ++i)
-            shape[i] = i == *axis ? shape[i] + other[i] : shape[i].isKnown() ? shape[i] : other[i];
+        for (std::size_t i = 0; i < shape.size(); ++i) {
+            if (i == *axis)
+                shape[i] = shape[i] + other[i];
+            else if (!shape[i].isKnown())
+                shape[i] = other[i];
+        }
     }
     return axis ? std::vector<Formulas>{shape} : std::vector<Formulas>();
 }
@@ -250,10 +254,13 @@ std::vector<Formulas> resize(const SymbolicNode& node, const Formulas& input) {
         return {};
     const bool crops = node.text("coordinate_transformation_mode", "") == "tf_crop_and_resize";
     Formulas shape = input;
-    for (std::size_t i = 0; i < axes->size(); ++i)
-        shape[(*axes)[i]] = sizes.size() == axes->size() ? sizes[i]
-                            : crops                      ? Formula()
-                                                         : scaled(input[(*axes)[i]], scales[i]);
+    for (std::size_t i = 0; i < axes->size(); ++i) {
+        const std::size_t axis = (*axes)[i];
+        if (sizes.size() == axes->size())
+            shape[axis] = sizes[i];
+        else
+            shape[axis] = crops ? Formula() : scaled(input[axis], scales[i]);
+    }
     return {shape};
 }
 
@@ -274,9 +281,9 @@ std::vector<Formulas> attention(const SymbolicNode& node, const Formulas& query)
     const auto byHead = [&node](std::size_t slot, std::string_view heads) {
         const Formulas shape = node.shape(slot).value_or(Formulas());
         const Formula count = node.integer(heads, 0);
-        return shape.size() == 3   ? Formulas{shape[0], count, shape[1], floorDiv(shape[2], count)}
-               : shape.size() == 4 ? shape
-                                   : Formulas(4);
+        if (shape.size() == 3)
+            return Formulas{shape[0], count, shape[1], floorDiv(shape[2], count)};
+        return shape.size() == 4 ? shape : Formulas(4);
     };
     const Formulas q = byHead(0, "q_num_heads");
     const Formulas k = byHead(1, "kv_num_heads");
@@ -312,7 +319,11 @@ std::vector<Formulas> stft(const SymbolicNode& node, const Formulas& signal) {
 
 /// The ops of ai.onnx.ml, which take a row or a table of rows.
 std::vector<Formulas> byRow(const SymbolicNode& node, const Formulas& input) {
-    const Formula rows = input.size() == 2 ? input[0] : input.size() == 1 ? Formula(1) : Formula();
+    Formula rows;
+    if (input.size() == 2)
+        rows = input[0];
+    else if (input.size() == 1)
+        rows = 1;
     if (node.op() == "SVMClassifier")
         return {{rows}, {rows, {}}};
     if (node.op() == "TreeEnsembleClassifier") {
@@ -373,7 +384,9 @@ std::optional<std::vector<SliceRun>> sliceRuns(const SymbolicNode& node, const F
         const Formula direction = forwards ? 1 : -1;
         // The runtime takes the largest integer for "to the very end" backwards too.
         const bool isEndless = !forwards && ((*ends)[i].is(INT64_MAX) || (*ends)[i].is(INT32_MAX));
-        const Formula length = ((isEndless ? Formula(-1) : clamped((*ends)[i], forwards ? 0 : -1)) - start) * direction;
+        const int lowestEnd = forwards ? 0 : -1;
+        const Formula end = isEndless ? Formula(-1) : clamped((*ends)[i], lowestEnd);
+        const Formula length = (end - start) * direction;
         runs[(*axes)[i]] = {start, ceilDiv(length.is(size) ? size : maxOf(length, 0), direction * (*steps)[i]),
                             (*steps)[i]};
     }

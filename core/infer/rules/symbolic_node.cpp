@@ -17,7 +17,10 @@ std::optional<Dims> followedDims(const onnx::TypeProto& type) {
     Dims dims;
     for (const onnx::TensorShapeProto::Dimension& dim : shapeOf(&type)->dim())
         dims.push_back(dim.has_dim_value() ? dim.dim_value() : -1);
-    return elementCount(dims).value_or(UINT64_MAX) <= (isInteger ? 128 : 16) ? std::optional(dims) : std::nullopt;
+    const std::uint64_t maxElements = isInteger ? 128 : 16;
+    if (elementCount(dims).value_or(UINT64_MAX) > maxElements)
+        return std::nullopt;
+    return dims;
 }
 
 std::optional<Elements> elementsOf(const Fact& fact) {
@@ -49,8 +52,9 @@ Formulas formulasOf(const Dims& numbers) {
 
 std::optional<std::size_t> axisIndex(std::int64_t axis, std::size_t rank) {
     const auto size = static_cast<std::int64_t>(rank);
-    return axis >= -size && axis < size ? std::optional(static_cast<std::size_t>(axis < 0 ? axis + size : axis))
-                                        : std::nullopt;
+    if (axis < -size || axis >= size)
+        return std::nullopt;
+    return static_cast<std::size_t>(axis < 0 ? axis + size : axis);
 }
 
 int SymbolicNode::inputType(std::size_t slot) const {

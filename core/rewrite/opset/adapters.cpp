@@ -224,9 +224,12 @@ void shapeTo14(Conversion& node) {
 /// Before opset 11 an axis counts from the front.
 void makeAxesPositive(Conversion& node) {
     for (onnx::AttributeProto& attribute : *node.proto.mutable_attribute()) {
-        const int rank = node.rank + (node.proto.op_type() == "Unsqueeze" ? attribute.ints_size()
-                                      : node.proto.op_type() == "OneHot"  ? 1
-                                                                          : 0);
+        // The axes of these two ops are those of the output, which has more.
+        int rank = node.rank;
+        if (node.proto.op_type() == "Unsqueeze")
+            rank += attribute.ints_size();
+        else if (node.proto.op_type() == "OneHot")
+            rank += 1;
         if (attribute.name() == "axis" && attribute.i() < 0)
             attribute.set_i(attribute.i() + rank);
         for (std::int64_t& axis : *attribute.mutable_ints())

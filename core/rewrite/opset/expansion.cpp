@@ -235,7 +235,10 @@ bool spellOut(Transaction& transaction, NodeId id, const Shapes& shapes) {
     if ((isOldGroupNormalization || node.is("Split")) && node.input(0) && !node.outputs.empty() &&
         !refersToCaller(node)) {
         GraphWriter graph = GraphWriter::insteadOf(transaction, id);
-        isOldGroupNormalization ? spellOldGroupNormalization(graph, node) : spellSplit(graph, node);
+        if (isOldGroupNormalization)
+            spellOldGroupNormalization(graph, node);
+        else
+            spellSplit(graph, node);
         return true;
     }
     const int type = elementTypeOf(shapes.type(node.input(0)));

@@ -117,8 +117,12 @@ void convertNode(Transaction& transaction, NodeId id, int from, const Shapes& sh
         if (source == standardOp(domain, node.proto.op_type(), at + step))
             continue;
         try {
-            if (domain.empty())
-                step > 0 ? adaptUp(node, at + 1) : adaptDown(node, at);
+            if (domain.empty()) {
+                if (step > 0)
+                    adaptUp(node, at + 1);
+                else
+                    adaptDown(node, at);
+            }
             if (const Shared<OpDef> target = standardOp(domain, node.proto.op_type(), at + step)) {
                 if (target->isDeprecatedAt(at + step) && at + step == to)
                     fail("There it is deprecated.");

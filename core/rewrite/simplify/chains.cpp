@@ -53,8 +53,8 @@ void scaleProductOnce(Simplifier& on, NodeId id, const Node& node) {
     const NodeId right = on.soleFeeder(node.input(1), id);
     const double factor = left && right ? productOfFactors(on, on.model.node(left), on.model.node(right)) : 0;
     // A much smaller factor may be there to keep the product from overflowing.
-    constexpr double leastFactor = 1e-3;
-    if (factor < leastFactor || opsetOf(on.model, node.graph, "") < 7)
+    constexpr double minFactor = 1e-3;
+    if (factor < minFactor || opsetOf(on.model, node.graph, "") < 7)
         return;
     on.transaction.setInput(id, 0, on.model.node(left).input(0));
     on.transaction.setInput(id, 1, on.model.node(right).input(0));
@@ -66,9 +66,9 @@ void scaleProductOnce(Simplifier& on, NodeId id, const Node& node) {
 
 /// Whether the value goes once each of a few Slices that read it has been merged with the one that makes it.
 bool isOnlySliced(const Model& model, ValueId id) {
-    constexpr std::size_t mostUsers = 8;
+    constexpr std::size_t maxUsers = 8;
     const auto isSlice = [&model](const Use& use) { return model.node(use.node).is("Slice"); };
-    return model.returnedBy(id).empty() && model.uses(id).size() <= mostUsers &&
+    return model.returnedBy(id).empty() && model.uses(id).size() <= maxUsers &&
            std::ranges::all_of(model.uses(id), isSlice);
 }
 

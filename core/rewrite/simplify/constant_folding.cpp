@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t largestComputed = std::uint64_t{1} << 31;
 constexpr std::uint64_t largestBatch = std::uint64_t{1} << 28;
 /// The runtime's time to load a model grows with the square of its nodes.
-constexpr std::size_t mostNodesOfBatch = 1000;
+constexpr std::size_t maxNodesOfBatch = 1000;
 
 void hoistConstants(Simplifier& on) {
     on.forEachNode([&on](NodeId id, const Node& node) {
@@ -74,7 +74,7 @@ public:
                 continue;
             batch.push_back(id);
             bytes += outputBytes(node);
-            if (bytes > largestBatch || batch.size() == mostNodesOfBatch) {
+            if (bytes > largestBatch || batch.size() == maxNodesOfBatch) {
                 compute(std::exchange(batch, {}));
                 bytes = 0;
             }

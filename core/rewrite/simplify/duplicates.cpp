@@ -78,9 +78,10 @@ void mergeDuplicates(Simplifier& on) {
     on.forEachNode([&](NodeId id, const Node& node) {
         const ValueId output = node.outputs.front();
         const bool holdsSizes = node.outputs.size() == 1 && node.bodies.empty() && on.elementsIn(output);
-        for (const std::string& key :
-             {nodeKey(on, node),
-              holdsSizes ? formatted("={} {}", node.graph.index, on.shapes().fact(output)->key) : std::string()}) {
+        std::vector<std::string> keys{nodeKey(on, node)};
+        if (holdsSizes)
+            keys.push_back(formatted("={} {}", node.graph.index, on.shapes().fact(output)->key));
+        for (const std::string& key : keys) {
             if (key.empty())
                 continue;
             NodeId& first = firsts[key];

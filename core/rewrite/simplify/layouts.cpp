@@ -186,11 +186,11 @@ void dropReshapeAroundTranspose(Simplifier& on, NodeId id, const Node& node, Nod
 std::vector<NodeId> elementwiseRegion(const Simplifier& on, ValueId value, NodeId reader) {
     static const auto elementwise =
         splitList("Add Sub Mul Div Pow Neg Abs Sqrt Erf Tanh Sigmoid Relu LeakyRelu Gelu HardSwish Clip Cast", ' ');
-    constexpr std::size_t mostNodes = 16;
+    constexpr std::size_t maxNodes = 16;
     const Model& model = on.model;
     std::vector<NodeId> nodes;
     NodeId entry;
-    for (std::vector pending{value}; !pending.empty() && nodes.size() <= mostNodes;) {
+    for (std::vector pending{value}; !pending.empty() && nodes.size() <= maxNodes;) {
         const ValueId next = pending.back();
         pending.pop_back();
         const NodeId id = next ? model.producer(next) : NodeId{};
@@ -214,7 +214,7 @@ std::vector<NodeId> elementwiseRegion(const Simplifier& on, ValueId value, NodeI
         const ValueId output = model.node(id).outputs.front();
         return model.returnedBy(output).empty() && std::ranges::all_of(model.uses(output), isInside);
     };
-    if (!entry || nodes.size() > mostNodes || !std::ranges::all_of(nodes, staysInside))
+    if (!entry || nodes.size() > maxNodes || !std::ranges::all_of(nodes, staysInside))
         return {};
     std::ranges::sort(nodes, {}, [&model](NodeId id) { return model.node(id).order; });
     return nodes;

@@ -26,9 +26,6 @@ bool keepsShape(const Simplifier& on, ValueId input, ValueId output) {
 ValueId unchangedInput(const Simplifier& on, const Node& node) {
     const Model& model = on.model;
     const ValueId first = node.input(0);
-    const auto isOneOf = [&node](std::string_view ops) {
-        return std::ranges::contains(splitList(ops, ' '), node.opType());
-    };
     const auto ifSameShape = [&](ValueId input) {
         return keepsShape(on, input, node.outputs.front()) ? input : ValueId{};
     };
@@ -36,11 +33,11 @@ ValueId unchangedInput(const Simplifier& on, const Node& node) {
         return node.attribute(name) ? Dims(std::from_range, node.attribute(name)->ints()) : Dims();
     };
     const int type = elementTypeOf(on.shapes().type(first));
-    bool isPlain = node.is("Identity") || (isOneOf("Concat Sum Max Min Mean") && node.inputs.size() == 1) ||
+    bool isPlain = node.is("Identity") || (node.isOneOf("Concat Sum Max Min Mean") && node.inputs.size() == 1) ||
                    (node.is("Split") && node.outputs.size() == 1);
     if (node.is("Dropout"))
         isPlain = (!node.input(2) || holdsOnly(model, node.input(2), 0)) && opsetOf(model, node.graph, "") >= 7;
-    else if (isOneOf("Cast CastLike"))
+    else if (node.isOneOf("Cast CastLike"))
         isPlain = type != dtype::undefined && type == elementTypeOf(on.shapes().type(node.outputs.front()));
     else if (node.is("Transpose"))
         isPlain = node.attribute("perm") && std::ranges::is_sorted(ints("perm"));
@@ -51,13 +48,13 @@ ValueId unchangedInput(const Simplifier& on, const Node& node) {
         isPlain = node.inputs.size() == 2 && holdsOnly(model, node.input(1), 1);
     if (isPlain)
         return first;
-    if (isOneOf("Reshape Flatten Squeeze Expand") ||
+    if (node.isOneOf("Reshape Flatten Squeeze Expand") ||
         (node.is("Slice") && (!node.input(4) || holdsOnly(model, node.input(4), 1))))
         return ifSameShape(first);
-    const double neutral = isOneOf("Mul Div Pow And") ? 1 : 0;
-    if (isOneOf("Add Sub Mul Div Pow And Or") && holdsOnly(model, node.input(1), neutral))
+    const double neutral = node.isOneOf("Mul Div Pow And") ? 1 : 0;
+    if (node.isOneOf("Add Sub Mul Div Pow And Or") && holdsOnly(model, node.input(1), neutral))
         return ifSameShape(first);
-    if (isOneOf("Add Mul And Or") && holdsOnly(model, first, neutral))
+    if (node.isOneOf("Add Mul And Or") && holdsOnly(model, first, neutral))
         return ifSameShape(node.input(1));
     if (node.is("Where") && (holdsOnly(model, first, 1) || holdsOnly(model, first, 0)))
         return ifSameShape(node.input(holdsOnly(model, first, 1) ? 1 : 2));

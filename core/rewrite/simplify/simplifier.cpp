@@ -105,7 +105,12 @@ std::optional<Dims> Simplifier::reshapeTarget(ValueId input, ValueId output) con
     for (std::size_t axis = 0; axis < to->size(); ++axis) {
         const Formula& size = (*to)[axis];
         const bool isCopy = axis < from.size() && from[axis].is(size);
-        target.push_back(size.number().value_or(0) > 0 ? size.number().value_or(0) : isCopy ? 0 : -1);
+        // In a Reshape's target, 0 copies the input's size and -1 takes what is left.
+        const std::int64_t number = size.number().value_or(0);
+        if (number > 0)
+            target.push_back(number);
+        else
+            target.push_back(isCopy ? 0 : -1);
         if (isCopy && mayBeZero(size))
             emptiable.push_back(axis);
     }

@@ -55,12 +55,12 @@ std::size_t dropUnusedWeights(Transaction& transaction, std::span<const GraphId>
 }
 
 void runPasses(Rewrite& work, GraphId graph, std::span<const Pass> passes) {
-    constexpr int mostRounds = 100;
+    constexpr int maxRounds = 100;
     Simplifier simplifier(work, graph);
     for (const GraphId id : simplifier.graphs())
         sortGraph(work.transaction, id);
     settleDisputedPools(work.transaction, simplifier.graphs());
-    for (int round = 1; round <= mostRounds; ++round) {
+    for (int round = 1; round <= maxRounds; ++round) {
         work.progress.report(1 - 1.0 / round);
         const std::size_t revision = work.transaction.revision();
         simplifier.inferAgain();

@@ -45,7 +45,7 @@ bool isBorder(const SizeTrace& trace, const Formula& size, std::int64_t place) {
 
 /// A Slice from the start that ended at an earlier size takes back what was added to the axis since, such as padding.
 Formula sizeCroppedTo(const SizeTrace& trace, const Formula& size, std::int64_t end) {
-    for (const Sighting& seen : trace.sightings()) {
+    for (const SizeSource& seen : trace.sources()) {
         const bool isMoreThanHalf = 2 * end > trace.oldSize(size);
         if (isMoreThanHalf && seen.size.symbols() == size.symbols() && trace.oldSize(seen.size) == end)
             return seen.size;
@@ -72,7 +72,7 @@ std::int64_t movedPlace(SizeTrace& trace, NodeId id, const Formula& size, std::i
 Formula sizeSpreadTo(SizeTrace& trace, NodeId id, std::size_t axis, std::int64_t old) {
     Formula size = sizeBeforePooling(trace, trace.model().node(id).input(0), axis, old);
     std::string doubt;
-    for (const Sighting& seen : trace.sightings()) {
+    for (const SizeSource& seen : trace.sources()) {
         if (size.isKnown() || !trace.isOfProbes(seen.size) || trace.oldSize(seen.size) != old ||
             !trace.changes(seen.size))
             continue;
@@ -88,10 +88,10 @@ Formula sizeSpreadTo(SizeTrace& trace, NodeId id, std::size_t axis, std::int64_t
 
 /// An input size from 16 up that the number was, or was the inverse of. Unknown if there is none.
 Formula inputSizeLike(const SizeTrace& trace, double number) {
-    constexpr std::int64_t leastTelling = 16;
+    constexpr std::int64_t minTelling = 16;
     for (const auto& [name, probe] : trace.probes()) {
         const auto size = static_cast<double>(probe.oldSize);
-        if (!probe.isBatch && probe.oldSize >= leastTelling && (number == size || std::abs(number * size - 1) < 1e-6))
+        if (!probe.isBatch && probe.oldSize >= minTelling && (number == size || std::abs(number * size - 1) < 1e-6))
             return Formula::symbol(name);
     }
     return {};
@@ -113,9 +113,9 @@ std::int64_t gridSizeDividedBy(const SizeTrace& trace, const Node& node, double 
 
 /// Whether the last axis could hold the coordinates of a point or a box.
 bool mayHoldCoordinates(const SizeTrace& trace, ValueId id) {
-    constexpr std::int64_t mostCoordinates = 8;
+    constexpr std::int64_t maxCoordinates = 8;
     const Formulas dims = trace.dimsOf(id);
-    return !dims.empty() && trace.oldSize(dims.back()) <= mostCoordinates;
+    return !dims.empty() && trace.oldSize(dims.back()) <= maxCoordinates;
 }
 
 /// Whether the value is a sum of a grid and something else, or only a few nodes away from one.
@@ -212,9 +212,9 @@ void followSlice(SizeTrace& trace, NodeId id, const Node& node) {
             end = movedPlace(trace, id, size, last);
     }
     if (numbersOf(newStarts) != starts)
-        trace.mend(id, [newStarts](SizeWriter& writer) { writer.setList("starts", 1, newStarts); });
+        trace.applyFix(id, [newStarts](SizeWriter& writer) { writer.setList("starts", 1, newStarts); });
     if (numbersOf(newEnds) != ends)
-        trace.mend(id, [newEnds](SizeWriter& writer) { writer.setList("ends", 2, newEnds); });
+        trace.applyFix(id, [newEnds](SizeWriter& writer) { writer.setList("ends", 2, newEnds); });
 }
 
 void followSplit(SizeTrace& trace, NodeId id, const Node& node) {
@@ -231,7 +231,7 @@ void followSplit(SizeTrace& trace, NodeId id, const Node& node) {
     if (sizes.empty() && isEven && parts.front() > 1)
         sizes.assign(parts.size(), floorDiv(from[*axis], std::ssize(parts)));
     if (!sizes.empty())
-        trace.mend(id, [sizes](SizeWriter& writer) { writer.setList("split", 1, sizes); });
+        trace.applyFix(id, [sizes](SizeWriter& writer) { writer.setList("split", 1, sizes); });
 }
 
 void followGather(SizeTrace& trace, NodeId id, const Node& node) {
@@ -253,8 +253,8 @@ void followGather(SizeTrace& trace, NodeId id, const Node& node) {
             trace.block({id, formatted("It is one step of a loop that was unrolled for a size of {}.", old)});
         if (const std::int64_t moved = movedPlace(trace, id, size, place); moved != place) {
             const Tensor index = filledTensor(scalarTensor(indices->type, static_cast<double>(moved)), indices->dims);
-            trace.mend(id,
-                       [index](SizeWriter& writer) { writer.setInput(1, writer.graph().constant(index, "index")); });
+            trace.applyFix(
+                id, [index](SizeWriter& writer) { writer.setInput(1, writer.graph().constant(index, "index")); });
         }
     }
 }
@@ -265,7 +265,7 @@ void followExpand(SizeTrace& trace, NodeId id, const Node& node) {
     // It changed nothing, and now finds the batch on another axis than its target has it.
     if (node.is("Expand") && trace.hasFreeBatch(productOf(from)) && productOf(from).is(productOf(given)) &&
         trace.oldSizes(from) == trace.oldSizes(given) && !std::ranges::equal(from, given, &Formula::is)) {
-        trace.mend(id, [](SizeWriter& writer) { writer.becomes("Reshape", writer.node().inputs); });
+        trace.applyFix(id, [](SizeWriter& writer) { writer.becomes("Reshape", writer.node().inputs); });
         return;
     }
     Formulas sizes(given.size());
@@ -277,7 +277,7 @@ void followExpand(SizeTrace& trace, NodeId id, const Node& node) {
         if (from[axis].is(1) && given[axis].number() > 1 && trace.dependsOnData(node.input(0)))
             sizes[axis] = sizeSpreadTo(trace, id, axis, trace.oldSize(given[axis]));
     if (std::ranges::any_of(sizes, &Formula::isKnown))
-        trace.mend(id, [sizes](SizeWriter& writer) { writer.setList("shape", 1, sizes); });
+        trace.applyFix(id, [sizes](SizeWriter& writer) { writer.setList("shape", 1, sizes); });
 }
 
 void followScalar(SizeTrace& trace, NodeId id, const Node& node) {
@@ -294,7 +294,7 @@ void followScalar(SizeTrace& trace, NodeId id, const Node& node) {
                             (node.is("Div") ? slot == 1 && constant->numberAt(0) == old
                                             : node.is("Mul") && std::abs(constant->numberAt(0) * old - 1) < 1e-6);
         if (isMean && std::ssize(constant->dims) <= std::ssize(trace.dimsOf(data))) {
-            trace.mend(id, [count, slot, type = constant->type](SizeWriter& writer) {
+            trace.applyFix(id, [count, slot, type = constant->type](SizeWriter& writer) {
                 writer.becomes("Div", {writer.node().input(slot == 0 ? 1 : 0), writer.scalar(count, type)});
             });
             return;

@@ -22,23 +22,20 @@ Dims axesFrom(std::int64_t first, std::int64_t rank) {
 
 /// The axes of its first input along which the node combines or picks elements.
 Dims workingAxes(const SizeTrace& trace, const Node& node, std::int64_t rank) {
-    const auto isAnyOf = [&node](std::string_view ops) {
-        return std::ranges::contains(splitList(ops, ' '), node.opType());
-    };
-    const bool isOldSoftmax = isAnyOf("Softmax LogSoftmax Hardmax") && opsetOf(trace.model(), node.graph, "") < 13;
+    const bool isOldSoftmax = node.isOneOf("Softmax LogSoftmax Hardmax") && opsetOf(trace.model(), node.graph, "") < 13;
     if (node.opType().starts_with("Reduce"))
         return reducedAxes(trace, node).value_or(Dims());
-    if (isOldSoftmax || isAnyOf("LayerNormalization RMSNormalization"))
+    if (isOldSoftmax || node.isOneOf("LayerNormalization RMSNormalization"))
         return axesFrom(node.intAttribute("axis", isOldSoftmax ? 1 : -1), rank);
-    if (isAnyOf("Softmax LogSoftmax Hardmax TopK LpNormalization MatMul"))
+    if (node.isOneOf("Softmax LogSoftmax Hardmax TopK LpNormalization MatMul"))
         return {node.intAttribute("axis", -1)};
-    if (isAnyOf("ArgMax ArgMin Concat Split GatherElements"))
+    if (node.isOneOf("ArgMax ArgMin Concat Split GatherElements"))
         return {node.intAttribute("axis", 0)};
     if (node.is("CumSum"))
         return listOf(trace, node, "", 1).value_or(Dims());
-    if (isAnyOf("Conv ConvTranspose MaxPool AveragePool GlobalAveragePool GlobalMaxPool InstanceNormalization"))
+    if (node.isOneOf("Conv ConvTranspose MaxPool AveragePool GlobalAveragePool GlobalMaxPool InstanceNormalization"))
         return axesFrom(2, rank);
-    if (isAnyOf("LSTM GRU RNN"))
+    if (node.isOneOf("LSTM GRU RNN"))
         return {node.intAttribute("layout", 0)};
     return {};
 }
@@ -94,7 +91,7 @@ void followScatter(SizeTrace& trace, NodeId id, const Node& node) {
     Formulas widened = updates;
     widened.emplace_back(1);
 
-    trace.mend(id, [=, batch = data[axis]](SizeWriter& writer) {
+    trace.applyFix(id, [=, batch = data[axis]](SizeWriter& writer) {
         GraphWriter& graph = writer.graph();
         ValueId changes = ops::Reshape(graph).data(node.input(2)).shape(writer.reshapeTarget(updates, widened)).build();
         changes = updatesHaveBatch ? ops::Transpose(graph).data(changes).perm(swapped).build()
@@ -121,7 +118,7 @@ void giveSamplesRows(SizeTrace& trace, NodeId id, const Node& node) {
         if (node.opType() == "Normalizer")
             trace.block({id, std::string(mixesSamples)});
         if (std::ranges::contains(readingRows, node.opType()))
-            trace.mend(id, [slot, features = trace.oldSize(dims.front())](SizeWriter& writer) {
+            trace.applyFix(id, [slot, features = trace.oldSize(dims.front())](SizeWriter& writer) {
                 GraphWriter& graph = writer.graph();
                 constexpr int opsetOfItsTime = 7;
                 if (opsetOf(graph.transaction().model(), graph.graph(), "") == 0)
@@ -159,7 +156,7 @@ void keepSamplesApart(SizeTrace& trace, NodeId id, const Node& node) {
     // A reduction that keeps its axes did nothing along a batch of one, and can leave it out.
     if (node.opType().starts_with("Reduce") && node.intAttribute("keepdims", 1) != 0 && trace.oldSize(crossed) == 1 &&
         !others.empty())
-        trace.mend(id, [others](SizeWriter& writer) { writer.setList("axes", 1, formulasOf(others)); });
+        trace.applyFix(id, [others](SizeWriter& writer) { writer.setList("axes", 1, formulasOf(others)); });
     else
         trace.block({id, std::string(mixesSamples)});
 }

@@ -301,7 +301,7 @@ Formulas moveBatchToFront(SizeTrace& trace, NodeId id, const Formulas& from, con
                    : Formulas{productOf({factors.begin(), batch}), *batch, productOf({batch + 1, factors.end()})};
     Dims order(std::from_range, std::views::iota(std::int64_t{0}, std::ssize(apart)));
     std::ranges::stable_partition(order, [&](std::int64_t axis) { return apart[axis].is(*batch); });
-    trace.mend(id, [=](SizeWriter& writer) {
+    trace.applyFix(id, [=](SizeWriter& writer) {
         ValueId data = writer.node().input(0);
         if (!hasOwnAxis)
             data = ops::Reshape(writer.graph()).data(data).shape(writer.reshapeTarget(from, apart)).build();
@@ -314,7 +314,7 @@ Formulas moveBatchToFront(SizeTrace& trace, NodeId id, const Formulas& from, con
 void moveBatchBehindTime(SizeTrace& trace, NodeId id, const Formulas& from, const Formulas& wanted) {
     const Formula batch = trace.batchIn(wanted[1]);
     const Formulas batchFirst{batch, wanted[0], floorDiv(wanted[1], batch) * wanted[2]};
-    trace.mend(id, [=](SizeWriter& writer) {
+    trace.applyFix(id, [=](SizeWriter& writer) {
         GraphWriter& graph = writer.graph();
         const ValueId data = writer.node().input(0);
         const ValueId rows = ops::Reshape(graph).data(data).shape(writer.reshapeTarget(from, batchFirst)).build();
@@ -397,7 +397,7 @@ void followReshape(SizeTrace& trace, NodeId id, const Node& node) {
     } else if (!isRight) {
         if (regrouping.movesBatch)
             from = moveBatchToFront(trace, id, from, factors);
-        trace.mend(id, [from, target = mendedTarget(trace, node, *given, wanted)](SizeWriter& writer) {
+        trace.applyFix(id, [from, target = mendedTarget(trace, node, *given, wanted)](SizeWriter& writer) {
             const Node reshape = writer.node();
             writer.becomes("Reshape",
                            {reshape.input(0),

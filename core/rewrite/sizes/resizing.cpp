@@ -119,11 +119,11 @@ private:
 
     /// Tries the other options of the latest choices before the obstacle, and takes the first that gets past it.
     bool improve(std::unique_ptr<SizeTrace>& best) {
-        constexpr std::size_t mostChoicesBack = 6;
-        constexpr int mostTraces = 64;
+        constexpr std::size_t maxChoicesBack = 6;
+        constexpr int maxTraces = 64;
         const auto before = std::span(best->choices()).first(best->choicesPassed());
-        for (const SizeChoice& choice : before | std::views::reverse | std::views::take(mostChoicesBack)) {
-            for (std::size_t option = 0; option < choice.options && m_traces < mostTraces; ++option) {
+        for (const SizeChoice& choice : before | std::views::reverse | std::views::take(maxChoicesBack)) {
+            for (std::size_t option = 0; option < choice.options && m_traces < maxTraces; ++option) {
                 if (option == m_decisions[choice.key])
                     continue;
                 std::unique_ptr<SizeTrace> other = traced(with(choice, option));
@@ -207,14 +207,14 @@ std::optional<Obstacle> findObstacle(Rewrite& work, const Model& before) {
 void makeMends(Rewrite& work, const SizeTrace& trace, const Model& before) {
     std::vector<ValueId> replaced;
     std::set<NodeId> mended;
-    for (const Mend& mend : trace.mends())
-        if (mended.insert(mend.node).second)
-            replaced.append_range(before.node(mend.node).inputs);
-    trace.mendOriginal(work.transaction);
+    for (const SizeFix& fix : trace.fixes())
+        if (mended.insert(fix.node).second)
+            replaced.append_range(before.node(fix.node).inputs);
+    trace.fixOriginal(work.transaction);
     dropUnusedUpstream(work.transaction, replaced);
     if (!mended.empty())
         work.note("Mended {}{} {}.", counted(mended.size(), "hard-coded size"),
-                  mended.size() > 1 ? ", the first at" : " at", describe(before, trace.mends().front().node));
+                  mended.size() > 1 ? ", the first at" : " at", describe(before, trace.fixes().front().node));
 }
 
 } // namespace

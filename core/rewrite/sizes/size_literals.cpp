@@ -19,9 +19,9 @@ namespace {
 struct NearbySizes {
     NearbySizes(const SizeTrace& trace, ValueId id) {
         constexpr int farthest = 5;
-        constexpr std::size_t mostValues = 16;
+        constexpr std::size_t maxValues = 16;
         std::vector<std::pair<ValueId, int>> values{{id, 0}};
-        for (std::size_t next = 0; next < values.size() && next < mostValues; ++next) {
+        for (std::size_t next = 0; next < values.size() && next < maxValues; ++next) {
             const auto [value, distance] = values[next];
             add(trace, trace.dimsOf(value));
             const NodeId producer = trace.model().producer(value);
@@ -85,19 +85,19 @@ bool followsFrom(const Node& node, double number, std::int64_t size) {
 } // namespace
 
 void refuseNumbersMadeOfSizes(SizeTrace& trace, NodeId id, const Node& node) {
-    constexpr std::int64_t leastTellingSize = 4;
-    constexpr std::size_t mostNumbers = 4;
+    constexpr std::int64_t minTellingSize = 4;
+    constexpr std::size_t maxNumbers = 4;
     const auto data =
         std::ranges::find_if(node.inputs, [&trace](ValueId input) { return input && trace.dependsOnData(input); });
     for (const auto& [slot, input] : std::views::enumerate(node.inputs)) {
-        const std::optional<Tensor> constant = smallConstant(trace.model(), input, mostNumbers);
+        const std::optional<Tensor> constant = smallConstant(trace.model(), input, maxNumbers);
         if (!constant || data == node.inputs.end() || !elementType(constant->type).isReal())
             continue;
         const NearbySizes sizes(trace, *data);
         const bool isOnWholeMap = trace.hasProbe(*data);
         for (const double number : numbersIn(*constant))
             for (const std::int64_t size : sizes.changing)
-                if (size >= leastTellingSize && followsFrom(node, std::abs(number), size) &&
+                if (size >= minTellingSize && followsFrom(node, std::abs(number), size) &&
                     !hasOtherReason(std::abs(number), sizes, isOnWholeMap))
                     trace.block(
                         {id, formatted("Its constant \"{}\", {}, follows from the old size, {}. \"set-const {} {} …\" "
@@ -115,7 +115,8 @@ void refuseFixedIndices(SizeTrace& trace, NodeId id, const Node& node) {
         return;
     const bool isOnManyAxes = node.opType().ends_with("ND");
     const std::size_t first = axisIndex(node.intAttribute("axis", 0), from.size()).value_or(0);
-    for (const Formula& size : from | std::views::drop(first) | std::views::take(isOnManyAxes ? dims->back() : 1))
+    const std::int64_t indexedAxes = isOnManyAxes ? dims->back() : 1;
+    for (const Formula& size : from | std::views::drop(first) | std::views::take(indexedAxes))
         if (trace.hasProbe(size) && !trace.hasBatch(size) && trace.changes(size))
             trace.block(
                 {id, formatted("It picks places that were worked out for a size of {}. \"set-const {} 1 …\" and "
@@ -135,17 +136,18 @@ void refuseFixedGrid(SizeTrace& trace, NodeId id, const Node& node) {
 void followLength(SizeTrace& trace, NodeId id, const Node& node) {
     const Formulas from = trace.dimsOf(node.input(0));
     const bool isSort = node.is("TopK");
-    const std::int64_t usualAxis =
-        isSort ? -1
-               : listOf(trace, node, "", 2, {opsetOf(trace.model(), node.graph, "") < 20 ? 1 : -2})
-                     .value_or(Dims{1})
-                     .front();
+    std::int64_t usualAxis = -1;
+    if (!isSort) {
+        // From opset 20 on, DFT takes its axis as an input, with another default.
+        const std::int64_t ofOpset = opsetOf(trace.model(), node.graph, "") < 20 ? 1 : -2;
+        usualAxis = listOf(trace, node, "", 2, {ofOpset}).value_or(Dims{1}).front();
+    }
     const std::optional<std::size_t> axis = axisIndex(node.intAttribute("axis", usualAxis), from.size());
     const Formulas length = trace.elementsIn(node.input(1));
     if (!axis || !trace.hasProbe(from[*axis]) || trace.oldSize(from[*axis]) == 1 || length.size() != 1 ||
         !length.front().is(trace.oldSize(from[*axis])))
         return;
-    trace.mend(id, [isSort, size = from[*axis]](SizeWriter& writer) {
+    trace.applyFix(id, [isSort, size = from[*axis]](SizeWriter& writer) {
         writer.setInput(1, isSort ? writer.list({size}) : writer.scalar(size, dtype::int64));
     });
 }
@@ -159,7 +161,7 @@ void followMapSize(SizeTrace& trace, NodeId id, const Node& node) {
         if (size.number() && firstAxis + place >= 2)
             sizes[place] = sizeSeenAs(trace, trace.oldSize(size), 1, firstAxis + place);
     if (std::ranges::any_of(sizes, &Formula::isKnown))
-        trace.mend(id, [slot, sizes](SizeWriter& writer) { writer.setList("", slot, sizes); });
+        trace.applyFix(id, [slot, sizes](SizeWriter& writer) { writer.setList("", slot, sizes); });
 }
 
 } // namespace graft

@@ -72,7 +72,7 @@ Formula SizeTrace::newSize(const Formula& size) const {
 void SizeTrace::notice(ValueId id) {
     for (const auto& [axis, size] : std::views::enumerate(dimsOf(id)))
         if (size.isKnown() && !size.number())
-            m_sightings.add(m_model, {size, id, axis});
+            m_sources.add(m_model, {size, id, axis});
 }
 
 const Merges& SizeTrace::mergesOf(ValueId id) const {
@@ -108,14 +108,14 @@ std::size_t SizeTrace::choose(SizeChoice choice) {
     return option;
 }
 
-void SizeTrace::mend(NodeId id, std::function<void(SizeWriter&)> make) {
-    Mend mend{id, std::move(make), sightings().size()};
+void SizeTrace::applyFix(NodeId id, std::function<void(SizeWriter&)> make) {
+    SizeFix fix{id, std::move(make), sources().size()};
     try {
         Transaction transaction(m_model);
-        SizeWriter writer(transaction, id, m_sightings, mend.sightings, nullptr);
-        mend.make(writer);
+        SizeWriter writer(transaction, id, m_sources, fix.sourceCount, nullptr);
+        fix.make(writer);
         m_shapes.update(m_model, transaction.commit().changes(m_model), m_progress, &m_postponed);
-        m_mends.push_back(std::move(mend));
+        m_fixes.push_back(std::move(fix));
     } catch (const Cancelled&) {
         throw;
     } catch (const Error& error) {
@@ -136,11 +136,11 @@ void SizeTrace::reach(NodeId id) {
         m_shapes.update(m_model, {.nodes = {id}}, m_progress, &m_postponed);
 }
 
-void SizeTrace::mendOriginal(Transaction& transaction) const {
-    for (const Mend& mend : m_mends) {
-        SizeWriter writer(transaction, mend.node, m_sightings, mend.sightings,
+void SizeTrace::fixOriginal(Transaction& transaction) const {
+    for (const SizeFix& fix : m_fixes) {
+        SizeWriter writer(transaction, fix.node, m_sources, fix.sourceCount,
                           [this](const Formula& size) { return newSize(size); });
-        mend.make(writer);
+        fix.make(writer);
     }
 }
 

@@ -24,11 +24,11 @@ struct Merge {
 using Merges = std::vector<Merge>;
 
 /// A change at one node that makes it follow the sizes. It is made in the probed copy, and later in the model itself.
-struct Mend {
+struct SizeFix {
     NodeId node;
     std::function<void(SizeWriter&)> make;
-    /// How many sizes had been seen by then.
-    std::size_t sightings = 0;
+    /// How many sources of sizes were known by then. Only those come before the node.
+    std::size_t sourceCount = 0;
 };
 
 /// A node that cannot take the new size.
@@ -60,7 +60,7 @@ public:
     SizeTrace(Model probed, const Probes& probes, const Decisions& decisions, const Progress& progress);
 
     const Model& model() const { return m_model; }
-    /// The copy before any mend.
+    /// The copy before any fix.
     const Model& original() const { return m_original; }
     const Shapes& shapes() const { return m_shapes; }
     const Progress& progress() const { return m_progress; }
@@ -88,7 +88,7 @@ public:
     const Probes& probes() const { return m_probes; }
 
     /// The sizes that the values so far have, each once.
-    const std::vector<Sighting>& sightings() const { return m_sightings.all(); }
+    const std::vector<SizeSource>& sources() const { return m_sources.all(); }
     void notice(ValueId id);
 
     const Merges& mergesOf(ValueId id) const;
@@ -105,20 +105,20 @@ public:
     int openFirstAxes = 0;
 
     std::size_t choose(SizeChoice choice);
-    void mend(NodeId id, std::function<void(SizeWriter&)> make);
+    void applyFix(NodeId id, std::function<void(SizeWriter&)> make);
     /// Only the first counts.
     void block(Obstacle obstacle);
     /// To be called when the walk comes to a node.
     void reach(NodeId id);
 
     const std::vector<SizeChoice>& choices() const { return m_choices; }
-    const std::vector<Mend>& mends() const { return m_mends; }
+    const std::vector<SizeFix>& fixes() const { return m_fixes; }
     const std::optional<Obstacle>& obstacle() const { return m_obstacle; }
     /// How far the walk came before the obstacle, in nodes and in choices.
     std::size_t nodesPassed() const { return m_nodesPassed; }
     std::size_t choicesPassed() const { return m_choicesPassed; }
-    /// Makes the mends in the model that was copied.
-    void mendOriginal(Transaction& transaction) const;
+    /// Makes the fixes in the model that was copied.
+    void fixOriginal(Transaction& transaction) const;
 
 private:
     Model m_original;
@@ -127,12 +127,12 @@ private:
     Decisions m_decisions;
     const Progress& m_progress;
     Shapes m_shapes;
-    Sightings m_sightings;
+    SizeSources m_sources;
     Table<ValueId, Shared<Merges>> m_merges;
-    /// Wide nodes, which are inferred when the walk reaches them and not after each mend in front of them.
+    /// Wide nodes, which are inferred when the walk reaches them and not after each fix in front of them.
     std::set<NodeId> m_postponed;
     std::vector<SizeChoice> m_choices;
-    std::vector<Mend> m_mends;
+    std::vector<SizeFix> m_fixes;
     std::optional<Obstacle> m_obstacle;
     std::size_t m_nodesPassed = 0;
     std::size_t m_choicesPassed = 0;

@@ -46,18 +46,18 @@ bool isMultipleOf(const Formula& size, const Formula& part) {
     return (floorDiv(size, part) * part).is(size);
 }
 
-void Sightings::add(const Model& model, const Sighting& sighting) {
-    const std::string text = sighting.size.text();
-    const GraphId home = model.value(sighting.value).graph;
+void SizeSources::add(const Model& model, const SizeSource& source) {
+    const std::string text = source.size.text();
+    const GraphId home = model.value(source.value).graph;
     for (GraphId graph = home; graph; graph = outerGraph(model, graph))
         if (m_known.contains({graph, text}))
             return;
     m_known.emplace(home, text);
     m_byGraph[home].push_back(m_all.size());
-    m_all.push_back(sighting);
+    m_all.push_back(source);
 }
 
-std::vector<Sighting> Sightings::seenFrom(const Model& model, GraphId graph, std::size_t count) const {
+std::vector<SizeSource> SizeSources::seenFrom(const Model& model, GraphId graph, std::size_t count) const {
     std::set<std::size_t> indexes;
     for (; graph; graph = outerGraph(model, graph))
         if (const auto local = m_byGraph.find(graph); local != m_byGraph.end())
@@ -65,29 +65,29 @@ std::vector<Sighting> Sightings::seenFrom(const Model& model, GraphId graph, std
     return {std::from_range, indexes | std::views::transform([this](std::size_t index) { return m_all[index]; })};
 }
 
-SizeWriter::SizeWriter(Transaction& transaction, NodeId node, const Sightings& sightings, std::size_t sightingCount,
+SizeWriter::SizeWriter(Transaction& transaction, NodeId node, const SizeSources& sources, std::size_t sourceCount,
                        std::function<Formula(const Formula&)> newSize)
     : m_transaction(transaction),
       m_node(node),
       m_graph(GraphWriter::before(transaction, node)),
-      m_sightings(sightings.seenFrom(transaction.model(), m_graph.graph(), sightingCount)),
+      m_sources(sources.seenFrom(transaction.model(), m_graph.graph(), sourceCount)),
       m_newSize(std::move(newSize)) {}
 
 std::optional<std::int64_t> SizeWriter::number(const Formula& size) const {
     return m_newSize ? m_newSize(size).number() : size.number();
 }
 
-ValueId SizeWriter::read(const Sighting& sighting) {
-    return elementOf(m_graph, ops::Shape(m_graph).data(sighting.value).build(), sighting.axis);
+ValueId SizeWriter::read(const SizeSource& source) {
+    return elementOf(m_graph, ops::Shape(m_graph).data(source.value).build(), source.axis);
 }
 
 ValueId SizeWriter::tryToCompute(const Formula& size) {
     if (const std::optional<std::int64_t> fixed = number(size))
         return m_graph.ints({*fixed}, "size");
-    for (const Sighting& seen : m_sightings)
+    for (const SizeSource& seen : m_sources)
         if (seen.size.is(size))
             return read(seen);
-    for (const Sighting& seen : m_sightings) {
+    for (const SizeSource& seen : m_sources) {
         if (const std::optional<std::int64_t> offset = (size - seen.size).number())
             return ops::Add(m_graph).A(read(seen)).B(m_graph.ints({*offset}, "offset")).build();
         if (const std::int64_t divisor = divisorBetween(seen.size, size))
@@ -96,7 +96,7 @@ ValueId SizeWriter::tryToCompute(const Formula& size) {
     // A product is read factor by factor. A factor is a size that was seen, or a part of one, as a Reshape splits it
     // off.
     constexpr std::int64_t largestDivisor = 64;
-    for (const Sighting& seen : m_sightings) {
+    for (const SizeSource& seen : m_sources) {
         if (!std::ranges::includes(size.symbols(), seen.size.symbols()))
             continue;
         for (std::int64_t divisor = 1; divisor <= largestDivisor; ++divisor) {
@@ -158,7 +158,7 @@ ValueId SizeWriter::reshapeTarget(const Formulas& from, const Formulas& sizes, V
     // The one axis that may be left open goes to a size that no tensor has, if there is one. The copy spells out every
     // size, since inference may write what is left over in another way.
     const auto isUnseen = [&](std::size_t axis) {
-        return std::ranges::none_of(m_sightings, [&](const Sighting& seen) { return seen.size.is(target[axis]); });
+        return std::ranges::none_of(m_sources, [&](const SizeSource& seen) { return seen.size.is(target[axis]); });
     };
     const auto isOpen = [](const Formula& size) { return !size.isKnown() || size.is(-1); };
     const bool isInFunction = outermostGraph(m_transaction.model(), m_graph.graph()) != m_transaction.model().main();

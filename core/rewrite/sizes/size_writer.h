@@ -9,22 +9,22 @@
 namespace graft {
 
 /// The first value that has a size, from whose shape a node can read it when the model runs.
-struct Sighting {
+struct SizeSource {
     Formula size;
     ValueId value;
     std::int64_t axis = 0;
 };
 
-class Sightings {
+class SizeSources {
 public:
     /// Unless the graph of its value sees that size already.
-    void add(const Model& model, const Sighting& sighting);
-    const std::vector<Sighting>& all() const { return m_all; }
+    void add(const Model& model, const SizeSource& source);
+    const std::vector<SizeSource>& all() const { return m_all; }
     /// Those among the first `count` that nodes of `graph` can read.
-    std::vector<Sighting> seenFrom(const Model& model, GraphId graph, std::size_t count) const;
+    std::vector<SizeSource> seenFrom(const Model& model, GraphId graph, std::size_t count) const;
 
 private:
-    std::vector<Sighting> m_all;
+    std::vector<SizeSource> m_all;
     std::unordered_map<GraphId, std::vector<std::size_t>> m_byGraph;
     std::set<std::pair<GraphId, std::string>> m_known;
 };
@@ -34,7 +34,7 @@ private:
 class SizeWriter {
 public:
     /// `newSize` is empty for the probed copy, in which every probe stays a name.
-    SizeWriter(Transaction& transaction, NodeId node, const Sightings& sightings, std::size_t sightingCount,
+    SizeWriter(Transaction& transaction, NodeId node, const SizeSources& sources, std::size_t sourceCount,
                std::function<Formula(const Formula&)> newSize);
 
     /// As it is now.
@@ -63,12 +63,12 @@ private:
     /// A vector of one element. None if no earlier value tells it.
     ValueId tryToCompute(const Formula& size);
     ValueId compute(const Formula& size);
-    ValueId read(const Sighting& sighting);
+    ValueId read(const SizeSource& source);
 
     Transaction& m_transaction;
     NodeId m_node;
     GraphWriter m_graph;
-    std::vector<Sighting> m_sightings;
+    std::vector<SizeSource> m_sources;
     std::function<Formula(const Formula&)> m_newSize;
 };
 

@@ -139,16 +139,16 @@ private:
 } // namespace
 
 bool extendConstant(SizeTrace& trace, NodeId id, std::size_t slot, const Formulas& wanted, const Merges& merges) {
-    constexpr std::size_t mostElements = 1 << 26;
+    constexpr std::size_t maxElements = 1 << 26;
     const Node node = trace.model().node(id);
-    const std::optional<Tensor> stored = smallConstant(trace.model(), node.input(slot), mostElements);
+    const std::optional<Tensor> stored = smallConstant(trace.model(), node.input(slot), maxElements);
     if (!stored || !elementType(stored->type).isReal() || stored->dims.size() != wanted.size() || stored->count() == 0)
         return false;
     PatternSearch search(trace, merges, node.is("Concat"));
     const PatternWriter write = search.find(*stored, wanted);
     if (!write)
         return false;
-    trace.mend(id, [write, slot](SizeWriter& writer) { writer.setInput(slot, write(writer)); });
+    trace.applyFix(id, [write, slot](SizeWriter& writer) { writer.setInput(slot, write(writer)); });
     trace.gridSizes.append_range(search.gridSizes);
     return true;
 }

@@ -15,13 +15,9 @@
 namespace graft {
 namespace {
 
-bool isOneOf(const Node& node, std::string_view ops) {
-    return node.domain().empty() && std::ranges::contains(splitList(ops, ' '), node.opType());
-}
-
 bool broadcasts(const Node& node) {
-    return isOneOf(node, "Add Sub Mul Div Mod Pow Min Max Sum Mean And Or Xor Equal Greater GreaterOrEqual Less "
-                         "LessOrEqual Where PRelu");
+    return node.isOneOf("Add Sub Mul Div Mod Pow Min Max Sum Mean And Or Xor Equal Greater GreaterOrEqual Less "
+                        "LessOrEqual Where PRelu");
 }
 
 /// Makes values take sizes. In each list of wanted sizes an unknown one means that the axis stays as it is.
@@ -67,9 +63,9 @@ private:
             return !readsOldSize(node, wanted) &&
                    std::ranges::all_of(std::views::iota(std::size_t{0}, node.inputs.size()),
                                        [&](std::size_t slot) { return pullFromEnd(id, slot, wanted); });
-        if (isOneOf(node, "Identity Cast Not Neg Abs Sin Cos Exp Log Sqrt Relu Sigmoid Tanh Floor CumSum Trilu"))
+        if (node.isOneOf("Identity Cast Not Neg Abs Sin Cos Exp Log Sqrt Relu Sigmoid Tanh Floor CumSum Trilu"))
             return pull(id, 0, wanted);
-        if (isOneOf(node, "Reshape Flatten Squeeze Unsqueeze"))
+        if (node.isOneOf("Reshape Flatten Squeeze Unsqueeze"))
             return pullThroughReshape(id, node, wanted);
         if (node.is("Transpose") && node.attribute("perm")) {
             Formulas before(wanted.size());
@@ -102,7 +98,7 @@ private:
     }
 
     bool setSizes(NodeId id, const char* attribute, std::size_t slot, const Formulas& sizes) {
-        m_trace.mend(id, [=](SizeWriter& writer) { writer.setList(attribute, slot, sizes); });
+        m_trace.applyFix(id, [=](SizeWriter& writer) { writer.setList(attribute, slot, sizes); });
         return true;
     }
 
@@ -137,7 +133,7 @@ private:
         if (before.empty() || !pull(id, 0, before))
             return false;
         if (node.is("Reshape"))
-            m_trace.mend(id, [before, sizes](SizeWriter& writer) {
+            m_trace.applyFix(id, [before, sizes](SizeWriter& writer) {
                 writer.becomes("Reshape", {writer.node().input(0), writer.reshapeTarget(before, sizes)});
             });
         return true;
@@ -152,7 +148,7 @@ private:
         if (node.attribute("axes") || !std::ranges::equal(wanted, from, staysOrIsFixed))
             return false;
         const bool needsScales = opsetOf(m_trace.model(), node.graph, "") < 13;
-        m_trace.mend(id, [needsScales, sizes = filledIn(wanted, node.outputs.front())](SizeWriter& writer) {
+        m_trace.applyFix(id, [needsScales, sizes = filledIn(wanted, node.outputs.front())](SizeWriter& writer) {
             const Tensor none = numbersTensor(dtype::float32, {}, {0});
             writer.setInput(2, needsScales ? writer.graph().constant(none, "scales") : ValueId{});
             writer.setInput(3, writer.list(sizes));
@@ -182,8 +178,8 @@ private:
         if (!start || !step || step->numberAt(0) != 1 || (start->numberAt(0) != 0 && start->numberAt(0) != 1) ||
             count.symbols().size() > 1)
             return false;
-        m_trace.mend(id, [limit = count + static_cast<std::int64_t>(start->numberAt(0)),
-                          type = start->type](SizeWriter& writer) { writer.setInput(1, writer.scalar(limit, type)); });
+        m_trace.applyFix(id, [limit = count + static_cast<std::int64_t>(start->numberAt(0)), type = start->type](
+                                 SizeWriter& writer) { writer.setInput(1, writer.scalar(limit, type)); });
         return true;
     }
 
@@ -270,7 +266,7 @@ std::optional<Alignment> alignmentOf(const SizeTrace& trace, const Node& node) {
     if (node.is("MatMul"))
         return Alignment{all, {1, 2}, true};
     const std::optional<std::size_t> axis = axisIndex(node.intAttribute("axis", 0), rank);
-    if (axis && isOneOf(node, "Concat GatherElements ScatterElements Scatter"))
+    if (axis && node.isOneOf("Concat GatherElements ScatterElements Scatter"))
         return Alignment{all, {rank - *axis}};
     return std::nullopt;
 }
@@ -295,7 +291,7 @@ Formulas repeatForSamples(SizeTrace& trace, NodeId id, std::size_t slot, Formula
         return wanted;
     const bool onlyExpands = std::ranges::equal(
         own, repeats, [](const Formula& size, const Formula& count) { return size.is(1) || count.is(1); });
-    trace.mend(id, [slot, repeats, onlyExpands](SizeWriter& writer) {
+    trace.applyFix(id, [slot, repeats, onlyExpands](SizeWriter& writer) {
         GraphWriter& graph = writer.graph();
         const ValueId single = writer.node().input(slot);
         const ValueId counts = writer.list(repeats);
@@ -324,7 +320,7 @@ void fitInitialStates(SizeTrace& trace, NodeId id, const Node& node) {
         // A state that the caller keeps may have its batch on the axis of the directions, since both were 1.
         const Formulas own = trace.dimsOf(node.input(slot));
         if (batchAxis == 1 && trace.hasFreeBatch(own[0]) && (own[0] * own[1]).is(wanted[1])) {
-            trace.mend(id, [slot, own, sizes = Formulas{1, wanted[1], own[2]}](SizeWriter& writer) {
+            trace.applyFix(id, [slot, own, sizes = Formulas{1, wanted[1], own[2]}](SizeWriter& writer) {
                 const ValueId state = writer.node().input(slot);
                 writer.setInput(
                     slot, ops::Reshape(writer.graph()).data(state).shape(writer.reshapeTarget(own, sizes)).build());
@@ -356,9 +352,9 @@ bool holdsSize(const SizeTrace& trace, ValueId id, const std::set<std::int64_t>&
 } // namespace
 
 void fitOperands(SizeTrace& trace, NodeId id, const Node& node) {
-    if (isOneOf(node, "LSTM GRU RNN"))
+    if (node.isOneOf("LSTM GRU RNN"))
         fitInitialStates(trace, id, node);
-    if (isOneOf(node, "BatchNormalization InstanceNormalization"))
+    if (node.isOneOf("BatchNormalization InstanceNormalization"))
         fitChannelScales(trace, id, node);
     const std::optional<Alignment> alignment = alignmentOf(trace, node);
     if (!alignment)
@@ -385,7 +381,7 @@ void fitOperands(SizeTrace& trace, NodeId id, const Node& node) {
 std::string constantToChange(const SizeTrace& trace, NodeId id) {
     const Model& model = trace.model();
     std::set<std::int64_t> sizes;
-    for (const Sighting& seen : trace.sightings())
+    for (const SizeSource& seen : trace.sources())
         if (trace.hasProbe(seen.size) && trace.oldSize(seen.size) > 1)
             sizes.insert(trace.oldSize(seen.size));
     std::vector<NodeId> nodes{id};
@@ -394,7 +390,7 @@ std::string constantToChange(const SizeTrace& trace, NodeId id) {
     for (std::size_t next = 0; next < nodes.size(); ++next) {
         for (const auto& [slot, input] : std::views::enumerate(model.node(nodes[next]).inputs)) {
             // The weights of a layer on the way have an old size only by chance.
-            const bool isLayer = next > 0 && slot > 0 && isOneOf(model.node(nodes[next]), "Conv Gemm MatMul");
+            const bool isLayer = next > 0 && slot > 0 && model.node(nodes[next]).isOneOf("Conv Gemm MatMul");
             if (!input || isLayer || trace.hasProbe(input))
                 continue;
             const std::string name = valueReference(model, input);

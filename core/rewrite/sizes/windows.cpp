@@ -48,7 +48,7 @@ bool isInPyramid(const Model& model, NodeId id, const Node& node) {
 
 void poolWholeAxes(SizeTrace& trace, NodeId id, const Node& node, const Dims& axes, std::size_t spatialRank) {
     const bool isMean = node.is("AveragePool");
-    trace.mend(id, [=](SizeWriter& writer) {
+    trace.applyFix(id, [=](SizeWriter& writer) {
         const ValueId data = writer.node().input(0);
         if (axes.size() == spatialRank) {
             writer.becomes(isMean ? "GlobalAveragePool" : "GlobalMaxPool", {data});
@@ -73,7 +73,7 @@ void keepOutputSize(SizeTrace& trace, NodeId id, const Formulas& map, const Dims
         }
         windows.push_back(now / cells);
     }
-    trace.mend(id, [map, kernel, windows](SizeWriter& writer) {
+    trace.applyFix(id, [map, kernel, windows](SizeWriter& writer) {
         writer.changeNode([&](onnx::NodeProto& proto) {
             putAttribute(proto, onnx::MakeAttribute("kernel_shape", windows));
             putAttribute(proto, onnx::MakeAttribute("strides", windows));
@@ -83,7 +83,7 @@ void keepOutputSize(SizeTrace& trace, NodeId id, const Formulas& map, const Dims
     for (std::size_t axis = 0; axis < map.size() && pooled.size() == map.size() + firstSpatialAxis; ++axis)
         pooled[axis + firstSpatialAxis] = trace.oldSize(map[axis]) / kernel[axis];
     // In the probed copy the map has a name for its size, and only this makes the output fixed there too.
-    trace.mend(id, [pooled](SizeWriter& writer) { writer.giveShapeInCopy(pooled); });
+    trace.applyFix(id, [pooled](SizeWriter& writer) { writer.giveShapeInCopy(pooled); });
 }
 
 /// Inference has no formula for a size that is scaled in float32, and would lose its probe. This gives the probed copy
@@ -110,7 +110,7 @@ void keepProbesThroughScales(SizeTrace& trace, NodeId id, const Node& node) {
         losesProbe = true;
     }
     if (losesProbe)
-        trace.mend(id, [sizes](SizeWriter& writer) { writer.giveShapeInCopy(sizes); });
+        trace.applyFix(id, [sizes](SizeWriter& writer) { writer.giveShapeInCopy(sizes); });
 }
 
 /// The padding before and after an axis that keeps its size but for the stride, with the odd element at the end.
@@ -129,7 +129,7 @@ Dims samePads(const Dims& sizes, const Dims& kernel, const Dims& strides) {
 } // namespace
 
 Formula sizeSeenAs(const SizeTrace& trace, std::int64_t old, const Formula& source, std::int64_t axis) {
-    for (const Sighting& seen : trace.sightings()) {
+    for (const SizeSource& seen : trace.sources()) {
         const bool isRelated = trace.hasProbe(source) ? seen.size.symbols() == source.symbols() : seen.axis == axis;
         if (isRelated && trace.hasProbe(seen.size) && trace.oldSize(seen.size) == old)
             return seen.size;
@@ -176,7 +176,7 @@ void followPadding(SizeTrace& trace, NodeId id, const Node& node) {
         trace.model().root().proto->producer_name() == "tf2onnx" && std::ranges::max(pads) > 0;
     if (isEven && !isFromTensorFlow)
         return;
-    trace.mend(id, [map, kernel, strides](SizeWriter& writer) {
+    trace.applyFix(id, [map, kernel, strides](SizeWriter& writer) {
         Dims sizes;
         for (const Formula& size : map)
             sizes.push_back(writer.number(size).value_or(0));
@@ -300,7 +300,7 @@ void followResize(SizeTrace& trace, NodeId id, const Node& node) {
     }
     const Formulas sizes = option == 0 ? followed : fixed;
     if (std::ranges::any_of(sizes, &Formula::isKnown))
-        trace.mend(id, [sizes](SizeWriter& writer) { writer.setList("sizes", 3, sizes); });
+        trace.applyFix(id, [sizes](SizeWriter& writer) { writer.setList("sizes", 3, sizes); });
 }
 
 } // namespace graft

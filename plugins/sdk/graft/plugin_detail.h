@@ -76,7 +76,8 @@ inline Types typesOf(const std::string& spec) {
                                                                         {"int4", ""}};
     const char* numbers = "float, double, half, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64";
     Types types;
-    for (const std::string& name : itemsOf(spec == "numbertype" ? numbers : lowerCase(spec))) {
+    const std::string listed = spec == "numbertype" ? numbers : lowerCase(spec);
+    for (const std::string& name : itemsOf(listed)) {
         const auto found = std::find_if(names.begin(), names.end(), [&name](const auto& each) {
             return each.first == name || each.second == name;
         });
