@@ -1,9 +1,9 @@
-graft_sources(worker_sources ${PROJECT_SOURCE_DIR}/core/run/worker/*.cpp)
-add_executable(graft-worker worker_main.cpp ${worker_sources})
+graft_sources(worker_sources worker/*.cpp)
+add_executable(graft-worker ${worker_sources})
 # The worker stands in for the runtime's one entry point, so it names nothing else of that library.
-target_link_libraries(graft-worker PRIVATE graft_core -Wl,--no-as-needed onnxruntime::onnxruntime -Wl,--as-needed ${CMAKE_DL_LIBS})
+target_link_libraries(graft-worker PRIVATE graft_core -Wl,--no-as-needed onnxruntime::onnxruntime -Wl,--as-needed)
 target_link_options(graft-worker PRIVATE LINKER:--export-dynamic-symbol=OrtGetApiBase)
-target_precompile_headers(graft-worker PRIVATE ${PROJECT_SOURCE_DIR}/core/run/worker/pch.h)
+target_precompile_headers(graft-worker PRIVATE worker/pch.h)
 graft_compile_by_folder(graft-worker)
 add_dependencies(graft-worker graft-onednn)
 

@@ -1,8 +1,9 @@
 #include "app/window_app.h"
 
+#include "core/base/error.h"
+#include "core/base/platform/process.h"
+#include "core/base/text.h"
 #include "core/io/state_folder.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 #include "core/ops/declared_ops.h"
 #include "core/ops/kept_declarations.h"
 #include "ui/look/widgets.h"
@@ -23,12 +24,8 @@ void useStandardNumbers() {
 
 int runWindow(char** argv, const std::vector<std::string>& models, const std::vector<std::string>& opFiles,
               const std::vector<std::string>& pluginFiles, const std::string& earlier) {
-#ifdef Q_OS_LINUX
-    // Qt would abort.
-    if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
-        qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
+    if (!hasDisplay())
         fail("There is no display to open the window on. The subcommands need none: see \"graft --help\".");
-#endif
     int count = 1;
     const QApplication application(count, argv);
     useStandardNumbers();

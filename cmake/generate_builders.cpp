@@ -1,4 +1,4 @@
-// Writes the typed builders of core/rewrite/node_draft.h, one for each op of ONNX's default domain.
+// Writes the typed builders of core/surgery/node_draft.h, one for each op of ONNX's default domain.
 
 #include <onnx/defs/schema.h>
 
@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
         if (schema.domain().empty() && !schema.deprecated())
             schemas.emplace(schema.Name(), schema);
     std::ofstream out(argv[1]);
-    out << "// Generated from ONNX's schemas.\n#pragma once\n#include \"core/rewrite/node_draft.h\"\n\nnamespace "
+    out << "// Generated from ONNX's schemas.\n#pragma once\n#include \"core/surgery/node_draft.h\"\n\nnamespace "
            "graft::ops {\n\n";
     for (const auto& [name, schema] : schemas)
         writeBuilder(out, schema);

@@ -1,9 +1,9 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
+#include "core/base/text.h"
 #include "core/io/open.h"
 #include "core/jobs/check_job.h"
-#include "core/model/text.h"
 
 namespace graft::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
+#include "core/base/text.h"
 #include "core/io/open.h"
 #include "core/jobs/compare_job.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 
 namespace graft::cli {
 

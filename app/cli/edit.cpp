@@ -3,11 +3,11 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
+#include "core/base/text.h"
 #include "core/document/sample_model.h"
 #include "core/io/open.h"
 #include "core/jobs/edit_job.h"
-#include "core/model/text.h"
-#include "core/rewrite/regions.h"
+#include "core/surgery/regions.h"
 
 namespace graft::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
+#include "core/base/text.h"
 #include "core/edit/command.h"
-#include "core/model/text.h"
 
 namespace graft::cli {
 namespace {

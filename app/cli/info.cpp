@@ -1,12 +1,12 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
+#include "core/base/text.h"
 #include "core/groups/grouping.h"
 #include "core/infer/costs.h"
 #include "core/infer/summary.h"
 #include "core/io/open.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/type_text.h"
 
 #include <onnx/onnx_pb.h>

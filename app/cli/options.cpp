@@ -2,8 +2,8 @@
 
 #include "core/debug/value_store.h"
 #include "core/model/naming.h"
-#include "core/run/engine_swap.h"
-#include "core/run/inputs.h"
+#include "core/runtime/engine_swap.h"
+#include "core/samples/inputs.h"
 #include "ui/workspace/image_reading.h"
 
 namespace graft::cli {

@@ -4,8 +4,8 @@
 
 #include "app/cli/terminal.h"
 #include "core/judge/tolerance.h"
-#include "core/run/inputs.h"
-#include "core/run/runtime_options.h"
+#include "core/runtime/runtime_options.h"
+#include "core/samples/inputs.h"
 
 #include <CLI/CLI.hpp>
 

@@ -2,12 +2,12 @@
 
 #include "app/cli/options.h"
 #include "app/cli/subcommand.h"
-#include "core/edit/words.h"
+#include "core/base/words.h"
 #include "core/io/datum_files.h"
 #include "core/io/open.h"
 #include "core/model/naming.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/patterns.h"
+#include "core/surgery/constants.h"
 
 #include <QJsonArray>
 #include <QJsonObject>

@@ -1,9 +1,9 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/plugins/plugin.h"
-#include "core/run/runtime_options.h"
+#include "core/runtime/runtime_options.h"
 
 namespace graft::cli {
 

@@ -1,10 +1,10 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
+#include "core/base/text.h"
 #include "core/io/open.h"
 #include "core/io/output_guard.h"
 #include "core/io/pending_file.h"
-#include "core/model/text.h"
 #include "core/profile/profile_files.h"
 #include "core/profile/profiler.h"
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/base/json.h"
 #include "core/check/problems.h"
 #include "core/compare/diff.h"
 #include "core/formula/formula.h"
 #include "core/infer/requirements.h"
-#include "core/jobs/json.h"
 
 #include <QJsonArray>
 #include <QJsonObject>

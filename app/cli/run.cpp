@@ -5,9 +5,9 @@
 #include "core/io/open.h"
 #include "core/io/pending_file.h"
 #include "core/model/naming.h"
-#include "core/run/inputs.h"
-#include "core/run/run_session.h"
-#include "core/run/size_search.h"
+#include "core/runtime/run_session.h"
+#include "core/samples/inputs.h"
+#include "core/samples/size_search.h"
 #include "core/tensor/statistics.h"
 
 #include "core/debug/reproducer.h"

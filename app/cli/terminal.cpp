@@ -1,7 +1,7 @@
 #include "app/cli/terminal.h"
 
-#include "app/cli/platform/console.h"
-#include "core/model/text.h"
+#include "core/base/platform/console.h"
+#include "core/base/text.h"
 
 #include <QJsonDocument>
 #include <QJsonObject>

@@ -1,10 +1,10 @@
+#include "core/base/text.h"
 #include "core/check/checks.h"
-#include "core/edit/command.h"
 #include "core/infer/inferencer.h"
 #include "core/infer/origins.h"
+#include "core/model/command_words.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edit/words.h"
+#include "core/base/words.h"
 #include "core/infer/shapes.h"
 
 namespace graft {

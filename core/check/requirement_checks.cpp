@@ -1,7 +1,7 @@
 #include "core/check/analysis.h"
-#include "core/edit/command.h"
 #include "core/infer/origins.h"
 #include "core/infer/rules/symbolic_node.h"
+#include "core/model/command_words.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"

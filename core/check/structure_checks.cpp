@@ -1,8 +1,8 @@
+#include "core/base/text.h"
 #include "core/check/checks.h"
-#include "core/edit/command.h"
 #include "core/model/call_expansion.h"
+#include "core/model/command_words.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
 

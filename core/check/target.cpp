@@ -1,10 +1,10 @@
 #include "core/check/target.h"
 
+#include "core/base/text.h"
+#include "core/base/typography.h"
 #include "core/io/pending_file.h"
 #include "core/io/text_lines.h"
-#include "core/io/typography.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"

@@ -1,9 +1,9 @@
+#include "core/base/text.h"
 #include "core/check/checks.h"
 #include "core/infer/declarations.h"
 #include "core/infer/fact.h"
 #include "core/model/limits.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/type_text.h"
 
 #include <unordered_set>

@@ -1,10 +1,10 @@
 #include "core/compare/comparison.h"
 
+#include "core/base/text.h"
 #include "core/compare/lockstep.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
-#include "core/run/engine_swap.h"
-#include "core/run/size_search.h"
+#include "core/runtime/engine_swap.h"
+#include "core/samples/size_search.h"
 
 namespace graft {
 

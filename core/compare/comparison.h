@@ -2,8 +2,8 @@
 
 #include "core/debug/value_store.h"
 #include "core/judge/discrepancy.h"
-#include "core/run/inputs.h"
-#include "core/run/runtime_options.h"
+#include "core/runtime/runtime_options.h"
+#include "core/samples/inputs.h"
 
 namespace graft {
 

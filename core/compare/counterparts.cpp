@@ -4,7 +4,7 @@
 #include "core/infer/shapes.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/quantisation.h"
+#include "core/surgery/qdq_pairs.h"
 #include "core/tensor/stored_data.h"
 
 namespace graft {

@@ -1,15 +1,16 @@
 #include "core/compare/diff.h"
 
+#include "core/base/text.h"
 #include "core/compare/weight_comparison.h"
 #include "core/infer/symbols.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"
 #include "core/tensor/stored_data.h"
 
+#include "core/base/platform/files.h"
 #include "core/io/open.h"
 #include "core/model/importer.h"
 #include <onnx/onnx_pb.h>
@@ -353,7 +354,7 @@ std::string ModelDiff::summary() const {
 
 Model openVersion(const std::filesystem::path& path, const Progress& progress) {
     std::error_code absent;
-    if (path != "/dev/null" && std::filesystem::file_size(path, absent) != 0)
+    if (!isNullDevice(path) && std::filesystem::file_size(path, absent) != 0)
         return openModel(path, progress).model;
     onnx::ModelProto nothing;
     nothing.mutable_graph();

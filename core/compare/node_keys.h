@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/model/hashing.h"
+#include "core/base/hashing.h"
+#include "core/base/progress.h"
 #include "core/model/model.h"
-#include "core/model/progress.h"
 
 namespace graft {
 

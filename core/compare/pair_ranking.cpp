@@ -2,8 +2,8 @@
 
 #include "core/compare/comparison.h"
 #include "core/model/tensor_proto.h"
-#include "core/rewrite/quantisation.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
+#include "core/surgery/qdq_pairs.h"
 
 namespace graft {
 

@@ -2,7 +2,7 @@
 
 #include "core/debug/plans.h"
 #include "core/debug/value_store.h"
-#include "core/run/run_copy.h"
+#include "core/runtime/run_copy.h"
 
 namespace graft {
 

@@ -1,8 +1,8 @@
 #include "core/debug/breakpoints.h"
 
-#include "core/model/format.h"
+#include "core/base/format.h"
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 
 namespace graft {
 

@@ -1,9 +1,9 @@
 // The part of Debugger that watches, fetches and overwrites values.
 
+#include "core/base/text.h"
 #include "core/debug/debugger.h"
 #include "core/judge/discrepancy.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/tensor/stored_data.h"
 

@@ -5,7 +5,7 @@
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
-#include "core/run/plugin_paths.h"
+#include "core/runtime/plugin_paths.h"
 #include "core/tensor/stored_data.h"
 
 #include <unordered_set>

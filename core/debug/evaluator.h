@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/debug/activation.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
 
 namespace graft {
 

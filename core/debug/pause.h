@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/table.h"
 #include "core/debug/value_store.h"
-#include "core/model/table.h"
 
 namespace graft {
 

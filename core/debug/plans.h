@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/hashing.h"
+#include "core/base/hashing.h"
 #include "core/model/model.h"
 
 #include <set>

@@ -5,7 +5,7 @@
 #include "core/io/save.h"
 #include "core/model/importer.h"
 #include "core/model/proto_walk.h"
-#include "core/rewrite/regions.h"
+#include "core/surgery/regions.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,9 +1,9 @@
 #include "core/debug/value_store.h"
 
-#include "core/model/format.h"
-#include "core/run/scratch_files.h"
+#include "core/base/format.h"
+#include "core/runtime/scratch_files.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include <atomic>
 
 namespace graft {

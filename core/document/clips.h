@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/edit/words.h"
+#include "core/base/progress.h"
+#include "core/base/words.h"
 #include "core/model/model.h"
-#include "core/model/progress.h"
 
 #include <filesystem>
 

@@ -24,7 +24,7 @@ public:
 
     void start(const Request& request);
     void clear();
-    Job& job() { return m_job; }
+    JobThread& job() { return m_job; }
 
     const Request& request() const { return m_request; }
     /// The document's model as it was compared. The results are in its ids.
@@ -50,7 +50,7 @@ private:
     Shared<Comparison> m_numbers;
     Shared<ModelDiff> m_structure;
     QString m_failure;
-    Job m_job;
+    JobThread m_job;
 };
 
 } // namespace graft

@@ -103,7 +103,7 @@ CommandReport Document::apply(const Words& words) {
 }
 
 void Document::applyInBackground(const Words& words, const std::function<void(const CommandReport&)>& done,
-                                 const Job::Failure& failed) {
+                                 const JobThread::Failure& failed) {
     m_editor.trialInputs = trialInputs();
     m_command.start(
         [prepare = m_editor.preparation(words), firstNew = BlobId{model().blobCount()},

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/check/analysis.h"
-#include "core/check/verdicts.h"
-#include "core/document/job.h"
+#include "core/document/job_thread.h"
 #include "core/document/loading.h"
 #include "core/io/output_guard.h"
+#include "core/verify/verdicts.h"
 
 namespace graft {
 
@@ -65,8 +65,8 @@ public:
     CommandReport apply(const Words& words);
     /// On a snapshot, and again if the model moves on meanwhile.
     void applyInBackground(const Words& words, const std::function<void(const CommandReport&)>& done,
-                           const Job::Failure& failed);
-    Job& commandJob() { return m_command; }
+                           const JobThread::Failure& failed);
+    JobThread& commandJob() { return m_command; }
     void addViewStep(std::string label, std::function<void(bool)> changeView);
     /// Undoes or redoes until that many steps are applied.
     void goToStep(std::size_t applied);
@@ -75,7 +75,7 @@ public:
 
     /// Ends in saved() or saveFailed(). Editing may go on meanwhile.
     void save(const std::filesystem::path& target);
-    Job& saveJob() { return m_saving; }
+    JobThread& saveJob() { return m_saving; }
 
 Q_SIGNALS:
     void changed(const graft::ChangeSet& changes);
@@ -106,11 +106,11 @@ private:
     Analysis m_analysed;
     bool m_hasAnalysis = false;
     std::optional<Verdicts> m_verdicts;
-    Job m_inference;
-    Job m_analysis;
-    Job m_judging;
-    Job m_saving;
-    Job m_command;
+    JobThread m_inference;
+    JobThread m_analysis;
+    JobThread m_judging;
+    JobThread m_saving;
+    JobThread m_command;
 };
 
 } // namespace graft

@@ -1,11 +1,11 @@
 #include "core/document/loading.h"
 
+#include "core/base/text.h"
 #include "core/document/journal/journal.h"
 #include "core/document/own_weights.h"
 #include "core/io/open.h"
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
-#include "core/model/text.h"
 
 #include <QDateTime>
 

@@ -20,7 +20,7 @@ public:
     /// Later profiles are set against the present one.
     void keep();
     void clear();
-    Job& job() { return m_job; }
+    JobThread& job() { return m_job; }
 
     // Each may be null.
     const Shared<Profile>& profile() const { return m_profile; }
@@ -55,7 +55,7 @@ private:
     bool m_isKept = false;
     std::uint64_t m_revision = 0;
     QString m_failure;
-    Job m_job;
+    JobThread m_job;
 };
 
 } // namespace graft

@@ -1,9 +1,9 @@
 #include "core/document/run_controller.h"
 
+#include "core/base/text.h"
 #include "core/debug/reproducer.h"
 #include "core/document/run_engine.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 
 namespace graft {
 
@@ -16,7 +16,7 @@ RunController::RunController(Document& document, ImageReader readImage, QObject*
       m_settings(readRunSettings(document.path(), document.model())),
       m_savedModel(document.model()),
       m_engine(std::make_shared<RunEngine>()) {
-    connect(&m_job, &Job::progressed, this, [this](double fraction) {
+    connect(&m_job, &JobThread::progressed, this, [this](double fraction) {
         m_fraction = fraction;
         Q_EMIT progressed();
     });

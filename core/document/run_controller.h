@@ -123,7 +123,7 @@ private:
     std::deque<Task> m_queue;
     /// Touched only on the job's thread.
     std::shared_ptr<RunEngine> m_engine;
-    Job m_job;
+    JobThread m_job;
 };
 
 } // namespace graft

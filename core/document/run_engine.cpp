@@ -1,6 +1,6 @@
 #include "core/document/run_engine.h"
 
-#include "core/run/size_search.h"
+#include "core/samples/size_search.h"
 
 #include <QElapsedTimer>
 

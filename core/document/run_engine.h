@@ -2,7 +2,7 @@
 
 #include "core/debug/debugger.h"
 #include "core/edit/editor.h"
-#include "core/run/input_notes.h"
+#include "core/samples/input_notes.h"
 
 namespace graft {
 

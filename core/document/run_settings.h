@@ -3,7 +3,7 @@
 #include "core/debug/breakpoints.h"
 #include "core/debug/value_store.h"
 #include "core/profile/profiler.h"
-#include "core/run/inputs.h"
+#include "core/samples/inputs.h"
 
 namespace graft {
 

@@ -1,6 +1,6 @@
 #include "core/document/sample_model.h"
 
-#include "core/rewrite/regions.h"
+#include "core/surgery/regions.h"
 
 #include "core/io/save.h"
 #include "core/io/state_folder.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/source_file.h"
+#include "core/base/platform/source_file.h"
 
 #include <optional>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/document/document.h"
-#include "core/verify/verification.h"
+#include "core/edit/step_verification.h"
 
 #include <deque>
 
@@ -20,7 +20,7 @@ public:
     const Verification* resultOf(std::uint64_t serial) const;
     bool isWaitingOn(std::uint64_t serial) const;
     bool busy() const { return !m_queue.empty(); }
-    Job& job() { return m_job; }
+    JobThread& job() { return m_job; }
     void stop();
 
 Q_SIGNALS:
@@ -46,7 +46,7 @@ private:
     /// The first is being run.
     std::deque<Task> m_queue;
     std::map<std::uint64_t, Verification> m_results;
-    Job m_job;
+    JobThread m_job;
 };
 
 } // namespace graft

@@ -1,9 +1,9 @@
 // Commands that tidy a whole model, or with --in one graph, and change nothing that it computes.
 
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/infer/fact.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/rewrite/simplify/simplify.h"
 
 #include "core/rewrite/functions.h"

@@ -1,8 +1,8 @@
 #include "core/edit/command.h"
 
+#include "core/base/text.h"
 #include "core/edit/wildcards.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/ops/catalogue.h"
 
 namespace graft {
@@ -37,18 +37,6 @@ void parseArguments(const Command& command, const Words& words, CommandLine& cal
     if (call.arguments.size() + (last.optional ? 1 : 0) < command.parameters.size() ||
         (call.arguments.size() > command.parameters.size() && !last.repeats))
         fail("{} was given {}. Usage: {}", command.name, counted(call.arguments.size(), "argument"), command.usage());
-}
-
-/// Arguments that look like options are shielded.
-Words arranged(std::string_view name, const Words& arguments, const Words& options) {
-    const bool shielded =
-        std::ranges::any_of(arguments, [](const std::string& word) { return word.starts_with("--"); });
-    Words words{std::string(name)};
-    words.append_range(shielded ? options : arguments);
-    if (shielded)
-        words.emplace_back("--");
-    words.append_range(shielded ? arguments : options);
-    return words;
 }
 
 } // namespace
@@ -157,7 +145,7 @@ Words CommandLine::words() const {
         for (const std::string& value : values)
             flat.append_range(Words{name, value});
     }
-    return arranged(command->name, arguments, flat);
+    return joinCommand(command->name, arguments, flat);
 }
 
 void CommandLine::forEachWord(const std::function<void(const Placeholder&, std::string&)>& visit) {
@@ -256,14 +244,6 @@ CommandReport runCommand(const Words& words, Transaction& transaction, std::func
     expandWildcards(*line.command, call);
     line.command->effect(call);
     return std::move(call.report);
-}
-
-Words commandWords(const Model& model, GraphId graph, std::string_view name, const Words& arguments,
-                   const Words& options) {
-    Words all = options;
-    if (graph != model.main())
-        all.append_range(Words{std::string(inOption.name), graphPath(model, graph)});
-    return arranged(name, arguments, all);
 }
 
 } // namespace graft

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/edit/words.h"
-#include "core/rewrite/rewrite.h"
+#include "core/base/words.h"
+#include "core/model/command_words.h"
+#include "core/surgery/rewrite.h"
 #include "core/trial/trial_inputs.h"
 
 #include <filesystem>
@@ -154,10 +155,6 @@ CommandReport runCommand(const Words& words, Transaction& transaction, std::func
                          const Progress& progress = {}, TrialInputSource trialInputs = {});
 /// What a command line promises. `--force` gives the promise up, and `for-each` has that of the command that it holds.
 Outputs outputsAfter(const Words& words);
-
-/// The words of a command on `graph`. Arguments that look like options are shielded.
-Words commandWords(const Model& model, GraphId graph, std::string_view name, const Words& arguments,
-                   const Words& options = {});
 
 // The parts of the table.
 std::vector<Command> nodeCommands();

@@ -1,5 +1,6 @@
 // Commands that take a part out of a model, or put one in.
 
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/infer/fact.h"
 #include "core/io/onnx_text.h"
@@ -7,18 +8,17 @@
 #include "core/model/importer.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/rewrite/functions.h"
 #include "core/rewrite/opset/versions.h"
 #include "core/rewrite/ports.h"
-#include "core/rewrite/regions.h"
 #include "core/rewrite/renaming.h"
-#include "core/rewrite/rewiring.h"
-#include "core/rewrite/splicing.h"
+#include "core/surgery/regions.h"
+#include "core/surgery/rewiring.h"
+#include "core/surgery/splicing.h"
 
-#include "core/rewrite/constants.h"
+#include "core/surgery/constants.h"
 
 #include <unordered_set>
 

@@ -1,11 +1,11 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/model/call_expansion.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/rewrite/functions.h"
-#include "core/rewrite/rewiring.h"
-#include "core/rewrite/splicing.h"
+#include "core/surgery/rewiring.h"
+#include "core/surgery/splicing.h"
 
 namespace graft {
 namespace {

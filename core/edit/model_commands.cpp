@@ -1,7 +1,7 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 

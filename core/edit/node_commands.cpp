@@ -1,12 +1,12 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/attribute_hints.h"
 #include "core/ops/literals.h"
 #include "core/rewrite/renaming.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,16 +1,16 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/io/onnx_text.h"
 #include "core/model/export.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/functions.h"
 #include "core/rewrite/patterns.h"
-#include "core/rewrite/rewiring.h"
-#include "core/rewrite/splicing.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
+#include "core/surgery/splicing.h"
 
 #include <onnx/defs/attr_proto_util.h>
 #include <onnx/defs/function.h>

@@ -1,19 +1,19 @@
 // Commands on what a model takes and gives.
 
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/infer/fact.h"
 #include "core/io/datum_files.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/ports.h"
-#include "core/rewrite/regions.h"
-#include "core/rewrite/rewiring.h"
-#include "core/run/given_data.h"
+#include "core/samples/given_data.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/regions.h"
+#include "core/surgery/rewiring.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx_builders.h>

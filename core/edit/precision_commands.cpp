@@ -1,9 +1,9 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/precision/half_choice.h"
 #include "core/rewrite/opset/versions.h"
-#include "core/rewrite/quantisation.h"
+#include "core/surgery/qdq_pairs.h"
 
 namespace graft {
 namespace {

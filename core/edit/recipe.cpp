@@ -1,8 +1,8 @@
 #include "core/edit/recipe.h"
 
+#include "core/base/text.h"
 #include "core/io/onnx_text.h"
 #include "core/io/text_lines.h"
-#include "core/model/text.h"
 
 #include <QByteArrayView>
 

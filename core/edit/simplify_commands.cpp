@@ -1,5 +1,5 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
-#include "core/model/text.h"
 #include "core/rewrite/opset/versions.h"
 #include "core/rewrite/simplify/simplify.h"
 

@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"

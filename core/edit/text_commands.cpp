@@ -1,14 +1,14 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/io/onnx_text.h"
 #include "core/model/export.h"
 #include "core/model/naming.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/rewrite/functions.h"
-#include "core/rewrite/rewiring.h"
-#include "core/rewrite/splicing.h"
+#include "core/surgery/rewiring.h"
+#include "core/surgery/splicing.h"
 
 #include "core/rewrite/simplify/simplify.h"
 

@@ -1,10 +1,10 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/rewrite/renaming.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/rewiring.h"
 
 #include <QRegularExpression>
 #include <onnx/onnx_pb.h>

@@ -1,9 +1,9 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/io/datum_files.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/ops/literals.h"
-#include "core/rewrite/constants.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/conforming.h"
 #include "core/tensor/tensor_math.h"
 

@@ -1,7 +1,7 @@
 #include "core/edit/wildcards.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 
 #include <QRegularExpression>
 

@@ -1,13 +1,13 @@
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"
 #include "core/ops/op_def_builder.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 

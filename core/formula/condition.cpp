@@ -1,6 +1,6 @@
 #include "core/formula/condition.h"
 
-#include "core/model/format.h"
+#include "core/base/format.h"
 
 #include <algorithm>
 

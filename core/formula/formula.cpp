@@ -1,6 +1,6 @@
 #include "core/formula/formula.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/model/type_text.h"
 
 #include <numeric>

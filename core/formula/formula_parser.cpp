@@ -1,5 +1,5 @@
+#include "core/base/text.h"
 #include "core/formula/formula.h"
-#include "core/model/text.h"
 #include "core/model/type_text.h"
 
 namespace graft {

@@ -1,6 +1,6 @@
 #include "core/formula/solving.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 // Makes the tree of groups from scopes and repeats.
 
+#include "core/base/format.h"
 #include "core/groups/flow.h"
-#include "core/model/format.h"
 #include "core/model/tensor_proto.h"
 #include "core/ops/op_kind.h"
 

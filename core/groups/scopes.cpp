@@ -1,7 +1,7 @@
 // Which name scope each node is in.
 
+#include "core/base/text.h"
 #include "core/groups/flow.h"
-#include "core/model/text.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,9 +1,9 @@
 #include "core/infer/costs.h"
 
+#include "core/base/text.h"
 #include "core/infer/dim_formulas.h"
 #include "core/infer/fact.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 

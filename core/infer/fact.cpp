@@ -1,7 +1,7 @@
 #include "core/infer/fact.h"
 
+#include "core/base/format.h"
 #include "core/infer/dim_formulas.h"
-#include "core/model/format.h"
 #include "core/model/limits.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"

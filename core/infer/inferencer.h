@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/infer/rules/op_inference.h"
 #include "core/infer/symbols.h"
-#include "core/model/progress.h"
 
 #include <unordered_map>
 

@@ -1,10 +1,10 @@
 // The part of Inferencer that hands one node to its rule.
 
+#include "core/base/text.h"
 #include "core/infer/inferencer.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/type_text.h"
 
 namespace graft {

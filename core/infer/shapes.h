@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/infer/symbols.h"
-#include "core/model/progress.h"
 
 #include <set>
 

@@ -1,8 +1,8 @@
 #include "core/infer/symbols.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/infer/dim_formulas.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 #include "core/model/type_text.h"
 
 #include <onnx/onnx_pb.h>

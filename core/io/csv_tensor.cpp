@@ -1,8 +1,8 @@
 #include "core/io/csv_tensor.h"
 
+#include "core/base/text.h"
+#include "core/base/typography.h"
 #include "core/io/text_lines.h"
-#include "core/io/typography.h"
-#include "core/model/text.h"
 
 #include <algorithm>
 #include <ranges>

@@ -1,8 +1,8 @@
 #include "core/io/data_file_names.h"
 
+#include "core/base/text.h"
 #include "core/io/scanner.h"
 #include "core/model/proto_walk.h"
-#include "core/model/text.h"
 
 #include <onnx/onnx_pb.h>
 

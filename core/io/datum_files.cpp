@@ -1,11 +1,11 @@
 #include "core/io/datum_files.h"
 
+#include "core/base/text.h"
 #include "core/io/csv_tensor.h"
 #include "core/io/npy.h"
 #include "core/io/npz_reader.h"
 #include "core/io/pending_file.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 
 #include "core/tensor/slice.h"
 #include <onnx/onnx-data.pb.h>

@@ -1,10 +1,10 @@
 #include "core/io/external_data.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/output_guard.h"
-#include "core/model/error.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 
 #include <onnx/onnx_pb.h>
 

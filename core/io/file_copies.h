@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/progress.h"
-#include "core/model/source_file.h"
+#include "core/base/platform/source_file.h"
+#include "core/base/progress.h"
 
 #include <set>
 

@@ -1,10 +1,10 @@
 #include "core/io/labels.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/datum_files.h"
 #include "core/io/onnx_text.h"
 #include "core/io/text_lines.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 #include "core/tensor/slice.h"
 
 #include <QJsonArray>

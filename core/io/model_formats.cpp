@@ -1,10 +1,10 @@
 #include "core/io/model_formats.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/typography.h"
 #include "core/io/onnx_text.h"
-#include "core/io/typography.h"
-#include "core/model/error.h"
 #include "core/model/limits.h"
-#include "core/model/text.h"
 
 #include <QRegularExpression>
 #include <google/protobuf/io/tokenizer.h>

@@ -1,8 +1,8 @@
 #include "core/io/model_state.h"
 
+#include "core/base/error.h"
 #include "core/io/pending_file.h"
 #include "core/io/state_folder.h"
-#include "core/model/error.h"
 
 #include <QCryptographicHash>
 #include <QJsonDocument>

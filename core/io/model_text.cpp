@@ -1,12 +1,12 @@
 #include "core/io/model_text.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/model_formats.h"
 #include "core/io/onnx_text.h"
-#include "core/model/error.h"
 #include "core/model/export.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 
 #include <onnx/onnx_pb.h>
 

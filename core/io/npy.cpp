@@ -1,8 +1,8 @@
 #include "core/io/npy.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/limits.h"
-#include "core/model/text.h"
 
 #include <QRegularExpression>
 #include <QtEndian>

@@ -1,6 +1,6 @@
+#include "core/base/error.h"
 #include "core/io/npy.h"
 #include "core/io/pending_file.h"
-#include "core/model/error.h"
 
 #include <zip.h>
 

@@ -1,8 +1,8 @@
 #include "core/io/npz_reader.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/npy.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 
 #include <zip.h>
 

@@ -1,10 +1,10 @@
 #include "core/io/open.h"
 
+#include "core/base/text.h"
 #include "core/io/external_data.h"
 #include "core/io/model_formats.h"
 #include "core/io/scanner.h"
 #include "core/model/importer.h"
-#include "core/model/text.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,6 +1,6 @@
 #include "core/io/output_guard.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/audience.h"
+#include "core/base/platform/audience.h"
 
 #include <vector>
 

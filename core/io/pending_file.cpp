@@ -1,42 +1,13 @@
 #include "core/io/pending_file.h"
 
+#include "core/base/platform/files.h"
+#include "core/base/text.h"
 #include "core/io/output_guard.h"
-#include "core/model/text.h"
 
 #include <QDir>
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 namespace graft {
 namespace fs = std::filesystem;
-namespace {
-
-/// Makes a rename survive a power cut. Some file systems cannot, which is no reason to fail the save.
-void syncFolder(const fs::path& folder) {
-    const int descriptor = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0) {
-        ::fsync(descriptor);
-        ::close(descriptor);
-    }
-}
-
-/// The descriptor of this process that `path` stands for, if it leads into /proc/self/fd.
-std::optional<int> ownDescriptorAt(fs::path path) {
-    constexpr int maxLinks = 40;
-    std::error_code unreachable;
-    for (int links = 0; links < maxLinks && fs::is_symlink(path, unreachable); ++links) {
-        const fs::path folder = fs::absolute(path).parent_path();
-        if (fs::equivalent(folder, "/proc/self/fd", unreachable))
-            return parseNumber<int>(path.filename().string());
-        path = folder / fs::read_symlink(path, unreachable);
-    }
-    return std::nullopt;
-}
-
-} // namespace
-
 bool isStream(const fs::path& path) {
     std::error_code absent;
     return fs::is_other(path, absent) || ownDescriptorAt(path);
@@ -53,7 +24,7 @@ PendingFile::PendingFile(fs::path target, Kind kind)
     std::error_code absent;
     if (fs::is_directory(m_target, absent))
         refuse("it is a folder");
-    if (fs::is_regular_file(fs::symlink_status(m_target, absent)) && ::access(m_target.c_str(), W_OK) != 0)
+    if (fs::is_regular_file(fs::symlink_status(m_target, absent)) && !isWritable(m_target))
         refuse("it is read-only");
     m_temporary.setFileTemplate(QDir(fs::absolute(m_target).parent_path()).filePath(".graft-XXXXXX.part"));
     if (!m_temporary.open())
@@ -62,11 +33,7 @@ PendingFile::PendingFile(fs::path target, Kind kind)
 
 void PendingFile::openStream() {
     m_file = &m_stream;
-    const std::optional<int> own = ownDescriptorAt(m_target);
-    // What has been printed comes first. Opening the path anew would write over it where the output is a file.
-    if (own)
-        std::fflush(stdout);
-    const int descriptor = own ? ::fcntl(*own, F_DUPFD_CLOEXEC, 0) : ::open(m_target.c_str(), O_WRONLY | O_CLOEXEC);
+    const int descriptor = openStreamForWriting(m_target);
     if (descriptor < 0)
         refuse(systemError());
     if (!m_stream.open(descriptor, QIODevice::WriteOnly, QFileDevice::AutoCloseHandle))
@@ -113,19 +80,15 @@ std::shared_ptr<const SourceFile> PendingFile::commitIfFree(const fs::path& path
     finish();
     sync();
     // An empty file claims the name, since every file system can create one exclusively.
-    const int claim = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (claim < 0 && errno == EEXIST)
+    if (!createIfAbsent(path))
         return nullptr;
-    if (claim < 0)
-        fail("Cannot write {}: {}.", path.string(), systemError());
-    ::close(claim);
     renameTo(path);
     return std::make_shared<const SourceFile>(m_temporary.handle(), fs::weakly_canonical(path));
 }
 
 void PendingFile::sync() {
     m_audience.applyTo(m_temporary.handle(), m_target);
-    if (::fsync(m_temporary.handle()) != 0)
+    if (!syncFile(m_temporary.handle()))
         refuse(systemError());
 }
 

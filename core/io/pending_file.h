@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/io/audience.h"
+#include "core/base/platform/audience.h"
+#include "core/base/progress.h"
 #include "core/model/blob.h"
-#include "core/model/progress.h"
 
 #include <QTemporaryFile>
 

@@ -1,5 +1,6 @@
 #include "core/io/save.h"
 
+#include "core/base/text.h"
 #include "core/io/data_file_names.h"
 #include "core/io/external_data.h"
 #include "core/io/file_copies.h"
@@ -9,7 +10,6 @@
 #include "core/model/export.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 
 #include <QScopeGuard>
 #include <onnx/onnx_pb.h>

@@ -1,15 +1,10 @@
 #include "core/io/scratch_folder.h"
 
+#include "core/base/error.h"
 #include "core/io/state_folder.h"
-#include "core/model/error.h"
 
 #include <QDir>
 #include <QStandardPaths>
-
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace graft {
 namespace {
@@ -21,10 +16,6 @@ constexpr std::array<std::string_view, 2> cacheNames{"runs", "optimised"};
 constexpr std::string_view folderPrefix = "graft-scratch-";
 /// A file and not the folder itself is locked, because only that holds across the machines that share a home folder.
 constexpr std::string_view lockName = "graft-lock";
-
-std::error_code lastError() {
-    return {errno, std::generic_category()};
-}
 
 /// Unlike a loop over a directory_iterator, this never throws.
 std::vector<fs::path> entriesOf(const fs::path& folder) {
@@ -45,25 +36,18 @@ void removeFolder(const fs::path& folder) {
         fs::remove_all(folder, ignored);
 }
 
-/// Not a link to one, which another user of the temporary folder may have planted.
-bool isOwnFolder(const fs::path& path) {
-    struct stat status{};
-    return ::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == ::geteuid();
-}
-
-/// `flags` are those of flock(). Returns whether the folder has a lock at all.
-bool removeIfLockIsFree(const fs::path& folder, int flags) {
-    const int lock = ::open((folder / lockName).c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    if (lock < 0)
-        return errno != ENOENT;
-    if (::flock(lock, LOCK_EX | flags) == 0)
+/// Returns whether the folder has a lock at all.
+bool removeIfLockIsFree(const fs::path& folder) {
+    const LockFile lock(folder / lockName, LockFile::IfAbsent::Fail);
+    if (lock.error())
+        return lock.error() != std::errc::no_such_file_or_directory;
+    if (lock.tryLock())
         removeFolder(folder);
-    ::close(lock);
     return true;
 }
 
 void removeIfAbandoned(const fs::path& folder) {
-    if (!isOwnFolder(folder) || removeIfLockIsFree(folder, LOCK_NB))
+    if (!isOwnFolder(folder) || removeIfLockIsFree(folder))
         return;
     // A folder with no lock is just being made, or is that of an older Graft, which may still be running.
     constexpr std::chrono::days longestUnlockedUse(1);
@@ -87,33 +71,30 @@ ScratchFolder::ScratchFolder(Purpose purpose) {
 
 ScratchFolder::~ScratchFolder() {
     removeFolder(m_path);
-    ::close(m_lock);
+    m_lock.reset();
     // A network file system keeps a removed file under another name for as long as it is open.
-    ::rmdir(m_path.c_str());
+    std::error_code ignored;
+    fs::remove(m_path, ignored);
 }
 
 std::error_code ScratchFolder::createIn(const fs::path& parent) {
     std::error_code error;
     const fs::path base = fs::canonical(parent, error);
     while (!error) {
-        std::string name = (base / folderPrefix).string() + "XXXXXX";
-        if (!::mkdtemp(name.data()))
-            return lastError();
-        m_path = name;
-        const fs::path lockPath = m_path / lockName;
-        m_lock = ::open(lockPath.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-        if (m_lock < 0) {
-            error = lastError();
-            ::rmdir(m_path.c_str());
-            break;
+        const auto created = createUniqueFolder(base / folderPrefix);
+        if (!created)
+            return created.error();
+        m_path = *created;
+        const LockFile& lock = m_lock.emplace(m_path / lockName, LockFile::IfAbsent::Create);
+        if (lock.error()) {
+            fs::remove(m_path, error);
+            return lock.error();
         }
         // Where the file system has no locks this fails, and so it does for any Graft that would remove the folder.
-        while (::flock(m_lock, LOCK_EX) != 0 && errno == EINTR) {
-        }
+        lock.lock();
         // A Graft that has just started may have taken the lock first, and removed the folder.
-        if (fs::exists(lockPath, error))
+        if (fs::exists(m_path / lockName, error))
             break;
-        ::close(m_lock);
     }
     return error;
 }
@@ -126,11 +107,13 @@ void removeAbandonedScratch() {
             removeIfAbandoned(folder);
     for (const fs::path& folder : entriesOf(toPath(QDir::tempPath())))
         if (folder.filename().native().starts_with(folderPrefix) && isOwnFolder(folder))
-            removeIfLockIsFree(folder, LOCK_NB);
+            removeIfLockIsFree(folder);
 }
 
 void removeWhenAbandoned(const fs::path& folder) {
-    removeIfLockIsFree(folder, 0);
+    const LockFile lock(folder / lockName, LockFile::IfAbsent::Fail);
+    if (!lock.error() && lock.lock())
+        removeFolder(folder);
 }
 
 } // namespace graft

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/platform/files.h"
+
 #include <filesystem>
 
 namespace graft {
@@ -24,7 +26,7 @@ private:
     std::error_code createIn(const std::filesystem::path& parent);
 
     std::filesystem::path m_path;
-    int m_lock = -1;
+    std::optional<LockFile> m_lock;
 };
 
 /// Removes the scratch folders of this user that no living Graft holds. What cannot be removed is left for next time.

@@ -1,7 +1,7 @@
 #include "core/io/text_lines.h"
 
-#include "core/io/typography.h"
-#include "core/model/text.h"
+#include "core/base/text.h"
+#include "core/base/typography.h"
 
 #include <QStringDecoder>
 

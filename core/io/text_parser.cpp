@@ -1,8 +1,8 @@
+#include "core/base/typography.h"
 #include "core/io/model_formats.h"
 #include "core/io/onnx_text.h"
 #include "core/io/pending_file.h"
 #include "core/io/text_lines.h"
-#include "core/io/typography.h"
 #include "core/model/limits.h"
 
 #include <QRegularExpression>

@@ -1,7 +1,7 @@
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/onnx_text.h"
-#include "core/model/error.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 
 #include <onnx/defs/parser.h>
 

@@ -1,10 +1,10 @@
 #include "core/jobs/check_job.h"
 
+#include "core/base/text.h"
 #include "core/check/analysis.h"
 #include "core/infer/requirements.h"
 #include "core/model/call_expansion.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 
 namespace graft {
 namespace {

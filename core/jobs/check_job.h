@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/base/json.h"
 #include "core/check/problems.h"
 #include "core/check/target.h"
-#include "core/check/verdicts.h"
 #include "core/infer/symbols.h"
-#include "core/jobs/json.h"
+#include "core/verify/verdicts.h"
 
 namespace graft {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/json.h"
 #include "core/compare/comparison.h"
-#include "core/jobs/json.h"
 
 namespace graft {
 

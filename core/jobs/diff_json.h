@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/json.h"
 #include "core/compare/diff.h"
-#include "core/jobs/json.h"
 
 namespace graft {
 

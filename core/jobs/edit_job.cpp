@@ -1,12 +1,12 @@
 #include "core/jobs/edit_job.h"
 
+#include "core/base/text.h"
 #include "core/check/problems.h"
 #include "core/edit/recipe.h"
 #include "core/infer/declarations.h"
 #include "core/infer/summary.h"
 #include "core/io/model_formats.h"
-#include "core/model/text.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
 
 namespace graft {
 namespace {

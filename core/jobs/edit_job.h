@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/compare/diff.h"
+#include "core/edit/step_verification.h"
 #include "core/io/save.h"
-#include "core/run/inputs.h"
-#include "core/verify/verification.h"
+#include "core/samples/inputs.h"
 
 namespace graft {
 

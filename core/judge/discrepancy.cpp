@@ -1,6 +1,6 @@
 #include "core/judge/discrepancy.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/tensor/numbers.h"
 #include "core/tensor/slice.h"
 #include "core/tensor/statistics.h"

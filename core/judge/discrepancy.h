@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/judge/tolerance.h"
-#include "core/model/progress.h"
 #include "core/model/tensor.h"
 
 #include <cmath>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/layout/geometry.h"
-#include "core/model/progress.h"
 
 namespace graft {
 

@@ -1,6 +1,6 @@
 #include "core/model/blob.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/platform/source_file.h"
 #include "core/model/ids.h"
 #include "core/model/onnx_fwd.h"
-#include "core/model/source_file.h"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
 #include "core/model/call_expansion.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 
 #include <unordered_map>

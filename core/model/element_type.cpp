@@ -1,6 +1,6 @@
 #include "core/model/element_type.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 
 #include <QFloat16>
 

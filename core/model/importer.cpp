@@ -1,6 +1,6 @@
 #include "core/model/importer.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 #include "core/model/export.h"
 #include "core/model/limits.h"
 #include "core/model/proto_walk.h"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/shared_map.h"
 #include "core/model/ids.h"
-#include "core/model/shared_map.h"
 
 #include <optional>
 #include <string_view>

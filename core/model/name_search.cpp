@@ -1,6 +1,6 @@
 #include "core/model/name_search.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 
 #include <unordered_map>
 

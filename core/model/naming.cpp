@@ -1,7 +1,7 @@
 #include "core/model/naming.h"
 
-#include "core/model/error.h"
-#include "core/model/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/topology.h"
 
 #include <onnx/onnx_pb.h>

@@ -1,7 +1,7 @@
 #include "core/model/tensor.h"
 
-#include "core/model/error.h"
-#include "core/model/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,8 +1,8 @@
 #include "core/model/tensor_proto.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/limits.h"
-#include "core/model/text.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <onnx/onnx_pb.h>

@@ -1,6 +1,6 @@
 #include "core/model/topology.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 #include "core/model/naming.h"
 
 #include <onnx/onnx_pb.h>

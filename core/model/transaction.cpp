@@ -1,6 +1,6 @@
 #include "core/model/transaction.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 #include "core/model/limits.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"

@@ -1,7 +1,7 @@
 #include "core/model/type_text.h"
 
+#include "core/base/text.h"
 #include "core/model/element_type.h"
-#include "core/model/text.h"
 
 #include <onnx/onnx_pb.h>
 

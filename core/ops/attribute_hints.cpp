@@ -1,6 +1,6 @@
 #include "core/ops/attribute_hints.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <array>

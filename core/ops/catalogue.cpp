@@ -1,6 +1,6 @@
 #include "core/ops/catalogue.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/model/topology.h"
 #include "core/ops/declared_ops.h"
 

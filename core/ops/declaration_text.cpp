@@ -1,8 +1,8 @@
 #include "core/ops/declaration_text.h"
 
+#include "core/base/text.h"
+#include "core/base/typography.h"
 #include "core/io/text_lines.h"
-#include "core/io/typography.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/literals.h"
 #include "core/ops/op_def_builder.h"

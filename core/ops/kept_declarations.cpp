@@ -1,8 +1,8 @@
 #include "core/ops/kept_declarations.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/state_folder.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 #include "core/ops/declared_ops.h"
 
 #include <QDir>

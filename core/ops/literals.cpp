@@ -1,10 +1,10 @@
 #include "core/ops/literals.h"
 
-#include "core/io/typography.h"
-#include "core/model/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/typography.h"
 #include "core/model/limits.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/ops/attribute_hints.h"
 
 #include <onnx/onnx_pb.h>

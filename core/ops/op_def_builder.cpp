@@ -1,7 +1,7 @@
 #include "core/ops/op_def_builder.h"
 
+#include "core/base/text.h"
 #include "core/formula/formula.h"
-#include "core/model/text.h"
 #include "core/ops/literals.h"
 
 #include <QRegularExpression>

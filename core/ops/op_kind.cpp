@@ -1,6 +1,6 @@
 #include "core/ops/op_kind.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 
 #include <array>
 #include <unordered_map>

@@ -1,7 +1,7 @@
 #include "core/ops/shape_expression.h"
 
-#include "core/model/error.h"
-#include "core/model/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 namespace graft {
 namespace {

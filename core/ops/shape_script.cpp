@@ -1,8 +1,8 @@
 #include "core/ops/shape_script.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/element_type.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 #include "core/ops/shape_evaluator.h"
 
 #include <onnx/defs/schema.h>

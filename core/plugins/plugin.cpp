@@ -1,11 +1,11 @@
 #include "core/plugins/plugin.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/ops/declaration_text.h"
 #include "core/ops/declared_ops.h"
 #include "core/plugins/stock_ops.h"
-#include "core/run/plugin_paths.h"
-#include "core/run/worker_client.h"
+#include "core/runtime/plugin_paths.h"
+#include "core/runtime/worker_client.h"
 
 #include <QCborArray>
 

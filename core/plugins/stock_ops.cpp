@@ -1,10 +1,10 @@
 #include "core/plugins/stock_ops.h"
 
+#include "core/base/text.h"
 #include "core/infer/dim_formulas.h"
-#include "core/model/text.h"
 #include "core/ops/op_def_builder.h"
 #include "core/ops/shape_context.h"
-#include "core/run/worker_client.h"
+#include "core/runtime/worker_client.h"
 
 #include <QCborArray>
 #include <QCoreApplication>

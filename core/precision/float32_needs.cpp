@@ -1,12 +1,12 @@
 #include "core/precision/float32_needs.h"
 
+#include "core/base/text.h"
 #include "core/infer/fact.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/constants.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/stored_data.h"
 

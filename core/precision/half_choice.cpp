@@ -1,11 +1,11 @@
 #include "core/precision/half_choice.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/precision/float32_needs.h"
 #include "core/precision/half_precision.h"
-#include "core/run/worker_client.h"
+#include "core/runtime/worker_client.h"
 #include "core/trial/divergence.h"
 
 namespace graft {

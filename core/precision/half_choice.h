@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rewrite/rewrite.h"
+#include "core/surgery/rewrite.h"
 #include "core/trial/trial_inputs.h"
 
 #include <unordered_set>

@@ -1,14 +1,14 @@
 #include "core/precision/half_precision.h"
 
+#include "core/base/text.h"
 #include "core/infer/fact.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"
 #include "core/precision/float32_needs.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx/defs/attr_proto_util.h>

@@ -4,7 +4,7 @@
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 #include "core/model/transaction.h"
-#include "core/rewrite/splicing.h"
+#include "core/surgery/splicing.h"
 
 namespace graft {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/model/model.h"
-#include "core/model/progress.h"
 
 namespace graft {
 

@@ -1,6 +1,6 @@
 #include "core/profile/kernel_names.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 
 namespace graft {
 

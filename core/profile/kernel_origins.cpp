@@ -2,7 +2,7 @@
 
 #include "core/model/topology.h"
 #include "core/profile/kernel_names.h"
-#include "core/run/engine_ops.h"
+#include "core/runtime/engine_ops.h"
 
 namespace graft {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/profile/profile.h"
-#include "core/run/worker_client.h"
+#include "core/runtime/worker_client.h"
 
 namespace graft {
 

@@ -1,7 +1,7 @@
 #include "core/profile/profile.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 
 namespace graft {
 

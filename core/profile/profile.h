@@ -3,7 +3,7 @@
 #include "core/profile/profile_setup.h"
 #include "core/profile/runtime_events.h"
 #include "core/profile/timing.h"
-#include "core/run/runtime_options.h"
+#include "core/runtime/runtime_options.h"
 
 namespace graft {
 

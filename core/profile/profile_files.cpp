@@ -1,9 +1,10 @@
 #include "core/profile/profile_files.h"
 
+#include "core/base/json.h"
+#include "core/base/text.h"
 #include "core/io/onnx_text.h"
 #include "core/io/save.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/profile/drift.h"
 #include "core/tensor/slice.h"
 
@@ -12,10 +13,6 @@
 namespace graft {
 
 namespace {
-
-QString json(std::string_view text) {
-    return QString::fromUtf8(text);
-}
 
 QJsonValue json(const std::optional<double>& number) {
     return number ? QJsonValue(*number) : QJsonValue();

@@ -1,5 +1,5 @@
+#include "core/base/text.h"
 #include "core/io/onnx_text.h"
-#include "core/model/text.h"
 #include "core/profile/attribution.h"
 #include "core/profile/kernel_names.h"
 #include "core/profile/profiler.h"

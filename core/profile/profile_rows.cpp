@@ -1,9 +1,9 @@
 #include "core/profile/profile_rows.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/profile/drift.h"
-#include "core/run/generated_inputs.h"
+#include "core/samples/generated_inputs.h"
 
 namespace graft {
 

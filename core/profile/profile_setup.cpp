@@ -1,14 +1,12 @@
 #include "core/profile/profile_setup.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
+#include "core/base/platform/process.h"
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 
 #include <QCryptographicHash>
-#include <QSysInfo>
 #include <QThread>
-
-#include <fstream>
 
 namespace graft {
 namespace {
@@ -30,14 +28,6 @@ ProfiledInput describeInput(const std::string& name, const Datum& datum) {
             .type = isTensor ? std::string(elementType(datum.tensor.type).name) : describe(datum),
             .dims = isTensor ? datum.tensor.dims : Dims{std::ssize(datum.items)},
             .digest = hash.result().left(digestBytes).toHex().toStdString()};
-}
-
-std::string processorName() {
-    std::ifstream info("/proc/cpuinfo");
-    for (std::string line; std::getline(info, line);)
-        if (line.starts_with("model name"))
-            return std::string(trimmed(std::string_view(line).substr(line.find(':') + 1)));
-    return QSysInfo::currentCpuArchitecture().toStdString();
 }
 
 std::map<std::string, std::string> settingsOf(const Model& model, const RuntimeOptions& runtime, int warmUp) {

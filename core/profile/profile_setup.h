@@ -2,7 +2,7 @@
 
 #include "core/infer/symbols.h"
 #include "core/model/tensor.h"
-#include "core/run/runtime_options.h"
+#include "core/runtime/runtime_options.h"
 
 namespace graft {
 

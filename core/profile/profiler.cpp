@@ -1,14 +1,14 @@
 #include "core/profile/profiler.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/transaction.h"
 #include "core/profile/attribution.h"
 #include "core/profile/flat_model.h"
 #include "core/profile/machine.h"
 #include "core/profile/rounds.h"
-#include "core/run/engine_ops.h"
-#include "core/run/plugin_paths.h"
+#include "core/runtime/engine_ops.h"
+#include "core/runtime/plugin_paths.h"
 
 #include <QElapsedTimer>
 #include <onnx/defs/attr_proto_util.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/profile/profile.h"
-#include "core/run/inputs.h"
+#include "core/samples/inputs.h"
 
 namespace graft {
 

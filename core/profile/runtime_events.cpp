@@ -1,7 +1,7 @@
 #include "core/profile/runtime_events.h"
 
-#include "core/model/error.h"
-#include "core/model/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>

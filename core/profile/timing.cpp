@@ -1,6 +1,6 @@
 #include "core/profile/timing.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 
 #include <cmath>
 

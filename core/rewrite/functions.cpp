@@ -5,7 +5,7 @@
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
 #include "core/rewrite/opset/versions.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rewrite/rewrite.h"
+#include "core/surgery/rewrite.h"
 
 namespace graft {
 

@@ -1,11 +1,11 @@
 #include "core/rewrite/patterns.h"
 
+#include "core/base/text.h"
 #include "core/groups/grouping.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/constants.h"
+#include "core/surgery/constants.h"
 
 #include <onnx/onnx_pb.h>
 

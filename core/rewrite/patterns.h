@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rewrite/regions.h"
+#include "core/surgery/regions.h"
 
 #include <unordered_map>
 

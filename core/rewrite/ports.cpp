@@ -1,6 +1,6 @@
 #include "core/rewrite/ports.h"
 
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 

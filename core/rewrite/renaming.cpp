@@ -1,6 +1,6 @@
 #include "core/rewrite/renaming.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 

@@ -1,7 +1,7 @@
 #include "core/tensor/conforming.h"
 
-#include "core/model/error.h"
-#include "core/model/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/tensor/slice.h"
 #include "core/tensor/tensor_math.h"
 

@@ -1,6 +1,6 @@
 #include "core/tensor/integer_range.h"
 
-#include "core/model/format.h"
+#include "core/base/format.h"
 
 namespace graft {
 namespace {

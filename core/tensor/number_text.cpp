@@ -1,6 +1,6 @@
 #include "core/tensor/number_text.h"
 
-#include "core/model/format.h"
+#include "core/base/format.h"
 
 #include <cmath>
 

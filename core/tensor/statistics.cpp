@@ -1,6 +1,6 @@
 #include "core/tensor/statistics.h"
 
-#include "core/model/format.h"
+#include "core/base/format.h"
 #include "core/tensor/numbers.h"
 
 #include <Eigen/Core>

@@ -1,8 +1,8 @@
 #include "core/tensor/stored_data.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>

@@ -1,6 +1,6 @@
 #include "core/tensor/tensor_math.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 
 #include <Eigen/Core>
 

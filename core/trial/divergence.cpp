@@ -1,8 +1,8 @@
 #include "core/trial/divergence.h"
 
+#include "core/base/text.h"
 #include "core/debug/evaluator.h"
 #include "core/infer/fact.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/tensor/stored_data.h"

@@ -1,14 +1,14 @@
 #include "core/trial/loop_limits.h"
 
+#include "core/base/text.h"
 #include "core/infer/dim_formulas.h"
 #include "core/infer/fact.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/limits.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/graph_writer.h"
+#include "core/surgery/graph_writer.h"
 
 #include <unordered_map>
 

@@ -2,8 +2,8 @@
 
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/graph_writer.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/graph_writer.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/defs/attr_proto_util.h>
 

@@ -2,8 +2,8 @@
 
 #include "core/infer/symbols.h"
 #include "core/model/type_text.h"
-#include "core/run/generated_inputs.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
+#include "core/samples/generated_inputs.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/tensor_math.h"
 

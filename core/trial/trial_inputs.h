@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/inputs.h"
+#include "core/samples/inputs.h"
 
 namespace graft {
 

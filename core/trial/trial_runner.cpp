@@ -3,7 +3,7 @@
 #include "core/infer/symbols.h"
 #include "core/model/call_expansion.h"
 #include "core/model/topology.h"
-#include "core/run/worker_client.h"
+#include "core/runtime/worker_client.h"
 
 #include <unordered_set>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
 #include "core/trial/loop_limits.h"
 #include "core/trial/trial_copies.h"
 

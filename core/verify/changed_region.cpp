@@ -3,8 +3,8 @@
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/constants.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/stored_data.h"
 
 #include <onnx/onnx_pb.h>

@@ -1,15 +1,15 @@
 #include "core/verify/model_pair.h"
 
-#include "core/check/verdicts.h"
+#include "core/base/text.h"
 #include "core/infer/summary.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
-#include "core/run/generated_inputs.h"
-#include "core/run/worker_client.h"
+#include "core/runtime/worker_client.h"
+#include "core/samples/generated_inputs.h"
 #include "core/trial/divergence.h"
 #include "core/verify/batch_samples.h"
 #include "core/verify/changed_region.h"
 #include "core/verify/trial_cases.h"
+#include "core/verify/verdicts.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/judge/tolerance.h"
 #include "core/trial/trial_inputs.h"
 #include "core/verify/verification.h"
 

@@ -2,8 +2,8 @@
 
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/constants.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
+#include "core/surgery/constants.h"
 
 #include <onnx/onnx_pb.h>
 

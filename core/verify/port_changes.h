@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/infer/symbols.h"
-#include "core/run/run_copy.h"
+#include "core/runtime/run_copy.h"
 
 namespace graft {
 

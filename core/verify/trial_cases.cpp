@@ -1,8 +1,8 @@
 #include "core/verify/trial_cases.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/model/type_text.h"
-#include "core/run/generated_inputs.h"
+#include "core/samples/generated_inputs.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/tensor_math.h"
 #include "core/verify/batch_samples.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/edit/editor.h"
-#include "core/judge/tolerance.h"
+#include <cstdint>
+#include <string>
 
 namespace graft {
 
@@ -27,17 +27,5 @@ struct Verification {
     /// The failure is that the result does not run, which a later edit may mend.
     bool isBroken = false;
 };
-
-struct VerifyOptions {
-    /// Is asked for the model before the edits. If it is empty, inputs are made up.
-    TrialInputSource inputs;
-    ChosenTolerance tolerance;
-    /// Every edit must keep the outputs, and not only those whose commands promise it.
-    bool isStrict = false;
-};
-
-/// Work for any thread, which verifies the applied steps from `first` on.
-std::function<Verification(const Progress&)> verificationOf(const Editor& editor, std::size_t first,
-                                                            VerifyOptions options = {});
 
 } // namespace graft

@@ -1,6 +1,6 @@
 #include "tests/bench/bare_runtime.h"
 
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
 
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 #include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>

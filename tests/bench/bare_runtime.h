@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/run_copy.h"
+#include "core/runtime/run_copy.h"
 
 namespace graft::bench {
 

@@ -10,7 +10,7 @@
 #include "core/model/importer.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"
-#include "core/run/inputs.h"
+#include "core/samples/inputs.h"
 
 #include <gtest/gtest.h>
 #include <onnx/onnx_pb.h>

@@ -1,7 +1,7 @@
 #include "core/model/export.h"
 #include "core/model/importer.h"
 #include "core/model/naming.h"
-#include "core/rewrite/rewrite.h"
+#include "core/surgery/rewrite.h"
 #include "tests/support/models.h"
 
 #include <gtest/gtest.h>

@@ -1,7 +1,7 @@
 #include "core/debug/debugger.h"
 #include "core/edit/editor.h"
 #include "core/model/naming.h"
-#include "core/run/inputs.h"
+#include "core/samples/inputs.h"
 #include "core/tensor/tensor_math.h"
 #include "tests/support/matchers.h"
 #include "tests/support/models.h"

@@ -1,6 +1,6 @@
+#include "core/base/platform/crash_guard.h"
 #include "core/edit/editor.h"
 #include "core/formula/condition.h"
-#include "core/infer/rules/crash_guard.h"
 #include "core/model/naming.h"
 #include "core/model/type_text.h"
 #include "tests/support/matchers.h"
@@ -102,6 +102,20 @@ TEST(CrashGuard, CatchesOnlyFaultsOfItsOwnWork) {
     EXPECT_FALSE(runGuarded([] { std::raise(SIGSEGV); }));
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     EXPECT_DEATH(std::raise(SIGSEGV), "");
+}
+
+TEST(CrashGuard, NeverJumpsOutOfCodeThatItCallsBack) {
+    const auto callBack = [](bool crashes) {
+        const Unguarded ownCode;
+        if (crashes)
+            std::raise(SIGSEGV);
+    };
+    EXPECT_FALSE(runGuarded([&] {
+        callBack(false);
+        std::raise(SIGSEGV);
+    }));
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_DEATH(runGuarded([&] { callBack(true); }), "");
 }
 
 } // namespace

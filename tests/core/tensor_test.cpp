@@ -1,5 +1,5 @@
 #include "core/model/naming.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
 #include "core/tensor/dequantising.h"
 #include "core/tensor/reduction.h"
 #include "core/tensor/slice.h"

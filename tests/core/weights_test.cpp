@@ -5,8 +5,8 @@
 #include "core/io/save.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/run/inputs.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
+#include "core/samples/inputs.h"
 #include "tests/support/matchers.h"
 #include "tests/support/models.h"
 

@@ -1,8 +1,8 @@
 // graft-fuzz READER CORPUS [libFuzzer's flags]
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/pending_file.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 #include "tests/fuzz/readers.h"
 
 #include <QCoreApplication>

@@ -12,7 +12,7 @@
 #include "core/io/state_folder.h"
 #include "core/model/export.h"
 #include "core/ops/declaration_text.h"
-#include "core/run/protocol.h"
+#include "core/runtime/protocol.h"
 
 #include <QScopeGuard>
 

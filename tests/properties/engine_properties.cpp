@@ -1,8 +1,8 @@
+#include "core/base/text.h"
 #include "core/judge/discrepancy.h"
 #include "core/model/importer.h"
-#include "core/model/text.h"
-#include "core/run/engine_swap.h"
-#include "core/run/inputs.h"
+#include "core/runtime/engine_swap.h"
+#include "core/samples/inputs.h"
 #include "core/tensor/tensor_math.h"
 #include "tests/support/models.h"
 

@@ -1,17 +1,17 @@
 // Random nets go through each rewrite. A result must be right, as ONNX Runtime and plain arithmetic judge it here, and
 // few may be refused. Graft's own verification is no part of the judging, so a wrong result fails whatever that says.
 
+#include "core/base/text.h"
 #include "core/edit/editor.h"
+#include "core/edit/step_verification.h"
 #include "core/infer/declarations.h"
 #include "core/model/export.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
-#include "core/run/inputs.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
+#include "core/samples/inputs.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/tensor_math.h"
 #include "core/trial/trial_copies.h"
-#include "core/verify/verification.h"
 #include "tests/support/runnable_graphs.h"
 
 #include <gtest/gtest.h>

@@ -1,7 +1,7 @@
+#include "core/base/text.h"
 #include "core/groups/grouping.h"
 #include "core/model/importer.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "tests/support/generators.h"
 #include "tests/support/matchers.h"

@@ -1,6 +1,6 @@
 // The fuzzer's targets, briefly and without its guidance.
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 #include "tests/fuzz/readers.h"
 
 #include <QCborArray>

@@ -1,9 +1,9 @@
+#include "core/base/text.h"
 #include "core/edit/editor.h"
 #include "core/infer/declarations.h"
 #include "core/io/save.h"
-#include "core/model/text.h"
-#include "core/run/inputs.h"
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
+#include "core/samples/inputs.h"
 #include "tests/support/models.h"
 
 #include <gtest/gtest.h>

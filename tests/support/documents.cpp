@@ -7,7 +7,7 @@
 #include "core/model/naming.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
-#include "core/rewrite/constants.h"
+#include "core/surgery/constants.h"
 
 #include <QCoreApplication>
 #include <onnx/onnx_pb.h>

@@ -1,11 +1,11 @@
 #include "tests/support/runnable_graphs.h"
 
+#include "core/base/text.h"
 #include "core/formula/formula.h"
 #include "core/infer/dim_formulas.h"
 #include "core/infer/shapes.h"
 #include "core/model/importer.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"

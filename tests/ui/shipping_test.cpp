@@ -2,11 +2,11 @@
 #include "core/edit/recipe.h"
 #include "core/io/save.h"
 #include "core/io/state_folder.h"
-#include "core/rewrite/regions.h"
+#include "core/surgery/regions.h"
 
 #include "core/model/naming.h"
 
-#include "core/rewrite/constants.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/tensor_math.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"

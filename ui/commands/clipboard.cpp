@@ -1,8 +1,8 @@
 #include "ui/commands/clipboard.h"
 
+#include "core/base/text.h"
 #include "core/document/clips.h"
-#include "core/model/text.h"
-#include "core/rewrite/regions.h"
+#include "core/surgery/regions.h"
 #include "ui/look/display_text.h"
 
 #include <QClipboard>

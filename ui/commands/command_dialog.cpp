@@ -1,7 +1,7 @@
 #include "ui/commands/command_dialog.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "ui/commands/argument_field.h"
 #include "ui/commands/suggestions.h"
 #include "ui/look/display_text.h"
@@ -273,7 +273,7 @@ private:
     bool m_isFirst = true;
     bool m_isApplying = false;
     QTimer m_pause;
-    Job m_trying;
+    JobThread m_trying;
 };
 
 } // namespace

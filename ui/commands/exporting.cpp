@@ -1,5 +1,6 @@
 #include "ui/commands/exporting.h"
 
+#include "core/base/text.h"
 #include "core/document/clips.h"
 #include "core/edit/recipe.h"
 #include "core/infer/declarations.h"
@@ -8,9 +9,8 @@
 #include "core/io/onnx_text.h"
 #include "core/io/save.h"
 #include "core/io/state_folder.h"
-#include "core/model/text.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/regions.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/regions.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 

@@ -1,12 +1,12 @@
 #include "ui/commands/suggestions.h"
 
-#include "core/run/generated_inputs.h"
+#include "core/samples/generated_inputs.h"
 
+#include "core/base/text.h"
 #include "core/io/onnx_text.h"
 #include "core/model/export.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"

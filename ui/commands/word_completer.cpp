@@ -1,6 +1,6 @@
 #include "ui/commands/word_completer.h"
 
-#include "core/edit/words.h"
+#include "core/base/words.h"
 
 #include <QAbstractItemView>
 #include <QCompleter>

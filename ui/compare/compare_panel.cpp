@@ -1,8 +1,8 @@
 #include "ui/compare/compare_panel.h"
 #include "core/tensor/number_text.h"
 
+#include "core/base/text.h"
 #include "core/io/state_folder.h"
-#include "core/model/text.h"
 #include "ui/look/display_text.h"
 #include "ui/look/plot.h"
 #include "ui/look/row_table.h"

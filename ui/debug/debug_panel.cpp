@@ -1,7 +1,7 @@
 #include "ui/debug/debug_panel.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "ui/commands/exporting.h"
 #include "ui/debug/value_actions.h"
 #include "ui/look/display_text.h"

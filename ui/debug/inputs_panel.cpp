@@ -1,8 +1,8 @@
 #include "ui/debug/inputs_panel.h"
 
+#include "core/base/text.h"
 #include "core/io/state_folder.h"
-#include "core/model/text.h"
-#include "core/run/generated_inputs.h"
+#include "core/samples/generated_inputs.h"
 #include "ui/debug/run_options_dialog.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"

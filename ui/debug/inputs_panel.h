@@ -40,7 +40,7 @@ private:
     QLabel* m_refusal;
     QLabel* m_notes;
     std::vector<ValueId> m_inputs;
-    Job m_trial;
+    JobThread m_trial;
 };
 
 } // namespace graft

@@ -1,6 +1,6 @@
 #include "ui/debug/run_options_dialog.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/plugins/plugin.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
@@ -162,7 +162,7 @@ private:
     QFormLayout* m_form;
     /// Each puts what some fields hold into the settings, or throws.
     std::vector<std::function<void(RunSettings&)>> m_takers;
-    Job m_providers;
+    JobThread m_providers;
 };
 
 } // namespace

@@ -1,4 +1,4 @@
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "ui/inspector/page.h"
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
@@ -76,7 +76,7 @@ void addCosts(Page& page, const std::vector<NodeId>& nodes) {
         });
         return;
     }
-    auto* job = new Job(label);
+    auto* job = new JobThread(label);
     page.keepUpdated([&workspace, nodes, label, job] {
         if (!std::ranges::all_of(nodes, [&workspace](NodeId id) { return workspace.model().has(id); }))
             return;

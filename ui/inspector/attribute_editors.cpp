@@ -1,7 +1,7 @@
 #include "ui/inspector/attribute_editors.h"
 
+#include "core/base/text.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/ops/attribute_hints.h"
 #include "core/ops/literals.h"
 #include "ui/look/display_text.h"

@@ -1,4 +1,4 @@
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "ui/inspector/page.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"

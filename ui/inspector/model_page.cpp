@@ -1,5 +1,5 @@
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "ui/inspector/page.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"

@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/literals.h"
 #include "ui/inspector/attribute_editors.h"

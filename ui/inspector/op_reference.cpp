@@ -1,6 +1,6 @@
 #include "ui/inspector/op_reference.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/ops/literals.h"
 #include "core/ops/op_def_builder.h"
 #include "ui/look/display_text.h"

@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/ops/literals.h"
 #include "ui/inspector/page.h"
 #include "ui/look/display_text.h"

@@ -1,6 +1,6 @@
 #include "ui/panels/sizes_field.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 

@@ -5,7 +5,7 @@
 #include "core/io/scratch_folder.h"
 #include "core/io/state_folder.h"
 #include "core/profile/profile_files.h"
-#include "core/run/engine_swap.h"
+#include "core/runtime/engine_swap.h"
 #include "ui/commands/file_choice.h"
 #include "ui/look/display_text.h"
 

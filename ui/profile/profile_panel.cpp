@@ -1,6 +1,6 @@
 #include "ui/profile/profile_panel.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "ui/debug/run_options_dialog.h"
 #include "ui/look/display_text.h"
 #include "ui/look/plot.h"

@@ -1,8 +1,8 @@
 #include "ui/scene/box_maker.h"
 
+#include "core/base/text.h"
 #include "core/layout/layout.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/literals.h"
 #include "ui/look/display_text.h"

@@ -1,6 +1,6 @@
 // The part of BoxMaker that makes the boxes of groups.
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/model/topology.h"
 #include "ui/look/display_text.h"
 #include "ui/scene/box_maker.h"

@@ -1,6 +1,6 @@
 #include "ui/tensor/depiction.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "ui/look/colour_scales.h"
 #include "ui/look/display_text.h"
 

@@ -1,6 +1,6 @@
 #include "ui/tensor/element_grid.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/tensor/tensor_math.h"
 #include "ui/look/display_text.h"
 #include "ui/look/eliding.h"

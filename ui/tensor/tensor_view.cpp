@@ -1,6 +1,6 @@
 #include "ui/tensor/tensor_view.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "ui/look/display_text.h"
 #include "ui/look/plot.h"
 #include "ui/look/row_table.h"

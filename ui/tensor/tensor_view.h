@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/debug/value_store.h"
-#include "core/document/job.h"
+#include "core/document/job_thread.h"
 #include "ui/tensor/depiction.h"
 #include "ui/tensor/value_labels.h"
 
@@ -73,7 +73,7 @@ private:
     std::optional<TensorMode> m_chosenMode;
     LabelFiles m_labels;
     Shared<Depiction> m_depiction = share(Depiction());
-    Job m_job;
+    JobThread m_job;
 };
 
 } // namespace graft

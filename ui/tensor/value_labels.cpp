@@ -1,6 +1,6 @@
 #include "ui/tensor/value_labels.h"
 
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
 #include "core/tensor/slice.h"
 
 namespace graft {

@@ -1,9 +1,9 @@
 #include "ui/tensor/values_panel.h"
 
+#include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/io/state_folder.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/tensor/tensor_math.h"
 #include "ui/commands/exporting.h"
 #include "ui/debug/value_actions.h"

@@ -97,9 +97,9 @@ void Actions::equip(Canvas& canvas) {
     connect(&workspace, &Workspace::selectionChanged, this, &Actions::updateStates);
     connect(&workspace, &Workspace::graphChanged, this, &Actions::updateStates);
     connect(&canvas, &Canvas::placesChanged, this, &Actions::updateStates);
-    connect(&workspace.layoutJob(), &Job::busyChanged, this, &Actions::updateStates, Qt::QueuedConnection);
+    connect(&workspace.layoutJob(), &JobThread::busyChanged, this, &Actions::updateStates, Qt::QueuedConnection);
     connect(&workspace.document(), &Document::historyChanged, this, &Actions::updateStates);
-    connect(&workspace.document().commandJob(), &Job::busyChanged, this, &Actions::updateStates);
+    connect(&workspace.document().commandJob(), &JobThread::busyChanged, this, &Actions::updateStates);
     connect(&workspace.run(), &RunController::changed, this, &Actions::updateStates);
     connect(&workspace, &Workspace::tintsChanged, this, &Actions::updateRunStates);
     connect(&workspace.run(), &RunController::settingsChanged, this, &Actions::updateStates);

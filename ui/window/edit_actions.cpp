@@ -1,7 +1,7 @@
 // The part of Actions that is made from the command table, and the clipboard.
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/rewrite/patterns.h"
 #include "ui/canvas/canvas.h"
 #include "ui/commands/clipboard.h"

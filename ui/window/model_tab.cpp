@@ -24,11 +24,11 @@ ModelTab::ModelTab(std::filesystem::path path) : m_path(std::move(path)), m_wait
     column->addWidget(cancel, 0, Qt::AlignHCenter);
     column->addStretch();
     addWidget(m_waiting);
-    connect(&m_loading, &Job::progressed, bar, [bar](double fraction) {
+    connect(&m_loading, &JobThread::progressed, bar, [bar](double fraction) {
         bar->setRange(0, 100);
         bar->setValue(static_cast<int>(fraction * 100));
     });
-    connect(cancel, &QPushButton::clicked, &m_loading, &Job::cancel);
+    connect(cancel, &QPushButton::clicked, &m_loading, &JobThread::cancel);
 }
 
 ModelTab::~ModelTab() = default;

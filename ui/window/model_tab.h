@@ -36,7 +36,7 @@ private:
     QWidget* m_waiting;
     std::unique_ptr<Workspace> m_workspace;
     std::unique_ptr<Canvas> m_canvas;
-    Job m_loading;
+    JobThread m_loading;
 };
 
 } // namespace graft

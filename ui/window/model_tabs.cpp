@@ -1,9 +1,9 @@
 #include "ui/window/model_tabs.h"
 
+#include "core/base/text.h"
 #include "core/document/journal/recovery.h"
 #include "core/document/sample_model.h"
 #include "core/io/state_folder.h"
-#include "core/model/text.h"
 #include "ui/look/display_text.h"
 #include "ui/look/settings.h"
 #include "ui/look/widgets.h"
@@ -307,13 +307,13 @@ void ModelTabs::waitForWork(ModelTab& tab) {
     waitFor(document.saveJob(), "Saving…");
 }
 
-void ModelTabs::waitFor(Job& job, const QString& text) {
+void ModelTabs::waitFor(JobThread& job, const QString& text) {
     if (!job.busy())
         return;
     QProgressDialog dialog(text, "Cancel", 0, 101, window());
-    connect(&job, &Job::progressed, &dialog,
+    connect(&job, &JobThread::progressed, &dialog,
             [&dialog](double fraction) { dialog.setValue(static_cast<int>(fraction * 100)); });
-    connect(&dialog, &QProgressDialog::canceled, &job, &Job::cancel);
+    connect(&dialog, &QProgressDialog::canceled, &job, &JobThread::cancel);
     dialog.setWindowModality(Qt::WindowModal);
     dialog.show();
     while (job.busy())

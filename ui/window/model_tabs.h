@@ -50,7 +50,7 @@ private:
     bool mayClose(ModelTab& tab);
     /// Edits and exports that are under way too.
     void waitForWork(ModelTab& tab);
-    void waitFor(Job& job, const QString& text);
+    void waitFor(JobThread& job, const QString& text);
     void remove(ModelTab* tab);
     void updateTitles();
     void replay(ModelTab& tab);

@@ -1,7 +1,8 @@
 #include "ui/window/plugin_manager.h"
 
+#include "core/base/platform/shared_library.h"
+#include "core/base/text.h"
 #include "core/io/state_folder.h"
-#include "core/model/text.h"
 #include "core/plugins/plugin.h"
 #include "ui/look/display_text.h"
 #include "ui/look/settings.h"
@@ -122,8 +123,8 @@ void PluginManager::finishLoad(const QString& failure) {
 }
 
 void PluginManager::chooseAndAdd() {
-    const QString path =
-        QFileDialog::getOpenFileName(this, "Add a plugin", {}, "Libraries (*.so *.so.*);;All files (*)");
+    const QString path = QFileDialog::getOpenFileName(
+        this, "Add a plugin", {}, QString("Libraries (%1);;All files (*)").arg(libraryFilePatterns()));
     if (!path.isEmpty())
         load(toPath(path), true);
 }

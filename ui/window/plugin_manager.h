@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/document/job.h"
+#include "core/document/job_thread.h"
 
 #include <QDialog>
 
@@ -51,7 +51,7 @@ private:
     QLabel* m_detail;
     QPushButton* m_reload;
     QPushButton* m_remove;
-    Job m_job;
+    JobThread m_job;
 };
 
 } // namespace graft

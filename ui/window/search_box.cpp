@@ -1,7 +1,7 @@
 #include "ui/window/search_box.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
 #include "ui/look/two_sided_delegate.h"

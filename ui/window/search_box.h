@@ -60,7 +60,7 @@ private:
     QListWidget* m_results;
     std::optional<NameSearch> m_index;
     std::uint64_t m_indexedRevision = 0;
-    Job m_indexing;
+    JobThread m_indexing;
 };
 
 } // namespace graft

@@ -1,6 +1,6 @@
 #include "ui/window/status_line.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/model/topology.h"
 #include "ui/canvas/canvas.h"
 #include "ui/look/display_text.h"
@@ -13,13 +13,13 @@ namespace graft {
 namespace {
 
 /// With what to say of each, the most telling first.
-std::vector<std::pair<Job*, const char*>> longJobs(Workspace& workspace) {
+std::vector<std::pair<JobThread*, const char*>> longJobs(Workspace& workspace) {
     return {{&workspace.document().saveJob(), "Saving…"}, {&workspace.document().commandJob(), "Editing…"},
             {&workspace.errandJob(), "Working…"},         {&workspace.comparer().job(), "Comparing…"},
             {&workspace.profiling().job(), "Profiling…"}, {&workspace.layoutJob(), "Laying out…"}};
 }
 
-std::pair<Job*, const char*> busyJob(Workspace* workspace) {
+std::pair<JobThread*, const char*> busyJob(Workspace* workspace) {
     if (!workspace)
         return {};
     for (const auto& entry : longJobs(*workspace))
@@ -35,7 +35,7 @@ StatusLine::StatusLine()
       m_progress(new QProgressBar),
       m_cancel(linkButton("Cancel",
                           [this] {
-                              if (Job* job = busyJob(workspace()).first)
+                              if (JobThread* job = busyJob(workspace()).first)
                                   job->cancel();
                           })),
       m_figures(new QLabel) {
@@ -63,12 +63,12 @@ void StatusLine::attach(Workspace& workspace) {
     watch(workspace.document(), &Document::analysed, update);
     watch(workspace.run(), &RunController::changed, update);
     watch(workspace.run(), &RunController::progressed, update);
-    for (Job* job : longJobs(workspace) | std::views::keys) {
-        watch(*job, &Job::busyChanged, [this] {
+    for (JobThread* job : longJobs(workspace) | std::views::keys) {
+        watch(*job, &JobThread::busyChanged, [this] {
             m_progress->setValue(0);
             refresh();
         });
-        watch(*job, &Job::progressed,
+        watch(*job, &JobThread::progressed,
               [this](double fraction) { m_progress->setValue(static_cast<int>(fraction * 100)); });
     }
 }

@@ -51,7 +51,7 @@ void exportTo(Canvas& canvas, const QRectF& area) {
     if (dialog.exec() != QDialog::Accepted || !workspace.scene())
         return;
     const QString path = dialog.selectedFiles().front();
-    auto* job = new Job(&workspace);
+    auto* job = new JobThread(&workspace);
     const auto finish = [&workspace, job](const QString& text, bool failed) {
         Q_EMIT workspace.notice(text, failed);
         job->deleteLater();

@@ -1,8 +1,8 @@
 #include "ui/workspace/image_reading.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/pending_file.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 #include "ui/workspace/picture_tags.h"
 
 #include <QBuffer>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/image_input.h"
+#include "core/samples/image_input.h"
 
 namespace graft {
 

@@ -1,7 +1,7 @@
 #include "ui/workspace/picture_tags.h"
 
-#include "core/model/error.h"
-#include "core/model/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <QTransform>
 #include <QtEndian>

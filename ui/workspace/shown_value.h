@@ -58,7 +58,7 @@ private:
     QTimer m_slowness;
     /// Gathers the changes of one event.
     QTimer m_outdated;
-    Job m_job;
+    JobThread m_job;
 };
 
 } // namespace graft

@@ -1,7 +1,7 @@
 #include "ui/workspace/workspace.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "ui/look/display_text.h"
 #include "ui/workspace/image_reading.h"

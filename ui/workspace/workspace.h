@@ -44,7 +44,7 @@ public:
                                          const Words& options = {}, std::optional<QPointF> centre = {});
     std::optional<CommandReport> perform(const Words& words, std::optional<QPointF> centre = {});
     /// The same in the background. `failed` stands in for the notice.
-    void start(const Words& words, const std::function<void()>& done = {}, const Job::Failure& failed = {});
+    void start(const Words& words, const std::function<void()>& done = {}, const JobThread::Failure& failed = {});
     /// Converts the model first, as a step of its own.
     void startAtOpset(const Words& words, int opset);
     /// For work that leaves the model alone. A failure becomes a notice.
@@ -56,7 +56,7 @@ public:
             m_errand.start(std::move(work), std::move(done),
                            [this](const std::exception& error) { Q_EMIT notice(error.what(), true); });
     }
-    Job& errandJob() { return m_errand; }
+    JobThread& errandJob() { return m_errand; }
     /// With the node as the first argument.
     bool performOn(NodeId node, std::string_view command, Words arguments, const Words& options = {});
     bool performOn(ValueId value, std::string_view command, Words arguments, const Words& options = {});
@@ -69,7 +69,7 @@ public:
     GraphId graph() const;
     /// Null while the graph is being laid out.
     Scene* scene();
-    Job& layoutJob() { return m_layout; }
+    JobThread& layoutJob() { return m_layout; }
     void enter(GraphId graph);
     void leave();
     // These lay the graph in view out anew, in the background. The last four are undo steps.
@@ -180,8 +180,8 @@ private:
     std::vector<NodeId> m_traceStart;
     ValueId m_traceValue;
     std::uint64_t m_declarations = declarationsRevision();
-    Job m_layout;
-    Job m_errand;
+    JobThread m_layout;
+    JobThread m_errand;
 };
 
 } // namespace graft

@@ -1,7 +1,7 @@
 // The part of Workspace that applies commands.
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "ui/look/display_text.h"
 #include "ui/workspace/workspace.h"
 
@@ -37,7 +37,7 @@ std::optional<CommandReport> Workspace::perform(const Words& words, std::optiona
     }
 }
 
-void Workspace::start(const Words& words, const std::function<void()>& done, const Job::Failure& failed) {
+void Workspace::start(const Words& words, const std::function<void()>& done, const JobThread::Failure& failed) {
     const auto tellFailure = [this, words, failed](const std::exception& error) {
         if (failed)
             failed(error);

@@ -1,6 +1,6 @@
 // The part of Workspace that shows a run, a comparison or a profile on the graph.
 
-#include "core/run/run_session.h"
+#include "core/runtime/run_session.h"
 #include "ui/look/display_text.h"
 #include "ui/workspace/workspace.h"
 

@@ -1,6 +1,6 @@
 // The part of Workspace that arranges the graph in view: folding, groups, focus and positions.
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/model/topology.h"
 #include "ui/workspace/workspace.h"
 

@@ -1,8 +1,8 @@
 #include "core/document/journal/history.h"
 
+#include "core/base/error.h"
 #include "core/document/journal/entries.h"
 #include "core/io/state_folder.h"
-#include "core/model/error.h"
 
 #include <ranges>
 

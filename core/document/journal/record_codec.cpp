@@ -1,6 +1,6 @@
 #include "core/document/journal/record_codec.h"
 
-#include "core/model/error.h"
+#include "core/base/error.h"
 
 #include <QDataStream>
 #include <QIODevice>

@@ -1,5 +1,6 @@
 #include "core/document/journal/recovery.h"
 
+#include "core/base/text.h"
 #include "core/document/journal/checkpoint.h"
 #include "core/document/journal/entries.h"
 #include "core/document/journal/record_codec.h"
@@ -7,7 +8,6 @@
 #include "core/io/state_folder.h"
 #include "core/model/export.h"
 #include "core/model/proto_walk.h"
-#include "core/model/text.h"
 
 #include <QFileInfo>
 #include <onnx/onnx_pb.h>

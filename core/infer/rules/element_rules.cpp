@@ -1,9 +1,9 @@
 // The elements of small tensors, which carry sizes from Shape to Reshape and the like, at every opset.
 
+#include "core/base/text.h"
 #include "core/infer/rules/element_arithmetic.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 
 #include <numeric>
 #include <unordered_map>

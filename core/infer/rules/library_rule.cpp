@@ -1,11 +1,11 @@
 #include "core/infer/rules/library_rule.h"
 
-#include "core/infer/rules/crash_guard.h"
+#include "core/base/platform/crash_guard.h"
+#include "core/base/progress.h"
+#include "core/base/text.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/limits.h"
-#include "core/model/progress.h"
 #include "core/model/tensor_proto.h"
-#include "core/model/text.h"
 #include "core/model/type_text.h"
 
 #include <onnx/defs/schema.h>
@@ -49,6 +49,7 @@ public:
         : m_call(call), m_outputs(static_cast<std::size_t>(call.node.output_size())) {}
 
     const onnx::AttributeProto* getAttribute(const std::string& name) const override {
+        const Unguarded ownCode;
         const auto found = std::ranges::find(m_call.node.attribute(), name, &onnx::AttributeProto::name);
         return found == m_call.node.attribute().end() ? nullptr : &*found;
     }
@@ -60,10 +61,12 @@ public:
     const onnx::SparseTensorProto* getInputSparseData(std::size_t) const override { return nullptr; }
 
     const onnx::TypeProto* getInputType(std::size_t slot) const override {
+        const Unguarded ownCode;
         return input(slot) ? &input(slot)->type : nullptr;
     }
 
     const onnx::TensorShapeProto* getSymbolicInput(std::size_t slot) const override {
+        const Unguarded ownCode;
         const Fact* fact = input(slot);
         if (!fact || !fact->elements || !vectorLength(*fact))
             return nullptr;
@@ -74,6 +77,7 @@ public:
     }
 
     const onnx::TensorProto* getInputData(std::size_t slot) const override {
+        const Unguarded ownCode;
 
         // Given data, Range's rule refuses vectors of one element, which runtimes take and ONNX's own functions pass.
         if (!input(slot) || (m_call.op.name == "Range" && vectorLength(*input(slot))))
@@ -84,6 +88,7 @@ public:
     }
 
     onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& name) override {
+        const Unguarded ownCode;
         return &m_bodies.emplace_back(m_call, name);
     }
 
@@ -102,6 +107,7 @@ private:
 
         std::vector<const onnx::TypeProto*> doInferencing(const std::vector<const onnx::TypeProto*>& types,
                                                           const std::vector<const onnx::TensorProto*>&) override {
+            const Unguarded ownCode;
             Facts inputs;
             for (const onnx::TypeProto* type : types)
                 inputs.push_back(type ? factOfType(*type, true) : nullptr);
@@ -167,11 +173,10 @@ std::optional<onnx::FunctionProto> definingFunction(const RuleCall& call) {
     for (const Shared<Fact>& input : call.inputs)
         types.push_back(input ? input->type : onnx::TypeProto());
     onnx::FunctionProto function;
+    const onnx::FunctionBodyBuildContextImpl context(call.node, types);
+    const int opset = schema.context_dependent_function_opset_versions().front();
     bool built = false;
-    runRule([&] {
-        built = schema.BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call.node, types), function,
-                                                     schema.context_dependent_function_opset_versions().front());
-    });
+    runRule([&] { built = schema.BuildContextDependentFunction(context, function, opset); });
     return built ? std::optional(std::move(function)) : std::nullopt;
 }
 
@@ -192,8 +197,9 @@ Facts applyLibraryRule(const RuleCall& call) {
         if (std::optional<onnx::FunctionProto> function = definingFunction(call))
             return call.inferDefinition(std::move(*function));
     Context context(call);
+    const onnx::InferenceFunction rule = schema.GetTypeAndShapeInferenceFunction();
     const bool told = runRule([&] {
-        schema.GetTypeAndShapeInferenceFunction()(context);
+        rule(context);
         schema.CheckInputOutputType(context);
     });
     Facts outputs(context.outputs().size());

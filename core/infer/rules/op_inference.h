@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/infer/fact.h"
-#include "core/model/error.h"
 #include "core/ops/catalogue.h"
 
 namespace graft {

@@ -1,9 +1,9 @@
 // Output shapes as formulas, for the ops whose rules in libonnx know only numbers.
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/infer/rules/einsum.h"
 #include "core/infer/rules/element_arithmetic.h"
-#include "core/model/error.h"
-#include "core/model/text.h"
 #include "core/model/type_text.h"
 
 #include <cmath>

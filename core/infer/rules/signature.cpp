@@ -1,8 +1,8 @@
 // Whether a node fits the signature of its op.
 
+#include "core/base/text.h"
 #include "core/infer/rules/library_rule.h"
 #include "core/model/element_type.h"
-#include "core/model/text.h"
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"
 #include "core/ops/op_def_builder.h"

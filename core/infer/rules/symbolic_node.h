@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/infer/dim_formulas.h"
 #include "core/infer/rules/op_inference.h"
 #include "core/model/tensor.h"
-#include "core/model/text.h"
 
 #include <unordered_map>
 

@@ -1,15 +1,15 @@
 #include "core/rewrite/opset/expansion.h"
 
+#include "core/base/error.h"
 #include "core/infer/dim_formulas.h"
 #include "core/infer/rules/symbolic_node.h"
-#include "core/model/error.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/opset/node_conversion.h"
-#include "core/rewrite/splicing.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/opset/node_conversion.h"
+#include "core/surgery/splicing.h"
 
 #include <onnx/defs/attr_proto_util.h>
 #include <onnx/defs/function.h>

@@ -1,19 +1,19 @@
 #include "core/rewrite/opset/versions.h"
 
 #include "core/model/tensor_proto.h"
-#include "core/rewrite/constants.h"
+#include "core/surgery/constants.h"
 
 #include "core/model/naming.h"
 
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/ceil_pools.h"
 #include "core/rewrite/opset/expansion.h"
-#include "core/rewrite/opset/node_conversion.h"
-#include "core/rewrite/rewiring.h"
-#include "core/rewrite/splicing.h"
+#include "core/surgery/ceil_pools.h"
+#include "core/surgery/opset/node_conversion.h"
+#include "core/surgery/rewiring.h"
+#include "core/surgery/splicing.h"
 
 #include <onnx/onnx_pb.h>
 

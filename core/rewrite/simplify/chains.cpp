@@ -1,8 +1,8 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/simplify/simplifier.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/defs/attr_proto_util.h>
 #include <onnx_builders.h>

@@ -3,10 +3,10 @@
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/simplify/simplifier.h"
-#include "core/run/run_copy.h"
-#include "core/run/worker_client.h"
+#include "core/runtime/run_copy.h"
+#include "core/runtime/worker_client.h"
+#include "core/surgery/constants.h"
 
 namespace graft {
 namespace {

@@ -1,8 +1,8 @@
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/simplify/simplifier.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>

@@ -1,9 +1,9 @@
 #include "core/infer/fact.h"
 #include "core/model/tensor_proto.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/simplify/simplifier.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
 
 #include <QCryptographicHash>
 

@@ -1,12 +1,12 @@
 // Merges the nodes that only rearrange elements: reshapes and Transposes.
 
+#include "core/base/text.h"
 #include "core/infer/rules/symbolic_node.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/simplify/simplifier.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
 #include "core/tensor/stored_data.h"
 
 #include <onnx/defs/attr_proto_util.h>

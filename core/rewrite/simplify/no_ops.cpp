@@ -1,8 +1,8 @@
-#include "core/model/text.h"
+#include "core/base/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/simplify/simplifier.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>

@@ -5,10 +5,10 @@
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/simplify/simplifier.h"
-#include "core/rewrite/splicing.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
+#include "core/surgery/splicing.h"
 
 namespace graft {
 namespace {

@@ -4,10 +4,10 @@
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/constants.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
 
-#include "core/run/worker_client.h"
+#include "core/runtime/worker_client.h"
 
 namespace graft {
 namespace {

@@ -1,10 +1,10 @@
+#include "core/base/text.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/ceil_pools.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/simplify/simplifier.h"
+#include "core/surgery/ceil_pools.h"
+#include "core/surgery/rewiring.h"
 
 namespace graft {
 

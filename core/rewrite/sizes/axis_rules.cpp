@@ -1,10 +1,10 @@
 // Places, lengths and counts along an axis that an exporter has written as numbers.
 
+#include "core/base/text.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/sizes/size_rules.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx_builders.h>

@@ -1,12 +1,12 @@
 // Ops that work along an axis must leave the batch alone, or one sample's result would depend on another.
 
+#include "core/base/text.h"
 #include "core/infer/fact.h"
 #include "core/infer/rules/symbolic_node.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/sizes/size_rules.h"
+#include "core/surgery/rewiring.h"
 #include <onnx_builders.h>
 
 namespace graft {

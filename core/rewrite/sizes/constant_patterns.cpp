@@ -1,7 +1,7 @@
 #include "core/rewrite/sizes/constant_patterns.h"
 
 #include "core/infer/rules/symbolic_node.h"
-#include "core/rewrite/constants.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/stored_data.h"
 #include "core/tensor/tensor_math.h"
 

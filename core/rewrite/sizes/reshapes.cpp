@@ -1,11 +1,11 @@
 // Follows each axis through a change of shape. The elements keep their order, so the axes of the input are read as one
 // row of factors, and that row is cut where the old sizes of the output say.
 
+#include "core/base/text.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/sizes/size_rules.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx_builders.h>
 

@@ -1,15 +1,15 @@
 #include "core/rewrite/sizes/resizing.h"
 
+#include "core/base/text.h"
 #include "core/infer/dim_formulas.h"
 #include "core/infer/requirements.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
-#include "core/rewrite/ceil_pools.h"
 #include "core/rewrite/ports.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/sizes/size_rules.h"
+#include "core/surgery/ceil_pools.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/onnx_pb.h>
 

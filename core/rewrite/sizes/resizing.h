@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/rewrite/rewrite.h"
 #include "core/rewrite/sizes/size_trace.h"
+#include "core/surgery/rewrite.h"
 
 namespace graft {
 

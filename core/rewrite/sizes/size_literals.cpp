@@ -1,11 +1,11 @@
 // An exporter writes what the model worked out from a size as a plain number: a divisor, a bound, an index. Nothing
 // fails at another size, and the result is wrong. These rules find such numbers.
 
+#include "core/base/text.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/sizes/size_rules.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/number_text.h"
 #include "core/tensor/tensor_math.h"
 

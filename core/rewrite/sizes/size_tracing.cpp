@@ -1,8 +1,8 @@
 // The walk through a probed model.
 
+#include "core/base/text.h"
 #include "core/infer/fact.h"
 #include "core/infer/rules/symbolic_node.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
 #include "core/rewrite/sizes/size_rules.h"
 

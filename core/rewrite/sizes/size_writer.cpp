@@ -5,9 +5,9 @@
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/ports.h"
-#include "core/rewrite/rewiring.h"
+#include "core/surgery/constants.h"
+#include "core/surgery/rewiring.h"
 #include "core/tensor/tensor_math.h"
 
 #include <onnx/defs/attr_proto_util.h>

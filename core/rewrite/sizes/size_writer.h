@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/formula/formula.h"
-#include "core/rewrite/graph_writer.h"
+#include "core/surgery/graph_writer.h"
 
 #include <set>
 #include <unordered_map>

@@ -1,12 +1,12 @@
 // A value that has an old size as a number, where it meets one that follows the inputs, was made for the size at which
 // the model was traced. This goes back from there to the constant that decides its size.
 
+#include "core/base/text.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
-#include "core/rewrite/constants.h"
 #include "core/rewrite/sizes/size_rules.h"
+#include "core/surgery/constants.h"
 #include "core/tensor/stored_data.h"
 #include "core/tensor/tensor_math.h"
 

@@ -1,11 +1,11 @@
 // Pools, padding and resizing that an exporter has fitted to the size at which it traced the model.
 
+#include "core/base/text.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/naming.h"
-#include "core/model/text.h"
 #include "core/model/topology.h"
-#include "core/rewrite/rewiring.h"
 #include "core/rewrite/sizes/size_rules.h"
+#include "core/surgery/rewiring.h"
 
 #include <onnx/defs/attr_proto_util.h>
 

@@ -1,0 +1,71 @@
+#include "core/verify/verdicts.h"
+
+#include "core/model/call_expansion.h"
+#include "core/runtime/run_copy.h"
+#include "core/runtime/worker_client.h"
+
+#include <QRegularExpression>
+
+namespace graft {
+namespace {
+
+NodeId nodeNamedIn(const Model& model, const std::string& reason) {
+    static const QRegularExpression pattern(
+        R"(node with name '([^']+)'|Node \(([^)]+)\)|[Nn]ame: ?(\S+?)(?:\)| OpType))");
+    const QRegularExpressionMatch match = pattern.match(QString::fromStdString(reason));
+    const std::vector<NodeId> named = model.nodesNamed(match.captured(match.lastCapturedIndex()).toStdString());
+    return named.size() == 1 ? named.front() : NodeId{};
+}
+
+} // namespace
+
+std::string Verdicts::checkerText() const {
+    return !checker.accepts   ? "ONNX's checker was not asked. " + checker.reason
+           : *checker.accepts ? "ONNX's checker accepts this."
+                              : "ONNX's checker refuses this. " + checker.reason;
+}
+
+std::string Verdicts::runtimeText() const {
+    return !runtime.accepts   ? "The runtime was not asked. " + runtime.reason
+           : *runtime.accepts ? "The runtime loads this."
+                              : "The runtime cannot load this. " + runtime.reason;
+}
+
+Verdicts askVerdicts(const Model& model, const Shapes& shapes, const Progress& progress) {
+    WorkerClient worker;
+    RunCopier copier(model, shapes, worker.scratch());
+    const auto ask = [&](RunRequest::Task task) -> Verdict {
+        try {
+            RunRequest request = copier.wholeModel(task);
+            request.prepack = false;
+            worker.run(request, progress);
+            return {true};
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const WorkerError& error) {
+            constexpr qsizetype longest = 600;
+            const QString reason = QString::fromStdString(copier.translate(error.what())).remove("ONNX Runtime says: ");
+            return {false, (reason.size() > longest ? reason.left(longest) + "…" : reason).toStdString(),
+                    nodeNamedIn(model, error.what())};
+        } catch (const Error& error) {
+            return {std::nullopt, error.what()};
+        }
+    };
+    return {ask(RunRequest::Task::Check), ask(RunRequest::Task::Load)};
+}
+
+void addRefusals(const Verdicts& verdicts, Problems& problems) {
+    if (std::ranges::any_of(problems, &Problem::isError))
+        return;
+    if (verdicts.checker.accepts == false)
+        problems.push_back({Problem::Severity::Warning, verdicts.checker.node, {}, verdicts.checkerText()});
+    if (verdicts.runtime.accepts == false)
+        problems.push_back({Problem::Severity::Warning, verdicts.runtime.node, {}, verdicts.runtimeText()});
+}
+
+bool isLargeModel(const Model& model, std::uint64_t weightBytes) {
+    constexpr std::uint64_t maxBytes = 256 << 20;
+    return expandedNodeCount(model) > maxNodesJudgedUnasked || weightBytes > maxBytes;
+}
+
+} // namespace graft
