@@ -6,6 +6,7 @@
 #include "core/io/state_folder.h"
 #include "core/ops/declared_ops.h"
 #include "core/ops/kept_declarations.h"
+#include "core/runtime/worker/worker_runtime.h"
 #include "ui/look/widgets.h"
 #include "ui/window/main_window.h"
 #include "ui/window/plugin_manager.h"
@@ -33,7 +34,8 @@ int runWindow(char** argv, const std::vector<std::string>& models, const std::ve
     QApplication::setDesktopFileName("graft");
     QApplication::setApplicationVersion(GRAFT_VERSION);
 
-    MainWindow window;
+    PluginSet plugins;
+    MainWindow window(plugins, workerRuntimes(plugins.libraries()));
     const QString unread = QString::fromStdString(joined(declareKeptOps(), "\n"));
     std::ranges::for_each(opFiles, declareOpsFrom);
     // Lets a benchmark time the launch from outside.

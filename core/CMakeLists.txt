@@ -20,6 +20,13 @@ add_executable(generate-builders ${PROJECT_SOURCE_DIR}/cmake/generate_builders.c
 target_link_libraries(generate-builders PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 file(MAKE_DIRECTORY ${generated})
 add_custom_command(OUTPUT ${generated}/onnx_builders.h COMMAND generate-builders ${generated}/onnx_builders.h DEPENDS generate-builders)
-add_custom_target(builders DEPENDS ${generated}/onnx_builders.h)
-add_dependencies(graft_core builders)
-target_include_directories(graft_core PUBLIC ${generated})
+set(messages ${generated}/worker_messages.pb)
+add_custom_command(OUTPUT ${messages}.h ${messages}.cc
+                   COMMAND protobuf::protoc --cpp_out=${generated} worker_messages.proto
+                   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/runtime/worker
+                   DEPENDS runtime/worker/worker_messages.proto)
+set_source_files_properties(${messages}.h ${messages}.cc PROPERTIES SKIP_AUTOGEN ON SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
+add_custom_target(generated-sources DEPENDS ${generated}/onnx_builders.h ${messages}.h)
+add_dependencies(graft_core generated-sources)
+target_sources(graft_core PRIVATE ${messages}.cc)
+target_include_directories(graft_core SYSTEM PUBLIC ${generated})

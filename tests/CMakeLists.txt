@@ -53,12 +53,26 @@ endif()
 
 add_test(NAME core COMMAND core_tests --gtest_filter=-*Property*)
 add_test(NAME properties COMMAND core_tests --gtest_filter=*Property*)
-add_test(NAME window COMMAND window_tests)
+# The window's tests run side by side, in a process for each file.
+file(GLOB window_files CONFIGURE_DEPENDS ui/*_test.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ui/window_test.h)
+foreach(file IN LISTS window_files)
+    file(STRINGS ${file} functions REGEX "^void WindowTest::")
+    list(TRANSFORM functions REPLACE "^void WindowTest::([A-Za-z0-9]+).*" "\\1")
+    cmake_path(GET file STEM feature)
+    string(REPLACE "_test" "" feature ${feature})
+    add_test(NAME window-${feature} COMMAND window_tests ${functions})
+endforeach()
 add_test(NAME cli COMMAND ${PYTEST} -q -rs -n auto -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(core properties window cli PROPERTIES TIMEOUT $<IF:$<BOOL:${GRAFT_CLANG}>,7200,1200>)
-set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAFT_BINARY=$<TARGET_FILE:graft>;PYTHONDONTWRITEBYTECODE=1;GRAFT_SANITIZED=${GRAFT_CLANG}")
-# A shape rule that crashes is left by a jump, and what it had allocated stays behind.
-set_property(TEST core properties window cli APPEND PROPERTY ENVIRONMENT "ASAN_OPTIONS=detect_leaks=0;TSAN_OPTIONS=ignore_noninstrumented_modules=1")
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+set_tests_properties(cli PROPERTIES PROCESSORS ${cores}
+                     ENVIRONMENT "GRAFT_BINARY=$<TARGET_FILE:graft>;PYTHONDONTWRITEBYTECODE=1;GRAFT_SANITIZED=${GRAFT_CLANG}")
+
+get_property(all_tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT $<IF:$<BOOL:${GRAFT_CLANG}>,7200,1200>)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT
+             "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/foreign_leaks.txt:print_suppressions=0"
+             "TSAN_OPTIONS=ignore_noninstrumented_modules=1")
 if(GRAFT_CLANG)
     # A case takes fifty times as long there.
     set_property(TEST properties APPEND PROPERTY ENVIRONMENT "RC_PARAMS=seed=1 max_success=20")

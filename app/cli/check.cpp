@@ -2,7 +2,6 @@
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
-#include "core/io/open.h"
 #include "core/jobs/check_job.h"
 
 namespace graft::cli {
@@ -23,15 +22,15 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override {
+    ExitCode run(Session& session) override {
         CheckRequest request{.asksVerdicts = m_verdicts};
         if (!m_target.empty())
             request.target = readTarget(m_target);
-        request.model = openModel(m_model, terminal.start("Opening")).model;
+        request.model = session.open(m_model);
         request.dims = parseDimValues(request.model, m_dims);
-        const CheckResult result = runJob(request, terminal.start("Checking"));
+        const CheckResult result = runJob(request, session.jobContext());
         if (m_json)
-            printJson(result.toJson(request.model));
+            printJson(result.toJson());
         else
             print(request.model, result);
         return result.errorCount() > 0 ? Found : Fine;

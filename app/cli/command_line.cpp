@@ -9,7 +9,6 @@
 #include "core/io/text_lines.h"
 #include "core/ops/declared_ops.h"
 #include "core/ops/kept_declarations.h"
-#include "core/plugins/plugin.h"
 
 #include <QGuiApplication>
 
@@ -93,12 +92,10 @@ private:
         for (const std::string& mistake : declareKeptOps())
             printMessage("warning: a kept op declaration is left out. " + mistake);
         std::ranges::for_each(m_opFiles, declareOpsFrom);
-        for (const std::string& path : m_pluginFiles) {
-            OutputGuard::noteRead(path);
-            usePlugin(readPlugin(path));
-        }
-        Terminal terminal(stop, m_isQuiet);
-        const ExitCode code = m_chosen->run(terminal);
+        Session session(stop, m_isQuiet);
+        for (const std::string& path : m_pluginFiles)
+            session.loadPlugin(path);
+        const ExitCode code = m_chosen->run(session);
         if (std::fflush(stdout) != 0)
             fail("Cannot write to standard output.");
         // Work that was stopped too late to notice must not let a script go on.

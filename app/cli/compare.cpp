@@ -2,7 +2,6 @@
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
-#include "core/io/open.h"
 #include "core/jobs/compare_job.h"
 #include "core/model/naming.h"
 
@@ -14,6 +13,18 @@ std::string figuresText(const Discrepancy& found) {
     return formatted("{:>10}  {:>9.6f}  {:>9}", briefNumber(found.error), found.cosine, sqnrText(found.sqnr));
 }
 
+std::string rowText(const ComparedValue& value, bool withMeans) {
+    std::string text =
+        formatted("{}  {:>10}", figuresText(value.worst), value.own ? briefNumber(value.own->error) : "");
+    if (withMeans)
+        text += formatted("  {:>10}  {:>9}", briefNumber(value.mean().error), sqnrText(value.mean().sqnr));
+    if (value.isOutput)
+        text += "  output";
+    if (value.topOne.rows > 0)
+        text += formatted(", top-1 {} of {}", value.topOne.agreeing, value.topOne.rows);
+    return text;
+}
+
 void printComparison(const Model& model, const Comparison& comparison, bool all) {
     constexpr std::size_t maxListed = 12;
     const std::string heading = formatted("{:>10}  {:>9}  {:>9}", "error", "cosine", "SQNR");
@@ -23,14 +34,7 @@ void printComparison(const Model& model, const Comparison& comparison, bool all)
     for (const ComparedValue& each : comparison.values) {
         const bool isListed = each.worst.isBeyondTolerance && ++differing <= maxListed;
         if (all || isListed || each.isOutput)
-            rows.emplace_back(
-                model.value(each.value).name,
-                formatted(
-                    "{}  {:>10}{}{}{}", figuresText(each.worst), each.own ? briefNumber(each.own->error) : "",
-                    hasMeans ? formatted("  {:>10}  {:>9}", briefNumber(each.mean().error), sqnrText(each.mean().sqnr))
-                             : "",
-                    each.isOutput ? "  output" : "",
-                    each.topOne.rows > 0 ? formatted(", top-1 {} of {}", each.topOne.agreeing, each.topOne.rows) : ""));
+            rows.emplace_back(model.value(each.value).name, rowText(each, hasMeans));
     }
     for (const std::string& sentence : comparison.findings(model))
         printLine(sentence);
@@ -38,7 +42,8 @@ void printComparison(const Model& model, const Comparison& comparison, bool all)
                            rows.size() <= comparison.values.size() ? " --all lists each." : ""),
                  rows);
     rows = {{"pair on", heading}};
-    for (const PairEffect& effect : comparison.pairs | std::views::take(all ? comparison.pairs.size() : maxListed))
+    const std::size_t listedPairs = all ? comparison.pairs.size() : maxListed;
+    for (const PairEffect& effect : comparison.pairs | std::views::take(listedPairs))
         rows.emplace_back(model.value(model.node(effect.quantise).input(0)).name, figuresText(effect.onOutputs));
     if (!comparison.pairs.empty())
         printSection(
@@ -69,18 +74,19 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override {
-        CompareRequest request{.model = openModel(m_model, terminal.start("Opening")).model};
-        request.options = {m_inputs.specFor(request.model, terminal), m_runtime.optionsFor(request.model),
+    ExitCode run(Session& session) override {
+        CompareRequest request{.model = session.open(m_model)};
+        request.options = {m_inputs.specFor(request.model, session.terminal()), m_runtime.optionsFor(request.model),
                            m_runtime.budget(), m_tolerance};
         request.rival = rivalAskedFor(request.options.runtime);
         if (request.rival == CompareRequest::Rival::OtherModel)
-            request.other = openModel(m_otherModel, terminal.start("Opening")).model;
-        const Comparison comparison = runJob(request, terminal.start("Comparing"));
+            request.other = session.open(m_otherModel);
+        const CompareResult result = runJob(request, session.jobContext());
+        const Comparison& comparison = result.comparison;
         for (const std::string& warning : comparison.warnings)
             printMessage("warning: " + warning);
         if (m_json)
-            printJson(comparisonJson(request.model, comparison));
+            printJson(result.toJson());
         else
             printComparison(request.model, comparison, m_all);
         return comparison.firstDivergence ? Found : Fine;

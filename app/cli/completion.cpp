@@ -78,7 +78,7 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& /*terminal*/) override {
+    ExitCode run(Session& /*session*/) override {
         const bool isBash = m_shell == "bash";
         std::vector<std::string> subcommands;
         std::vector<std::string> cases;

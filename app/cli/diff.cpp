@@ -1,7 +1,7 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
-#include "core/jobs/diff_json.h"
+#include "core/jobs/diff_job.h"
 
 namespace graft::cli {
 namespace {
@@ -19,15 +19,15 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override {
-        const Model before = openVersion(m_model, terminal.start("Opening"));
-        const Model after = openVersion(m_otherModel, terminal.start("Opening"));
-        const ModelDiff diff = diffModels(before, after, terminal.start("Comparing"));
+    ExitCode run(Session& session) override {
+        const Model before = openVersion(m_model, session.terminal().start("Opening"));
+        const Model after = openVersion(m_otherModel, session.terminal().start("Opening"));
+        const DiffResult result = runJob(DiffRequest{before, after}, session.jobContext());
         if (m_json)
-            printJson(diffJson(diff));
+            printJson(result.toJson());
         else
-            printDiff(diff);
-        return diff.changes.empty() ? Fine : Found;
+            printDiff(result.diff);
+        return result.diff.changes.empty() ? Fine : Found;
     }
 
     std::optional<std::pair<std::string, std::string>> diffInWindow() const override {

@@ -5,7 +5,7 @@
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
 #include "core/document/sample_model.h"
-#include "core/io/open.h"
+#include "core/edit/command_help.h"
 #include "core/jobs/edit_job.h"
 #include "core/surgery/regions.h"
 
@@ -53,10 +53,12 @@ protected:
             "--verify,!--no-verify", m_verify,
             "By default an edit that should keep the outputs is checked, and exits 1 with nothing written if it "
             "does not. --verify holds every edit to that, and --no-verify none");
+        addJson(command, m_json);
     }
 
     /// Adds the options to `request`, which has the model.
-    ExitCode edit(EditRequest request, const Terminal& terminal) const {
+    ExitCode edit(EditRequest request, const Session& session) const {
+        const Terminal& terminal = session.terminal();
         if (m_output.empty() && !m_isDryRun)
             fail("--output is required, unless --dry-run is given.");
         request.recipe = m_recipe;
@@ -67,8 +69,9 @@ protected:
         if (m_externalData)
             request.layout = *m_externalData ? WeightLayout::DataFile : WeightLayout::OneFile;
 
-        const EditResult result =
-            runJob(std::move(request), [&terminal](const std::string& stage) { return terminal.start(stage); });
+        const EditResult result = runJob(std::move(request), session.jobContext());
+        if (m_json)
+            printJson(result.toJson());
         for (const std::string& note : result.notes)
             terminal.tell("note: " + note);
         if (result.isRefused)
@@ -79,7 +82,9 @@ protected:
             terminal.tell(formatted("Saved {}: {}.", m_output, result.figures));
             return Fine;
         }
-        printDiff(*result.changes);
+        if (m_json)
+            return Fine;
+        printDiff(result.changes->diff);
         printLine(formatted("Nothing was written. The edits would give {}.", result.figures));
         return Fine;
     }
@@ -91,6 +96,7 @@ private:
     std::vector<std::string> m_commands;
     std::optional<bool> m_externalData;
     std::optional<bool> m_verify;
+    bool m_json = false;
 };
 
 class EditSubcommand final : public EditingSubcommand {
@@ -103,7 +109,7 @@ public:
             "  graft edit in.onnx -o out.onnx --external-data -e simplify -e 'set-opset 17'\n\n"
             "Commands. NODE is a node's name, or @VALUE for the node that makes that value. Where a command\n"
             "takes several, * and ? are wildcards. Add --in GRAPH to work in a body or function.\n\n" +
-                commandHelp());
+                helpOfAllCommands());
         addModel(command, m_model);
         addEditing(command);
         addTolerances(command, m_tolerance);
@@ -111,11 +117,10 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override {
-        EditRequest request{
-            .model = openModel(m_model, terminal.start("Opening")).model, .tolerance = m_tolerance, .origin = m_model};
-        request.inputs = m_inputs.specFor(request.model, terminal);
-        return edit(std::move(request), terminal);
+    ExitCode run(Session& session) override {
+        EditRequest request{.model = session.open(m_model), .tolerance = m_tolerance, .origin = m_model};
+        request.inputs = m_inputs.specFor(request.model, session.terminal());
+        return edit(std::move(request), session);
     }
 
 private:
@@ -134,7 +139,7 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override { return edit({.model = emptyModel()}, terminal); }
+    ExitCode run(Session& session) override { return edit({.model = emptyModel()}, session); }
 };
 
 class SampleSubcommand final : public EditingSubcommand {
@@ -146,7 +151,7 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override { return edit({.model = sampleModel()}, terminal); }
+    ExitCode run(Session& session) override { return edit({.model = sampleModel()}, session); }
 };
 
 } // namespace

@@ -3,40 +3,13 @@
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
 #include "core/edit/command.h"
+#include "core/edit/command_help.h"
 
 namespace graft::cli {
 namespace {
 
-std::string_view promiseText(Outputs outputs) {
-    switch (outputs) {
-    case Outputs::Kept:
-    case Outputs::KeptByClaim:
-        return "It keeps the outputs, and that is verified.";
-    case Outputs::KeptRounded:
-        return "It keeps the outputs but for rounding, and that is verified.";
-    case Outputs::KeptForEachSample:
-        return "Each sample gets what it got, and that is verified.";
-    case Outputs::KeptWhereInputsFit:
-        return "The outputs are verified at the sizes that the model took before, and it is run at the new ones.";
-    case Outputs::MayChange:
-    case Outputs::New:
-        break;
-    }
-    return {};
-}
-
 void explain(const Command& command) {
-    printLine("Usage: " + command.usage());
-    printLine("");
-    printLine(std::string(command.summary));
-    if (const std::string_view promise = promiseText(command.outputs); !promise.empty())
-        printLine(std::string(promise));
-    Rows options;
-    for (const CommandOption& option : command.options)
-        options.emplace_back(formatted("{} {}", option.name, option.value), option.help);
-    options.emplace_back("--in GRAPH", "the body or function to work in");
-    printSection("Options", options);
-    printLine("");
+    printLines(helpOfCommand(command));
     printLine("Example");
     printLine("  " + joinWords({"graft", "edit", "in.onnx", "-o", "out.onnx", "-e", std::string(command.example)}));
 }
@@ -52,7 +25,7 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& /*terminal*/) override {
+    ExitCode run(Session& /*session*/) override {
         if (m_name.empty())
             listCommands();
         else if (const CLI::App* subcommand = m_program->get_subcommand_no_throw(m_name))

@@ -2,34 +2,11 @@
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
-#include "core/plugins/plugin.h"
-#include "core/runtime/runtime_options.h"
+#include "core/jobs/plugins_job.h"
 
 namespace graft::cli {
 
 namespace {
-
-template <class Items, class ToText>
-QJsonArray textsJson(const Items& items, ToText toText) {
-    QJsonArray array;
-    for (const auto& item : items)
-        array.append(json(std::invoke(toText, item)));
-    return array;
-}
-
-QJsonObject pluginJson(const Plugin& plugin) {
-    QJsonArray ops;
-    for (const CustomOp& op : plugin.customOps)
-        ops.append(QJsonObject{{"domain", json(op.domain)},
-                               {"name", json(op.name)},
-                               {"since_version", op.sinceVersion},
-                               {"api_version", op.apiVersion},
-                               {"provider", json(op.provider)},
-                               {"is_v2", op.isV2},
-                               {"inputs", textsJson(op.inputs, &CustomOp::Parameter::text)},
-                               {"outputs", textsJson(op.outputs, &CustomOp::Parameter::text)}});
-    return {{"path", json(plugin.path.string())}, {"ops", ops}};
-}
 
 class PluginsSubcommand final : public Subcommand {
 public:
@@ -42,21 +19,17 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& /*terminal*/) override {
+    ExitCode run(Session& session) override {
         for (const std::string& path : m_libraries)
-            usePlugin(readPlugin(path));
-        const std::vector<std::string> providers = executionProviders();
+            session.loadPlugin(path);
+        const PluginsResult result = runJob(PluginsRequest{session.plugins().all()}, session.jobContext());
         if (m_json) {
-            QJsonArray list;
-            for (const Plugin& plugin : usedPlugins())
-                list.append(pluginJson(plugin));
-            printJson({{"plugins", list},
-                       {"providers", textsJson(providers, std::identity())},
-                       {"engines", textsJson(Engine::names, std::identity())}});
+            printJson(result.toJson());
             return Fine;
         }
-        printTable({{"Execution providers", joined(providers, ", ")}, {"Engines", joined(Engine::names, ", ")}}, "");
-        for (const Plugin& plugin : usedPlugins()) {
+        printTable({{"Execution providers", joined(result.providers, ", ")}, {"Engines", joined(Engine::names, ", ")}},
+                   "");
+        for (const Plugin& plugin : result.plugins) {
             Rows rows;
             for (const CustomOp& op : plugin.customOps)
                 rows.emplace_back(qualifiedName(op.domain, op.name),

@@ -2,32 +2,40 @@
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
-#include "core/io/open.h"
-#include "core/io/output_guard.h"
+#include "core/groups/grouping.h"
 #include "core/io/pending_file.h"
-#include "core/profile/profile_files.h"
-#include "core/profile/profiler.h"
+#include "core/jobs/profile_job.h"
+#include "core/profile/profile_rows.h"
 
 namespace graft::cli {
 
 namespace {
+
+std::string profileRowText(const Profile& profile, const ProfileRow& row, bool withBefore) {
+    const double percent = profile.kernelMs > 0 ? 100 * row.time.median / profile.kernelMs : 0;
+    const double gigaflops = row.time.median > 0 ? row.effort.flops.value_or(0) / row.time.median / 1e6 : 0;
+    const std::string rate = gigaflops > 0 ? formatted("{:.1f}", gigaflops) : "";
+    std::string text = formatted("{:>9}  {:>4.1f} %  {:>8}  ", durationText(row.time.median), percent, rate);
+    if (withBefore) {
+        const std::string before = row.before ? durationText(row.before->median) : "";
+        const std::string change = row.before ? changeText(row.time, *row.before, row.drift) : "";
+        text += formatted("{:>9}  {:<24}  ", before, change);
+    }
+    text += row.kernel;
+    if (!row.place.empty() && row.place != "CPU")
+        text += " on " + row.place;
+    return text;
+}
 
 void printRows(const Profile& profile, const std::vector<ProfileRow>& rows, const std::string& heading, bool all) {
     constexpr std::size_t maxListed = 20;
     const bool hasBefore = std::ranges::any_of(rows, [](const ProfileRow& row) { return row.before.has_value(); });
     Rows lines{{heading, formatted("{:>9}  {:>6}  {:>8}  {}{}", "time", "share", "GFLOP/s",
                                    hasBefore ? formatted("{:>9}  {:<24}  ", "before", "change") : "", "kernel")}};
-    for (const ProfileRow& row : rows | std::views::take(all ? rows.size() : maxListed)) {
-        const double rate = row.time.median > 0 ? row.effort.flops.value_or(0) / row.time.median / 1e6 : 0;
-        lines.emplace_back(
-            row.opType.empty() ? row.name : row.opType + " " + row.name,
-            formatted("{:>9}  {:>4.1f} %  {:>8}  {}{}{}", durationText(row.time.median),
-                      profile.kernelMs > 0 ? 100 * row.time.median / profile.kernelMs : 0,
-                      rate > 0 ? formatted("{:.1f}", rate) : "",
-                      hasBefore ? formatted("{:>9}  {:<24}  ", row.before ? durationText(row.before->median) : "",
-                                            row.before ? changeText(row.time, *row.before, row.drift) : "")
-                                : "",
-                      row.kernel, row.place.empty() || row.place == "CPU" ? "" : " on " + row.place));
+    const std::size_t listed = all ? rows.size() : maxListed;
+    for (const ProfileRow& row : rows | std::views::take(listed)) {
+        const std::string name = row.opType.empty() ? row.name : row.opType + " " + row.name;
+        lines.emplace_back(name, profileRowText(profile, row, hasBefore));
     }
     printSection(formatted("With the profiler on, the kernels take {}.{}", durationText(profile.kernelMs),
                            lines.size() <= rows.size() ? formatted(" --all lists all {} rows.", rows.size()) : ""),
@@ -108,20 +116,19 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override {
-        const Model model = openModel(m_model, terminal.start("Opening")).model;
-        const ProfileOptions options{m_inputs.specFor(model, terminal),
+    ExitCode run(Session& session) override {
+        const Model model = session.open(m_model);
+        const ProfileOptions options{m_inputs.specFor(model, session.terminal()),
                                      m_runtime.optionsFor(model, RuntimeOptions::Optimisation::All),
                                      m_warmUp.value_or(ProfileOptions::usualWarmUp), m_repeats, m_roofline};
         if (m_sweep.empty())
-            profile(model, options, terminal.start("Profiling"));
+            profile(model, options, session.jobContext());
         else
-            sweep(model, options, terminal.start("Profiling"));
+            sweep(model, options, session.jobContext());
         return Fine;
     }
 
 private:
-    /// Refuses before the measurement what could not be written after it.
     void requireDistinctOutputs() const {
         const std::pair<const char*, const std::string&> outputs[] = {
             {"--trace", m_trace}, {"--csv", m_csv}, {"--save-optimised", m_optimisedModel}};
@@ -129,7 +136,6 @@ private:
         for (const auto& [option, path] : outputs) {
             if (path.empty() || isStream(path))
                 continue;
-            OutputGuard::requireNotRead(path);
             const auto [first, isNew] =
                 optionOfFile.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path)), option);
             if (!isNew)
@@ -137,34 +143,28 @@ private:
         }
     }
 
-    void sweep(const Model& model, const ProfileOptions& options, const Progress& progress) const {
-        SizeSweep sizes = SizeSweep::parse(model, m_sweep);
-        sizes.run(model, options, progress);
+    void sweep(const Model& model, const ProfileOptions& options, const JobContext& context) const {
+        const SweepResult result = runJob(SweepRequest{model, options, m_sweep}, context);
         if (m_json)
-            printJson({{"sweep", sweepJson(sizes)}});
+            printJson(result.toJson());
         else
-            printSweep(sizes);
+            printSweep(result.sweep);
     }
 
-    void profile(const Model& model, const ProfileOptions& options, const Progress& progress) const {
-        const Shared<Baseline> baseline = m_baseline.empty() ? nullptr : share(readBaseline(m_baseline, model));
+    void profile(const Model& model, const ProfileOptions& options, const JobContext& context) const {
         requireDistinctOutputs();
-        if (baseline && m_imported.empty())
-            requireSameSizes(setupOfProfile(model, options), baseline->setup);
-        const Profile measured = m_imported.empty() ? profileModel(model, options, progress)
-                                                    : importProfile(model, m_imported, options.inputs.dims);
-        if (baseline)
-            requireComparable(measured, *baseline);
-        if (!m_trace.empty())
-            writeFile(m_trace, profileTrace(measured));
-        if (!m_csv.empty())
-            writeFile(m_csv, profileCsv(measured, baseline.get()));
-        if (!m_optimisedModel.empty())
-            saveOptimised(measured, m_optimisedModel);
+        const ProfileRequest request{.model = model,
+                                     .options = options,
+                                     .importedFile = m_imported,
+                                     .baselineFile = m_baseline,
+                                     .traceFile = m_trace,
+                                     .csvFile = m_csv,
+                                     .optimisedModelFile = m_optimisedModel};
+        const ProfileResult result = runJob(request, context);
         if (m_json)
-            printJson(profileJson(measured, baseline.get()));
+            printJson(result.toJson());
         else
-            printProfile(measured, baseline.get(), m_listing, m_all);
+            printProfile(result.profile, result.baseline.get(), m_listing, m_all);
     }
 
     std::string m_model;

@@ -1,7 +1,6 @@
 #include "app/cli/options.h"
 #include "app/cli/subcommand.h"
 #include "core/check/problems.h"
-#include "core/io/open.h"
 #include "core/model/naming.h"
 #include "ui/scene/picture_export.h"
 
@@ -27,18 +26,18 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override {
-        const Model model = openModel(m_model, terminal.start("Opening")).model;
+    ExitCode run(Session& session) override {
+        const Model model = session.open(m_model);
         const Shapes shapes(model);
         const Scene scene(model, shapes, m_graph.empty() ? model.main() : findGraph(model, m_graph),
                           {.allFolded = m_expand ? std::optional(false) : std::nullopt,
                            .hidesShapeArithmetic = m_hideShapeArithmetic},
-                          terminal.start("Drawing"));
+                          session.terminal().start("Drawing"));
         const Marks marks = Marks::ofProblems(model, findProblems(model, shapes), scene.lens());
         const double scale =
             exportPicture(scene, shapes, marks, m_theme == "dark" ? Theme::dark() : Theme::light(), m_output);
         if (scale < 0.5)
-            terminal.tell(
+            session.terminal().tell(
                 formatted("note: the graph is too large for an image at full size, and was drawn at {:.0f}%. SVG "
                           "and PDF keep the text.",
                           scale * 100));

@@ -1,25 +1,26 @@
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
-#include "core/io/open.h"
+#include "core/infer/symbols.h"
+#include "core/jobs/shapes_job.h"
 #include "core/model/naming.h"
 #include "core/model/type_text.h"
 
 namespace graft::cli {
 namespace {
 
-/// Inputs, weights, then node outputs in file order.
-std::vector<ValueId> valuesOf(const Model& model, GraphId graph) {
-    std::vector<ValueId> values;
-    for (const Port& input : model.graph(graph).inputs)
-        values.push_back(input.value);
-    for (const ValueId weight : model.graph(graph).initializers)
-        if (!model.isInput(weight))
-            values.push_back(weight);
-    for (const NodeId node : model.nodes(graph))
-        values.append_range(model.node(node).outputs);
-    std::erase(values, ValueId{});
-    return values;
+void printShapes(const ShapesResult& result) {
+    const Model& model = result.model;
+    for (const GraphId graph : model.graphs()) {
+        Rows rows;
+        for (const ValueId id : result.valuesOf(graph))
+            rows.emplace_back(model.value(id).name, typeText(result.sized.shapes.type(id)));
+        const bool isMain = graph == model.main();
+        if (!isMain)
+            printLine("In " + graphPath(model, graph) + ":");
+        printTable(rows, isMain ? "" : "  ");
+    }
+    printRequirements(model, result.sized.requirements);
 }
 
 class ShapesSubcommand final : public Subcommand {
@@ -33,38 +34,14 @@ public:
         return command;
     }
 
-    ExitCode run(Terminal& terminal) override {
-        const Model model = openModel(m_model, terminal.start("Opening")).model;
-        const Inferred inferred(model, m_dims);
-        QJsonArray values;
-        for (const GraphId graph : model.graphs()) {
-            const std::string path = graph == model.main() ? "" : graphPath(model, graph);
-            Rows rows;
-            for (const ValueId id : valuesOf(model, graph)) {
-                if (!m_json) {
-                    rows.emplace_back(model.value(id).name, typeText(inferred.tried.type(id)));
-                    continue;
-                }
-                QJsonObject entry = valueJson(model.value(id).name, inferred.tried.type(id));
-                if (!path.empty())
-                    entry["graph"] = json(path);
-                values.append(entry);
-            }
-            if (!path.empty() && !m_json)
-                printLine("In " + path + ":");
-            printTable(rows, path.empty() ? "" : "  ");
-        }
-        QJsonObject symbols;
-        for (const Symbol& symbol : inputSymbols(model))
-            symbols[json(symbol.name)] =
-                QJsonObject{{"input", json(model.value(symbol.input).name)}, {"axis", symbol.axis}};
+    ExitCode run(Session& session) override {
+        const Model model = session.open(m_model);
+        const ShapesResult result = runJob(ShapesRequest{model, parseDimValues(model, m_dims)}, session.jobContext());
         if (m_json)
-            printJson({{"values", values},
-                       {"symbols", symbols},
-                       {"requirements", requirementsJson(model, inferred.requirements)}});
+            printJson(result.toJson());
         else
-            printRequirements(model, inferred.requirements);
-        inferred.warnOfBrokenRequirements(model);
+            printShapes(result);
+        warnOfBrokenRequirements(model, result.sized);
         return Fine;
     }
 

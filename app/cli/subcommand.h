@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/terminal.h"
+#include "app/cli/session.h"
 
 #include <CLI/CLI.hpp>
 
@@ -21,7 +21,7 @@ public:
     /// Adds itself to the parser, with its options bound to its members.
     virtual CLI::App& addTo(CLI::App& program) = 0;
     /// Throws Error if it cannot do its job.
-    virtual ExitCode run(Terminal& terminal) = 0;
+    virtual ExitCode run(Session& session) = 0;
 
     /// Whether it paints, and so needs Qt's fonts.
     virtual bool paints() const { return false; }

@@ -1,4 +1,5 @@
-#include "app/worker/runtime.h"
+#include "app/worker/checker.h"
+
 #include "core/base/error.h"
 #include "core/model/proto_walk.h"
 

@@ -2,14 +2,11 @@
 
 #include "app/worker/values.h"
 #include "core/base/error.h"
+#include "core/base/platform/shared_library.h"
 
-#include <QCborArray>
-
-#include <dlfcn.h>
+#include <map>
 
 namespace graft {
-using namespace Qt::StringLiterals;
-
 namespace {
 
 struct Domain {
@@ -19,19 +16,19 @@ struct Domain {
 };
 
 /// The runtime has no call that lists what a library registered, so Graft listens to the library's calls.
-struct Overheard {
+struct RecordedCalls {
     std::map<const OrtCustomOpDomain*, Domain> domains;
     std::vector<const OrtCustomOpDomain*> added;
     std::uint32_t newestVersion = 0;
 };
 
-Overheard& overheard() {
-    static Overheard calls;
+RecordedCalls& recordedCalls() {
+    static RecordedCalls calls;
     return calls;
 }
 
 const OrtApiBase& realBase() {
-    static const OrtApiBase& base = *reinterpret_cast<decltype(&OrtGetApiBase)>(::dlsym(RTLD_NEXT, "OrtGetApiBase"))();
+    static const OrtApiBase& base = *SharedLibrary::linked().find<decltype(OrtGetApiBase)>("OrtGetApiBase")();
     return base;
 }
 
@@ -44,21 +41,21 @@ const OrtApi* listeningApi(std::uint32_t version) noexcept {
         OrtApi api = realApi();
         api.CreateCustomOpDomain = [](const char* name, OrtCustomOpDomain** domain) noexcept {
             OrtStatus* status = realApi().CreateCustomOpDomain(name, domain);
-            overheard().domains[*domain] = {name};
+            recordedCalls().domains[*domain] = {name};
             return status;
         };
         api.CustomOpDomain_Add = [](OrtCustomOpDomain* domain, const OrtCustomOp* op) noexcept {
-            overheard().domains[domain].ops.push_back(op);
+            recordedCalls().domains[domain].ops.push_back(op);
             return realApi().CustomOpDomain_Add(domain, op);
         };
         api.AddCustomOpDomain = [](OrtSessionOptions* options, OrtCustomOpDomain* domain) noexcept {
-            overheard().added.push_back(domain);
+            recordedCalls().added.push_back(domain);
             return realApi().AddCustomOpDomain(options, domain);
         };
         return api;
     }();
     // The runtime would give null for a newer version, on which most libraries crash before they could be told apart.
-    overheard().newestVersion = std::max(overheard().newestVersion, version);
+    recordedCalls().newestVersion = std::max(recordedCalls().newestVersion, version);
     return &listening;
 }
 
@@ -69,13 +66,11 @@ void requireVersion(std::uint32_t version) {
              version, realBase().GetVersionString(), ORT_API_VERSION);
 }
 
-void* openLibrary(const std::filesystem::path& path) {
-    void* handle = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (handle)
-        return handle;
-    std::string cause = ::dlerror();
-    if (const std::string own = path.string() + ": "; cause.starts_with(own))
-        cause.erase(0, own.size());
+SharedLibrary openLibrary(const std::filesystem::path& path) {
+    const auto opened = SharedLibrary::open(path);
+    if (opened)
+        return *opened;
+    const std::string& cause = opened.error();
     if (cause.contains("undefined symbol: Py") || cause.contains("undefined symbol: _Py"))
         fail("It is built as a Python module, and works only inside Python ({}). Get a plain build of it. For "
              "onnxruntime-extensions that is libortextensions.so, from the NuGet package "
@@ -86,20 +81,20 @@ void* openLibrary(const std::filesystem::path& path) {
 
 struct Library {
     explicit Library(const std::filesystem::path& path) {
-        overheard() = {};
-        void* handle = openLibrary(path);
-        const auto entry = reinterpret_cast<RegisterCustomOpsFn>(::dlsym(handle, "RegisterCustomOps"));
+        recordedCalls() = {};
+        const SharedLibrary file = openLibrary(path);
+        const auto entry = file.find<std::remove_pointer_t<RegisterCustomOpsFn>>("RegisterCustomOps");
         if (!entry)
             fail("It exports no function RegisterCustomOps, so it is no custom-op library of ONNX Runtime.");
-        requireVersion(overheard().newestVersion);
+        requireVersion(recordedCalls().newestVersion);
         const Ort::Status status(entry(options, OrtGetApiBase()));
-        requireVersion(overheard().newestVersion);
+        requireVersion(recordedCalls().newestVersion);
         if (!status.IsOK())
             fail("Its RegisterCustomOps failed: {}", status.GetErrorMessage());
-        for (const OrtCustomOpDomain* domain : overheard().added)
-            for (const OrtCustomOp* op : domains.emplace_back(overheard().domains[domain]).ops)
+        for (const OrtCustomOpDomain* domain : recordedCalls().added)
+            for (const OrtCustomOp* op : domains.emplace_back(recordedCalls().domains[domain]).ops)
                 requireVersion(op->version);
-        if (const auto declare = reinterpret_cast<const char* (*)()>(::dlsym(handle, "GraftDeclarations")))
+        if (const auto declare = file.find<const char*()>("GraftDeclarations"))
             declarations = declare();
     }
 
@@ -120,69 +115,88 @@ constexpr std::uint32_t variadicsSince = 14;
 constexpr std::uint32_t statusesSince = 16;
 constexpr std::uint32_t shapesAndVersionsSince = 17;
 
-QCborArray describeParameters(const OrtCustomOp* op, bool ofInputs) {
-    const auto characteristic = op->version < characteristicsSince ? nullptr
-                                : ofInputs                         ? op->GetInputCharacteristic
-                                                                   : op->GetOutputCharacteristic;
-    QCborArray parameters;
-    for (std::size_t slot = 0; slot < (ofInputs ? op->GetInputTypeCount : op->GetOutputTypeCount)(op); ++slot) {
-        const auto arity = characteristic ? characteristic(op, slot) : INPUT_OUTPUT_REQUIRED;
-        QCborMap parameter{{"type"_L1, fromRuntimeType((ofInputs ? op->GetInputType : op->GetOutputType)(op, slot))},
-                           {"optional"_L1, arity == INPUT_OUTPUT_OPTIONAL}};
-        if (arity == INPUT_OUTPUT_VARIADIC && op->version >= variadicsSince) {
-            parameter["fewest"_L1] = (ofInputs ? op->GetVariadicInputMinArity : op->GetVariadicOutputMinArity)(op);
-            parameter["homogeneous"_L1] =
-                (ofInputs ? op->GetVariadicInputHomogeneity : op->GetVariadicOutputHomogeneity)(op) != 0;
-        }
-        parameters.append(parameter);
+/// The callbacks of an OrtCustomOp for its inputs, or those for its outputs. Null where the op is too old for one.
+struct ParameterCallbacks {
+    decltype(OrtCustomOp::GetInputTypeCount) count = nullptr;
+    decltype(OrtCustomOp::GetInputType) type = nullptr;
+    decltype(OrtCustomOp::GetInputCharacteristic) characteristic = nullptr;
+    decltype(OrtCustomOp::GetVariadicInputMinArity) minArity = nullptr;
+    decltype(OrtCustomOp::GetVariadicInputHomogeneity) homogeneity = nullptr;
+};
+
+ParameterCallbacks callbacksOf(const OrtCustomOp* op, bool ofInputs) {
+    ParameterCallbacks callbacks;
+    callbacks.count = ofInputs ? op->GetInputTypeCount : op->GetOutputTypeCount;
+    callbacks.type = ofInputs ? op->GetInputType : op->GetOutputType;
+    if (op->version >= characteristicsSince)
+        callbacks.characteristic = ofInputs ? op->GetInputCharacteristic : op->GetOutputCharacteristic;
+    if (op->version >= variadicsSince) {
+        callbacks.minArity = ofInputs ? op->GetVariadicInputMinArity : op->GetVariadicOutputMinArity;
+        callbacks.homogeneity = ofInputs ? op->GetVariadicInputHomogeneity : op->GetVariadicOutputHomogeneity;
     }
-    return parameters;
+    return callbacks;
 }
 
-QCborMap describeOp(const std::string& domain, const OrtCustomOp* op) {
+void describeParameters(const OrtCustomOp* op, const ParameterCallbacks& callbacks,
+                        google::protobuf::RepeatedPtrField<message::CustomOp::Parameter>& into) {
+    for (std::size_t slot = 0; slot < callbacks.count(op); ++slot) {
+        const auto arity = callbacks.characteristic ? callbacks.characteristic(op, slot) : INPUT_OUTPUT_REQUIRED;
+        message::CustomOp::Parameter& parameter = *into.Add();
+        parameter.set_element_type(fromRuntimeType(callbacks.type(op, slot)));
+        parameter.set_is_optional(arity == INPUT_OUTPUT_OPTIONAL);
+        if (arity == INPUT_OUTPUT_VARIADIC && callbacks.minArity && callbacks.homogeneity) {
+            parameter.set_is_variadic(true);
+            parameter.set_min_count(callbacks.minArity(op));
+            parameter.set_is_homogeneous(callbacks.homogeneity(op) != 0);
+        }
+    }
+}
+
+void describeOp(const std::string& domain, const OrtCustomOp* op, message::CustomOp& into) {
     const char* provider = op->GetExecutionProviderType ? op->GetExecutionProviderType(op) : nullptr;
     const bool isRecent = op->version >= shapesAndVersionsSince;
-    return {{"domain"_L1, asCbor(domain)},
-            {"name"_L1, asCbor(op->GetName(op))},
-            {"api"_L1, static_cast<qint64>(op->version)},
-            {"provider"_L1, asCbor(provider ? provider : "CPUExecutionProvider")},
-            {"since"_L1, isRecent && op->GetStartVersion ? op->GetStartVersion(op) : 1},
-            {"v2"_L1, op->version >= statusesSince && !op->KernelCompute},
-            {"shapes"_L1, isRecent && op->InferOutputShapeFn},
-            {"inputs"_L1, describeParameters(op, true)},
-            {"outputs"_L1, describeParameters(op, false)}};
+    into.set_domain(domain);
+    into.set_name(op->GetName(op));
+    into.set_api_version(static_cast<int>(op->version));
+    into.set_provider(provider ? provider : "CPUExecutionProvider");
+    into.set_since_version(isRecent && op->GetStartVersion ? op->GetStartVersion(op) : 1);
+    into.set_is_v2(op->version >= statusesSince && !op->KernelCompute);
+    into.set_infers_shapes(isRecent && op->InferOutputShapeFn);
+    describeParameters(op, callbacksOf(op, true), *into.mutable_inputs());
+    describeParameters(op, callbacksOf(op, false), *into.mutable_outputs());
 }
 
 } // namespace
 
-QCborMap describeLibrary(const std::filesystem::path& path) {
+void describeLibrary(const std::filesystem::path& path, message::Reply& reply) {
     const Library& library = libraryAt(path);
-    QCborArray ops;
     for (const Domain& domain : library.domains)
         for (const OrtCustomOp* op : domain.ops)
-            ops.append(describeOp(domain.name, op));
-    return {{"ops"_L1, ops}, {"declarations"_L1, asCbor(library.declarations)}};
+            describeOp(domain.name, op, *reply.add_custom_ops());
+    reply.set_declarations(library.declarations);
 }
 
-void addCustomOps(Ort::SessionOptions& options, const RunRequest& request) {
+void addCustomOps(Ort::SessionOptions& options, const message::Model& model) {
     // The runtime takes a domain only once, so those of all libraries are joined. Each op costs every step some time.
     std::map<std::string, std::vector<const OrtCustomOp*>> wanted;
-    for (const std::filesystem::path& path : request.plugins) {
+    for (const std::string& path : model.libraries()) {
         try {
             for (const Domain& domain : libraryAt(path).domains)
                 for (const OrtCustomOp* op : domain.ops)
-                    if (request.model.contains(op->GetName(op)))
+                    if (model.proto().contains(op->GetName(op)))
                         wanted[domain.name].push_back(op);
         } catch (const Error& error) {
-            fail("Cannot load the plugin {}. {}", path.string(), error.what());
+            fail("Cannot load the plugin {}. {}", path, error.what());
         }
     }
     // A domain must outlive its sessions.
     static std::map<Domain, Ort::CustomOpDomain> made;
     for (const auto& [name, ops] : wanted) {
         const auto [domain, isNew] = made.try_emplace({name, ops}, name.c_str());
-        for (const OrtCustomOp* op : isNew ? std::span(ops) : std::span<const OrtCustomOp* const>())
-            domain->second.Add(op);
+        if (isNew) {
+            for (const OrtCustomOp* op : ops)
+                domain->second.Add(op);
+        }
         options.Add(domain->second);
     }
 }

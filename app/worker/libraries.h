@@ -1,17 +1,19 @@
 #pragma once
 
-#include "core/runtime/protocol.h"
-
-#include <QCborMap>
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+
+#include <filesystem>
+#include <worker_messages.pb.h>
 
 namespace graft {
 
-// Custom-op libraries. Each is loaded once, and never unloaded. Both throw an Error that says why one is of no use.
+// Custom-op libraries. Each is loaded once, and never unloaded. Both functions throw an Error that says why a library
+// is of no use.
 
-/// What its OrtCustomOp callbacks tell of each op, and the declarations of a library that was made with Graft's SDK.
-QCborMap describeLibrary(const std::filesystem::path& path);
-/// Those ops of the request's plugins that its model may use.
-void addCustomOps(Ort::SessionOptions& options, const RunRequest& request);
+/// Adds to the reply what the library's callbacks tell of each op, and its declarations if it was made with Graft's
+/// SDK.
+void describeLibrary(const std::filesystem::path& path, message::Reply& reply);
+/// Adds those ops of the model's libraries that the model may use.
+void addCustomOps(Ort::SessionOptions& options, const message::Model& model);
 
 } // namespace graft

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <QCborArray>
-#include <QCborMap>
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+#include <worker_messages.pb.h>
 
 #include <filesystem>
 #include <format>

@@ -96,39 +96,41 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
     return sentences;
 }
 
-Comparison compareModels(const Model& first, const Model& second, const CompareOptions& options,
+Comparison compareModels(const Model& first, const Model& second, const CompareOptions& options, Runtime& runtime,
                          const Progress& progress, bool isSecondReference) {
-    return atRunnableSizes(first, options.inputs, progress, [&](const InputSpec& inputs) {
+    return atRunnableSizes(first, options.inputs, runtime, progress, [&](const InputSpec& inputs) {
         CompareOptions sized = options;
         sized.inputs = inputs;
-        WorkerClient worker;
-        return Lockstep(first, second, worker, sized, {.isSecondReference = isSecondReference}, progress).run(progress);
+        return Lockstep(first, second, runtime, sized, {.isSecondReference = isSecondReference}, progress)
+            .run(progress);
     });
 }
 
-Comparison compareWithEngine(const Model& model, const CompareOptions& options, const Progress& progress) {
+Comparison compareWithEngine(const Model& model, const CompareOptions& options, Runtime& runtime,
+                             const Progress& progress) {
     const Shapes shapes(model, {}, {progress.stop});
     if (!runsAnyNode(options.runtime.engine, model, shapes))
         fail("{} has a kernel for none of these nodes, so there is nothing to compare. It takes Conv, MatMul, Gemm, "
              "pooling, Softmax and LayerNormalization in float32.",
              options.runtime.engine.title());
-    return compareModels(model, model, options, progress);
+    return compareModels(model, model, options, runtime, progress);
 }
 
 namespace {
 
-Comparison compareWithOptimisedAt(const Model& model, const CompareOptions& options, const Progress& progress) {
+Comparison compareWithOptimisedAt(const Model& model, const CompareOptions& options, Runtime& runtime,
+                                  const Progress& progress) {
     using enum RuntimeOptions::Optimisation;
-    WorkerClient worker;
-    RuntimeOptions runtime = options.runtime.on({});
-    runtime.optimisation = runtime.optimisation == Off ? All : runtime.optimisation;
+    RuntimeOptions optimising = options.runtime.on({});
+    if (optimising.optimisation == Off)
+        optimising.optimisation = All;
     const Shapes shapes(model, {}, {progress.stop});
     const Model optimised =
-        RunSession(model, shapes, worker, makeInputs(model, shapes, splitIntoSets(options.inputs).front()).data,
+        RunSession(model, shapes, runtime, makeInputs(model, shapes, splitIntoSets(options.inputs).front()).data,
                    modelOutputs(model))
-            .optimised(runtime, {progress.stop});
-    Comparison comparison = Lockstep(model, optimised, worker, options, {.isOptimised = true}, progress).run(progress);
-    if (runtime.optimisation == All && comparison.unmatched > 4 * comparison.values.size())
+            .optimised(optimising, {progress.stop});
+    Comparison comparison = Lockstep(model, optimised, runtime, options, {.isOptimised = true}, progress).run(progress);
+    if (optimising.optimisation == All && comparison.unmatched > 4 * comparison.values.size())
         comparison.warnings.push_back(
             formatted("Only {} of {} are left in the optimised model. The level \"extended\" keeps more.",
                       comparison.values.size(), counted(comparison.values.size() + comparison.unmatched, "value")));
@@ -137,11 +139,12 @@ Comparison compareWithOptimisedAt(const Model& model, const CompareOptions& opti
 
 } // namespace
 
-Comparison compareWithOptimised(const Model& model, const CompareOptions& options, const Progress& progress) {
-    return atRunnableSizes(model, options.inputs, progress, [&](const InputSpec& inputs) {
+Comparison compareWithOptimised(const Model& model, const CompareOptions& options, Runtime& runtime,
+                                const Progress& progress) {
+    return atRunnableSizes(model, options.inputs, runtime, progress, [&](const InputSpec& inputs) {
         CompareOptions sized = options;
         sized.inputs = inputs;
-        return compareWithOptimisedAt(model, sized, progress);
+        return compareWithOptimisedAt(model, sized, runtime, progress);
     });
 }
 

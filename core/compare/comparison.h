@@ -72,14 +72,17 @@ struct CompareOptions {
 // Each runs two models node by node, in step with each other.
 
 /// SQNR takes the first as the signal, or with `isSecondReference`, the second.
-Comparison compareModels(const Model& first, const Model& second, const CompareOptions& options,
+Comparison compareModels(const Model& first, const Model& second, const CompareOptions& options, Runtime& runtime,
                          const Progress& progress = {}, bool isSecondReference = false);
 /// With what the runtime makes of it at the level of `options.runtime`, or at the highest if that is off.
-Comparison compareWithOptimised(const Model& model, const CompareOptions& options, const Progress& progress = {});
+Comparison compareWithOptimised(const Model& model, const CompareOptions& options, Runtime& runtime,
+                                const Progress& progress = {});
 /// With itself on the engine of `options.runtime`.
-Comparison compareWithEngine(const Model& model, const CompareOptions& options, const Progress& progress = {});
+Comparison compareWithEngine(const Model& model, const CompareOptions& options, Runtime& runtime,
+                             const Progress& progress = {});
 /// With itself less the Q/DQ pairs on activations, which are also ranked.
-Comparison compareWithUnquantised(const Model& model, const CompareOptions& options, const Progress& progress = {});
+Comparison compareWithUnquantised(const Model& model, const CompareOptions& options, Runtime& runtime,
+                                  const Progress& progress = {});
 
 /// "41.3 dB"; "equal" for no noise at all.
 std::string sqnrText(double sqnr);

@@ -41,7 +41,7 @@ auto inSecond(const Work& work) {
 
 } // namespace
 
-Lockstep::Lockstep(const Model& a, const Model& b, WorkerClient& worker, const CompareOptions& options, Rules rules,
+Lockstep::Lockstep(const Model& a, const Model& b, Runtime& runtime, const CompareOptions& options, Rules rules,
                    const Progress& progress)
     : m_a(a),
       m_b(b),
@@ -51,8 +51,8 @@ Lockstep::Lockstep(const Model& a, const Model& b, WorkerClient& worker, const C
       m_shapesB(b, {}, {progress.stop}),
       m_matching(matchModels(a, b, {progress.stop})),
       m_counterparts(counterpartsIn(a, b, m_matching, rules.isOptimised)),
-      m_first(worker),
-      m_second(worker) {
+      m_first(runtime),
+      m_second(runtime) {
     for (const ValueId id : a.values())
         if (const ValueId other = m_counterparts[id].value)
             m_wantedBy.edit(other) = id;

@@ -15,7 +15,7 @@ public:
         bool isOptimised = false;
     };
 
-    Lockstep(const Model& a, const Model& b, WorkerClient& worker, const CompareOptions& options, Rules rules,
+    Lockstep(const Model& a, const Model& b, Runtime& runtime, const CompareOptions& options, Rules rules,
              const Progress& progress);
 
     Comparison run(const Progress& progress);

@@ -38,9 +38,9 @@ std::vector<NodeId> activationPairs(const Model& model, const Shapes& shapes) {
 }
 
 /// All outputs as one sequence, so that they get one figure.
-Datum outputsOf(const Model& model, const Shapes& shapes, WorkerClient& worker, const ValueData& inputs,
+Datum outputsOf(const Model& model, const Shapes& shapes, Runtime& runtime, const ValueData& inputs,
                 const RuntimeOptions& options, const Progress& progress) {
-    RunSession session(model, shapes, worker, inputs, modelOutputs(model));
+    RunSession session(model, shapes, runtime, inputs, modelOutputs(model));
     session.runAll({progress.stop}, options.unoptimised());
     Datum outputs{.kind = Datum::Kind::Sequence};
     for (const ValueId id : modelOutputs(model))
@@ -54,19 +54,19 @@ Datum outputsOf(const Model& model, const Shapes& shapes, WorkerClient& worker, 
 
 } // namespace
 
-Comparison compareWithUnquantised(const Model& model, const CompareOptions& options, const Progress& progress) {
+Comparison compareWithUnquantised(const Model& model, const CompareOptions& options, Runtime& runtime,
+                                  const Progress& progress) {
     const Shapes shapes(model, {}, {progress.stop});
     const std::vector<NodeId> pairs = activationPairs(model, shapes);
     if (pairs.empty())
         fail("The model has no QuantizeLinear and DequantizeLinear pair on an activation.");
     const Model plain = withoutPairs(model, shapes, pairs);
-    Comparison comparison = compareModels(model, plain, options, progress.part(0, 0.2), true);
+    Comparison comparison = compareModels(model, plain, options, runtime, progress.part(0, 0.2), true);
 
-    WorkerClient worker;
     std::vector<std::pair<ValueData, Datum>> samples;
     for (const InputSpec& spec : splitIntoSets(options.inputs)) {
         ValueData inputs = makeInputs(model, shapes, spec).data;
-        Datum outputs = outputsOf(plain, Shapes(plain), worker, inputs, options.runtime, progress);
+        Datum outputs = outputsOf(plain, Shapes(plain), runtime, inputs, options.runtime, progress);
         samples.emplace_back(std::move(inputs), std::move(outputs));
     }
     for (const NodeId id : pairs) {
@@ -77,7 +77,7 @@ Comparison compareWithUnquantised(const Model& model, const CompareOptions& opti
         const Shapes itsShapes(alone, {}, {progress.stop});
         PairEffect& effect = comparison.pairs.emplace_back(id);
         for (const auto& [inputs, expected] : samples) {
-            const Datum got = outputsOf(alone, itsShapes, worker, inputs, options.runtime, progress);
+            const Datum got = outputsOf(alone, itsShapes, runtime, inputs, options.runtime, progress);
             effect.onOutputs.takeWorst(discrepancyOf(expected, got, comparison.tolerance, {progress.stop}));
             effect.topOne.add(expected.items.front().tensor, got.items.front().tensor);
         }

@@ -130,7 +130,7 @@ void Debugger::advance(bool enters, const Progress& progress) {
                 return arrive(id, progress);
         } catch (const RunError& error) {
             // Once more from inside, to stop at the node that fails with its inputs at hand.
-            if (!canEnter || error.cause() == RunError::Cause::Worker)
+            if (!canEnter || error.endedRuntime())
                 throw;
             inner = m_evaluator.enter(m_at, id, progress);
             if (!inner)

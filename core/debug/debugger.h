@@ -13,7 +13,7 @@ namespace graft {
 /// got.
 class Debugger {
 public:
-    explicit Debugger(WorkerClient& worker);
+    explicit Debugger(Runtime& runtime);
     Debugger(const Debugger&) = delete;
     Debugger& operator=(const Debugger&) = delete;
 
@@ -55,7 +55,7 @@ public:
     Pause pause();
     const SeenValues& seen() const { return m_seen; }
     /// Has the runtime make a plain run, if float16 has overflowed in a step. A sentence if that run does better.
-    std::string steppingOverflow(WorkerClient& worker, const Progress& progress = {});
+    std::string steppingOverflow(const Progress& progress = {});
 
 private:
     const Model& model() const { return m_evaluator.model(); }

@@ -9,7 +9,7 @@
 
 namespace graft {
 
-Debugger::Debugger(WorkerClient& worker) : m_evaluator(worker) {
+Debugger::Debugger(Runtime& runtime) : m_evaluator(runtime) {
     m_evaluator.onValue = [this](ValueId id, const Held& value) {
         if (m_seen[id].key != value->key || m_seen[id].isStale)
             m_seen.edit(id) = {value->summary, value->key, false, m_evaluator.isOverwrite(value)};
@@ -125,7 +125,7 @@ void Debugger::overwrite(ValueId id, Datum datum, const Progress& progress) {
     m_seen.edit(id).isStale = false;
 }
 
-std::string Debugger::steppingOverflow(WorkerClient& worker, const Progress& progress) {
+std::string Debugger::steppingOverflow(const Progress& progress) {
     std::erase_if(m_overflows, [this](NodeId id) { return !model().has(id); });
     if (m_overflows.empty() || m_evaluator.hasOverwrites() || modelOutputs(model()).empty())
         return {};
@@ -133,7 +133,7 @@ std::string Debugger::steppingOverflow(WorkerClient& worker, const Progress& pro
     ValueData inputs;
     for (const auto& [id, value] : root.given)
         inputs[id] = value->datum;
-    RunSession plain(model(), m_evaluator.shapes(), worker, std::move(inputs), modelOutputs(model()));
+    RunSession plain(model(), m_evaluator.shapes(), m_evaluator.runtime(), std::move(inputs), modelOutputs(model()));
     try {
         plain.runAll(progress, m_evaluator.options());
     } catch (const RunError&) {

@@ -5,7 +5,6 @@
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
-#include "core/runtime/plugin_paths.h"
 #include "core/tensor/stored_data.h"
 
 #include <unordered_set>
@@ -29,10 +28,10 @@ void Evaluator::setOptions(const RuntimeOptions& options, std::uint64_t budget) 
 void Evaluator::load(const Model& model, const Shapes& shapes, const ValueData& inputs, std::vector<ValueId> wanted) {
     m_plans = Plans(model, std::move(wanted));
     m_shapes = shapes;
-    m_copier = std::make_unique<RunCopier>(model, shapes, m_worker.scratch());
+    m_copier = std::make_unique<RunCopier>(model, shapes, m_runtime.scratch());
     const ActivationPtr before = std::exchange(m_root, std::make_shared<Activation>(model.main()));
     // These can change what a kernel computes.
-    m_root->bindingKey.add(m_options.provider).add(m_options.engine.name()).add(pluginPaths().revision);
+    m_root->bindingKey.add(m_options.provider).add(m_options.engine.name()).add(m_runtime.revision());
     for (const NodeId id : m_options.engine.nodes)
         m_root->bindingKey.add(id.index);
     for (const auto& [key, text] : m_options.session)
@@ -183,10 +182,10 @@ ValueData Evaluator::feedsOf(Activation& at, NodeId id, const Progress& progress
 
 std::vector<Datum> Evaluator::runAside(const Activation& at, std::span<const NodeId> nodes, const ValueData& feeds,
                                        std::span<const ValueId> fetch, const Progress& progress) {
-    RunRequest request = m_copier->request(nodes, feeds, fetch, m_options, at.binding.get());
-    request.prepack = prepacks;
+    RuntimeRequest request = m_copier->request(nodes, feeds, fetch, m_options, at.binding.get());
+    request.model.prepacks = prepacks;
     ++m_requests;
-    return runRequest(m_worker, *m_copier, request, nodes.back(), progress);
+    return runCopy(m_runtime, *m_copier, request, KeepLoaded::No, nodes.back(), progress);
 }
 
 /// Empty unless all are known.

@@ -9,7 +9,9 @@ namespace graft {
 /// keys that stand for how they were computed, so after an edit only what it changed is run again.
 class Evaluator {
 public:
-    explicit Evaluator(WorkerClient& worker) : m_worker(worker), m_store(worker.scratch()) {}
+    explicit Evaluator(Runtime& runtime) : m_runtime(runtime), m_store(runtime.scratch()) {}
+
+    Runtime& runtime() const { return m_runtime; }
 
     /// Hears of each value that a node gives or a graph is given.
     std::function<void(ValueId, const Held&)> onValue;
@@ -91,7 +93,7 @@ private:
                                 std::span<const Held> carried, const Progress& progress);
     void finishCall(Activation& inner, std::vector<Datum> outputs);
 
-    WorkerClient& m_worker;
+    Runtime& m_runtime;
     ValueStore m_store;
     RuntimeOptions m_options;
     Plans m_plans;

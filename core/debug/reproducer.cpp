@@ -42,9 +42,9 @@ void saveReproducer(Debugger& debugger, NodeId id, const fs::path& folder, const
     const ActivationPtr at = debugger.activationOf(model.node(id).graph, progress);
     std::vector<ValueId> outputs = model.node(id).outputs;
     std::erase(outputs, ValueId{});
-    RunRequest request;
+    RunCall call;
     onnx::ModelProto proto =
-        evaluator.copier().part({&id, 1}, evaluator.feedsOf(*at, id, progress), outputs, at->binding.get(), request);
+        evaluator.copier().part({&id, 1}, evaluator.feedsOf(*at, id, progress), outputs, at->binding.get(), call);
     proto.set_producer_name("Graft");
     onnx::GraphProto& graph = *proto.mutable_graph();
     graph.set_name("reproducer");
@@ -59,7 +59,7 @@ void saveReproducer(Debugger& debugger, NodeId id, const fs::path& folder, const
     if (fs::create_directories(data, error); error)
         fail("Cannot make the folder {}: {}.", data.string(), error.message());
     for (int k = 0; k < graph.input_size(); ++k) {
-        const auto& [name, datum] = request.feeds[static_cast<std::size_t>(k)];
+        const auto& [name, datum] = call.feeds[static_cast<std::size_t>(k)];
         setShape(*graph.mutable_input(k), datum);
         writeFile(data / formatted("input_{}.pb", k), serializeDatum({name, datum}, &graph.input(k).type()));
     }

@@ -1,7 +1,7 @@
 #include "core/debug/value_store.h"
 
 #include "core/base/format.h"
-#include "core/runtime/scratch_files.h"
+#include "core/io/scratch_files.h"
 
 #include "core/base/text.h"
 #include <atomic>

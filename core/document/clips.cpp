@@ -1,6 +1,7 @@
 #include "core/document/clips.h"
 
 #include "core/edit/command.h"
+#include "core/edit/command_line.h"
 #include "core/io/external_data.h"
 #include "core/io/onnx_text.h"
 #include "core/io/open.h"

@@ -2,6 +2,7 @@
 
 #include "core/io/open.h"
 #include "core/jobs/compare_job.h"
+#include "core/jobs/diff_job.h"
 
 namespace graft {
 namespace {
@@ -22,8 +23,8 @@ CompareRequest::Rival rivalOf(Comparer::Against against) {
 
 } // namespace
 
-Comparer::Comparer(Document& document, const RunController& run)
-    : m_document(document), m_run(run), m_opened(document.model()) {}
+Comparer::Comparer(Document& document, const RunSetup& setup)
+    : m_document(document), m_setup(setup), m_opened(document.model()) {}
 
 void Comparer::clear() {
     m_job.abandon();
@@ -38,22 +39,24 @@ void Comparer::start(const Request& request) {
     m_request = request;
     m_compared = m_document.model();
     m_revision = m_document.editor().revision();
-    Engine engine = m_run.settings().runtime.engine;
+    Engine engine = m_setup.settings().runtime.engine;
     engine.kind = engineOf(request.against);
-    const CompareOptions options{m_run.inputSpec(), m_run.settings().runtime.on(engine), m_run.settings().budget,
+    const CompareOptions options{m_setup.inputSpec(), m_setup.settings().runtime.on(engine), m_setup.settings().budget,
                                  request.tolerance};
     using Result = std::pair<Shared<Comparison>, Shared<ModelDiff>>;
     m_job.start(
-        [request, options, model = m_compared, opened = m_opened](const Progress& progress) -> Result {
+        [request, options, model = m_compared, opened = m_opened,
+         runtimes = m_document.runtimes()](const Progress& progress) -> Result {
             CompareRequest job{model, rivalOf(request.against), opened, true, options};
             const bool readsFile = job.rival == CompareRequest::Rival::OtherModel && request.against != Against::Opened;
             if (readsFile && request.ofStructure)
                 job.other = openVersion(request.file, {progress.stop});
             else if (readsFile)
                 job.other = openModel(request.file, {progress.stop}).model;
+            const JobContext context = JobContext::with(runtimes, progress);
             if (request.ofStructure)
-                return {nullptr, share(diffModels(job.other, model, progress))};
-            return {share(runJob(job, progress)), nullptr};
+                return {nullptr, share(runJob(DiffRequest{job.other, model}, context).diff)};
+            return {share(runJob(job, context).comparison), nullptr};
         },
         [this](Result result) {
             std::tie(m_numbers, m_structure) = std::move(result);

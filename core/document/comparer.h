@@ -2,7 +2,8 @@
 
 #include "core/compare/comparison.h"
 #include "core/compare/diff.h"
-#include "core/document/run_controller.h"
+#include "core/document/job_thread.h"
+#include "core/document/run_setup.h"
 
 namespace graft {
 
@@ -20,7 +21,7 @@ public:
         ChosenTolerance tolerance;
     };
 
-    Comparer(Document& document, const RunController& run);
+    Comparer(Document& document, const RunSetup& setup);
 
     void start(const Request& request);
     void clear();
@@ -42,7 +43,7 @@ Q_SIGNALS:
 
 private:
     Document& m_document;
-    const RunController& m_run;
+    const RunSetup& m_setup;
     Model m_opened;
     Request m_request;
     Model m_compared;

@@ -24,8 +24,8 @@ std::vector<std::filesystem::path> modelsReadBy(const std::string& line) {
     const Words words = splitWords(line);
     if (words.empty())
         return models;
-    CommandLine::parse(words).forEachWord([&models](const Placeholder& placeholder, std::string& word) {
-        if (placeholder.name == "OTHER.onnx")
+    CommandLine::parse(words).forEachWord([&models](const Parameter& parameter, std::string& word) {
+        if (parameter.type == Parameter::Type::ModelFile)
             models.emplace_back(word);
     });
     return models;
@@ -102,11 +102,11 @@ CommandReport Document::apply(const Words& words) {
     return std::move(outcome.report);
 }
 
-void Document::applyInBackground(const Words& words, const std::function<void(const CommandReport&)>& done,
+void Document::applyInBackground(const Editor::Script& script, const std::function<void(const CommandReport&)>& done,
                                  const JobThread::Failure& failed) {
     m_editor.trialInputs = trialInputs();
     m_command.start(
-        [prepare = m_editor.preparation(words), firstNew = BlobId{model().blobCount()},
+        [prepare = m_editor.preparation(script), firstNew = BlobId{model().blobCount()},
          journal = m_journal](const Progress& progress) {
             Editor::Prepared prepared = prepare(progress);
             for (const auto& [id, blob] : copyBorrowedWeights(prepared.model, firstNew, progress))
@@ -114,14 +114,14 @@ void Document::applyInBackground(const Words& words, const std::function<void(co
             journal->keepWeights(prepared.model, firstNew);
             return prepared;
         },
-        [this, words, done, failed](Editor::Prepared prepared) {
+        [this, script, done, failed](Editor::Prepared prepared) {
             const std::optional<Editor::Outcome> outcome = m_editor.adopt(std::move(prepared));
             if (outcome && outcome->changed)
                 afterChange(outcome->changes);
             if (outcome)
                 done(outcome->report);
             else
-                applyInBackground(words, done, failed);
+                applyInBackground(script, done, failed);
         },
         failed);
 }
@@ -195,8 +195,10 @@ void Document::analyse() {
         [work = m_editor.shapeWork(), dims = m_triedSizes, tried = m_shapes,
          changes = m_unfollowed](const Progress& progress) {
             const Shapes named = work.run(progress);
-            if (dims.empty() || dims != tried.dims())
-                return std::pair(named, dims.empty() ? named : Shapes(work.model, dims, progress));
+            if (dims.empty())
+                return std::pair(named, named);
+            if (dims != tried.dims())
+                return std::pair(named, Shapes(work.model, dims, progress));
             Shapes updated = tried;
             updated.update(work.model, changes, progress);
             return std::pair(named, updated);
@@ -241,8 +243,8 @@ void Document::askForVerdicts() {
         Q_EMIT analysed();
     };
     m_judging.start(
-        [work = m_editor.shapeWork()](const Progress& progress) {
-            return askVerdicts(work.model, work.run(progress), progress);
+        [work = m_editor.shapeWork(), runtimes = runtimes()](const Progress& progress) {
+            return askVerdicts(work.model, work.run(progress), *runtimes(), progress);
         },
         take, [take](const std::exception& error) { take({{.reason = error.what()}, {.reason = error.what()}}); });
 }

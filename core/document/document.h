@@ -19,6 +19,7 @@ public:
     const std::filesystem::path& path() const { return m_file.path; }
     const Model& model() const { return m_editor.model(); }
     const Editor& editor() const { return m_editor; }
+    const RuntimeFactory& runtimes() const { return m_editor.runtimes(); }
     bool isModified() const { return currentStep(m_editor) != m_file.step; }
     /// Whether the edits would survive a kill.
     bool isJournalled() const;
@@ -63,8 +64,8 @@ public:
 
     /// Throws, and changes nothing, if the command does not fit.
     CommandReport apply(const Words& words);
-    /// On a snapshot, and again if the model moves on meanwhile.
-    void applyInBackground(const Words& words, const std::function<void(const CommandReport&)>& done,
+    /// Runs the script on a snapshot, and again if the model moves on meanwhile. If it fails, nothing is changed.
+    void applyInBackground(const Editor::Script& script, const std::function<void(const CommandReport&)>& done,
                            const JobThread::Failure& failed);
     JobThread& commandJob() { return m_command; }
     void addViewStep(std::string label, std::function<void(bool)> changeView);

@@ -9,6 +9,8 @@ namespace graft {
 
 /// Runs work on a thread of its own, one piece at a time, and brings the result back to the thread that owns it.
 /// Starting new work cancels the old, whose result is dropped.
+///
+/// QFuture would not do in its place. Its pool runs each piece on any thread, and a Runtime must stay on one.
 class JobThread : public QObject {
     Q_OBJECT
 

@@ -12,9 +12,9 @@
 namespace graft {
 namespace fs = std::filesystem;
 
-LoadedModel openForEditing(const fs::path& path, const Progress& progress) {
+LoadedModel openForEditing(const fs::path& path, const RuntimeFactory& runtimes, const Progress& progress) {
     OpenedModel opened = openModel(path, progress);
-    return {{fs::absolute(path), opened.file->stamp()}, Editor(std::move(opened.model))};
+    return {{fs::absolute(path), opened.file->stamp()}, Editor(std::move(opened.model), runtimes)};
 }
 
 void replayLine(LoadedModel& loaded, const std::string& line, const Progress& progress) {
@@ -50,12 +50,13 @@ fs::path keepAsRecipe(const fs::path& model, const QDateTime& when, const std::v
     return path;
 }
 
-LoadedModel loadModel(const fs::path& path, const Progress& progress) {
-    return loadAndReplay(path, {}, progress);
+LoadedModel loadModel(const fs::path& path, const RuntimeFactory& runtimes, const Progress& progress) {
+    return loadAndReplay(path, {}, runtimes, progress);
 }
 
-LoadedModel loadAndReplay(const fs::path& path, const std::vector<std::string>& lines, const Progress& progress) {
-    LoadedModel loaded = openForEditing(path, progress);
+LoadedModel loadAndReplay(const fs::path& path, const std::vector<std::string>& lines, const RuntimeFactory& runtimes,
+                          const Progress& progress) {
+    LoadedModel loaded = openForEditing(path, runtimes, progress);
     std::size_t done = 0;
     try {
         for (; done < lines.size(); ++done)

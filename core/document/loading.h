@@ -18,15 +18,15 @@ struct LoadedModel {
     std::shared_ptr<Journal> journal;
 };
 
-LoadedModel loadModel(const std::filesystem::path& path, const Progress& progress = {});
+LoadedModel loadModel(const std::filesystem::path& path, const RuntimeFactory& runtimes, const Progress& progress = {});
 /// Runs the commands on the model. If it has changed so that some no longer fit, all are kept in a recipe file, which a
 /// warning names.
 LoadedModel loadAndReplay(const std::filesystem::path& path, const std::vector<std::string>& lines,
-                          const Progress& progress = {});
+                          const RuntimeFactory& runtimes, const Progress& progress = {});
 
 // The steps of those two, which recovery takes too.
 
-LoadedModel openForEditing(const std::filesystem::path& path, const Progress& progress);
+LoadedModel openForEditing(const std::filesystem::path& path, const RuntimeFactory& runtimes, const Progress& progress);
 /// Throws, naming the command, if it no longer fits.
 void replayLine(LoadedModel& loaded, const std::string& line, const Progress& progress);
 /// Infers the shapes, and starts the journal if there are unsaved edits.

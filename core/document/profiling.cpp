@@ -3,8 +3,8 @@
 namespace graft {
 
 ProfileOptions Profiling::options() const {
-    const RunSettings& settings = m_run.settings();
-    ProfileOptions options{m_run.inputSpec(), settings.runtime, settings.warmUp, settings.repeats};
+    const RunSettings& settings = m_setup.settings();
+    ProfileOptions options{m_setup.inputSpec(), settings.runtime, settings.warmUp, settings.repeats};
     options.runtime.optimisation = settings.profileLevel;
     return options;
 }
@@ -24,19 +24,26 @@ void Profiling::checkBaseline() {
     }
 }
 
-void Profiling::launch(std::function<Profile(const Model&, const Progress&)> work) {
+void Profiling::launch(ProfileRequest request, std::optional<Peaks> knownPeaks) {
     m_failure.clear();
-    m_job.start([work = std::move(work),
-                 model = m_document.model()](const Progress& progress) { return share(work(model, progress)); },
-                [this, revision = m_document.editor().revision()](Shared<Profile> profile) {
-                    m_profile = std::move(profile);
-                    m_revision = revision;
-                    m_isKept = false;
-                    checkBaseline();
-                    Q_EMIT profiled();
-                    Q_EMIT changed();
-                },
-                [this](const std::exception& error) { noteFailure(error); });
+    const auto work = [request = std::move(request), knownPeaks,
+                       runtimes = m_document.runtimes()](const Progress& progress) {
+        Profile profile = runJob(request, JobContext::with(runtimes, progress)).profile;
+        if (knownPeaks)
+            profile.peaks = knownPeaks;
+        return share(std::move(profile));
+    };
+    m_job.start(
+        work,
+        [this, revision = m_document.editor().revision()](Shared<Profile> profile) {
+            m_profile = std::move(profile);
+            m_revision = revision;
+            m_isKept = false;
+            checkBaseline();
+            Q_EMIT profiled();
+            Q_EMIT changed();
+        },
+        [this](const std::exception& error) { noteFailure(error); });
     Q_EMIT started();
 }
 
@@ -45,32 +52,24 @@ void Profiling::start() {
     const auto machineOf = [](const RuntimeOptions& runtime) {
         return std::pair(runtime.threads, runtime.engine.kind == Engine::Kind::OneDnnBfloat16);
     };
-    const std::optional<Peaks> known =
-        m_profile && machineOf(m_profile->runtime) == machineOf(chosen.runtime) ? m_profile->peaks : std::nullopt;
-    // The peaks are those of this machine's CPU.
-    chosen.measuresPeaks = !known && chosen.runtime.provider.empty();
-    launch([chosen, known](const Model& model, const Progress& progress) {
-        Profile profile = profileModel(model, chosen, progress);
-        if (known && chosen.runtime.provider.empty())
-            profile.peaks = known;
-        return profile;
-    });
+    // The peaks are those of this machine's CPU, and say nothing of another provider.
+    const bool isOnCpu = chosen.runtime.provider.empty();
+    std::optional<Peaks> known;
+    if (isOnCpu && m_profile && machineOf(m_profile->runtime) == machineOf(chosen.runtime))
+        known = m_profile->peaks;
+    chosen.measuresPeaks = isOnCpu && !known;
+    launch({m_document.model(), chosen}, known);
 }
 
 void Profiling::import(const std::filesystem::path& path) {
-    launch([path, dims = m_run.inputSpec().dims](const Model& model, const Progress& progress) {
-        return importProfile(model, path, dims, progress);
-    });
+    launch({.model = m_document.model(), .options = options(), .importedFile = path}, std::nullopt);
 }
 
 void Profiling::startSweep(const std::string& sizes) {
     m_failure.clear();
     m_job.start(
-        [sizes, chosen = options(), model = m_document.model()](const Progress& progress) {
-            SizeSweep sweep = SizeSweep::parse(model, sizes);
-            sweep.run(model, chosen, progress);
-            return share(std::move(sweep));
-        },
+        [request = SweepRequest{m_document.model(), options(), sizes}, runtimes = m_document.runtimes()](
+            const Progress& progress) { return share(runJob(request, JobContext::with(runtimes, progress)).sweep); },
         [this](Shared<SizeSweep> sweep) {
             m_sweep = std::move(sweep);
             Q_EMIT swept();

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/document/run_controller.h"
+#include "core/document/job_thread.h"
+#include "core/document/run_setup.h"
+#include "core/jobs/profile_job.h"
 #include "core/profile/profile_rows.h"
 
 namespace graft {
@@ -10,7 +12,7 @@ class Profiling : public QObject {
     Q_OBJECT
 
 public:
-    Profiling(Document& document, const RunController& run) : m_document(document), m_run(run) {}
+    Profiling(Document& document, const RunSetup& setup) : m_document(document), m_setup(setup) {}
 
     void start();
     /// Of a file of ONNX Runtime's profiler.
@@ -42,12 +44,13 @@ Q_SIGNALS:
 
 private:
     ProfileOptions options() const;
-    void launch(std::function<Profile(const Model&, const Progress&)> work);
+    /// `knownPeaks` go into the result, so that they need not be measured again.
+    void launch(ProfileRequest request, std::optional<Peaks> knownPeaks);
     void checkBaseline();
     void noteFailure(const std::exception& error);
 
     Document& m_document;
-    const RunController& m_run;
+    const RunSetup& m_setup;
     Shared<Profile> m_profile;
     Shared<SizeSweep> m_sweep;
     Shared<Baseline> m_baseline;

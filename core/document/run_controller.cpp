@@ -1,326 +1,195 @@
 #include "core/document/run_controller.h"
 
-#include "core/base/text.h"
 #include "core/debug/reproducer.h"
-#include "core/document/run_engine.h"
 #include "core/model/naming.h"
 
 namespace graft {
+namespace {
 
-struct RunController::Outcome : RunEngine::Report {};
+using TaskKind = RunQueue::Task::Kind;
 
-RunController::RunController(Document& document, ImageReader readImage, QObject* parent)
-    : QObject(parent),
-      m_document(document),
-      m_readImage(std::move(readImage)),
-      m_settings(readRunSettings(document.path(), document.model())),
-      m_savedModel(document.model()),
-      m_engine(std::make_shared<RunEngine>()) {
-    connect(&m_job, &JobThread::progressed, this, [this](double fraction) {
+} // namespace
+
+RunController::RunController(Document& document, RunSetup& setup)
+    : m_document(document), m_setup(setup), m_queue(document.runtimes(), [this] { return engineSetup(); }) {
+    m_quietPeriod.setSingleShot(true);
+    m_quietPeriod.setInterval(std::chrono::milliseconds(150));
+    connect(&m_quietPeriod, &QTimer::timeout, this, &RunController::progressed);
+    connect(&m_queue, &RunQueue::taskStarted, this, [this] {
+        m_fraction = 0;
+        m_quietPeriod.start();
+    });
+    connect(&m_queue, &RunQueue::progressed, this, [this](double fraction) {
         m_fraction = fraction;
         Q_EMIT progressed();
     });
-    m_slowness.setSingleShot(true);
-    m_slowness.setInterval(150);
-    connect(&m_slowness, &QTimer::timeout, this, &RunController::progressed);
-    connect(&document, &Document::changed, this, &RunController::followChange);
-    connect(&document, &Document::saved, this, [this] {
-        m_savedModel = m_document.model();
-        keepSettings();
-        // The weights may lie elsewhere now.
-        ++m_version;
+    connect(&m_queue, &RunQueue::reported, this, [this](const RunReport& report) { m_state.afterWork(report); });
+    connect(&m_queue, &RunQueue::taskFinished, this, [this](bool isNews) {
+        if (isNews)
+            Q_EMIT changed();
+        else
+            Q_EMIT progressed();
     });
+    connect(&document, &Document::changed, this, &RunController::followChange);
+    connect(&setup, &RunSetup::computationChanged, this, &RunController::followChange);
+    // The weights may lie elsewhere now.
+    connect(&document, &Document::saved, this, [this] { ++m_version; });
 }
 
-RunController::~RunController() {
-    m_job.cancel();
-    if (m_isActive)
-        m_job.post([engine = m_engine] { engine->end(); });
+RunEngine::Setup RunController::engineSetup() const {
+    const RunSettings& settings = m_setup.settings();
+    return {.version = m_version,
+            .shapeWork = m_document.editor().shapeWork(),
+            .inputs = m_setup.inputSpec(),
+            .runtime = settings.runtime,
+            .budget = settings.budget,
+            .breakpoints = settings.breakpoints};
 }
 
-void RunController::changeSetup(const std::function<void(RunSettings&)>& change) {
-    changeSettings(change);
-    followChange();
-}
-
-void RunController::changeSettings(const std::function<void(RunSettings&)>& change) {
-    RunSettings settings = m_settings;
-    change(settings);
-    m_settings = std::move(settings);
-    keepSettings();
-    Q_EMIT settingsChanged();
-}
-
-void RunController::keepSettings() {
-    try {
-        writeRunSettings(m_document.path(), m_savedModel, m_document.model(), m_settings);
-    } catch (const Error& error) {
-        if (!std::exchange(m_toldOfUnsavedSettings, true))
-            Q_EMIT notice(QString("Inputs and breakpoints will not be remembered. ") + error.what(), true);
-    }
-}
-
-InputSpec RunController::inputSpec() const {
-    const InputChoices& choices = m_settings.inputs();
-    InputSpec spec{.set = choices.set,
-                   .dims = choices.dims,
-                   .seed = choices.seed,
-                   .image = choices.image,
-                   .readImage = m_readImage};
-    for (const auto& [id, given] : choices.given)
-        if (m_document.model().isInput(id))
-            spec.given.emplace_back(m_document.model().value(id).name, given);
-    return spec;
+void RunController::enqueue(RunQueue::Task task) {
+    // Each step is followed by a fetch, and all that listens would draw itself twice more for it.
+    const bool isNews = !isActive() || task.kind != TaskKind::Fetch;
+    m_state.start();
+    m_queue.add(std::move(task));
+    if (isNews)
+        Q_EMIT changed();
 }
 
 void RunController::followChange() {
     ++m_version;
     m_group.clear();
-    if (m_isActive) {
+    if (isActive()) {
         interrupt();
-        if (m_running && m_running->receiver)
-            m_job.cancel();
-        enqueue({.finish = [this](const Outcome&) {
-            // The edit may have mended it.
-            if (m_state == State::Failed || (m_state == State::Finished && !m_wasPlain && !m_pause.isFinished))
-                m_state = m_pause.stack.empty() || m_wasPlain ? State::Idle : State::Paused;
-            m_failedNode = {};
-            m_status = m_state == State::Idle
-                           ? ""
-                           : "Changed since the last step. Stale values are run again when they are needed";
-        }});
+        enqueue({.finish = [this](const RunReport&) { m_state.afterEdit(); }});
     }
     Q_EMIT valuesOutdated();
 }
 
-void RunController::enqueue(Task task) {
-    // Each step is followed by a fetch, and all that listens would draw itself twice more for it.
-    const bool isNews = !std::exchange(m_isActive, true) || !task.receiver;
-    // Fetches go last.
-    m_queue.insert(task.receiver ? m_queue.end() : std::ranges::find_if(m_queue, &Task::receiver), std::move(task));
-    if (!m_running)
-        startNext();
-    if (isNews)
-        Q_EMIT changed();
-}
-
-void RunController::startNext() {
-    if (m_queue.empty())
-        return;
-    const Task& task = m_running.emplace(std::move(m_queue.front()));
-    m_queue.pop_front();
-    m_fraction = 0;
-    m_slowness.start();
-    const auto finish = [this](const Outcome& outcome) {
-        if (!outcome.pause.stack.empty() || !outcome.wasCancelled) {
-            m_pause = outcome.pause;
-            m_seen = outcome.seen;
-            m_bytesInMemory = outcome.bytesInMemory;
-        }
-        const bool isNews = !m_running || !m_running->receiver || outcome.hasNewValues;
-        // It counts as running until then, so that what it asks for is only queued.
-        if (const auto done = m_running ? m_running->finish : nullptr)
-            done(outcome);
-        m_running.reset();
-        startNext();
-        if (isNews)
-            Q_EMIT changed();
-        else
-            Q_EMIT progressed();
-    };
-    m_job.start([engine = m_engine, work = task.prepare ? task.prepare() : nullptr,
-                 setup = RunEngine::Setup{m_version, m_document.editor().shapeWork(), inputSpec(), m_settings.runtime,
-                                          m_settings.budget, m_settings.breakpoints}](
-                    const Progress& progress) { return Outcome{engine->perform(setup, work, progress)}; },
-                finish,
-                [finish](const std::exception& error) {
-                    const bool wasCancelled = dynamic_cast<const Cancelled*>(&error) != nullptr;
-                    finish({{.wasCancelled = wasCancelled, .failure = wasCancelled ? "" : error.what()}});
-                });
-}
-
-void RunController::move(Move move, NodeId target) {
-    constexpr std::ptrdiff_t maxWaiting = 20;
-    const bool isStep = move != Move::Continue && move != Move::Plain && move != Move::RunTo;
-    if (move == Move::Restart)
+void RunController::move(RunMove move, NodeId target) {
+    constexpr std::size_t maxWaitingSteps = 20;
+    if (move == RunMove::Restart)
         interrupt();
-    if (isMoving() && (!isStep || std::ranges::count_if(m_queue, &Task::isMove) >= maxWaiting))
+    const bool mayTakeLong = move == RunMove::Continue || move == RunMove::Plain || move == RunMove::RunTo;
+    if (isMoving() && (mayTakeLong || m_queue.waitingMoves() >= maxWaitingSteps))
         return;
-    if (m_running && m_running->receiver)
-        m_job.cancel();
-    const auto remark = std::make_shared<std::string>();
-    enqueue({[=, this] { return workFor(move, target, remark); },
-             [=, this](const Outcome& outcome) { finishMove(move, outcome, *remark); }, true});
-}
-
-RunController::Work RunController::workFor(Move move, NodeId target, const std::shared_ptr<std::string>& remark) const {
-    const bool startsOver =
-        m_state == State::Finished && (move == Move::Continue || move == Move::Step || move == Move::StepInto);
-    const bool entersFirst = move == Move::StepInto && m_state == State::Finished && !m_wasPlain;
-    return [=, group = move == Move::StepBack && currentNode() ? foldedWith(currentNode())
-                                                               : m_group](RunEngine& engine, const Progress& progress) {
-        if (move == Move::Plain) {
-            const auto [milliseconds, hasLoaded] = engine.runPlain(progress);
-            *remark = formatted("Ran in {:.1f} ms{}", milliseconds, hasLoaded ? ", loading included" : "");
-            if (const std::string summary = engine.inputSummary(); !summary.empty())
-                *remark += ". " + summary;
-            return;
-        }
-        Debugger& debugger = engine.stepping();
-        if (startsOver && !entersFirst)
-            debugger.rewind();
-        switch (move) {
-        case Move::Restart:
-            engine.restart(progress);
-            [[fallthrough]];
-        case Move::Step:
-            debugger.step(progress);
-            break;
-        case Move::StepInto:
-            if (!group.empty())
-                debugger.stepBack(group, progress);
-            if (group.empty())
-                debugger.stepInto(progress);
-            else
-                debugger.step(progress);
-            break;
-        case Move::StepOut:
-            debugger.stepOut(progress);
-            break;
-        case Move::StepBack:
-            debugger.stepBack(group, progress);
-            break;
-        case Move::RunTo:
-            if (!debugger.evaluator().model().has(target))
-                fail("The node to run to is gone.");
-            debugger.runTo(target, progress);
-            break;
-        default:
-            debugger.resume(progress);
-        }
-        if (const Pause pause = debugger.pause(); pause.isFinished || pause.culprit)
-            *remark = engine.steppingOverflow(progress);
-        if (remark->empty() && debugger.pause().isFinished)
-            *remark = engine.inputSummary();
+    const auto prepare = [this, move, target]() -> RunEngine::Work {
+        return [order = orderFor(move, target)](RunEngine& engine, const Progress& progress) {
+            engine.move(order, progress);
+        };
     };
+    enqueue({TaskKind::Move, prepare, [this, move](const RunReport& report) { finishMove(move, report); }});
 }
 
-void RunController::finishMove(Move move, const Outcome& outcome, const std::string& remark, bool isThroughGroup) {
-    m_wasPlain = move == Move::Plain;
-    m_wasStep = !m_wasPlain && move != Move::Continue;
-    m_failedNode = outcome.failedNode;
-    m_state = !outcome.failure.empty()                                        ? State::Failed
-              : m_pause.stack.empty() || (m_wasPlain && outcome.wasCancelled) ? State::Idle
-              : m_wasPlain || (m_pause.isFinished && m_pause.reason.empty())  ? State::Finished
-                                                                              : State::Paused;
-    const bool isUndisturbed = m_state != State::Failed && m_pause.reason.empty() && !outcome.wasCancelled;
-    const bool takesGroups = move == Move::Step || move == Move::StepBack || move == Move::Restart;
-    m_group = takesGroups && isUndisturbed && currentNode() ? foldedWith(currentNode()) : std::vector<NodeId>();
-    if (!m_group.empty() && !isThroughGroup && move != Move::StepBack) {
-        m_queue.push_front({[this] {
-                                return [group = m_group](RunEngine& engine, const Progress& progress) {
-                                    engine.debugger().stepThrough(group, progress);
-                                };
-                            },
-                            [this](const Outcome& rest) { finishMove(Move::Step, rest, {}, true); }, true});
-        return;
+RunEngine::MoveOrder RunController::orderFor(RunMove move, NodeId target) const {
+    RunEngine::MoveOrder order{move, target, m_group};
+    if (move == RunMove::StepBack && currentNode())
+        order.group = foldedWith(currentNode());
+    if (phase() == RunPhase::Finished) {
+        // After stepping to the end, Step into first enters the last node.
+        const bool hasNoNodeToEnter = move == RunMove::StepInto && lastMove() == RunMove::Plain;
+        order.startsOver = move == RunMove::Continue || move == RunMove::Step || hasNoNodeToEnter;
     }
-    if (m_state != State::Paused || !m_pause.reason.empty())
-        dropMoves();
+    return order;
+}
 
-    const Pause::Level level = m_pause.stack.empty() ? Pause::Level() : m_pause.stack.back();
-    m_status = QString::fromStdString(
-        m_state == State::Failed               ? outcome.failure
-        : m_wasPlain || m_state == State::Idle ? remark
-        : m_state == State::Finished           ? "Finished after " + counted(level.total, "node")
-        : level.done == 0                      ? "Paused before the first node"
-                          : formatted("Paused after node {} of {}{}", level.done, level.total,
-                                      level.iteration ? formatted(" in iteration {}", *level.iteration) : ""));
+/// The folded group that a move has come into, if that move takes groups as one and nothing has stopped it.
+std::vector<NodeId> RunController::groupAfter(RunMove move, const RunReport& report) const {
+    const bool takesGroups = move == RunMove::Step || move == RunMove::StepBack || move == RunMove::Restart;
+    const bool wasStopped = phase() == RunPhase::Failed || !pause().reason.empty() || report.wasCancelled;
+    if (!takesGroups || wasStopped || !currentNode())
+        return {};
+    return foldedWith(currentNode());
+}
+
+void RunController::finishMove(RunMove move, const RunReport& report) {
+    m_state.afterMove(move, report);
+    m_group = groupAfter(move, report);
+    // A step back lands at the end of a group already.
+    if (!m_group.empty() && move != RunMove::StepBack)
+        stepThroughGroup();
+    else
+        announceArrival(report);
+}
+
+void RunController::stepThroughGroup() {
+    const auto prepare = [this]() -> RunEngine::Work {
+        return [group = m_group](RunEngine& engine, const Progress& progress) {
+            engine.debugger().stepThrough(group, progress);
+        };
+    };
+    const auto finish = [this](const RunReport& report) {
+        m_state.afterMove(RunMove::Step, report);
+        m_group = groupAfter(RunMove::Step, report);
+        announceArrival(report);
+    };
+    m_queue.addFirst({TaskKind::Move, prepare, finish});
+}
+
+void RunController::announceArrival(const RunReport& report) {
+    // Keys that were tapped ahead must not carry the run past a breakpoint, a failure or its end.
+    if (phase() != RunPhase::Paused || !pause().reason.empty())
+        m_queue.dropMoves();
     Q_EMIT arrived(!m_group.empty());
-    Q_EMIT notice(m_state == State::Failed ? m_status
-                  : m_wasPlain             ? QString()
-                                           : QString::fromStdString(m_pause.reason + " " + remark).trimmed(),
-                  m_state == State::Failed);
+    if (phase() == RunPhase::Failed)
+        Q_EMIT notice(QString::fromStdString(report.failure), true);
+    else if (lastMove() == RunMove::Plain)
+        Q_EMIT notice({}, false);
+    else
+        Q_EMIT notice(QString::fromStdString(pause().reason + " " + report.remark).trimmed(), false);
     Q_EMIT valuesOutdated();
-}
-
-void RunController::dropMoves() {
-    std::erase_if(m_queue, [](const Task& task) { return task.isMove; });
 }
 
 void RunController::interrupt() {
-    dropMoves();
-    if (isMoving())
-        m_job.cancel();
+    m_queue.dropMoves();
+    m_queue.cancel(TaskKind::Move);
 }
 
 void RunController::stop() {
-    if (!std::exchange(m_isActive, false))
+    if (!isActive())
         return;
-    m_state = State::Idle;
-    m_pause = {};
-    m_failedNode = {};
+    m_state.stop();
     m_group.clear();
-    m_status.clear();
-    m_seen = {};
-    m_bytesInMemory = 0;
     m_queue.clear();
-    m_running.reset();
-    m_job.abandon();
-    m_job.post([engine = m_engine] { engine->end(); });
     Q_EMIT stopped();
     Q_EMIT changed();
 }
 
-void RunController::fetch(std::vector<ValueId> ids, QObject* receiver,
+void RunController::fetch(std::vector<ValueId> ids, const QObject* receiver,
                           std::function<void(std::vector<StoredValue>)> done,
                           std::function<void(const QString&)> failed) {
     forgetFetch(receiver);
     const auto values = std::make_shared<std::vector<StoredValue>>();
-    Work work = [values, ids = std::move(ids)](RunEngine& engine, const Progress& progress) {
-        for (const ValueId id : ids) {
-            if (!engine.debugger().evaluator().model().has(id))
-                throw Cancelled();
+    RunEngine::Work work = [values, ids = std::move(ids)](RunEngine& engine, const Progress& progress) {
+        // The work is done a second time if the first sizes of made-up inputs fail.
+        values->clear();
+        for (const ValueId id : ids)
             values->push_back(engine.valueOf(id, progress));
-        }
     };
-    enqueue({.prepare = [work = std::move(work)] { return work; },
-             .finish =
-                 [values, done = std::move(done), failed = std::move(failed)](const Outcome& outcome) {
-                     if (outcome.wasCancelled || !outcome.failure.empty())
-                         failed(QString::fromStdString(outcome.failure));
-                     else
-                         done(std::move(*values));
-                 },
-             .receiver = receiver});
+    auto finish = [values, done = std::move(done), failed = std::move(failed)](const RunReport& report) {
+        if (report.wasCancelled || !report.failure.empty())
+            failed(QString::fromStdString(report.failure));
+        else
+            done(std::move(*values));
+    };
+    enqueue({TaskKind::Fetch, [work = std::move(work)] { return work; }, std::move(finish), receiver});
 }
 
-void RunController::forgetFetch(QObject* receiver) {
-    std::erase_if(m_queue, [receiver](const Task& task) { return task.receiver == receiver; });
-    if (m_running && m_running->receiver == receiver) {
-        m_running->finish = nullptr;
-        m_job.cancel();
-    }
-}
-
-void RunController::errand(Work work, const QString& success) {
-    if (m_running && m_running->receiver)
-        m_job.cancel();
-    enqueue({[work = std::move(work)] { return work; },
-             [this, success](const Outcome& outcome) {
-                 Q_EMIT notice(outcome.failure.empty() ? success : QString::fromStdString(outcome.failure),
-                               !outcome.failure.empty());
-                 Q_EMIT valuesOutdated();
-             }});
+void RunController::performAndTell(RunEngine::Work work, const QString& success) {
+    const auto finish = [this, success](const RunReport& report) {
+        if (report.failure.empty())
+            Q_EMIT notice(success, false);
+        else
+            Q_EMIT notice(QString::fromStdString(report.failure), true);
+        Q_EMIT valuesOutdated();
+    };
+    enqueue({TaskKind::Other, [work = std::move(work)] { return work; }, finish});
 }
 
 void RunController::overwrite(ValueId id, std::function<Datum(const Datum&)> change) {
-    errand(
-        [id, change = std::move(change)](RunEngine& engine, const Progress& progress) {
-            Datum datum = change(engine.valueOf(id, progress).datum);
-            engine.stepping().overwrite(id, std::move(datum), progress);
-        },
-        "Overwritten for this run. What depends on it is computed from the new value.");
+    const auto work = [id, change = std::move(change)](RunEngine& engine, const Progress& progress) {
+        engine.overwrite(id, change(engine.valueOf(id, progress).datum), progress);
+    };
+    performAndTell(work, "Overwritten for this run. What depends on it is computed from the new value.");
 }
 
 void RunController::saveReproducer(NodeId id, const std::filesystem::path& folder) {
@@ -328,20 +197,20 @@ void RunController::saveReproducer(NodeId id, const std::filesystem::path& folde
         const OutputGuard guard(sources);
         graft::saveReproducer(engine.debugger(), id, folder, progress);
     };
-    errand(save, QString::fromStdString(
-                     formatted("{} and its inputs are in {}.", describe(m_document.model(), id), folder.string())));
+    performAndTell(save, QString::fromStdString(formatted("{} and its inputs are in {}.",
+                                                          describe(m_document.model(), id), folder.string())));
 }
 
 NodeId RunController::currentNode() const {
-    const NodeId id = m_failedNode ? m_failedNode : m_wasPlain || m_state == State::Idle ? NodeId{} : m_pause.node();
+    const NodeId id = m_state.currentNode();
     return m_document.model().has(id) ? id : NodeId{};
 }
 
 QString RunController::status() const {
-    if (!m_running || m_slowness.isActive())
-        return m_status;
-    return QString(isMoving() ? "Running…" : "Computing…") +
-           (m_fraction > 0 ? QString(" %1 %").arg(qRound(m_fraction * 100)) : "");
+    if (!busy() || m_quietPeriod.isActive())
+        return QString::fromStdString(m_state.status());
+    const QString activity = isMoving() ? "Running…" : "Computing…";
+    return m_fraction > 0 ? QString("%1 %2 %").arg(activity).arg(qRound(m_fraction * 100)) : activity;
 }
 
 } // namespace graft

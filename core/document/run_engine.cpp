@@ -1,6 +1,6 @@
 #include "core/document/run_engine.h"
 
-#include "core/samples/size_search.h"
+#include "core/samples/input_notes.h"
 
 #include <QElapsedTimer>
 
@@ -8,106 +8,145 @@ namespace graft {
 
 void RunEngine::end() {
     m_version.reset();
-    m_plain.reset();
     m_plainOutputs.clear();
-    m_inputs = {};
-    m_debugger.reset();
-    m_worker.reset();
+    m_run.reset();
+    m_runtime.reset();
 }
 
 void RunEngine::catchUp(const Setup& setup, const Progress& progress) {
-    if (!m_worker)
-        m_worker = std::make_unique<WorkerClient>();
-    if (!m_debugger)
-        m_debugger = std::make_unique<Debugger>(*m_worker);
-    m_debugger->breakpoints = setup.breakpoints;
-    m_debugger->evaluator().setOptions(m_runtime = setup.runtime, setup.budget);
+    if (!m_run) {
+        m_runtime = m_runtimes();
+        m_run = std::make_unique<ModelRun>(*m_runtime);
+    }
+    m_run->setOptions(setup.runtime, setup.budget);
+    m_run->setBreakpoints(setup.breakpoints);
     if (m_version == setup.version)
         return;
     m_version.reset();
-    m_plain.reset();
-    m_model = setup.shapeWork.model;
-    m_shapes = setup.shapeWork.run({progress.stop});
-    m_inputs = makeInputs(m_model, m_shapes, splitIntoSets(setup.inputs).front());
-    m_debugger->load(m_model, m_shapes, m_inputs.data, {}, {progress.stop});
+    m_run->load(setup.shapeWork.model, setup.shapeWork.run({progress.stop}), splitIntoSets(setup.inputs).front());
+    m_run->debugger(progress);
     m_version = setup.version;
 }
 
-RunEngine::Report RunEngine::perform(const Setup& setup, const std::function<void(RunEngine&, const Progress&)>& work,
-                                     const Progress& progress) {
-    Report report;
+RunReport RunEngine::perform(const Setup& setup, const Work& work, const Progress& progress) {
+    m_report = {};
     try {
         catchUp(setup, progress);
-        atRunnableSizes(m_model, setup.inputs, progress, [&](const InputSpec& spec) {
-            if (spec.dims != setup.inputs.dims) {
-                m_plain.reset();
-                m_inputs = makeInputs(m_model, m_shapes, splitIntoSets(spec).front());
-                m_debugger->load(m_model, m_shapes, m_inputs.data, {}, {progress.stop});
-            }
-            if (work)
-                work(*this, progress);
-        });
+        if (work)
+            m_run->attempt([&] { work(*this, progress); }, true, progress);
     } catch (const Cancelled&) {
-        report.wasCancelled = true;
+        m_report.wasCancelled = true;
     } catch (const RunError& error) {
-        report.failure = withDoubtfulInputs(error, m_model, m_inputs).what();
-        report.failedNode = error.node();
+        m_report.failure = error.what();
+        m_report.failedNode = error.node();
     } catch (const std::bad_alloc&) {
-        report.failure = "There is not enough memory for the run. Try smaller inputs, or a smaller budget for values.";
+        m_report.failure =
+            "There is not enough memory for the run. Try smaller inputs, or a smaller budget for values.";
     } catch (const Error& error) {
-        report.failure = error.what();
+        m_report.failure = error.what();
     }
-    report.hasNewValues = std::exchange(m_hasNewValues, false);
     if (!m_version)
-        return report;
-    report.pause = m_debugger->pause();
-    report.seen = m_debugger->seen();
-    report.bytesInMemory = m_debugger->evaluator().store().bytesInMemory();
+        return m_report;
+    m_report.pause = debugger().pause();
+    m_report.seen = debugger().seen();
+    // After an edit the outputs of the plain run are stale, and stay on show only where there is nothing newer.
+    const bool areStale = !m_run->hasRunPlain();
     for (const auto& [id, value] : m_plainOutputs)
-        if (m_plain || !report.seen[id].summary)
-            report.seen.edit(id) = {value.summary, value.key, !m_plain};
-    return report;
+        if (!areStale || !m_report.seen[id].summary)
+            m_report.seen.edit(id) = {value.summary, value.key, areStale};
+    return m_report;
 }
 
-Debugger& RunEngine::stepping() {
+void RunEngine::move(const MoveOrder& order, const Progress& progress) {
     m_plainOutputs.clear();
-    return *m_debugger;
+    if (order.move == RunMove::Plain) {
+        runPlain(progress);
+        return;
+    }
+    moveDebugger(order, progress);
+    const Pause pause = debugger().pause();
+    if (pause.isFinished || pause.culprit)
+        m_report.remark = debugger().steppingOverflow(progress);
+    if (pause.isFinished && m_report.remark.empty())
+        m_report.remark = inputSummary(m_run->model(), m_run->inputs());
 }
 
-void RunEngine::restart(const Progress& progress) {
-    stepping().restart();
-    m_debugger->load(m_model, m_shapes, m_inputs.data, {}, progress);
+void RunEngine::moveDebugger(const MoveOrder& order, const Progress& progress) {
+    Debugger& stepping = m_run->debugger(progress);
+    if (order.startsOver)
+        stepping.rewind();
+    switch (order.move) {
+    case RunMove::Restart:
+        m_run->restartDebugger(progress);
+        stepping.step(progress);
+        break;
+    case RunMove::Step:
+        stepping.step(progress);
+        break;
+    case RunMove::StepInto:
+        if (order.group.empty()) {
+            stepping.stepInto(progress);
+        } else {
+            // Going into a group that has just been stepped over means going to its first node.
+            stepping.stepBack(order.group, progress);
+            stepping.step(progress);
+        }
+        break;
+    case RunMove::StepOut:
+        stepping.stepOut(progress);
+        break;
+    case RunMove::StepBack:
+        stepping.stepBack(order.group, progress);
+        break;
+    case RunMove::RunTo:
+        if (!m_run->model().has(order.target))
+            fail("The node to run to is gone.");
+        stepping.runTo(order.target, progress);
+        break;
+    default:
+        stepping.resume(progress);
+    }
 }
 
-std::pair<double, bool> RunEngine::runPlain(const Progress& progress) {
-    const auto now = [this] { return std::pair(m_worker->processId(), m_debugger->evaluator().requestCount()); };
-    const bool loads = !m_plain || m_plainLoadedAt != now();
-    if (!m_plain || m_debugger->evaluator().hasOverwrites())
-        restart(progress);
-    m_debugger->rewind();
-    m_plainOutputs.clear();
-    RunSession& session =
-        m_plain ? *m_plain : m_plain.emplace(m_model, m_shapes, *m_worker, m_inputs.data, modelOutputs(m_model));
+void RunEngine::runPlain(const Progress& progress) {
+    const bool wasLoaded = m_run->isPlainLoaded();
+    if (!m_run->hasRunPlain() || debugger().evaluator().hasOverwrites())
+        m_run->restartDebugger(progress);
+    debugger().rewind();
+
     QElapsedTimer timer;
     timer.start();
-    session.runAll(progress, m_runtime, true);
+    const ValueData& values = m_run->runPlain(KeepLoaded::Yes, progress);
     const double milliseconds = static_cast<double>(timer.nsecsElapsed()) / 1e6;
-    m_plainLoadedAt = now();
+
     ++m_plainRuns;
-    for (const ValueId id : modelOutputs(m_model))
-        if (const auto found = session.values().find(id); found != session.values().end())
+    for (const ValueId id : modelOutputs(m_run->model())) {
+        const auto found = values.find(id);
+        if (found != values.end())
             m_plainOutputs[id] = {hashOf("plain", m_plainRuns, id.index), found->second,
                                   ValueSummary::of(found->second, progress)};
-    return {milliseconds, loads};
+    }
+    m_report.remark = formatted("Ran in {:.1f} ms{}", milliseconds, wasLoaded ? "" : ", loading included");
+    if (const std::string summary = inputSummary(m_run->model(), m_run->inputs()); !summary.empty())
+        m_report.remark += ". " + summary;
 }
 
 StoredValue RunEngine::valueOf(ValueId id, const Progress& progress) {
+    // An edit has removed it, and the window is about to ask for another.
+    if (!m_run->model().has(id))
+        throw Cancelled();
     const auto plain = m_plainOutputs.find(id);
-    if (m_plain && plain != m_plainOutputs.end())
+    if (m_run->hasRunPlain() && plain != m_plainOutputs.end())
         return plain->second;
-    const SeenValue seen = m_debugger->seen()[id];
-    m_hasNewValues = m_hasNewValues || !seen.summary || seen.isStale;
-    return *m_debugger->valueOf(id, progress);
+    const SeenValue seen = debugger().seen()[id];
+    if (!seen.summary || seen.isStale)
+        m_report.hasNewValues = true;
+    return *debugger().valueOf(id, progress);
+}
+
+void RunEngine::overwrite(ValueId id, Datum datum, const Progress& progress) {
+    m_plainOutputs.clear();
+    debugger().overwrite(id, std::move(datum), progress);
 }
 
 } // namespace graft

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/debug/debugger.h"
+#include "core/document/run_state.h"
 #include "core/edit/editor.h"
-#include "core/samples/input_notes.h"
+#include "core/jobs/model_run.h"
 
 namespace graft {
 
-/// The part of a window's run that lives on a thread of its own: the worker, the debugger and the last plain run.
+/// The part of a window's run that lives on a thread of its own: the runtime, the debugger and the last plain run.
 class RunEngine {
 public:
     /// What the window has now.
@@ -20,53 +20,46 @@ public:
         Breakpoints breakpoints;
     };
 
-    /// How things stand after some work.
-    struct Report {
-        /// With no stack if the run could not begin.
-        Pause pause;
-        SeenValues seen;
-        std::uint64_t bytesInMemory = 0;
-        /// `valueOf` was asked for one that had not been seen, or was stale.
-        bool hasNewValues = false;
-        bool wasCancelled = false;
-        std::string failure;
-        NodeId failedNode;
+    struct MoveOrder {
+        RunMove move = RunMove::Continue;
+        /// For RunTo.
+        NodeId target;
+        /// For StepInto and StepBack: the nodes of the folded group at which the run stands, if any.
+        std::vector<NodeId> group;
+        /// The run has finished, and goes back to its start first.
+        bool startsOver = false;
     };
 
-    /// Catches up with the setup, then does the work. Nothing is thrown: a failure is in the report.
-    Report perform(const Setup& setup, const std::function<void(RunEngine&, const Progress&)>& work,
-                   const Progress& progress);
-    /// Forgets all and ends the worker, whose process belongs to the engine's thread.
+    using Work = std::function<void(RunEngine&, const Progress&)>;
+
+    explicit RunEngine(RuntimeFactory runtimes) : m_runtimes(std::move(runtimes)) {}
+
+    /// Catches up with the setup, then does the work, which may be empty. A failure is in the report, and not thrown.
+    RunReport perform(const Setup& setup, const Work& work, const Progress& progress);
+    /// Forgets all, and ends the runtime.
     void end();
 
     // For the work.
-    Debugger& debugger() { return *m_debugger; }
-    /// For a move, after which the outputs of a plain run are no longer what is shown.
-    Debugger& stepping();
-    void restart(const Progress& progress);
-    /// The whole model in one go. Returns the milliseconds that it took, and whether it had to be loaded in them.
-    std::pair<double, bool> runPlain(const Progress& progress);
-    /// Which inputs were made up or derived. Empty if all were given.
-    std::string inputSummary() const { return graft::inputSummary(m_model, m_inputs); }
+    Debugger& debugger() { return m_run->debugger(); }
+    void move(const MoveOrder& order, const Progress& progress);
     StoredValue valueOf(ValueId id, const Progress& progress);
-    std::string steppingOverflow(const Progress& progress) { return m_debugger->steppingOverflow(*m_worker, progress); }
+    void overwrite(ValueId id, Datum datum, const Progress& progress);
 
 private:
     void catchUp(const Setup& setup, const Progress& progress);
+    void runPlain(const Progress& progress);
+    void moveDebugger(const MoveOrder& order, const Progress& progress);
 
-    std::unique_ptr<WorkerClient> m_worker;
-    std::unique_ptr<Debugger> m_debugger;
+    RuntimeFactory m_runtimes;
+    std::unique_ptr<Runtime> m_runtime;
+    std::unique_ptr<ModelRun> m_run;
+    /// Of the setup that m_run has. None if it has none that works.
     std::optional<std::uint64_t> m_version;
-    Model m_model;
-    Shapes m_shapes;
-    Inputs m_inputs;
-    RuntimeOptions m_runtime;
-    std::optional<RunSession> m_plain;
-    /// The worker's process and the debugger's count of requests after that ran. While both hold, it is still loaded.
-    std::pair<qint64, std::size_t> m_plainLoadedAt;
+    /// What the last plain run gave. They are shown until the debugger moves.
     std::map<ValueId, StoredValue> m_plainOutputs;
     std::uint64_t m_plainRuns = 0;
-    bool m_hasNewValues = false;
+    /// Of the work that is under way.
+    RunReport m_report;
 };
 
 } // namespace graft

@@ -16,12 +16,15 @@ Verifier::Verifier(Document& document) : m_document(document) {
 
 void Verifier::followHistory() {
     const Editor& editor = m_document.editor();
-    if (editor.appliedSteps() == 0 || editor.steps()[editor.appliedSteps() - 1].serial <= m_newestSeen)
+    // A recipe adds several steps at once. A step that is redone has been seen before.
+    const auto applied = std::span(editor.steps()).first(editor.appliedSteps());
+    const auto firstNew = std::ranges::upper_bound(applied, m_newestSeen, {}, &Editor::Step::serial);
+    const std::span<const Editor::Step> added(firstNew, applied.end());
+    if (added.empty())
         return;
-    const Editor::Step& step = editor.steps()[editor.appliedSteps() - 1];
-    m_newestSeen = step.serial;
-    if (keepsOutputs(step.outputs))
-        enqueue(editor.appliedSteps() - 1, false);
+    m_newestSeen = added.back().serial;
+    if (std::ranges::any_of(added, keepsOutputs, &Editor::Step::outputs))
+        enqueue(applied.size() - added.size(), false);
 }
 
 void Verifier::verifyAll() {

@@ -1,21 +1,12 @@
 #include "core/edit/editor.h"
 
 namespace graft {
-namespace {
 
-/// The line is recorded with absolute paths, so that it means the same wherever it is replayed.
-std::pair<Editor::Step, CommandReport> runAsStep(Model& model, const Words& typed,
-                                                 std::function<const Shapes&()> shapes, const Progress& progress,
-                                                 const TrialInputSource& trialInputs) {
-    const Words words = withPaths(
-        typed, [](const std::filesystem::path& path) { return path.empty() ? path : std::filesystem::absolute(path); });
-    Transaction transaction(model);
-    CommandReport report = runCommand(words, transaction, std::move(shapes), progress, trialInputs);
-    return {{.line = joinWords(words), .edit = transaction.commit(), .outputs = outputsAfter(words)},
-            std::move(report)};
+Editor::Script scriptOf(Words words) {
+    return [words = std::move(words)](Editor& editor, const Progress& progress) {
+        return editor.apply(words, progress).report;
+    };
 }
-
-} // namespace
 
 Shapes Editor::ShapeWork::run(const Progress& progress) const {
     if (!shapes)
@@ -25,31 +16,51 @@ Shapes Editor::ShapeWork::run(const Progress& progress) const {
     return updated;
 }
 
-Editor::Outcome Editor::apply(const Words& words, const Progress& progress) {
+Editor::Outcome Editor::apply(const Words& typed, const Progress& progress) {
+    // The line is recorded with absolute paths, so that it means the same wherever it is replayed.
+    const Words words = withPaths(
+        typed, [](const std::filesystem::path& path) { return path.empty() ? path : std::filesystem::absolute(path); });
+    // Shapes are brought up to date only if the command asks for them, and then for the model as it was before.
     const Model before = m_model;
-    bool isCurrent = false;
+    bool areShapesCurrent = false;
     const auto shapesBefore = [&]() -> const Shapes& {
-        if (!m_shapes || !std::exchange(isCurrent, true)) {
+        if (!m_shapes || !areShapesCurrent) {
             m_shapes = ShapeWork{before, m_shapes, m_pending}.run(progress);
             m_pending = {};
-            isCurrent = true;
+            areShapesCurrent = true;
         }
         return *m_shapes;
     };
-    auto [step, report] = runAsStep(m_model, words, shapesBefore, progress, trialInputs);
-    return record(std::move(step), std::move(report));
+
+    Transaction transaction(m_model);
+    Outcome outcome;
+    outcome.report = runCommand(words, {{transaction, m_model, shapesBefore, progress}, m_runtimes, trialInputs});
+    Step step{.line = joinWords(words), .edit = transaction.commit(), .outputs = outputsAfter(words)};
+    outcome.changed = !step.edit.empty();
+    if (outcome.changed) {
+        outcome.changes = step.edit.changes(m_model);
+        note(outcome.changes);
+        push(std::move(step));
+    }
+    return outcome;
 }
 
-std::function<Editor::Prepared(const Progress&)> Editor::preparation(Words words) const {
-    return [work = shapeWork(), blobMoves = m_blobMoves, words = std::move(words),
-            trialInputs = trialInputs](const Progress& progress) {
-        std::optional<Shapes> shapes;
-        const auto shapesBefore = [&]() -> const Shapes& {
-            return shapes ? *shapes : shapes.emplace(work.run(progress));
-        };
-        Model model = work.model;
-        auto [step, report] = runAsStep(model, words, shapesBefore, progress, trialInputs);
-        return Prepared{std::move(model), std::move(step), std::move(report), work.revision, blobMoves};
+std::function<Editor::Prepared(const Progress&)> Editor::preparation(Script script) const {
+    Editor snapshot(m_model, m_runtimes);
+    snapshot.trialInputs = trialInputs;
+    snapshot.m_shapes = m_shapes;
+    snapshot.m_pending = m_pending;
+    snapshot.m_allChanges.emplace();
+    return [snapshot = std::move(snapshot), script = std::move(script), revision = m_revision,
+            blobMoves = m_blobMoves](const Progress& progress) {
+        Editor editor = snapshot;
+        CommandReport report = script(editor, progress);
+        return Prepared{.model = std::move(editor.m_model),
+                        .steps = std::move(editor.m_steps),
+                        .changes = std::move(editor.m_allChanges).value_or(ChangeSet()),
+                        .report = std::move(report),
+                        .revision = revision,
+                        .blobMoves = blobMoves};
     };
 }
 
@@ -57,17 +68,12 @@ std::optional<Editor::Outcome> Editor::adopt(Prepared prepared) {
     if (prepared.revision != m_revision || prepared.blobMoves != m_blobMoves)
         return std::nullopt;
     m_model = std::move(prepared.model);
-    return record(std::move(prepared.step), std::move(prepared.report));
-}
-
-Editor::Outcome Editor::record(Step step, CommandReport report) {
-    Outcome outcome{.report = std::move(report), .changed = !step.edit.empty()};
-    if (outcome.changed) {
-        outcome.changes = step.edit.changes(m_model);
-        note(outcome.changes);
+    const bool hasChanged = !prepared.steps.empty();
+    if (hasChanged)
+        note(prepared.changes);
+    for (Step& step : prepared.steps)
         push(std::move(step));
-    }
-    return outcome;
+    return Outcome{std::move(prepared.changes), std::move(prepared.report), hasChanged};
 }
 
 void Editor::putBack(std::string line, std::uint64_t serial, Records records) {
@@ -113,6 +119,8 @@ void Editor::note(const ChangeSet& changes) {
     ++m_revision;
     if (m_shapes)
         m_pending.add(changes);
+    if (m_allChanges)
+        m_allChanges->add(changes);
 }
 
 const Shapes& Editor::shapes() {

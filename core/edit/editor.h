@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edit/command.h"
+#include "core/edit/command_line.h"
 
 namespace graft {
 
@@ -34,29 +34,35 @@ public:
         Shapes run(const Progress& progress = {}) const;
     };
 
-    /// A command that has been run on a snapshot.
+    /// Commands that have been applied to a snapshot.
     struct Prepared {
         Model model;
-        Step step;
+        std::vector<Step> steps;
+        ChangeSet changes;
         CommandReport report;
         std::uint64_t revision = 0;
         std::uint64_t blobMoves = 0;
     };
 
-    explicit Editor(Model model) : m_model(std::move(model)) {}
+    /// Applies any number of commands to an editor, and returns what they have to tell.
+    using Script = std::function<CommandReport(Editor&, const Progress&)>;
+
+    /// `runtimes` are for commands that run the model.
+    Editor(Model model, RuntimeFactory runtimes) : m_model(std::move(model)), m_runtimes(std::move(runtimes)) {}
 
     /// For commands that run the model to measure it. If it is empty, they make inputs up.
     TrialInputSource trialInputs;
 
     const Model& model() const { return m_model; }
+    const RuntimeFactory& runtimes() const { return m_runtimes; }
     /// Rises with every change of the model.
     std::uint64_t revision() const { return m_revision; }
 
     /// One undo step, or if it throws or changes nothing, none.
-    Outcome apply(const Words& words, const Progress& progress = {});
-    /// Work for any thread, which does to a snapshot what apply() would.
-    std::function<Prepared(const Progress&)> preparation(Words words) const;
-    /// As apply(). Nothing if the model has moved on since the snapshot.
+    Outcome apply(const Words& typed, const Progress& progress = {});
+    /// Work for any thread, which runs the script on a snapshot.
+    std::function<Prepared(const Progress&)> preparation(Script script) const;
+    /// Takes the steps over. Gives nothing, and changes nothing, if the model has moved on since the snapshot.
     std::optional<Outcome> adopt(Prepared prepared);
 
     /// Makes a step again from the records that it left in the model, without running its command.
@@ -81,19 +87,25 @@ public:
     void moveBlobs(const std::vector<std::pair<BlobId, Blob>>& moved);
 
 private:
-    Outcome record(Step step, CommandReport report);
     void push(Step step);
     ChangeSet toggle(Step& step, bool undoing);
     void note(const ChangeSet& changes);
 
     Model m_model;
+    RuntimeFactory m_runtimes;
     std::vector<Step> m_steps;
     std::size_t m_applied = 0;
     std::uint64_t m_revision = 0;
     std::uint64_t m_serial = 0;
     std::uint64_t m_blobMoves = 0;
     std::optional<Shapes> m_shapes;
+    /// What the shapes have yet to follow.
     ChangeSet m_pending;
+    /// Only a snapshot has this: all that was changed in it.
+    std::optional<ChangeSet> m_allChanges;
 };
+
+/// The script of one command.
+Editor::Script scriptOf(Words words);
 
 } // namespace graft

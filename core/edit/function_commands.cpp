@@ -60,15 +60,17 @@ void inlineCalls(Invocation& call) {
 } // namespace
 
 std::vector<Command> functionCommands() {
-    return {{"inline",
-             {"[NODE...]"},
-             "Replace calls of local functions, by default all, by what the functions hold.",
-             "inline",
-             {},
-             inlineCalls,
-             "Functions/Inline",
-             Outputs::Kept,
-             true}};
+    return {
+        {.name = "inline",
+         .parameters = {takes::node().many().optional()},
+         .summary = "Replace calls of local functions, by default all, by what the functions hold.",
+         .example = "inline",
+         .effect = inlineCalls,
+         .menu = "Functions/Inline",
+         .outputs = Outputs::Kept,
+         .isSlow = true,
+         .suitsNode = callsLocalFunction},
+    };
 }
 
 } // namespace graft

@@ -28,15 +28,11 @@ void setProperty(Invocation& call) {
         proto.set_domain(text);
     } else if (key == "doc_string") {
         proto.set_doc_string(text);
-    } else if (key == "model_version") {
+    } else {
         const auto version = parseNumber<std::int64_t>(text);
         if (!version)
             fail("model_version is a whole number, and \"{}\" is not.", text);
         proto.set_model_version(*version);
-    } else {
-        fail("There is no property \"{}\". There are producer_name, producer_version, domain, model_version and "
-             "doc_string.",
-             key);
     }
     replaceHeader(call, std::move(proto));
 }
@@ -57,40 +53,39 @@ void setMetadata(Invocation& call) {
 
 void addImport(Invocation& call) {
     const std::string domain(canonicalDomain(call.arguments[0]));
-    const GraphId graph = call.graph ? call.graph : call.model.main();
-    const int version = parseNumber<int>(call.arguments[1]).value_or(0);
-    if (version <= 0)
-        fail("\"{}\" is not a version number.", call.arguments[1]);
+    const GraphId graph = call.graphOrMain();
     if (const int imported = opsetOf(call.model, graph, domain))
         fail("{} is imported already, at version {}.", call.arguments[0], imported);
-    importDomain(call.transaction, graph, domain, version);
+    importDomain(call.transaction, graph, domain, call.integer(1));
 }
 
 } // namespace
 
 std::vector<Command> modelCommands() {
     return {
-        {"set-property",
-         {"KEY", "CONTENT"},
-         "Set producer_name, producer_version, domain, model_version or doc_string.",
-         "set-property model_version 2",
-         {},
-         setProperty,
-         "Model/Set a property"},
-        {"set-metadata",
-         {"KEY", "CONTENT"},
-         "Set an entry of the model's metadata. An empty value removes it.",
-         "set-metadata licence Apache-2.0",
-         {},
-         setMetadata,
-         "Model/Set metadata"},
-        {"import-domain",
-         {"DOMAIN", "VERSION"},
-         "Import a domain of ops that the model does not import yet.",
-         "import-domain com.microsoft 1",
-         {},
-         addImport,
-         "Model/Import a domain"},
+        {.name = "set-property",
+         .parameters = {takes::choice("KEY",
+                                      {"producer_name", "producer_version", "domain", "model_version", "doc_string"}),
+                        takes::word("CONTENT").labelled("Value")},
+         .summary = "Set producer_name, producer_version, domain, model_version or doc_string.",
+         .example = "set-property model_version 2",
+         .effect = setProperty,
+         .menu = "Model/Set a property",
+         .ignoresGraphInView = true},
+        {.name = "set-metadata",
+         .parameters = {takes::word("KEY"), takes::word("CONTENT").labelled("Value")},
+         .summary = "Set an entry of the model's metadata. An empty value removes it.",
+         .example = "set-metadata licence Apache-2.0",
+         .effect = setMetadata,
+         .menu = "Model/Set metadata",
+         .ignoresGraphInView = true},
+        {.name = "import-domain",
+         .parameters = {takes::word("DOMAIN"), takes::integer("VERSION", 1)},
+         .summary = "Import a domain of ops that the model does not import yet.",
+         .example = "import-domain com.microsoft 1",
+         .effect = addImport,
+         .menu = "Model/Import a domain",
+         .ignoresGraphInView = true},
     };
 }
 

@@ -1,17 +1,11 @@
 #include "core/base/text.h"
 #include "core/edit/command.h"
+#include "core/model/topology.h"
 #include "core/rewrite/opset/expansion.h"
 #include "core/rewrite/opset/versions.h"
 
 namespace graft {
 namespace {
-
-int versionOf(const Invocation& call) {
-    const std::optional<int> version = parseNumber<int>(call.arguments[0]);
-    if (!version)
-        fail("\"{}\" is not a version number.", call.arguments[0]);
-    return *version;
-}
 
 void expand(Invocation& call) {
     std::vector<NodeId> nodes;
@@ -33,39 +27,50 @@ void expand(Invocation& call) {
     call.note("Expanded {}.", counted(nodes.size(), "node"));
 }
 
+Words currentOpset(const EditContext& context) {
+    return {std::to_string(opsetOf(context.model, context.model.main(), ""))};
+}
+
+Words currentIrVersion(const EditContext& context) {
+    return {std::to_string(context.model.root().proto->ir_version())};
+}
+
 } // namespace
 
 std::vector<Command> opsetCommands() {
     return {
-        {"expand",
-         {"[NODE...]"},
-         "Replace standard ops by ONNX's definitions of them, for a runtime that lacks them.",
-         "expand --op Gelu",
-         {{"--op", "OP...", "every node of this op"}},
-         expand,
-         "Functions/Expand into its definition",
-         Outputs::Kept,
-         true},
-        {"set-opset",
-         {"N"},
-         "Convert the model to another opset, up or down. Ops that it lacks are expanded.",
-         "set-opset 17",
-         {{"--domain", "DOMAIN", "another of ONNX's domains, such as ai.onnx.ml"}},
-         [](Invocation& call) {
-             setOpset(call, std::string(canonicalDomain(call.option("--domain"))), versionOf(call));
-         },
-         "Model/Change the opset",
-         Outputs::Kept,
-         true},
-        {"set-ir-version",
-         {"N"},
-         "Set the version of the file format, unless the model uses what that lacks.",
-         "set-ir-version 8",
-         {},
-         [](Invocation& call) { setIrVersion(call, versionOf(call)); },
-         "Model/Change the IR version",
-         Outputs::Kept,
-         true},
+        {.name = "expand",
+         .parameters = {takes::node().many().optional()},
+         .summary = "Replace standard ops by ONNX's definitions of them, for a runtime that lacks them.",
+         .example = "expand --op Gelu",
+         .options = {{"--op", takes::op().many(), "every node of this op"}},
+         .effect = expand,
+         .menu = "Functions/Expand into its definition",
+         .outputs = Outputs::Kept,
+         .isSlow = true,
+         .suitsNode = hasDefinition},
+        {.name = "set-opset",
+         .parameters = {takes::integer("N", 1).labelled("Number").proposing(currentOpset)},
+         .summary = "Convert the model to another opset, up or down. Ops that it lacks are expanded.",
+         .example = "set-opset 17",
+         .options = {{"--domain", takes::word("DOMAIN"), "another of ONNX's domains, such as ai.onnx.ml"}},
+         .effect =
+             [](Invocation& call) {
+                 setOpset(call, std::string(canonicalDomain(call.option("--domain"))), call.integer(0));
+             },
+         .menu = "Model/Change the opset",
+         .outputs = Outputs::Kept,
+         .isSlow = true,
+         .ignoresGraphInView = true},
+        {.name = "set-ir-version",
+         .parameters = {takes::integer("N", 1).labelled("Number").proposing(currentIrVersion)},
+         .summary = "Set the version of the file format, unless the model uses what that lacks.",
+         .example = "set-ir-version 8",
+         .effect = [](Invocation& call) { setIrVersion(call, call.integer(0)); },
+         .menu = "Model/Change the IR version",
+         .outputs = Outputs::Kept,
+         .isSlow = true,
+         .ignoresGraphInView = true},
     };
 }
 

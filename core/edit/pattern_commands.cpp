@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/edit/command.h"
+#include "core/edit/command_line.h"
 #include "core/io/onnx_text.h"
 #include "core/model/export.h"
 #include "core/model/naming.h"
@@ -118,8 +119,7 @@ void replaceByOp(Invocation& call, const Pattern& pattern) {
         Words options{"--name", unusedNodeName(call.model, scope + opName)};
         for (const std::string& attribute : call.all("--attr"))
             options.append_range(Words{"--attr", attribute});
-        const CommandReport added =
-            runCommand(commandWords(call.model, writer.graph(), "add", {op}, options), call.transaction, call.shapes);
+        const CommandReport added = runCommand(commandWords(call.model, writer.graph(), "add", {op}, options), call);
         call.report.notes.append_range(added.notes);
         const Shared<OpDef> definition = findOp(call.model, call.model.node(added.created));
         const std::vector<ValueId> outputs = mapped(match, ends);
@@ -304,12 +304,12 @@ void forEach(Invocation& call) {
     const GraphId graph =
         line.options.contains("--in") ? findGraph(call.model, line.options["--in"].back()) : call.graph;
     Named named;
-    line.forEachWord([&](const Placeholder& placeholder, std::string& word) {
-        if (placeholder.takes == Takes::Text)
+    line.forEachWord([&](const Parameter& parameter, std::string& word) {
+        if (parameter.type == Parameter::Type::Text)
             fail("The names in a text are those of one block. \"replace --text --all\" puts it into each.");
-        if (placeholder.takes == Takes::Node)
+        if (parameter.type == Parameter::Type::Node)
             named.nodes.push_back(findNode(call.model, graph, word));
-        else if (placeholder.isValue() && !word.empty())
+        else if (parameter.isValue() && !word.empty())
             named.values.push_back(findValue(call.model, graph, word));
     });
     std::vector<NodeId> example;
@@ -327,7 +327,7 @@ void forEach(Invocation& call) {
         auto node = named.nodes.begin();
         auto value = named.values.begin();
         own.options["--in"] = {graphPath(call.model, before.node(match.nodes.begin()->second).graph)};
-        own.forEachWord([&](const Placeholder& placeholder, std::string& word) {
+        own.forEachWord([&](const Parameter& parameter, std::string& word) {
             // What lies outside the example is the same for all.
             const auto counterpart = [&](const auto& map, auto id) {
                 id = map.contains(id) ? map.at(id) : id;
@@ -335,9 +335,9 @@ void forEach(Invocation& call) {
                     fail("In block {}, what stands for \"{}\" is gone.", number, word);
                 return id;
             };
-            if (placeholder.takes == Takes::Node)
+            if (parameter.type == Parameter::Type::Node)
                 word = nodeReference(call.model, counterpart(match.nodes, *node++));
-            else if (placeholder.isValue() && !word.empty())
+            else if (parameter.isValue() && !word.empty())
                 word = valueReference(call.model, counterpart(match.values, *value++));
             else
                 for (std::size_t at = 0; (at = word.find("{n}", at)) != std::string::npos;)
@@ -346,8 +346,7 @@ void forEach(Invocation& call) {
         try {
             // Blocks may share a weight, which must be scaled once.
             if (done.insert(own.words()).second)
-                call.report.notes.append_range(
-                    runCommand(own.words(), call.transaction, call.shapes, call.progress).notes);
+                call.report.notes.append_range(runCommand(own.words(), call).notes);
             call.transaction.takeIn();
         } catch (const NeedsOpset&) {
             throw;
@@ -362,39 +361,38 @@ void forEach(Invocation& call) {
 } // namespace
 
 std::vector<Command> patternCommands() {
-    constexpr CommandOption all{"--all", "", "also wherever else nodes are wired so"};
+    const CommandOption all{"--all", {}, "also wherever else nodes are wired so"};
     return {
-        {"replace",
-         {"NODE..."},
-         "Replace nodes by one op, or by other nodes.",
-         "replace div erf add mul half --with Gelu --all",
-         {{"--with", "OP", "the op, which gets their inputs and outputs"},
-          {"--attr", "NAME=CONTENT...", "an attribute of that op"},
-          {"--input", "VALUE...", "its next input, if not all in their order"},
-          {"--text", "TEXT", "or nodes as ONNX text, in the names of the example"},
-          all},
-         replace,
-         "Nodes/Replace by structure",
-         Outputs::KeptByClaim,
-         true},
-        {"make-function",
-         {"NAME", "NODE..."},
-         "Turn nodes into a local function, and call it in their place.",
-         "make-function Swish gate product --all",
-         {{"--domain", "DOMAIN", "local by default"}, all},
-         makeFunction,
-         "Functions/Make a function",
-         Outputs::Kept,
-         true},
-        {"for-each",
-         {"COMMAND"},
-         "Make an edit in every repeated block. {n} in it stands for the block's number.",
-         "for-each 'set-attr layer0/softmax axis 1'",
-         {{"--like", "NODE...", "in every match of this example instead"}},
-         forEach,
-         "Nodes/Edit every repeated block",
-         Outputs::MayChange,
-         true},
+        {.name = "replace",
+         .parameters = {takes::node().many()},
+         .summary = "Replace nodes by one op, or by other nodes.",
+         .example = "replace div erf add mul half --with Gelu --all",
+         .options = {{"--with", takes::op(), "the op, which gets their inputs and outputs"},
+                     {"--attr", takes::word("NAME=CONTENT").many(), "an attribute of that op"},
+                     {"--input", takes::value().many(), "its next input, if not all in their order"},
+                     {"--text", takes::text(), "or nodes as ONNX text, in the names of the example"},
+                     all},
+         .effect = replace,
+         .menu = "Nodes/Replace by structure",
+         .outputs = Outputs::KeptByClaim,
+         .isSlow = true},
+        {.name = "make-function",
+         .parameters = {takes::word("NAME"), takes::node().many()},
+         .summary = "Turn nodes into a local function, and call it in their place.",
+         .example = "make-function Swish gate product --all",
+         .options = {{"--domain", takes::word("DOMAIN"), "local by default"}, all},
+         .effect = makeFunction,
+         .menu = "Functions/Make a function",
+         .outputs = Outputs::Kept,
+         .isSlow = true},
+        {.name = "for-each",
+         .parameters = {takes::command()},
+         .summary = "Make an edit in every repeated block. {n} in it stands for the block's number.",
+         .example = "for-each 'set-attr layer0/softmax axis 1'",
+         .options = {{"--like", takes::node().many(), "in every match of this example instead"}},
+         .effect = forEach,
+         .menu = "Nodes/Edit every repeated block",
+         .isSlow = true},
     };
 }
 

@@ -46,29 +46,34 @@ void removePairs(Invocation& call) {
     removeQdqPairs(call, nodes, Clipping::All);
 }
 
+bool isQdqNode(const Model& model, NodeId id) {
+    const std::string& op = model.node(id).opType();
+    return op == "QuantizeLinear" || op == "DequantizeLinear";
+}
+
 } // namespace
 
 std::vector<Command> precisionCommands() {
     return {
-        {"to-fp16",
-         {},
-         "Compute in float16, behind float32 inputs and outputs. What float16 cannot hold stays float32.",
-         "to-fp16 --keep-op Softmax",
-         {{"--keep", "NODE...", "leave this node in float32"},
-          {"--keep-op", "OP...", "leave every node of this op in float32"}},
-         toHalf,
-         "Model/Convert to float16",
-         Outputs::KeptRounded,
-         true},
-        {"remove-qdq",
-         {"[NODE...]"},
-         "Remove QuantizeLinear and DequantizeLinear pairs, and restore the clipping that they did.",
-         "remove-qdq relu_QuantizeLinear",
-         {{"--all", "", "every pair"}},
-         removePairs,
-         "Model/Remove quantisation pairs",
-         Outputs::MayChange,
-         true},
+        {.name = "to-fp16",
+         .summary = "Compute in float16, behind float32 inputs and outputs. What float16 cannot hold stays float32.",
+         .example = "to-fp16 --keep-op Softmax",
+         .options = {{"--keep", takes::node().many(), "leave this node in float32"},
+                     {"--keep-op", takes::op().many(), "leave every node of this op in float32"}},
+         .effect = toHalf,
+         .menu = "Model/Convert to float16",
+         .outputs = Outputs::KeptRounded,
+         .isSlow = true,
+         .ignoresGraphInView = true},
+        {.name = "remove-qdq",
+         .parameters = {takes::node().many().optional()},
+         .summary = "Remove QuantizeLinear and DequantizeLinear pairs, and restore the clipping that they did.",
+         .example = "remove-qdq relu_QuantizeLinear",
+         .options = {{"--all", {}, "every pair"}},
+         .effect = removePairs,
+         .menu = "Model/Remove quantisation pairs",
+         .isSlow = true,
+         .suitsNode = isQdqNode},
     };
 }
 

@@ -43,7 +43,13 @@ void simplify(Invocation& call) {
 }
 
 Command pass(std::string_view name, std::string_view summary, void (*effect)(Invocation&), std::string_view menu) {
-    return {name, {}, summary, name, {}, effect, menu, Outputs::Kept, true};
+    return {.name = name,
+            .summary = summary,
+            .example = name,
+            .effect = effect,
+            .menu = menu,
+            .outputs = Outputs::Kept,
+            .isSlow = true};
 }
 
 } // namespace

@@ -5,6 +5,7 @@
 #include "core/model/type_text.h"
 #include "core/ops/literals.h"
 #include "core/rewrite/sizes/resizing.h"
+#include "core/samples/generated_inputs.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -171,40 +172,58 @@ void setBatch(Invocation& call) {
     resize(call, resizing);
 }
 
+Words declaredShape(const EditContext& context) {
+    if (!context.subject)
+        return {};
+    const Shared<onnx::ValueInfoProto>& declared = context.model.value(context.subject).declared;
+    const onnx::TensorShapeProto* shape = declared ? shapeOf(&declared->type()) : nullptr;
+    return shape ? Words{shapeLiteral(*shape)} : Words();
+}
+
+Words sizesThatFit(const EditContext& context) {
+    const DimValues sizes = fittingSizes(context.model, context.shapes, context.triedSizes, 0);
+    Words assignments;
+    for (const Symbol& symbol : inputSymbols(context.model))
+        assignments.push_back(formatted("{}={}", symbol.name, sizes.at(symbol.name)));
+    return assignments;
+}
+
 } // namespace
 
 std::vector<Command> sizeCommands() {
-    constexpr CommandOption force{"--force", "", "even if a node cannot take the size"};
+    const CommandOption force{"--force", {}, "even if a node cannot take the size"};
     return {
-        {"set-batch",
-         {"N|NAME"},
-         "Set the batch of the inputs to a size or a name, and mend the constants that hard-code it.",
-         "set-batch batch",
-         {{"--input", "INPUT...", "only this input"},
-          {"--axis", "N", "the axis that holds it, if not the first"},
-          force},
-         setBatch,
-         "Model/Set the batch",
-         Outputs::KeptForEachSample,
-         true},
-        {"set-dim",
-         {"NAME=N..."},
-         "Fix named sizes, on every input that has them.",
-         "set-dim batch=1 sequence=128",
-         {force},
-         setDims,
-         "Model/Fix named sizes",
-         Outputs::Kept,
-         true},
-        {"set-shape",
-         {"INPUT", "SHAPE"},
-         "Set the shape of an input to sizes, names or ?, and mend the constants that hard-code it.",
-         "set-shape image batch,3,640,640",
-         {force},
-         setShape,
-         "Inputs and outputs/Set an input's shape",
-         Outputs::KeptWhereInputsFit,
-         true},
+        {.name = "set-batch",
+         .parameters = {takes::word("N|NAME").labelled("Size or name")},
+         .summary = "Set the batch of the inputs to a size or a name, and mend the constants that hard-code it.",
+         .example = "set-batch batch",
+         .options = {{"--input", takes::input().many(), "only this input"},
+                     {"--axis", takes::integer("N"), "the axis that holds it, if not the first"},
+                     force},
+         .effect = setBatch,
+         .menu = "Model/Set the batch",
+         .outputs = Outputs::KeptForEachSample,
+         .isSlow = true,
+         .ignoresGraphInView = true},
+        {.name = "set-dim",
+         .parameters = {takes::word("NAME=N").many().labelled("Sizes").proposing(sizesThatFit)},
+         .summary = "Fix named sizes, on every input that has them.",
+         .example = "set-dim batch=1 sequence=128",
+         .options = {force},
+         .effect = setDims,
+         .menu = "Model/Fix named sizes",
+         .outputs = Outputs::Kept,
+         .isSlow = true,
+         .ignoresGraphInView = true},
+        {.name = "set-shape",
+         .parameters = {takes::input(), takes::shape().proposing(declaredShape)},
+         .summary = "Set the shape of an input to sizes, names or ?, and mend the constants that hard-code it.",
+         .example = "set-shape image batch,3,640,640",
+         .options = {force},
+         .effect = setShape,
+         .menu = "Inputs and outputs/Set an input's shape",
+         .outputs = Outputs::KeptWhereInputsFit,
+         .isSlow = true},
     };
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/infer/symbols.h"
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 #include "core/verify/model_pair.h"
 
 #include <onnx/onnx_pb.h>
@@ -26,9 +26,13 @@ bool changesInputs(const Model& before, const Model& after) {
 /// before step `k`.
 class StepVerifier {
 public:
-    StepVerifier(const Model& last, std::vector<Editor::Step> steps, const VerifyOptions& options,
-                 const Progress& progress)
-        : m_steps(std::move(steps)), m_models(m_steps.size() + 1, last), m_options(options), m_progress(progress) {
+    StepVerifier(const Model& last, std::vector<Editor::Step> steps, const RuntimeFactory& runtimes,
+                 const VerifyOptions& options, const Progress& progress)
+        : m_steps(std::move(steps)),
+          m_models(m_steps.size() + 1, last),
+          m_options(options),
+          m_progress(progress),
+          m_runtime(runtimes()) {
         for (std::size_t k = m_steps.size(); k-- > 0;) {
             m_models[k] = m_models[k + 1];
             m_steps[k].edit.toggle(m_models[k]);
@@ -84,12 +88,12 @@ private:
             .triesLargeInputs = std::ranges::contains(steps, Outputs::KeptByClaim, &Editor::Step::outputs),
             .isStrict = m_options.isStrict,
             .tolerance = m_options.tolerance};
-        return verifyPair(std::span(m_models).subspan(from, to - from + 1), rules, m_inputs, m_worker, m_progress);
+        return verifyPair(std::span(m_models).subspan(from, to - from + 1), rules, m_inputs, *m_runtime, m_progress);
     }
 
     bool runsInTheEnd() {
         const Verification result =
-            verifyPair(std::span(m_models).last(1), {.compares = false}, m_inputs, m_worker, m_progress);
+            verifyPair(std::span(m_models).last(1), {.compares = false}, m_inputs, *m_runtime, m_progress);
         return result.result == Result::Runs;
     }
 
@@ -129,7 +133,7 @@ private:
     const VerifyOptions& m_options;
     const Progress& m_progress;
     TrialInputs m_inputs;
-    WorkerClient m_worker;
+    std::unique_ptr<Runtime> m_runtime;
     std::vector<Verification> m_results;
 };
 
@@ -141,8 +145,10 @@ std::function<Verification(const Progress&)> verificationOf(const Editor& editor
                    std::views::filter([](const Editor::Step& step) { return !step.changeView; });
     if (!options.isStrict && std::ranges::none_of(applied, keepsOutputs, &Editor::Step::outputs))
         return [](const Progress&) { return Verification(); };
-    return [model = editor.model(), steps = std::ranges::to<std::vector>(applied), options = std::move(options)](
-               const Progress& progress) { return StepVerifier(model, steps, options, progress).verify(); };
+    return [model = editor.model(), runtimes = editor.runtimes(), steps = std::ranges::to<std::vector>(applied),
+            options = std::move(options)](const Progress& progress) {
+        return StepVerifier(model, steps, runtimes, options, progress).verify();
+    };
 }
 
 } // namespace graft

@@ -187,24 +187,47 @@ void defineFunction(Invocation& call) {
     widenNodesReturning(call.transaction, id);
 }
 
+Words selectedNodesAsText(const EditContext& context) {
+    std::string text;
+    for (const NodeId id : context.nodes)
+        text += toText(context.model, toProto(context.model, id)) + "\n";
+    return {text};
+}
+
+/// The function that the selected node calls, else the one in view, else an example.
+Words functionToEdit(const EditContext& context) {
+    const Model& model = context.model;
+    GraphId function = context.nodes.size() == 1 ? calledFunction(model, model.node(context.nodes.front())) : GraphId{};
+    if (!function)
+        function = outermostGraph(model, context.graph);
+    if (function != model.main())
+        return {toText(model, toFunctionProto(model, function))};
+    return {formatted("<opset_import: [\"\" : {}], domain: \"local\">\n"
+                      "Swish (x) => (y) {{\n"
+                      "    gate = Sigmoid (x)\n"
+                      "    y = Mul (x, gate)\n"
+                      "}}\n",
+                      opsetOf(model, model.main(), ""))};
+}
+
 } // namespace
 
 std::vector<Command> textCommands() {
     return {
-        {"rewrite",
-         {"TEXT", "[NODE...]"},
-         "Replace nodes by those of a text in ONNX's syntax. With no nodes, add them.",
-         "rewrite 'y = LeakyRelu <alpha = 0.1> (x)' relu",
-         {},
-         rewrite,
-         "Nodes/Edit as text"},
-        {"define-function",
-         {"[TEXT]"},
-         "Add a local function from ONNX text, or replace the one of its name.",
-         "define-function 'Twice (x) => (y) { y = Add (x, x) }'",
-         {{"--file", "FILE", "a file that holds the text"}},
-         defineFunction,
-         "Functions/Write or edit a function"},
+        {.name = "rewrite",
+         .parameters = {takes::text().proposing(selectedNodesAsText), takes::node().many().optional()},
+         .summary = "Replace nodes by those of a text in ONNX's syntax. With no nodes, add them.",
+         .example = "rewrite 'y = LeakyRelu <alpha = 0.1> (x)' relu",
+         .effect = rewrite,
+         .menu = "Nodes/Edit as text"},
+        {.name = "define-function",
+         .parameters = {takes::text().optional().proposing(functionToEdit)},
+         .summary = "Add a local function from ONNX text, or replace the one of its name.",
+         .example = "define-function 'Twice (x) => (y) { y = Add (x, x) }'",
+         .options = {{"--file", takes::file(), "a file that holds the text"}},
+         .effect = defineFunction,
+         .menu = "Functions/Write or edit a function",
+         .suitsNode = callsLocalFunction},
     };
 }
 

@@ -43,23 +43,23 @@ Words matchingNodes(const Model& model, GraphId graph, std::string_view pattern)
 }
 
 /// The values of a graph that a parameter of this kind may name.
-std::vector<ValueId> candidateValues(const Model& model, GraphId graph, Takes kind) {
+std::vector<ValueId> candidateValues(const Model& model, GraphId graph, Parameter::Type kind) {
     std::vector<ValueId> values;
     const Graph& record = model.graph(graph);
-    if (kind == Takes::Output)
+    if (kind == Parameter::Type::Output)
         return {std::from_range, record.outputs.toVector() | std::views::transform(&Port::value)};
     for (const Port& input : record.inputs)
-        if (kind != Takes::Weight && !model.value(input.value).isWeight())
+        if (kind != Parameter::Type::Weight && !model.value(input.value).isWeight())
             values.push_back(input.value);
-    if (kind == Takes::Weight)
+    if (kind == Parameter::Type::Weight)
         values.append_range(record.initializers);
     for (const NodeId id : model.nodes(graph))
-        if (kind == Takes::Value || (kind == Takes::Weight && model.node(id).is("Constant")))
+        if (kind == Parameter::Type::Value || (kind == Parameter::Type::Weight && model.node(id).is("Constant")))
             values.append_range(model.node(id).outputs);
     return values;
 }
 
-Words matchingValues(const Model& model, GraphId graph, std::string_view pattern, Takes kind) {
+Words matchingValues(const Model& model, GraphId graph, std::string_view pattern, Parameter::Type kind) {
     const Wildcard wildcard(pattern);
     Words references;
     for (const ValueId id : candidateValues(model, graph, kind))
@@ -68,8 +68,8 @@ Words matchingValues(const Model& model, GraphId graph, std::string_view pattern
     return references;
 }
 
-Words expandedWords(const Invocation& call, const Placeholder& placeholder, std::span<const std::string> words) {
-    const bool takesNodes = placeholder.takes == Takes::Node;
+Words expandedWords(const Invocation& call, const Parameter& parameter, std::span<const std::string> words) {
+    const bool takesNodes = parameter.type == Parameter::Type::Node;
     const auto isName = [&](const std::string& word) {
         if (takesNodes && word.starts_with('@') && call.model.hasValueNamed(word.substr(1)))
             return true;
@@ -83,33 +83,32 @@ Words expandedWords(const Invocation& call, const Placeholder& placeholder, std:
         }
         const GraphId graph = call.graphOrMain();
         const Words names = takesNodes ? matchingNodes(call.model, graph, word)
-                                       : matchingValues(call.model, graph, word, placeholder.takes);
+                                       : matchingValues(call.model, graph, word, parameter.type);
         if (names.empty())
-            fail("No {} of the graph {} matches \"{}\".", lowerCase(placeholder.name), graphPath(call.model, graph),
+            fail("No {} of the graph {} matches \"{}\".", lowerCase(parameter.name), graphPath(call.model, graph),
                  word);
         expanded.append_range(names);
     }
     return expanded;
 }
 
-bool takesSeveralNames(const Placeholder& placeholder) {
-    return placeholder.repeats && (placeholder.takes == Takes::Node || placeholder.isValue());
+bool takesSeveralNames(const Parameter& parameter) {
+    return parameter.repeats && (parameter.type == Parameter::Type::Node || parameter.isValue());
 }
 
 } // namespace
 
 void expandWildcards(const Command& command, Invocation& call) {
-    const Placeholder last(command.parameters.empty() ? "" : command.parameters.back());
-    if (takesSeveralNames(last) && std::ranges::any_of(call.arguments, hasWildcard)) {
+    const bool endsInNames = !command.parameters.empty() && takesSeveralNames(command.parameters.back());
+    if (endsInNames && std::ranges::any_of(call.arguments, hasWildcard)) {
         const std::size_t first = command.parameters.size() - 1;
-        const Words names = expandedWords(call, last, std::span(call.arguments).subspan(first));
+        const Words names = expandedWords(call, command.parameters.back(), std::span(call.arguments).subspan(first));
         call.arguments.resize(first);
         call.arguments.append_range(names);
     }
     for (const CommandOption& option : command.options) {
-        const Placeholder placeholder(option.value);
-        if (takesSeveralNames(placeholder) && std::ranges::any_of(call.all(option.name), hasWildcard))
-            call.options[std::string(option.name)] = expandedWords(call, placeholder, call.list(option.name));
+        if (takesSeveralNames(option.value) && std::ranges::any_of(call.all(option.name), hasWildcard))
+            call.options[std::string(option.name)] = expandedWords(call, option.value, call.list(option.name));
     }
 }
 

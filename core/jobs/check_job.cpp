@@ -27,9 +27,10 @@ QJsonObject verdictJson(const Verdict& verdict) {
             {"reason", json(verdict.reason)}};
 }
 
-Verdicts verdictsOf(const Model& model, const Shapes& shapes, std::optional<bool> wanted, const Progress& progress) {
+Verdicts verdictsOf(const Model& model, const Shapes& shapes, std::optional<bool> wanted,
+                    const RuntimeFactory& runtimes, const Progress& progress) {
     if (wanted.value_or(expandedNodeCount(model) <= maxNodesJudgedUnasked))
-        return askVerdicts(model, shapes, progress);
+        return askVerdicts(model, shapes, *runtimes(), progress);
     Verdict unasked;
     if (!wanted) {
         const std::string refusal = expansionRefusal(model, model.nodes(model.main()));
@@ -44,7 +45,7 @@ std::size_t CheckResult::errorCount() const {
     return static_cast<std::size_t>(std::ranges::count_if(problems, &Problem::isError));
 }
 
-QJsonObject CheckResult::toJson(const Model& model) const {
+QJsonObject CheckResult::toJson() const {
     QJsonArray list;
     for (const Problem& problem : problems)
         list.append(problemJson(model, problem));
@@ -52,14 +53,15 @@ QJsonObject CheckResult::toJson(const Model& model) const {
     return {{"problems", list}, {"verdicts", judges}};
 }
 
-CheckResult runJob(const CheckRequest& request, const Progress& progress) {
+CheckResult runJob(const CheckRequest& request, const JobContext& context) {
+    const Progress progress = context.startStage("Checking");
     const Model& model = request.model;
     const Progress silent{progress.stop};
     const Shapes named(model, {}, silent);
     const Shapes tried = request.dims.empty() ? named : Shapes(model, request.dims, silent);
     const Target* target = request.target ? &*request.target : nullptr;
-    CheckResult result{findAllProblems(model, named, tried, findRequirements(model, named), target, silent),
-                       verdictsOf(model, named, request.asksVerdicts, progress)};
+    CheckResult result{model, findAllProblems(model, named, tried, findRequirements(model, named), target, silent),
+                       verdictsOf(model, named, request.asksVerdicts, context.runtimes, progress)};
     addRefusals(result.verdicts, result.problems);
     return result;
 }

@@ -4,10 +4,12 @@
 #include "core/check/problems.h"
 #include "core/check/target.h"
 #include "core/infer/symbols.h"
+#include "core/jobs/job_context.h"
 #include "core/verify/verdicts.h"
 
 namespace graft {
 
+/// Asks for a model's problems.
 struct CheckRequest {
     Model model;
     /// Sizes to try in place of names.
@@ -18,13 +20,14 @@ struct CheckRequest {
 };
 
 struct CheckResult {
+    Model model;
     Problems problems;
     Verdicts verdicts;
 
     std::size_t errorCount() const;
-    QJsonObject toJson(const Model& model) const;
+    QJsonObject toJson() const;
 };
 
-CheckResult runJob(const CheckRequest& request, const Progress& progress);
+CheckResult runJob(const CheckRequest& request, const JobContext& context);
 
 } // namespace graft

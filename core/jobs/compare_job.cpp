@@ -25,23 +25,27 @@ QJsonObject placeJson(const Model& model, const ComparedValue& each) {
     return object;
 }
 
-} // namespace
-
-Comparison runJob(const CompareRequest& request, const Progress& progress) {
+Comparison compareWithRival(const CompareRequest& request, Runtime& runtime, const Progress& progress) {
     switch (request.rival) {
     case CompareRequest::Rival::Optimised:
-        return compareWithOptimised(request.model, request.options, progress);
+        return compareWithOptimised(request.model, request.options, runtime, progress);
     case CompareRequest::Rival::Unquantised:
-        return compareWithUnquantised(request.model, request.options, progress);
+        return compareWithUnquantised(request.model, request.options, runtime, progress);
     case CompareRequest::Rival::Engine:
-        return compareWithEngine(request.model, request.options, progress);
+        return compareWithEngine(request.model, request.options, runtime, progress);
     case CompareRequest::Rival::OtherModel:
         break;
     }
-    return compareModels(request.model, request.other, request.options, progress, request.otherIsReference);
+    return compareModels(request.model, request.other, request.options, runtime, progress, request.otherIsReference);
 }
 
-QJsonObject comparisonJson(const Model& model, const Comparison& comparison) {
+} // namespace
+
+CompareResult runJob(const CompareRequest& request, const JobContext& context) {
+    return {request.model, compareWithRival(request, *context.runtimes(), context.startStage("Comparing"))};
+}
+
+QJsonObject CompareResult::toJson() const {
     QJsonArray values;
     for (const ComparedValue& each : comparison.values) {
         QJsonObject object = placeJson(model, each);
@@ -67,9 +71,6 @@ QJsonObject comparisonJson(const Model& model, const Comparison& comparison) {
         object["top1_agreement"] = agreementJson(effect.topOne);
         pairs.append(object);
     }
-    QJsonArray warnings;
-    for (const std::string& warning : comparison.warnings)
-        warnings.append(json(warning));
     QJsonObject first =
         comparison.firstDivergence ? placeJson(model, comparison.values[*comparison.firstDivergence]) : QJsonObject();
     if (comparison.iteration)
@@ -83,7 +84,7 @@ QJsonObject comparisonJson(const Model& model, const Comparison& comparison) {
             {"unmatched", static_cast<qint64>(comparison.unmatched)},
             {"atol", comparison.tolerance.absolute},
             {"rtol", comparison.tolerance.relative},
-            {"warnings", warnings}};
+            {"warnings", jsonList(comparison.warnings)}};
 }
 
 } // namespace graft

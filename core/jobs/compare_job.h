@@ -2,9 +2,11 @@
 
 #include "core/base/json.h"
 #include "core/compare/comparison.h"
+#include "core/jobs/job_context.h"
 
 namespace graft {
 
+/// Asks to run a model beside a rival, value by value.
 struct CompareRequest {
     enum class Rival : std::uint8_t {
         OtherModel,
@@ -24,8 +26,14 @@ struct CompareRequest {
     CompareOptions options;
 };
 
-Comparison runJob(const CompareRequest& request, const Progress& progress);
+struct CompareResult {
+    /// The comparison is in the ids of this model.
+    Model model;
+    Comparison comparison;
 
-QJsonObject comparisonJson(const Model& model, const Comparison& comparison);
+    QJsonObject toJson() const;
+};
+
+CompareResult runJob(const CompareRequest& request, const JobContext& context);
 
 } // namespace graft

@@ -1,5 +1,6 @@
 #include "core/jobs/edit_job.h"
 
+#include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/check/problems.h"
 #include "core/edit/recipe.h"
@@ -34,13 +35,14 @@ std::string figuresText(const ModelFigures& before, const ModelFigures& after) {
                      countText(before.outputs, after.outputs, "output"));
 }
 
-std::vector<std::string> applyCommands(Editor& editor, const EditRequest& request, const Stages& stages) {
+std::vector<std::string> applyCommands(Editor& editor, const EditRequest& request, const JobContext& context) {
     std::vector<std::string> notes;
     if (!request.recipe.empty())
-        notes = applyRecipe(editor, request.recipe, stages("Applying " + request.recipe.filename().string()));
+        notes =
+            applyRecipe(editor, request.recipe, context.startStage("Applying " + request.recipe.filename().string()));
     for (const std::string& line : request.commands) {
         try {
-            notes.append_range(editor.apply(splitWords(line), stages(line)).report.notes);
+            notes.append_range(editor.apply(splitWords(line), context.startStage(line)).report.notes);
         } catch (const Cancelled&) {
             throw;
         } catch (const Error& error) {
@@ -66,24 +68,39 @@ std::vector<std::string> saveResult(const Model& model, const std::filesystem::p
     if (std::string unused = saveModel(model, output, options).unusedDataFiles; !unused.empty())
         notes.push_back(std::move(unused));
     if (formatByName(output) == ModelFormat::OnnxText && formatByName(options.origin) != ModelFormat::OnnxText)
-        notes.emplace_back("text leaves out the notes and metadata of nodes and values.");
+        notes.emplace_back("Text leaves out the notes and metadata of nodes and values.");
     return notes;
 }
 
 } // namespace
 
-EditResult runJob(EditRequest request, const Stages& stages) {
+QJsonObject EditResult::toJson() const {
+    constexpr std::array verdictNames{"passed", "failed", "untested", "runs"};
+    const QJsonObject verdict{{"result", verdictNames.at(std::to_underlying(verification.result))},
+                              {"text", json(verification.text)},
+                              {"command", json(verification.line)}};
+    QJsonObject object{{"notes", jsonList(notes)},
+                       {"verification", verdict},
+                       {"refused", isRefused},
+                       {"problems", jsonList(problems)},
+                       {"summary", json(figures)}};
+    if (changes)
+        object["changes"] = changes->toJson()["changes"];
+    return object;
+}
+
+EditResult runJob(EditRequest request, const JobContext& context) {
     // Read at once, since a file that does not fit is a mistake of the request and no fault of the model.
     const TrialInputs inputs = TrialInputs::read(request.model, request.inputs);
     const ModelFigures before(request.model);
-    Editor editor(request.output ? std::move(request.model) : request.model);
+    Editor editor(request.output ? std::move(request.model) : request.model, context.runtimes);
     editor.trialInputs = [&inputs](const Model&) { return TrialInputs(inputs); };
-    EditResult result{.notes = applyCommands(editor, request, stages)};
+    EditResult result{.notes = applyCommands(editor, request, context)};
 
     const bool isStrict = request.verify.value_or(false);
     if (request.verify.value_or(true))
-        result.verification =
-            verificationOf(editor, 0, {editor.trialInputs, request.tolerance, isStrict})(stages("Verifying"));
+        result.verification = verificationOf(editor, 0, {editor.trialInputs, request.tolerance, isStrict})(
+            context.startStage("Verifying"));
     result.isRefused = result.verification.result == Verification::Result::Failed ||
                        (isStrict && result.verification.result == Verification::Result::Untested);
     if (result.isRefused)
@@ -93,9 +110,9 @@ EditResult runJob(EditRequest request, const Stages& stages) {
     if (request.output)
         result.notes.append_range(
             saveResult(edited, *request.output,
-                       {.origin = request.origin, .progress = stages("Saving"), .layout = request.layout}));
+                       {.origin = request.origin, .progress = context.startStage("Saving"), .layout = request.layout}));
     else
-        result.changes = diffModels(request.model, edited, stages("Comparing"));
+        result.changes = runJob(DiffRequest{request.model, edited}, context);
     result.problems = problemsOfResult(editor.model(), editor.shapes());
     result.figures = figuresText(before, ModelFigures(edited));
     return result;

@@ -3,10 +3,13 @@
 #include "core/compare/diff.h"
 #include "core/edit/step_verification.h"
 #include "core/io/save.h"
+#include "core/jobs/diff_job.h"
+#include "core/jobs/job_context.h"
 #include "core/samples/inputs.h"
 
 namespace graft {
 
+/// Asks to apply commands to a model, verify them and save the result.
 struct EditRequest {
     Model model;
     /// Is applied before the commands. May be empty.
@@ -33,14 +36,13 @@ struct EditResult {
     bool isRefused = false;
     /// What is wrong with the result. A model may be saved half mended, so this stops no save.
     std::vector<std::string> problems;
-    std::optional<ModelDiff> changes;
+    std::optional<DiffResult> changes;
     /// "637 → 322 nodes, 90.3 MB of weights, 3 inputs, 1 → 2 outputs".
     std::string figures;
+
+    QJsonObject toJson() const;
 };
 
-/// Gives the progress for each stage of a job, by its name.
-using Stages = std::function<Progress(const std::string&)>;
-
-EditResult runJob(EditRequest request, const Stages& stages);
+EditResult runJob(EditRequest request, const JobContext& context);
 
 } // namespace graft

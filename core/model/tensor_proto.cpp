@@ -202,4 +202,27 @@ const onnx::SparseTensorProto* sparseTensor(const Model& model, ValueId id) {
     return value && value->has_sparse_tensor() ? &value->sparse_tensor() : nullptr;
 }
 
+onnx::TypeProto typeOf(const Datum& datum) {
+    onnx::TypeProto type;
+    if (datum.kind == Datum::Kind::Tensor) {
+        type.mutable_tensor_type()->set_elem_type(datum.tensor.type);
+    } else if (datum.kind == Datum::Kind::Map) {
+        type.mutable_map_type()->set_key_type(datum.items[0].tensor.type);
+        *type.mutable_map_type()->mutable_value_type() = typeOf(datum.items[1]);
+    } else if (!datum.items.empty()) {
+        *type.mutable_sequence_type()->mutable_elem_type() = typeOf(datum.items.front());
+    }
+    return type;
+}
+
+onnx::TypeProto typeWithShapeOf(const Datum& datum) {
+    onnx::TypeProto type = typeOf(datum);
+    if (datum.kind != Datum::Kind::Tensor)
+        return type;
+    onnx::TensorShapeProto& shape = *type.mutable_tensor_type()->mutable_shape();
+    for (const std::int64_t size : datum.tensor.dims)
+        shape.add_dim()->set_dim_value(size);
+    return type;
+}
+
 } // namespace graft

@@ -29,4 +29,9 @@ const onnx::SparseTensorProto* sparseTensor(const Model& model, ValueId id);
 /// The data of a dense weight or Constant node. None for other values.
 std::optional<onnx::TensorProto> constantTensor(const Model& model, ValueId id);
 
+/// With no shape. A sequence has the type of its first item.
+onnx::TypeProto typeOf(const Datum& datum);
+/// The same, and a tensor has its shape.
+onnx::TypeProto typeWithShapeOf(const Datum& datum);
+
 } // namespace graft

@@ -261,6 +261,10 @@ GraphId calledFunction(const Model& model, const Node& node) {
     return model.function(node.domain(), node.opType(), node.proto->overload());
 }
 
+bool callsLocalFunction(const Model& model, NodeId id) {
+    return static_cast<bool>(calledFunction(model, model.node(id)));
+}
+
 int opsetOf(const Model& model, GraphId graph, std::string_view domain) {
     const Shared<onnx::FunctionProto>& function = model.graph(outermostGraph(model, graph)).function;
     const auto& imports = function ? function->opset_import() : model.root().proto->opset_import();

@@ -51,6 +51,7 @@ std::vector<GraphId> innerGraphs(const Model& model, const Node& node);
 
 /// The local function that a node calls, if any.
 GraphId calledFunction(const Model& model, const Node& node);
+bool callsLocalFunction(const Model& model, NodeId id);
 /// The version at which `graph` imports `domain`, or 0.
 int opsetOf(const Model& model, GraphId graph, std::string_view domain);
 

@@ -9,7 +9,7 @@
 namespace graft {
 namespace {
 
-using enum ShapeExpression::Kind;
+using enum Expression::Kind;
 using Terms = std::vector<ShapeTerm>;
 
 std::size_t weightOf(const ShapeTerm& term) {
@@ -124,7 +124,7 @@ std::optional<std::size_t> ShapeEvaluator::argumentCount(std::string_view functi
     return counts.contains(function) ? std::optional(counts.at(function)) : std::nullopt;
 }
 
-ShapeTerm ShapeEvaluator::evaluate(const ShapeExpression& expression) {
+ShapeTerm ShapeEvaluator::evaluate(const Expression& expression) {
     switch (expression.kind) {
     case Number:
         return {expression.number};
@@ -163,9 +163,9 @@ ShapeTerm ShapeEvaluator::lookUp(const std::string& name) const {
     return {type ? Formula(type->number) : Formula()};
 }
 
-ShapeTerm ShapeEvaluator::operate(const ShapeExpression& expression) {
+ShapeTerm ShapeEvaluator::operate(const Expression& expression) {
     const std::string& op = expression.text;
-    const std::vector<ShapeExpression>& operands = expression.operands;
+    const std::vector<Expression>& operands = expression.operands;
     if (op == "if") {
         const Formula condition = truthOf(evaluate(operands[1]));
         if (!condition.number())
@@ -197,7 +197,7 @@ ShapeTerm ShapeEvaluator::operate(const ShapeExpression& expression) {
     return arithmetic.contains(op) ? ShapeTerm{arithmetic.at(op)(a.size, b.size)} : ShapeTerm();
 }
 
-ShapeTerm ShapeEvaluator::slice(const ShapeExpression& expression) {
+ShapeTerm ShapeEvaluator::slice(const Expression& expression) {
     const std::optional<Terms> list = evaluate(expression.operands[0]).items;
     const auto bound = [&](std::size_t operand, std::int64_t fallback) {
         return expression.operands[operand].kind == Omitted ? std::optional(fallback)
@@ -218,7 +218,7 @@ ShapeTerm ShapeEvaluator::slice(const ShapeExpression& expression) {
     return listOf(std::move(part));
 }
 
-ShapeTerm ShapeEvaluator::call(const ShapeExpression& expression) {
+ShapeTerm ShapeEvaluator::call(const Expression& expression) {
     const std::string& function = expression.text;
     const std::string& name = expression.operands.front().text;
     const std::size_t slot = slotOf(m_op.inputs, name);
@@ -238,7 +238,7 @@ ShapeTerm ShapeEvaluator::call(const ShapeExpression& expression) {
         return {m_node.inputType(slot) == dtype::undefined ? Formula() : m_node.inputType(slot)};
 
     Terms arguments;
-    for (const ShapeExpression& operand : expression.operands)
+    for (const Expression& operand : expression.operands)
         arguments.push_back(evaluate(operand));
     std::optional<Formulas> sizes = arguments.front().sizes();
     if (function == "min" || function == "max") {
@@ -266,10 +266,10 @@ ShapeTerm ShapeEvaluator::call(const ShapeExpression& expression) {
     return listOf(std::move(list));
 }
 
-ShapeTerm ShapeEvaluator::callStandard(const ShapeExpression& expression) {
+ShapeTerm ShapeEvaluator::callStandard(const Expression& expression) {
     std::vector<Formulas> inputs;
     std::vector<onnx::AttributeProto> attributes;
-    for (const ShapeExpression& operand : expression.operands) {
+    for (const Expression& operand : expression.operands) {
         const ShapeTerm value = evaluate(operand.kind == Keyword ? operand.operands.front() : operand);
         if (operand.kind != Keyword) {
             const bool isMany = value.items && std::ranges::any_of(*value.items, [](const ShapeTerm& item) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/formula/expression.h"
 #include "core/ops/catalogue.h"
 #include "core/ops/shape_context.h"
-#include "core/ops/shape_expression.h"
 
 namespace graft {
 
@@ -23,15 +23,15 @@ public:
 
     /// 0 for any number; none if there is no such function.
     static std::optional<std::size_t> argumentCount(std::string_view function);
-    ShapeTerm evaluate(const ShapeExpression& expression);
+    ShapeTerm evaluate(const Expression& expression);
     void define(const std::string& name, ShapeTerm value) { m_names[name] = std::move(value); }
 
 private:
     ShapeTerm lookUp(const std::string& name) const;
-    ShapeTerm operate(const ShapeExpression& expression);
-    ShapeTerm slice(const ShapeExpression& expression);
-    ShapeTerm call(const ShapeExpression& expression);
-    ShapeTerm callStandard(const ShapeExpression& expression);
+    ShapeTerm operate(const Expression& expression);
+    ShapeTerm slice(const Expression& expression);
+    ShapeTerm call(const Expression& expression);
+    ShapeTerm callStandard(const Expression& expression);
 
     const OpDef& m_op;
     ShapeContext& m_node;

@@ -10,20 +10,20 @@
 namespace graft {
 namespace {
 
-using enum ShapeExpression::Kind;
+using enum Expression::Kind;
 
 bool names(const std::vector<OpParameter>& parameters, const std::string& name) {
     return std::ranges::contains(parameters, name, &OpParameter::name);
 }
 
-void require(ShapeEvaluator& evaluator, ShapeContext& node, const ShapeExpression& condition, const std::string& text) {
+void require(ShapeEvaluator& evaluator, ShapeContext& node, const Expression& condition, const std::string& text) {
     const bool isOperation = condition.kind == Operation;
     if (isOperation && condition.text == "and") {
-        for (const ShapeExpression& part : condition.operands)
+        for (const Expression& part : condition.operands)
             require(evaluator, node, part, text);
     } else if (isOperation && condition.text == "==" && condition.operands[0].kind == Operation &&
                condition.operands[0].text == "%" && evaluator.evaluate(condition.operands[1]).size.is(0)) {
-        const std::vector<ShapeExpression>& parts = condition.operands[0].operands;
+        const std::vector<Expression>& parts = condition.operands[0].operands;
         node.require({Condition::Kind::Multiple, evaluator.evaluate(parts[0]).size, evaluator.evaluate(parts[1]).size},
                      text);
     } else if (isOperation && (condition.text == "==" || condition.text == "<=" || condition.text == ">=")) {
@@ -66,7 +66,7 @@ void ShapeScript::add(const std::string& keyword, std::string_view rest) {
         rest.remove_prefix(equals + 1);
     }
     try {
-        statement.expression = parseShapeExpression(rest);
+        statement.expression = parseExpression(rest, Comments::Allowed);
         checkNames(statement.expression);
     } catch (const Error&) {
         // So that later lines which use the name are not blamed too.
@@ -76,7 +76,7 @@ void ShapeScript::add(const std::string& keyword, std::string_view rest) {
     m_statements.push_back(std::move(statement));
 }
 
-void ShapeScript::checkNames(const ShapeExpression& expression) const {
+void ShapeScript::checkNames(const Expression& expression) const {
     const std::string& name = expression.text;
     if (expression.kind == Name && !defines(name) && !names(m_op.inputs, name) && !names(m_op.outputs, name) &&
         !m_op.attribute(name) && name != "data" && name != "unknown" && !findElementType(name))
@@ -87,7 +87,7 @@ void ShapeScript::checkNames(const ShapeExpression& expression) const {
             fail("There is no function \"{}\".", name);
         if (expression.operands.empty() || (*count != 0 && *count != expression.operands.size()))
             fail("{} takes {}.", name, *count == 0 ? "one or more arguments" : counted(*count, "argument"));
-        const ShapeExpression& first = expression.operands.front();
+        const Expression& first = expression.operands.front();
         if ((name == "values" || name == "dtype") && (first.kind != Name || !names(m_op.inputs, first.text)))
             fail("{} takes the name of an input.", name);
         if (name == "has" && (first.kind != Name || !(names(m_op.inputs, first.text) ||
@@ -96,7 +96,7 @@ void ShapeScript::checkNames(const ShapeExpression& expression) const {
     } else if (expression.kind == Call && !onnx::OpSchemaRegistry::Schema(name.substr(5))) {
         fail("ONNX has no op \"{}\".", name.substr(5));
     }
-    for (const ShapeExpression& operand : expression.operands)
+    for (const Expression& operand : expression.operands)
         checkNames(operand);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/formula/expression.h"
 #include "core/ops/catalogue.h"
 #include "core/ops/shape_context.h"
-#include "core/ops/shape_expression.h"
 
 namespace graft {
 
@@ -22,10 +22,10 @@ private:
         std::string keyword;
         /// The name before the "=", or for `require` the whole text.
         std::string subject;
-        ShapeExpression expression;
+        Expression expression;
     };
 
-    void checkNames(const ShapeExpression& expression) const;
+    void checkNames(const Expression& expression) const;
     bool defines(const std::string& name) const;
 
     OpDef m_op;

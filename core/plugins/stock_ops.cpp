@@ -4,11 +4,8 @@
 #include "core/infer/dim_formulas.h"
 #include "core/ops/op_def_builder.h"
 #include "core/ops/shape_context.h"
-#include "core/runtime/worker_client.h"
+#include "core/plugins/shape_server.h"
 
-#include <QCborArray>
-#include <QCoreApplication>
-#include <QThread>
 #include <onnx/onnx_pb.h>
 
 #include <atomic>
@@ -19,49 +16,6 @@ namespace {
 
 using Arity = OpParameter::Arity;
 using Parameters = std::vector<CustomOp::Parameter>;
-
-/// One worker for all shape functions. Inference runs on many threads, and a worker can be used from only one.
-class ShapeWorker {
-public:
-    static QCborValue ask(const RunRequest& request) {
-        static ShapeWorker* const instance = [] {
-            qAddPostRoutine([] { delete instance; });
-            return new ShapeWorker;
-        }();
-        QCborValue report;
-        std::exception_ptr failure;
-        instance->onItsThread([&] {
-            try {
-                report = instance->m_worker->ask(request, {});
-            } catch (const Error&) {
-                failure = std::current_exception();
-            }
-        });
-        if (failure)
-            std::rethrow_exception(failure);
-        return report;
-    }
-
-    ~ShapeWorker() {
-        onItsThread([this] { m_worker.reset(); });
-        m_thread.quit();
-        m_thread.wait();
-    }
-
-private:
-    ShapeWorker() {
-        m_onThread.moveToThread(&m_thread);
-        m_thread.start();
-    }
-
-    void onItsThread(const std::function<void()>& work) {
-        QMetaObject::invokeMethod(&m_onThread, work, Qt::BlockingQueuedConnection);
-    }
-
-    QThread m_thread;
-    QObject m_onThread;
-    std::unique_ptr<WorkerClient> m_worker = std::make_unique<WorkerClient>();
-};
 
 /// The node alone, with the types and shapes of its inputs.
 std::string loneModel(const ShapeContext& node, const CustomOp& op) {
@@ -102,8 +56,8 @@ const CustomOp::Parameter* parameterAt(const Parameters& parameters, std::size_t
 
 class StockRule {
 public:
-    StockRule(std::filesystem::path library, std::vector<CustomOp> overloads)
-        : m_library(std::move(library)), m_overloads(std::move(overloads)) {}
+    StockRule(std::shared_ptr<ShapeServer> server, std::vector<CustomOp> overloads)
+        : m_server(std::move(server)), m_overloads(std::move(overloads)) {}
 
     void operator()(ShapeContext& node) const {
         const auto slots = std::views::iota(0UZ, node.inputCount()) |
@@ -136,27 +90,23 @@ private:
     void askLibrary(ShapeContext& node, const CustomOp& op) const {
         if (*m_hangs)
             fail("The shape function of its plugin hangs.");
-        QCborArray types;
+        std::vector<onnx::TypeProto> types;
         try {
-            types = ShapeWorker::ask({.task = RunRequest::Task::Load,
-                                      .model = loneModel(node, op),
-                                      .plugins = {m_library},
-                                      .patience = pluginPatience})
-                        .toArray();
-        } catch (const WorkerHang&) {
+            types = m_server->outputTypes(loneModel(node, op), pluginTimeLimit);
+        } catch (const RuntimeHang&) {
             *m_hangs = true;
             fail("The shape function of its plugin hangs.");
-        } catch (const WorkerDeath& death) {
+        } catch (const RuntimeDeath& death) {
             fail("Its plugin failed when asked for its shapes. {}", death.what());
-        } catch (const WorkerError&) {
+        } catch (const RuntimeFailure&) {
             return; // A kernel may need more than a lone node gives it, such as constant inputs.
         }
-        for (qsizetype slot = 0; slot < types.size(); ++slot)
-            if (onnx::TypeProto type; type.ParseFromString(textOf(types.at(slot))) && shapeOf(&type))
-                node.setShape(slot, readDims(*shapeOf(&type)));
+        for (std::size_t slot = 0; slot < types.size(); ++slot)
+            if (const onnx::TensorShapeProto* shape = shapeOf(&types[slot]))
+                node.setShape(slot, readDims(*shape));
     }
 
-    std::filesystem::path m_library;
+    std::shared_ptr<ShapeServer> m_server;
     std::vector<CustomOp> m_overloads;
     std::shared_ptr<std::atomic<bool>> m_hangs = std::make_shared<std::atomic<bool>>();
 };
@@ -179,14 +129,15 @@ std::size_t joinParameters(const std::vector<CustomOp>& overloads, Parameters Cu
         parameter.typeVariable = parameter.types.size() == 1 ? parameter.types.front() : "T" + parameter.name;
         parameter.homogeneous = first.isHomogeneous;
         if (first.arity != Arity::Optional)
-            least = slot + std::max(first.fewest, 0);
+            least = slot + std::max(first.minCount, 0);
     }
     return least;
 }
 
 } // namespace
 
-std::vector<OpDef> stockOps(const Plugin& plugin) {
+std::vector<OpDef> stockOps(const Plugin& plugin, const RuntimeFactory& runtimes) {
+    const auto server = std::make_shared<ShapeServer>(plugin.path, runtimes);
     std::map<std::tuple<std::string, std::string, int>, std::vector<CustomOp>> byName;
     for (const CustomOp& op : plugin.customOps)
         byName[{op.domain, op.name, op.sinceVersion}].push_back(op);
@@ -198,7 +149,7 @@ std::vector<OpDef> stockOps(const Plugin& plugin) {
         op.minInputs = joinParameters(overloads, &CustomOp::inputs, 'x', op.inputs);
         op.minOutputs = joinParameters(overloads, &CustomOp::outputs, 'y', op.outputs);
         op.takesAnyAttribute = true;
-        op.shapeFn = StockRule(plugin.path, overloads);
+        op.shapeFn = StockRule(server, overloads);
     }
     return ops;
 }

@@ -5,7 +5,7 @@
 #include "core/model/topology.h"
 #include "core/precision/float32_needs.h"
 #include "core/precision/half_precision.h"
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 #include "core/trial/divergence.h"
 
 namespace graft {
@@ -13,12 +13,12 @@ namespace {
 
 class HalfChooser {
 public:
-    HalfChooser(Rewrite& work, const std::unordered_set<NodeId>& kept)
+    HalfChooser(MeasuringRewrite& work, const std::unordered_set<NodeId>& kept)
         : m_work(work),
           m_model(work.model),
           m_shapes(work.shapes()),
           m_kept{kept, kept},
-          m_runner(m_model, m_shapes, m_worker, work.progress) {}
+          m_runner(m_model, m_shapes, *m_runtime, work.progress) {}
 
     KeptNodes choose(const TrialInputs& inputs) {
         const ValueRanges ranges = measure(inputs);
@@ -72,7 +72,7 @@ private:
     std::vector<NodeId> culpritsOfCandidate() {
         const Model model = candidate(m_kept);
         const Shapes shapes(model, {}, {m_work.progress.stop});
-        TrialRunner runner(model, shapes, m_worker, m_work.progress);
+        TrialRunner runner(model, shapes, *m_runtime, m_work.progress);
         DivergenceSearch search{.tolerance = ChosenTolerance().between(m_model, m_shapes, model, shapes)};
         for (const auto& [id, old] : std::views::zip(modelOutputs(model), modelOutputs(m_model)))
             search.outputs[id] = old;
@@ -123,7 +123,7 @@ private:
         const Model model = candidate(kept);
         const Shapes shapes(model, {}, {m_work.progress.stop});
         try {
-            TrialRunner(model, shapes, m_worker, m_work.progress).runAsSaved(m_trials.front());
+            TrialRunner(model, shapes, *m_runtime, m_work.progress).runAsSaved(m_trials.front());
             return true;
         } catch (const RunError&) {
             return false;
@@ -173,11 +173,11 @@ private:
         return added > 0;
     }
 
-    Rewrite& m_work;
+    MeasuringRewrite& m_work;
     const Model m_model;
     const Shapes m_shapes;
     KeptNodes m_kept;
-    WorkerClient m_worker;
+    std::unique_ptr<Runtime> m_runtime = m_work.runtimes();
     TrialRunner m_runner;
     std::vector<ValueData> m_trials;
     /// What the model gives for each trial.
@@ -186,7 +186,7 @@ private:
 
 } // namespace
 
-void convertWhatHalfCanHold(Rewrite& work, const std::unordered_set<NodeId>& kept, const TrialInputs& inputs) {
+void convertWhatHalfCanHold(MeasuringRewrite& work, const std::unordered_set<NodeId>& kept, const TrialInputs& inputs) {
     convertToHalf(work, HalfChooser(work, kept).choose(inputs));
 }
 

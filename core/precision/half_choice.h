@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/surgery/rewrite.h"
+#include "core/rewrite/measuring_rewrite.h"
 #include "core/trial/trial_inputs.h"
 
 #include <unordered_set>
@@ -9,6 +9,6 @@ namespace graft {
 
 /// Converts to float16 all but `kept` and what must stay float32 for the outputs to agree. It measures the ranges of
 /// the model's values, tries the result with each value rounded, and keeps more nodes until that is right.
-void convertWhatHalfCanHold(Rewrite& work, const std::unordered_set<NodeId>& kept, const TrialInputs& inputs);
+void convertWhatHalfCanHold(MeasuringRewrite& work, const std::unordered_set<NodeId>& kept, const TrialInputs& inputs);
 
 } // namespace graft

@@ -47,7 +47,7 @@ void ValueRange::add(const Tensor& tensor, double itsMagnitude) {
 
 ValueRanges measureRanges(TrialRunner& runner, std::span<const ValueData> trials, const Progress& progress) {
     ValueRanges ranges;
-    Evaluator evaluator(runner.worker());
+    Evaluator evaluator(runner.runtime());
     evaluator.prepacks = false;
     evaluator.onValue = [&ranges](ValueId id, const Held& value) {
         if (value && value->datum.tensor.type == dtype::float32 && value->summary->statistics.hasRange())

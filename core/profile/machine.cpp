@@ -3,11 +3,9 @@
 #include "core/profile/drift.h"
 #include "core/tensor/tensor_math.h"
 
-#include <QCborArray>
 #include <onnx/defs/parser.h>
 
 namespace graft {
-using namespace Qt::StringLiterals;
 
 namespace {
 
@@ -32,21 +30,13 @@ double medianOver(const std::vector<TimedRound>& rounds, Figure figure) {
 
 } // namespace
 
-double timeReferenceJob(WorkerClient& worker, int threads, bool isBrief, const Progress& progress) {
+double timeReferenceJob(Runtime& runtime, int threads, bool isBrief, const Progress& progress) {
     constexpr Repeats brief{.warmUp = 2};
-    constexpr Repeats usual{.warmUp = 2, .fewest = 3, .most = 100, .seconds = 0.06};
+    constexpr Repeats usual{.warmUp = 2, .minRuns = 3, .maxRuns = 100, .seconds = 0.06};
     const Datum matrix{.tensor = filledTensor(scalarTensor(dtype::float32, 1), {side, side})};
-    const QCborValue report = worker.ask({.task = RunRequest::Task::Time,
-                                          .model = referenceModel(),
-                                          .feeds = {{"x", matrix}},
-                                          .fetch = {"y"},
-                                          .options = {.threads = threads},
-                                          .repeats = isBrief ? brief : usual},
-                                         progress);
-    std::vector<double> times;
-    for (const QCborValue run : report["runs"_L1].toArray())
-        times.push_back(run.toDouble());
-    return medianOf(std::move(times));
+    const RuntimeRequest request{.model = {.bytes = referenceModel(), .options = {.threads = threads}},
+                                 .call = {.feeds = {{"x", matrix}}, .fetch = {"y"}}};
+    return medianOf(runtime.time(request, isBrief ? brief : usual, false, progress).runsMs);
 }
 
 RoundsSummary::RoundsSummary(const std::vector<TimedRound>& rounds)

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "core/profile/profile.h"
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 
 namespace graft {
 
 /// The milliseconds that a fixed matrix product takes, which change only with the machine's speed. With `isBrief` it
 /// runs only once after its warm-up.
-double timeReferenceJob(WorkerClient& worker, int threads, bool isBrief, const Progress& progress);
+double timeReferenceJob(Runtime& runtime, int threads, bool isBrief, const Progress& progress);
 
-/// What one worker process measured.
+/// What one process of the runtime measured.
 struct TimedRound {
     std::vector<double> runsMs;
     /// Taken right after those runs.

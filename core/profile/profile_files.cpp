@@ -14,7 +14,7 @@ namespace graft {
 
 namespace {
 
-QJsonValue json(const std::optional<double>& number) {
+QJsonValue numberOrNull(const std::optional<double>& number) {
     return number ? QJsonValue(*number) : QJsonValue();
 }
 
@@ -44,9 +44,12 @@ QJsonObject changeJson(const Timing& now, const Timing& before, const Drift& dri
 }
 
 QJsonObject rowJson(const ProfileRow& row) {
-    QJsonObject object{{"name", json(row.name)},          {"time_ms", row.time.median},
-                       {"spread_ms", row.time.spread},    {"flops", json(row.effort.flops)},
-                       {"bytes", json(row.effort.bytes)}, {"ran_on", json(row.place)}};
+    QJsonObject object{{"name", json(row.name)},
+                       {"time_ms", row.time.median},
+                       {"spread_ms", row.time.spread},
+                       {"flops", numberOrNull(row.effort.flops)},
+                       {"bytes", numberOrNull(row.effort.bytes)},
+                       {"ran_on", json(row.place)}};
     if (!row.opType.empty()) {
         object["op_type"] = json(row.opType);
         object["kernel"] = json(row.kernel);

@@ -18,17 +18,16 @@ bool isNumberedBefore(const std::string& a, const std::string& b) {
 /// Some fusions name their kernels by a count alone. Where this machine's runtime makes as many of an op, they are
 /// taken to be the same ones.
 void traceByRedoing(const Model& model, const Shapes& shapes, const RuntimeEvents& events, Origins& origins,
-                    const Progress& progress) {
+                    Runtime& runtime, const Progress& progress) {
     std::map<std::string, std::vector<std::string>> theirs;
     for (const RuntimeEvents::Kernel& kernel : events.kernels)
         if (origins[kernel.name].nodes.empty())
             theirs[kernel.opType].push_back(kernel.name);
     if (theirs.empty())
         return;
-    WorkerClient worker;
     Model optimised;
     try {
-        optimised = RunSession(model, shapes, worker, makeInputs(model, shapes, {}).data, modelOutputs(model))
+        optimised = RunSession(model, shapes, runtime, makeInputs(model, shapes, {}).data, modelOutputs(model))
                         .optimised(RuntimeOptions::optimised(true), progress);
     } catch (const Cancelled&) {
         throw;
@@ -59,7 +58,7 @@ std::vector<NodeId> withOuterNodes(const Model& model, NodeId id) {
 
 } // namespace
 
-Profile importProfile(const Model& model, const std::filesystem::path& path, const DimValues& dims,
+Profile importProfile(const Model& model, const std::filesystem::path& path, const DimValues& dims, Runtime& runtime,
                       const Progress& progress) {
     const std::string json = readTextFile(path);
     RuntimeEvents events;
@@ -80,7 +79,7 @@ Profile importProfile(const Model& model, const std::filesystem::path& path, con
     if (origins.empty())
         fail("{} seems to be the profile of another model: none of its {} is named after a node of this one.",
              path.string(), counted(events.kernels.size(), "kernel"));
-    traceByRedoing(model, Shapes(model, {}, {progress.stop}), events, origins, {progress.stop});
+    traceByRedoing(model, Shapes(model, {}, {progress.stop}), events, origins, runtime, {progress.stop});
 
     const std::vector<double> durations(std::from_range,
                                         events.runs | std::views::transform(&RuntimeEvents::Run::duration));

@@ -8,7 +8,6 @@
 #include "core/profile/machine.h"
 #include "core/profile/rounds.h"
 #include "core/runtime/engine_ops.h"
-#include "core/runtime/plugin_paths.h"
 
 #include <QElapsedTimer>
 #include <onnx/defs/attr_proto_util.h>
@@ -17,11 +16,11 @@ namespace graft {
 
 namespace {
 
-TimedRuns timeModel(const Model& model, const Shapes& shapes, const Inputs& inputs, const RuntimeOptions& runtime,
-                    const Repeats& repeats, WorkerClient& worker, const Progress& progress) {
+TimedRuns timeModel(const Model& model, const Shapes& shapes, const Inputs& inputs, const RuntimeOptions& options,
+                    const Repeats& repeats, Runtime& runtime, const Progress& progress) {
     try {
-        return RunSession(model, shapes, worker, inputs.data, modelOutputs(model))
-            .time(runtime, repeats, false, progress);
+        return RunSession(model, shapes, runtime, inputs.data, modelOutputs(model))
+            .time(options, repeats, false, progress);
     } catch (const RunError& error) {
         throw withDoubtfulInputs(error, model, inputs);
     }
@@ -46,19 +45,18 @@ RuntimeOptions flatOptions(RuntimeOptions options, const FlatModel& flat) {
 
 /// Runs what the runtime made of the model once more as a model of its own, where each kernel has a unique name.
 TimedRuns recordKernels(const Model& optimised, const Model& source, const ValueData& inputs,
-                        const ProfileOptions& options, const Repeats& repeats, WorkerClient& worker,
+                        const ProfileOptions& options, const Repeats& repeats, Runtime& runtime,
                         const Progress& progress) {
     ValueData feeds;
     for (const ValueId id : requiredInputs(optimised))
         for (const auto& [given, datum] : inputs)
             if (source.value(given).name == optimised.value(id).name)
                 feeds[id] = datum;
-    RuntimeOptions runtime = options.runtime.unoptimised();
-    // No node has this id, so the engine's library is loaded and nothing more is swapped.
-    runtime.engine.nodes = {NodeId{}};
+    RuntimeOptions asItIs = options.runtime.unoptimised();
+    asItIs.engine.isAppliedAlready = true;
     try {
-        return RunSession(optimised, Shapes(), worker, std::move(feeds), modelOutputs(optimised))
-            .time(runtime, repeats, true, progress);
+        return RunSession(optimised, Shapes(), runtime, std::move(feeds), modelOutputs(optimised))
+            .time(asItIs, repeats, true, progress);
     } catch (const RunError& error) {
         fail("The runtime cannot run its own optimised model. {}", error.what());
     }
@@ -97,7 +95,7 @@ void renameShadowingValues(Model& model) {
 /// Fills in the latency, the costs of loading and the state of the machine, and returns the profiled runs. Timed and
 /// profiled runs take turns, so that a slow spell of the machine falls on both alike.
 RuntimeEvents measureInRounds(Profile& profile, const Shapes& shapes, const Inputs& inputs, const Model& optimised,
-                              const ProfileOptions& options, const Progress& progress) {
+                              const ProfileOptions& options, const RuntimeFactory& runtimes, const Progress& progress) {
     const Progress quiet{progress.stop};
     std::vector<TimedRound> rounds;
     RuntimeEvents events;
@@ -106,19 +104,19 @@ RuntimeEvents measureInRounds(Profile& profile, const Shapes& shapes, const Inpu
         progress.report(std::lerp(0.15, 0.85, plan.fractionDone()));
         QElapsedTimer timer;
         timer.start();
-        WorkerClient worker;
+        const std::unique_ptr<Runtime> runtime = runtimes();
         const TimedRuns timed =
-            timeModel(profile.model, shapes, inputs, options.runtime, plan.timedRepeats(), worker, quiet);
+            timeModel(profile.model, shapes, inputs, options.runtime, plan.timedRepeats(), *runtime, quiet);
         if (rounds.empty()) {
             profile.loadMs = timed.loadMs;
             profile.peakBytes = timed.peakBytes;
             profile.setup.settings["runtime_version"] = timed.runtimeVersion;
         }
         const bool isBrief = options.repeats == 1;
-        const double referenceMs = timeReferenceJob(worker, options.runtime.threads, isBrief, quiet);
+        const double referenceMs = timeReferenceJob(*runtime, options.runtime.threads, isBrief, quiet);
         const Repeats repeats = plan.profiledRepeats(optimised.nodeCount());
         const TimedRuns profiled =
-            recordKernels(optimised, profile.model, inputs.data, options, repeats, worker, quiet);
+            recordKernels(optimised, profile.model, inputs.data, options, repeats, *runtime, quiet);
         events.addRound(eventsAfterWarmUp(profiled, repeats));
         rounds.push_back({timed.runsMs, referenceMs, timed.waiting, profiled.waiting});
         plan.finishRound(std::chrono::duration<double>(timer.durationElapsed()).count());
@@ -161,7 +159,7 @@ void nameKernels(Profile& profile, Model optimised) {
     profile.optimised = std::move(optimised);
 }
 
-Peaks measurePeaks(const RuntimeOptions& options, WorkerClient& worker, const Progress& progress) {
+Peaks measurePeaks(const RuntimeOptions& options, Runtime& runtime, const Progress& progress) {
     constexpr int irVersion = 10;
     onnx::ModelProto model;
     model.set_ir_version(irVersion);
@@ -175,15 +173,11 @@ Peaks measurePeaks(const RuntimeOptions& options, WorkerClient& worker, const Pr
     node.add_output("peaks");
     *node.add_attribute() =
         onnx::MakeAttribute("bfloat16", std::int64_t{options.engine.kind == Engine::Kind::OneDnnBfloat16});
-    const Tensor peaks = worker
-                             .run({.model = model.SerializeAsString(),
-                                   .fetch = {"peaks"},
-                                   .options = {.threads = options.threads},
-                                   .staysLoaded = true,
-                                   .plugins = {enginePluginPath()}},
-                                  progress)
-                             .front()
-                             .tensor;
+    const RuntimeOptions withEngine{.threads = options.threads, .engine = {Engine::Kind::OneDnn}};
+    const RuntimeRequest request{.model = {.bytes = model.SerializeAsString(), .options = withEngine},
+                                 .call = {.fetch = {"peaks"}}};
+    // A model that is kept gets threads of its own, one for each core.
+    const Tensor peaks = runtime.runAndKeep(request, progress).front().tensor;
     return {peaks.numberAt(0), peaks.numberAt(1)};
 }
 
@@ -193,7 +187,8 @@ ProfileSetup setupOfProfile(const Model& model, const ProfileOptions& options) {
     return ProfileSetup::of(model, inputsFor(model, Shapes(model), options).data, options.runtime, options.warmUp);
 }
 
-Profile profileModel(const Model& model, const ProfileOptions& options, const Progress& progress) {
+Profile profileModel(const Model& model, const ProfileOptions& options, const RuntimeFactory& runtimes,
+                     const Progress& progress) {
     const Progress quiet{progress.stop};
     const Shapes shapes(model, {}, quiet);
     const Inputs inputs = inputsFor(model, shapes, options);
@@ -202,14 +197,14 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Pr
                     .setup = ProfileSetup::of(model, inputs.data, options.runtime, options.warmUp)};
 
     progress.report(0.05);
-    WorkerClient worker;
+    const std::unique_ptr<Runtime> runtime = runtimes();
     const FlatModel flat(model, quiet);
     const Shapes flatShapes = model.root().functions.empty() ? shapes : Shapes(flat.model(), {}, quiet);
-    Model optimised = RunSession(flat.model(), flatShapes, worker, inputs.data, modelOutputs(flat.model()))
+    Model optimised = RunSession(flat.model(), flatShapes, *runtime, inputs.data, modelOutputs(flat.model()))
                           .optimised(flatOptions(options.runtime, flat), quiet);
     const Table<NodeId, KernelOrigin> origins = kernelOrigins(flat.model(), optimised);
     renameShadowingValues(optimised);
-    const RuntimeEvents events = measureInRounds(profile, shapes, inputs, optimised, options, progress);
+    const RuntimeEvents events = measureInRounds(profile, shapes, inputs, optimised, options, runtimes, progress);
 
     progress.report(0.85);
     const Shapes sized(flat.model(), profile.setup.sizes, quiet);
@@ -219,7 +214,7 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Pr
         .apply(events, profile);
     nameKernels(profile, std::move(optimised));
     if (options.measuresPeaks)
-        profile.peaks = measurePeaks(options.runtime, worker, quiet);
+        profile.peaks = measurePeaks(options.runtime, *runtime, quiet);
     return profile;
 }
 
@@ -252,7 +247,8 @@ SizeSweep SizeSweep::parse(const Model& model, std::string_view text) {
     return sweep;
 }
 
-void SizeSweep::run(const Model& model, ProfileOptions options, const Progress& progress) {
+void SizeSweep::run(const Model& model, ProfileOptions options, const RuntimeFactory& runtimes,
+                    const Progress& progress) {
     const Shapes shapes(model, {}, {progress.stop});
     options.inputs = splitIntoSets(options.inputs).front();
     for (const std::int64_t size : sizes) {
@@ -263,9 +259,9 @@ void SizeSweep::run(const Model& model, ProfileOptions options, const Progress& 
             ProfileSetup setup = ProfileSetup::of(model, inputs.data, options.runtime, options.warmUp);
             if (const std::int64_t got = setup.sizes[dimension]; got != size)
                 fail("The inputs that were given fix it at {}. Let them be generated.", got);
-            WorkerClient worker;
+            const std::unique_ptr<Runtime> runtime = runtimes();
             const TimedRuns timed = timeModel(model, shapes, inputs, options.runtime, RoundPlan::inOneRound(options),
-                                              worker, {progress.stop});
+                                              *runtime, {progress.stop});
             latencies.push_back(Latency::of({timed.runsMs}));
         } catch (const Cancelled&) {
             throw;

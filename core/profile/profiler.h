@@ -20,11 +20,12 @@ struct ProfileOptions {
 /// The setup that profileModel() would record, without running anything.
 ProfileSetup setupOfProfile(const Model& model, const ProfileOptions& options);
 
-/// In each of a few fresh workers, times the model with the runtime's profiler off and runs it some more with that on.
-Profile profileModel(const Model& model, const ProfileOptions& options, const Progress& progress = {});
+/// In each of a few fresh runtimes, times the model with the runtime's profiler off and runs it some more with that on.
+Profile profileModel(const Model& model, const ProfileOptions& options, const RuntimeFactory& runtimes,
+                     const Progress& progress = {});
 
 /// From a file of ONNX Runtime's profiler. `dims` are the sizes that it was made with, as far as they are known.
-Profile importProfile(const Model& model, const std::filesystem::path& path, const DimValues& dims,
+Profile importProfile(const Model& model, const std::filesystem::path& path, const DimValues& dims, Runtime& runtime,
                       const Progress& progress = {});
 
 /// Latency against one size of the inputs.
@@ -36,7 +37,7 @@ struct SizeSweep {
 
     /// From `batch=1,2,8`, or `batch=1..32` for each doubling. Throws for anything else.
     static SizeSweep parse(const Model& model, std::string_view text);
-    void run(const Model& model, ProfileOptions options, const Progress& progress = {});
+    void run(const Model& model, ProfileOptions options, const RuntimeFactory& runtimes, const Progress& progress = {});
     double perSecond(std::size_t index) const {
         return static_cast<double>(sizes[index]) * 1000 / latencies[index].median;
     }

@@ -19,15 +19,15 @@ bool isSlowToLoad(const Model& model) {
 } // namespace
 
 RoundPlan::RoundPlan(const Model& model, const ProfileOptions& options) : m_timed(inOneRound(options)) {
-    if (m_timed.fewest >= minRuns && !isSlowToLoad(model))
+    if (m_timed.minRuns >= minRuns && !isSlowToLoad(model))
         m_parts = usualRounds;
     m_roundsLeft = m_parts;
 }
 
 Repeats RoundPlan::inOneRound(const ProfileOptions& options) {
     if (options.repeats > 0)
-        return {.warmUp = options.warmUp, .fewest = options.repeats, .most = options.repeats};
-    return {.warmUp = options.warmUp, .fewest = minRuns, .most = 1000, .seconds = 2};
+        return {.warmUp = options.warmUp, .minRuns = options.repeats, .maxRuns = options.repeats};
+    return {.warmUp = options.warmUp, .minRuns = minRuns, .maxRuns = 1000, .seconds = 2};
 }
 
 double RoundPlan::fractionDone() const {
@@ -43,7 +43,7 @@ Repeats RoundPlan::nextPartOf(const Repeats& all) const {
     const auto share = [&](int runs) {
         return std::max(1, runs * partsAfter / m_parts - runs * m_partsDone / m_parts);
     };
-    return {all.warmUp, share(all.fewest), share(all.most), all.seconds * partsOfNextRound() / m_parts};
+    return {all.warmUp, share(all.minRuns), share(all.maxRuns), all.seconds * partsOfNextRound() / m_parts};
 }
 
 Repeats RoundPlan::timedRepeats() const {
@@ -58,7 +58,7 @@ Repeats RoundPlan::profiledRepeats(std::size_t kernels) const {
     constexpr double seconds = 1.6;
     // A session plans its memory in the first run, and takes it in the second.
     constexpr int slowRuns = 2;
-    const int most = std::clamp(static_cast<int>(maxEvents / (kernels + 1)), 1, std::min(maxProfiled, m_timed.most));
+    const int most = std::clamp(static_cast<int>(maxEvents / (kernels + 1)), 1, std::min(maxProfiled, m_timed.maxRuns));
     return nextPartOf({std::min(m_timed.warmUp, slowRuns), std::min(most, minProfiled), most, seconds});
 }
 
@@ -75,7 +75,7 @@ void RoundPlan::finishRound(double seconds) {
 void RoundPlan::addRoundIfAllowed() {
     constexpr int maxRounds = 24;
     constexpr double maxSeconds = 24;
-    const bool isOpenEnded = m_timed.fewest < m_timed.most && m_parts > 1;
+    const bool isOpenEnded = m_timed.minRuns < m_timed.maxRuns && m_parts > 1;
     if (!isOpenEnded || m_roundsDone >= maxRounds || m_seconds >= maxSeconds)
         return;
     // It does the last part again.

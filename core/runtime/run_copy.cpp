@@ -32,19 +32,6 @@ std::string overloadedName(const std::string& name, GraphId function) {
     return formatted("{}_overload{}", name, function.index);
 }
 
-onnx::TypeProto typeOf(const Datum& datum) {
-    onnx::TypeProto type;
-    if (datum.kind == Datum::Kind::Tensor) {
-        type.mutable_tensor_type()->set_elem_type(datum.tensor.type);
-    } else if (datum.kind == Datum::Kind::Map) {
-        type.mutable_map_type()->set_key_type(datum.items[0].tensor.type);
-        *type.mutable_map_type()->mutable_value_type() = typeOf(datum.items[1]);
-    } else if (!datum.items.empty()) {
-        *type.mutable_sequence_type()->mutable_elem_type() = typeOf(datum.items.front());
-    }
-    return type;
-}
-
 /// Whether inference found each size that is declared as a number. A stale one changes what the runtime computes.
 bool isBorneOut(const onnx::TypeProto& declared, const onnx::TypeProto* inferred) {
     const auto holds = [](const onnx::TensorShapeProto::Dimension& claim,
@@ -129,15 +116,15 @@ void CallBinding::resolve(onnx::NodeProto& node) const {
     }
 }
 
-RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
-                              const RuntimeOptions& options, const CallBinding* call) {
+RuntimeRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
+                                  const RuntimeOptions& options, const CallBinding* call) {
     m_referred.clear();
     std::unordered_map<GraphId, int> depths;
     for (const NodeId id : nodes)
         requireShallowCalls(m_model, id, 0, depths);
     requireBoundedCalls(m_model, nodes);
-    RunRequest request{.options = options};
-    onnx::ModelProto proto = part(nodes, known, fetch, call, request);
+    RuntimeRequest request{.model = {.options = options}};
+    onnx::ModelProto proto = part(nodes, known, fetch, call, request.call);
     if (options.optimisation != RuntimeOptions::Optimisation::Off)
         keepDeclarations(*proto.mutable_graph());
     swapInEngine(proto, m_model, m_shapes, options.engine, known);
@@ -146,7 +133,7 @@ RunRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& kn
             requireSoundData(m_model, tensor);
         referToBytes(tensor, role == TensorRole::Weight);
     });
-    request.model = serialized(proto);
+    request.model.bytes = serialized(proto);
     return request;
 }
 
@@ -175,7 +162,7 @@ void declareOutputsOfCalls(const Model& model, const Shapes& shapes, std::span<c
 } // namespace
 
 onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
-                                 const CallBinding* call, RunRequest& request) const {
+                                 const CallBinding* call, RunCall& feedsAndFetch) const {
     onnx::ModelProto proto;
     // From IR 4 on a weight need not be an input.
     proto.set_ir_version(std::max<std::int64_t>(m_model.root().proto->ir_version(), 4));
@@ -211,13 +198,13 @@ onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData&
     for (const NodeId id : nodes) {
         for (const ValueId needed : dependencies(m_model, id))
             if (supplied.insert(needed).second)
-                supply(needed, known, call, graph, request);
+                supply(needed, known, call, graph, feedsAndFetch);
         *graph.add_node() = toProto(m_model, id, bind);
     }
     for (const ValueId id : fetch) {
         if (supplied.insert(id).second)
-            supply(id, known, call, graph, request);
-        graph.add_output()->set_name(request.fetch.emplace_back(m_model.value(id).name));
+            supply(id, known, call, graph, feedsAndFetch);
+        graph.add_output()->set_name(feedsAndFetch.fetch.emplace_back(m_model.value(id).name));
     }
     if (!callsFunctions)
         return proto;
@@ -232,18 +219,18 @@ onnx::ModelProto RunCopier::part(std::span<const NodeId> nodes, const ValueData&
     return proto;
 }
 
-RunRequest RunCopier::wholeModel(RunRequest::Task task) {
+RunnableModel RunCopier::wholeModel() {
     // ONNX's checker follows every call too.
     requireBoundedCalls(m_model, m_model.nodes(m_model.main()));
     onnx::ModelProto proto = toProto(m_model);
     forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
         referToBytes(tensor, role == TensorRole::Weight);
     });
-    return {.task = task, .model = serialized(proto)};
+    return {.bytes = serialized(proto)};
 }
 
 void RunCopier::supply(ValueId id, const ValueData& known, const CallBinding* call, onnx::GraphProto& graph,
-                       RunRequest& request) const {
+                       RunCall& feedsAndFetch) const {
     const Value& value = m_model.value(id);
     const auto fed = known.find(id);
     if (fed == known.end()) {
@@ -278,7 +265,7 @@ void RunCopier::supply(ValueId id, const ValueData& known, const CallBinding* ca
     onnx::ValueInfoProto& input = *graph.add_input();
     input.set_name(value.name);
     *input.mutable_type() = std::move(type);
-    request.feeds.emplace_back(value.name, datum);
+    feedsAndFetch.feeds.emplace_back(value.name, datum);
 }
 
 /// Which fusions the runtime makes depends on the shapes that it is told, and on which weights a caller may replace.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/infer/shapes.h"
-#include "core/runtime/protocol.h"
+#include "core/runtime/requests.h"
 
 #include <map>
 #include <set>
@@ -27,7 +27,7 @@ std::string runCopyName(NodeId id);
 /// The nodes whose such names stand in a text, as in the name that the runtime gives a fused kernel.
 std::vector<NodeId> nodesNamedIn(std::string_view text);
 
-/// Makes the models that the worker runs: a part of one graph, with plain unique node names, weights by reference,
+/// Makes the models that the runtime runs: a part of one graph, with plain unique node names, weights by reference,
 /// and no declared shapes unless it is to be optimised.
 class RunCopier {
 public:
@@ -36,15 +36,15 @@ public:
 
     /// Runs `nodes` on what they need of `known`. Weights and Constant nodes that they need come along.
     /// `call` is for nodes inside a function.
-    RunRequest request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
-                       const RuntimeOptions& options = {}, const CallBinding* call = nullptr);
-    /// The model of such a request, with its blob markers still in it. Its feeds and fetches go into `request`.
+    RuntimeRequest request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
+                           const RuntimeOptions& options = {}, const CallBinding* call = nullptr);
+    /// The model of such a request, with its blob markers still in it. Its feeds and fetches go into `feedsAndFetch`.
     onnx::ModelProto part(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
-                          const CallBinding* call, RunRequest& request) const;
+                          const CallBinding* call, RunCall& feedsAndFetch) const;
     const Model& model() const { return m_model; }
 
     /// The whole model as it would be saved, but for where its weights lie.
-    RunRequest wholeModel(RunRequest::Task task);
+    RunnableModel wholeModel();
 
     /// Throws if a file that a request referred to is no longer the one that the model was read from.
     void requireWeightsUnchanged() const;
@@ -56,7 +56,7 @@ public:
 
 private:
     void supply(ValueId id, const ValueData& known, const CallBinding* call, onnx::GraphProto& graph,
-                RunRequest& request) const;
+                RunCall& feedsAndFetch) const;
     void keepDeclarations(onnx::GraphProto& graph) const;
     void prepareNode(NodeId id, onnx::NodeProto& proto) const;
     void referToBytes(onnx::TensorProto& tensor, bool mayBeExternal);

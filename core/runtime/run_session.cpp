@@ -1,16 +1,22 @@
 #include "core/runtime/run_session.h"
 
 #include "core/io/open.h"
-#include "core/io/pending_file.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
-
-#include <QCborArray>
 
 #include <unordered_set>
 
 namespace graft {
-using namespace Qt::StringLiterals;
+namespace {
+
+RunError::Cause causeOf(const RuntimeFailure& failure) {
+    if (const auto* death = dynamic_cast<const RuntimeDeath*>(&failure))
+        return death->wasKilled() ? RunError::Cause::Killed : RunError::Cause::Crash;
+    const bool isFromKernel = std::string_view(failure.what()).contains("while running");
+    return isFromKernel ? RunError::Cause::Kernel : RunError::Cause::Model;
+}
+
+} // namespace
 
 std::vector<NodeId> neededNodes(const Model& model, std::vector<ValueId> wanted) {
     std::vector<ValueId> pending = std::move(wanted);
@@ -41,11 +47,8 @@ std::vector<ValueId> computedValues(const Model& model) {
     return values;
 }
 
-RunError::RunError(const std::string& text, NodeId node, const WorkerError& source)
-    : RunError(text, node,
-               dynamic_cast<const WorkerDeath*>(&source)                   ? Cause::Worker
-               : std::string_view(source.what()).contains("while running") ? Cause::Kernel
-                                                                           : Cause::Model) {}
+RunError::RunError(const std::string& text, NodeId node, const RuntimeFailure& source)
+    : RunError(text, node, causeOf(source)) {}
 
 void rethrowAt(const Model& model, NodeId id) {
     try {
@@ -59,7 +62,7 @@ void rethrowAt(const Model& model, NodeId id) {
     }
 }
 
-void rethrowTranslated(const RunCopier& copier, const WorkerError& error, NodeId suspect) {
+void rethrowTranslated(const RunCopier& copier, const RuntimeFailure& error, NodeId suspect) {
     const NodeId named = copier.nodeIn(error.what());
     const NodeId node = named ? named : suspect;
     const std::string where =
@@ -71,22 +74,23 @@ void rethrowTranslated(const RunCopier& copier, const WorkerError& error, NodeId
                    node, error);
 }
 
-std::vector<Datum> runRequest(WorkerClient& worker, const RunCopier& copier, const RunRequest& request, NodeId suspect,
-                              const Progress& progress) {
+std::vector<Datum> runCopy(Runtime& runtime, const RunCopier& copier, const RuntimeRequest& request, KeepLoaded keep,
+                           NodeId suspect, const Progress& progress) {
     try {
-        std::vector<Datum> results = worker.run(request, progress);
+        std::vector<Datum> results =
+            keep == KeepLoaded::Yes ? runtime.runAndKeep(request, progress) : runtime.runOnce(request, progress);
         // The runtime reads weights by path, so a file that changed meanwhile may have given it other ones.
         copier.requireWeightsUnchanged();
         return results;
-    } catch (const WorkerError& error) {
+    } catch (const RuntimeFailure& error) {
         rethrowTranslated(copier, error, suspect);
     }
 }
 
-RunSession::RunSession(const Model& model, const Shapes& shapes, WorkerClient& worker, ValueData inputs,
+RunSession::RunSession(const Model& model, const Shapes& shapes, Runtime& runtime, ValueData inputs,
                        std::vector<ValueId> wanted)
-    : m_worker(worker),
-      m_copier(model, shapes, worker.scratch()),
+    : m_runtime(runtime),
+      m_copier(model, shapes, runtime.scratch()),
       m_values(std::move(inputs)),
       m_fetch(std::move(wanted)) {
     if (m_fetch.empty())
@@ -96,46 +100,44 @@ RunSession::RunSession(const Model& model, const Shapes& shapes, WorkerClient& w
     m_nodes = neededNodes(model, m_fetch);
 }
 
-RunRequest& RunSession::requestFor(const RuntimeOptions& options) {
-    if (m_request.model.empty() || options.engine != m_request.options.engine ||
-        options.optimisation != m_request.options.optimisation) {
-        ValueData inputs = m_values;
-        for (const ValueId id : m_fetch)
-            inputs.erase(id);
-        m_request = m_copier.request(m_nodes, inputs, m_fetch, options);
-    }
-    m_request.options = options;
-    m_request.staysLoaded = false;
+/// Without the results of an earlier run.
+ValueData RunSession::inputs() const {
+    ValueData given = m_values;
+    for (const ValueId id : m_fetch)
+        given.erase(id);
+    return given;
+}
+
+const RuntimeRequest& RunSession::requestFor(const RuntimeOptions& options) {
+    // Only these two options change the run copy itself.
+    const RuntimeOptions& last = m_request.model.options;
+    if (m_request.model.bytes.empty() || options.engine != last.engine || options.optimisation != last.optimisation)
+        m_request = m_copier.request(m_nodes, inputs(), m_fetch, options);
+    m_request.model.options = options;
     return m_request;
 }
 
-QCborValue RunSession::ask(const RunRequest& request, const Progress& progress) {
+void RunSession::requireKernels() const {
     if (m_fetch.empty())
         fail("The model only hands its inputs on, so it has no kernels.");
-    try {
-        return m_worker.ask(request, progress);
-    } catch (const WorkerError& error) {
-        rethrowTranslated(m_copier, error);
-    }
 }
 
-void RunSession::runAll(const Progress& progress, const RuntimeOptions& options, bool staysLoaded) {
+void RunSession::runAll(const Progress& progress, const RuntimeOptions& options, KeepLoaded keep) {
     if (m_fetch.empty())
         return;
-    RunRequest& request = requestFor(options);
-    request.staysLoaded = staysLoaded;
+    const RuntimeRequest& request = requestFor(options);
     std::vector<Datum> results;
     try {
-        results = runRequest(m_worker, m_copier, request, {}, progress);
+        results = runCopy(m_runtime, m_copier, request, keep, {}, progress);
     } catch (const RunError& error) {
-        const bool hasCrashed = error.cause() == RunError::Cause::Worker && !error.node() && !m_worker.wasKilled();
-        const NodeId culprit = hasCrashed ? firstCrashingNode(options, progress) : NodeId{};
+        const bool isUnexplainedCrash = error.cause() == RunError::Cause::Crash && !error.node();
+        const NodeId culprit = isUnexplainedCrash ? firstCrashingNode(options, progress) : NodeId{};
         if (!culprit)
             throw;
         const std::string_view cause =
             std::string_view(error.what()).substr(std::string_view("The run failed.").size());
         throw RunError(formatted("The run failed at {}.{}", describe(m_copier.model(), culprit), cause), culprit,
-                       RunError::Cause::Worker);
+                       RunError::Cause::Crash);
     }
     for (std::size_t i = 0; i < m_fetch.size(); ++i)
         m_values[m_fetch[i]] = std::move(results[i]);
@@ -144,16 +146,14 @@ void RunSession::runAll(const Progress& progress, const RuntimeOptions& options,
 /// A crash leaves no word of the node, so this runs ever shorter starts of the model. None if the crash does not come
 /// again.
 NodeId RunSession::firstCrashingNode(const RuntimeOptions& options, const Progress& progress) {
-    ValueData inputs = m_values;
-    for (const ValueId id : m_fetch)
-        inputs.erase(id);
+    const ValueData given = inputs();
     const auto survivesUpTo = [&](std::size_t last) {
         std::vector<ValueId> fetch = m_copier.model().node(m_nodes[last]).outputs;
         std::erase(fetch, ValueId{});
         try {
-            m_worker.run(m_copier.request(std::span(m_nodes).first(last + 1), inputs, fetch, options), progress);
-        } catch (const WorkerError& error) {
-            return dynamic_cast<const WorkerDeath*>(&error) == nullptr;
+            m_runtime.runOnce(m_copier.request(std::span(m_nodes).first(last + 1), given, fetch, options), progress);
+        } catch (const RuntimeFailure& error) {
+            return dynamic_cast<const RuntimeDeath*>(&error) == nullptr;
         }
         return true;
     };
@@ -163,32 +163,27 @@ NodeId RunSession::firstCrashingNode(const RuntimeOptions& options, const Progre
 }
 
 Model RunSession::optimised(const RuntimeOptions& options, const Progress& progress) {
-    const std::filesystem::path path = m_worker.scratch() / "graft-optimised.onnx";
-    ask({.task = RunRequest::Task::Load,
-         .model = requestFor(options).model,
-         .prepack = false,
-         .options = options,
-         .optimisedCopy = path},
-        progress);
+    requireKernels();
+    const std::filesystem::path path = m_runtime.scratch() / "graft-optimised.onnx";
+    RunnableModel model = requestFor(options).model;
+    model.prepacks = false;
+    try {
+        m_runtime.writeOptimised(model, path, progress);
+    } catch (const RuntimeFailure& error) {
+        rethrowTranslated(m_copier, error);
+    }
     // Weights that the runtime left alone are still named as in the run copy.
     return openModel(path, progress, "/").model;
 }
 
 TimedRuns RunSession::time(const RuntimeOptions& options, const Repeats& repeats, bool withProfiler,
                            const Progress& progress) {
-    RunRequest request = requestFor(options);
-    request.task = RunRequest::Task::Time;
-    request.repeats = repeats;
-    request.profilePrefix = withProfiler ? m_worker.scratch() / "graft-profile" : "";
-    const QCborValue report = ask(request, progress);
-    TimedRuns timed{.loadMs = report["load"_L1].toDouble(),
-                    .waiting = report["waiting"_L1].toDouble(),
-                    .peakBytes = static_cast<std::uint64_t>(report["peak"_L1].toInteger()),
-                    .events = withProfiler ? readFile(textOf(report["events"_L1])) : "",
-                    .runtimeVersion = textOf(report["version"_L1])};
-    for (const QCborValue run : report["runs"_L1].toArray())
-        timed.runsMs.push_back(run.toDouble());
-    return timed;
+    requireKernels();
+    try {
+        return m_runtime.time(requestFor(options), repeats, withProfiler, progress);
+    } catch (const RuntimeFailure& error) {
+        rethrowTranslated(m_copier, error);
+    }
 }
 
 } // namespace graft

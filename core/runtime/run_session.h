@@ -1,21 +1,29 @@
 #pragma once
 
 #include "core/runtime/run_copy.h"
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 
 namespace graft {
 
 /// A run failed, at `node` if that is known.
 class RunError : public Error {
 public:
-    enum class Cause : std::uint8_t { Model, Kernel, Worker };
+    enum class Cause : std::uint8_t {
+        /// The runtime would not load the model.
+        Model,
+        Kernel,
+        Crash,
+        /// The runtime's process was ended from outside.
+        Killed,
+    };
 
     RunError(const std::string& message, NodeId node, Cause cause = Cause::Model)
         : Error(message), m_node(node), m_cause(cause) {}
-    /// `text` stands for what the worker said.
-    RunError(const std::string& text, NodeId node, const WorkerError& source);
+    /// `text` stands for what the runtime said.
+    RunError(const std::string& text, NodeId node, const RuntimeFailure& source);
     NodeId node() const { return m_node; }
     Cause cause() const { return m_cause; }
+    bool endedRuntime() const { return m_cause == Cause::Crash || m_cause == Cause::Killed; }
     /// The model loaded and a kernel refused its inputs, so other inputs might do.
     bool inKernel() const { return m_cause == Cause::Kernel; }
 
@@ -28,34 +36,25 @@ private:
 [[noreturn]] void rethrowAt(const Model& model, NodeId id);
 
 /// Throws it on in the user's names. One that names no node is put down to `suspect`.
-[[noreturn]] void rethrowTranslated(const RunCopier& copier, const WorkerError& error, NodeId suspect = {});
+[[noreturn]] void rethrowTranslated(const RunCopier& copier, const RuntimeFailure& error, NodeId suspect = {});
 
-/// Has the worker run what the copier made. It throws as above.
-std::vector<Datum> runRequest(WorkerClient& worker, const RunCopier& copier, const RunRequest& request, NodeId suspect,
-                              const Progress& progress);
+/// Whether the runtime is to keep a model after its run, so that running it again costs only its kernels.
+enum class KeepLoaded : std::uint8_t { No, Yes };
 
-/// What the worker measured.
-struct TimedRuns {
-    double loadMs = 0;
-    std::vector<double> runsMs;
-    /// The time that its threads together spent waiting for a core during those runs, as a share of their time.
-    double waiting = 0;
-    /// Of the worker's process so far.
-    std::uint64_t peakBytes = 0;
-    /// The JSON of the runtime's profiler, if that was on.
-    std::string events;
-    std::string runtimeVersion;
-};
+/// Runs what the copier made. It throws as above.
+std::vector<Datum> runCopy(Runtime& runtime, const RunCopier& copier, const RuntimeRequest& request, KeepLoaded keep,
+                           NodeId suspect, const Progress& progress);
 
 /// One model on one set of inputs, run in one go. Only what the wanted values need is run.
 class RunSession {
 public:
     /// `wanted` are values of the main graph.
-    RunSession(const Model& model, const Shapes& shapes, WorkerClient& worker, ValueData inputs,
+    RunSession(const Model& model, const Shapes& shapes, Runtime& runtime, ValueData inputs,
                std::vector<ValueId> wanted);
 
-    /// With `staysLoaded` the worker keeps the model, so that running it again costs only its kernels.
-    void runAll(const Progress& progress = {}, const RuntimeOptions& options = {}, bool staysLoaded = false);
+    void runAll(const Progress& progress = {}, const RuntimeOptions& options = {}, KeepLoaded keep = KeepLoaded::No);
+    /// Whether the runtime still has the model of the last runAll().
+    bool isLoaded() const { return m_runtime.keeps(m_request.model); }
     /// The model as the runtime would run it. Its nodes keep the names of the run copy.
     Model optimised(const RuntimeOptions& options, const Progress& progress);
 
@@ -67,16 +66,17 @@ public:
     const ValueData& values() const { return m_values; }
 
 private:
-    RunRequest& requestFor(const RuntimeOptions& options);
+    ValueData inputs() const;
+    const RuntimeRequest& requestFor(const RuntimeOptions& options);
     NodeId firstCrashingNode(const RuntimeOptions& options, const Progress& progress);
-    QCborValue ask(const RunRequest& request, const Progress& progress);
+    void requireKernels() const;
 
-    WorkerClient& m_worker;
+    Runtime& m_runtime;
     RunCopier m_copier;
     ValueData m_values;
     std::vector<ValueId> m_fetch;
     std::vector<NodeId> m_nodes;
-    RunRequest m_request;
+    RuntimeRequest m_request;
 };
 
 std::vector<ValueId> modelOutputs(const Model& model);

@@ -19,9 +19,13 @@ struct Engine {
     Kind kind = Kind::Ort;
     /// None stands for all.
     std::set<NodeId> nodes;
+    /// The model holds the engine's ops already, so the engine is loaded and no further node is given to it.
+    bool isAppliedAlready = false;
 
     bool operator==(const Engine&) const = default;
-    bool covers(NodeId id) const { return kind != Kind::Ort && (nodes.empty() || nodes.contains(id)); }
+    bool covers(NodeId id) const {
+        return kind != Kind::Ort && !isAppliedAlready && (nodes.empty() || nodes.contains(id));
+    }
     std::string_view name() const { return names[static_cast<std::size_t>(kind)]; }
     std::string_view title() const { return titles[static_cast<std::size_t>(kind)]; }
     /// By its name, in any case. Throws for another.

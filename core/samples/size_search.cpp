@@ -64,10 +64,9 @@ bool isTooLarge(const Model& model, const std::vector<ValueId>& inputs, const Di
     });
 }
 
-bool runs(const Model& model, const Shapes& shapes, const Inputs& inputs, const Progress& progress) {
+bool runs(const Model& model, const Shapes& shapes, const Inputs& inputs, Runtime& runtime, const Progress& progress) {
     try {
-        WorkerClient worker;
-        RunSession(model, shapes, worker, inputs.data, modelOutputs(model)).runAll(progress);
+        RunSession(model, shapes, runtime, inputs.data, modelOutputs(model)).runAll(progress);
         return true;
     } catch (const RunError&) {
         return false;
@@ -77,7 +76,7 @@ bool runs(const Model& model, const Shapes& shapes, const Inputs& inputs, const 
 } // namespace
 
 std::optional<InputSpec> withRunnableSizes(const Model& model, const InputSpec& spec, const RunError& failure,
-                                           const Progress& progress) {
+                                           Runtime& runtime, const Progress& progress) {
     if (!failure.inKernel())
         return std::nullopt;
     const Progress quiet{progress.stop};
@@ -87,7 +86,7 @@ std::optional<InputSpec> withRunnableSizes(const Model& model, const InputSpec& 
     const Inputs first = makeInputs(model, shapes, trial);
     const Sizes sizes = divideSizes(model, trial, first);
     // If it runs, the failure was that of another model or of a setting, and other sizes would only hide it.
-    if (sizes.free.empty() || runs(model, shapes, first, quiet))
+    if (sizes.free.empty() || runs(model, shapes, first, runtime, quiet))
         return std::nullopt;
 
     DimValues tried = sizes.free;
@@ -99,7 +98,7 @@ std::optional<InputSpec> withRunnableSizes(const Model& model, const InputSpec& 
             continue;
         trial.dims = spec.dims;
         trial.dims.insert(longer.begin(), longer.end());
-        if (!runs(model, shapes, makeInputs(model, shapes, trial), quiet))
+        if (!runs(model, shapes, makeInputs(model, shapes, trial), runtime, quiet))
             continue;
         if (spec.tell)
             spec.tell(formatted("The model does not run at {}, so inputs are made up at {}.", sizesText(sizes.free),

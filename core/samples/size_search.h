@@ -8,15 +8,16 @@ namespace graft {
 /// Gives `spec` with the first sizes at which the model runs. None if a kernel was not the cause, if no size is left to
 /// Graft, if the model runs as it is, or if no size helps.
 std::optional<InputSpec> withRunnableSizes(const Model& model, const InputSpec& spec, const RunError& failure,
-                                           const Progress& progress);
+                                           Runtime& runtime, const Progress& progress);
 
 /// Returns `work(spec)`. If that fails for the sizes of made-up inputs, it is done once more with better ones.
 template <class Work>
-auto atRunnableSizes(const Model& model, const InputSpec& spec, const Progress& progress, const Work& work) {
+auto atRunnableSizes(const Model& model, const InputSpec& spec, Runtime& runtime, const Progress& progress,
+                     const Work& work) {
     try {
         return work(spec);
     } catch (const RunError& failure) {
-        const std::optional<InputSpec> better = withRunnableSizes(model, spec, failure, progress);
+        const std::optional<InputSpec> better = withRunnableSizes(model, spec, failure, runtime, progress);
         if (!better)
             throw;
         return work(*better);

@@ -52,8 +52,8 @@ public:
           m_search(search),
           m_progress(after.progress()),
           m_anyOpMayMagnify(!hasNarrowFloats(m_new, m_shapes) || isSensitive(before, search)),
-          m_before(before.worker()),
-          m_after(after.worker()) {
+          m_before(before.runtime()),
+          m_after(after.runtime()) {
         m_before.prepacks = m_after.prepacks = false;
         m_before.load(m_old, before.shapes(), search.inputsBefore,
                       {std::from_range, search.outputs | std::views::values});

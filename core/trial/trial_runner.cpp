@@ -3,7 +3,7 @@
 #include "core/infer/symbols.h"
 #include "core/model/call_expansion.h"
 #include "core/model/topology.h"
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 
 #include <unordered_set>
 
@@ -15,13 +15,13 @@ constexpr std::size_t nodesOfPart = 1'000;
 
 } // namespace
 
-TrialRunner::TrialRunner(const Model& model, const Shapes& shapes, WorkerClient& worker, const Progress& progress,
+TrialRunner::TrialRunner(const Model& model, const Shapes& shapes, Runtime& runtime, const Progress& progress,
                          Noise noise)
     : m_shapes(shapes),
-      m_worker(worker),
+      m_runtime(runtime),
       m_progress{progress.stop},
       m_limits(withRepeatableNoise(model, noise), shapes),
-      m_roundedCopier(withHalvesRounded(m_limits.model(), shapes), shapes, worker.scratch()) {}
+      m_roundedCopier(withHalvesRounded(m_limits.model(), shapes), shapes, runtime.scratch()) {}
 
 bool TrialRunner::canLoadWhole() const {
     return model().nodeCount() <= maxNodesLoadedWhole;
@@ -83,12 +83,12 @@ void TrialRunner::runPart(std::span<const NodeId> nodes, const std::vector<Value
                           ValueData& values) {
     if (fetch.empty())
         return;
-    RunRequest request = m_roundedCopier.request(nodes, values, fetch, RuntimeOptions::optimised(optimise));
-    request.prepack = optimise;
+    RuntimeRequest request = m_roundedCopier.request(nodes, values, fetch, RuntimeOptions::optimised(optimise));
+    request.model.prepacks = optimise;
     // A session that stayed would go on with its random numbers, and not start them again.
-    request.staysLoaded = canLoadWhole() && !hasRandomOps(model());
+    const KeepLoaded keep = canLoadWhole() && !hasRandomOps(model()) ? KeepLoaded::Yes : KeepLoaded::No;
     try {
-        std::vector<Datum> results = runRequest(m_worker, m_roundedCopier, request, {}, m_progress);
+        std::vector<Datum> results = runCopy(m_runtime, m_roundedCopier, request, keep, {}, m_progress);
         for (auto&& [id, result] : std::views::zip(fetch, results))
             values[id] = std::move(result);
     } catch (const RunError& error) {
@@ -101,21 +101,21 @@ void TrialRunner::runPart(std::span<const NodeId> nodes, const std::vector<Value
 ValueData TrialRunner::runAsSaved(ValueData inputs) {
     requireFewCalls();
     if (!m_plainCopier)
-        m_plainCopier.emplace(model(), m_shapes, m_worker.scratch());
-    RunRequest request = m_plainCopier->wholeModel(RunRequest::Task::Run);
-    request.options = RuntimeOptions::optimised(true);
-    request.staysLoaded = !hasRandomOps(model());
+        m_plainCopier.emplace(model(), m_shapes, m_runtime.scratch());
+    RuntimeRequest request{.model = m_plainCopier->wholeModel()};
+    request.model.options = RuntimeOptions::optimised(true);
     for (const ValueId id : requiredInputs(model()))
-        request.feeds.emplace_back(model().value(id).name, inputs.at(id));
+        request.call.feeds.emplace_back(model().value(id).name, inputs.at(id));
     const std::vector<ValueId> outputs = modelOutputs(model());
     for (const ValueId id : outputs)
-        request.fetch.push_back(model().value(id).name);
+        request.call.fetch.push_back(model().value(id).name);
     try {
-        std::vector<Datum> results = m_worker.run(request, m_progress);
+        std::vector<Datum> results =
+            hasRandomOps(model()) ? m_runtime.runOnce(request, m_progress) : m_runtime.runAndKeep(request, m_progress);
         for (auto&& [id, result] : std::views::zip(outputs, results))
             inputs[id] = std::move(result);
         return inputs;
-    } catch (const WorkerError& error) {
+    } catch (const RuntimeFailure& error) {
         if (const std::string refusal = m_limits.refusalIn(error.what()); !refusal.empty())
             throw Error(refusal);
         const std::string cause = m_plainCopier->translate(error.what());

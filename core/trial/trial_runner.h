@@ -7,16 +7,16 @@
 namespace graft {
 
 /// Runs one model for trials: repeatably, in true float16, and never for ever. Runs throw if the model fails. The
-/// worker keeps the last session, so a row of like runs loads the model once.
+/// runtime keeps the last session, so a row of like runs loads the model once.
 class TrialRunner {
 public:
-    TrialRunner(const Model& model, const Shapes& shapes, WorkerClient& worker, const Progress& progress,
+    TrialRunner(const Model& model, const Shapes& shapes, Runtime& runtime, const Progress& progress,
                 Noise noise = Noise::Seeded);
 
     /// What it runs, for stepping through. Its values of float16 are rounded only by being stepped.
     const Model& model() const { return m_limits.model(); }
     const Shapes& shapes() const { return m_shapes; }
-    WorkerClient& worker() const { return m_worker; }
+    Runtime& runtime() const { return m_runtime; }
     const Progress& progress() const { return m_progress; }
 
     /// Runs the nodes of the main graph that lie between `known` and `wanted`, and returns the data of both.
@@ -33,7 +33,7 @@ private:
     void runPart(std::span<const NodeId> nodes, const std::vector<ValueId>& fetch, bool optimise, ValueData& values);
 
     const Shapes& m_shapes;
-    WorkerClient& m_worker;
+    Runtime& m_runtime;
     Progress m_progress;
     LoopLimits m_limits;
     RunCopier m_roundedCopier;

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/infer/summary.h"
 #include "core/model/naming.h"
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 #include "core/samples/generated_inputs.h"
 #include "core/trial/divergence.h"
 #include "core/verify/batch_samples.h"
@@ -34,7 +34,7 @@ Verification broken(std::string text) {
 
 class ModelPair {
 public:
-    ModelPair(std::span<const Model> models, const PairRules& rules, const TrialInputs& inputs, WorkerClient& worker,
+    ModelPair(std::span<const Model> models, const PairRules& rules, const TrialInputs& inputs, Runtime& runtime,
               const Progress& progress)
         : m_old(models.front()),
           m_new(models.back()),
@@ -45,8 +45,8 @@ public:
           m_newShapes(m_new, {}, {progress.stop}),
           m_tolerance(rules.tolerance.between(m_old, m_oldShapes, m_new, m_newShapes)),
           m_noise(m_ports.batchAxes.empty() ? Noise::Seeded : Noise::Still),
-          m_before(m_old, m_oldShapes, worker, progress, m_noise),
-          m_after(m_new, m_newShapes, worker, progress, m_noise) {}
+          m_before(m_old, m_oldShapes, runtime, progress, m_noise),
+          m_after(m_new, m_newShapes, runtime, progress, m_noise) {}
 
     Verification verify() {
         if (!m_rules.compares || !m_ports.inputsFit || m_ports.outputs.empty())
@@ -315,9 +315,9 @@ private:
     /// Empty unless ONNX's checker takes the earlier model and not the later.
     std::string newRefusalOfChecker() const {
         const auto refusalOf = [this](const Model& model, const Shapes& shapes) {
-            WorkerClient& worker = m_after.worker();
-            RunCopier copier(model, shapes, worker.scratch());
-            return failureOf([&] { worker.run(copier.wholeModel(RunRequest::Task::Check), m_after.progress()); });
+            Runtime& runtime = m_after.runtime();
+            RunCopier copier(model, shapes, runtime.scratch());
+            return failureOf([&] { runtime.check(copier.wholeModel(), m_after.progress()); });
         };
         const std::string refusal = m_after.canLoadWhole() ? refusalOf(m_new, m_newShapes) : "";
         if (refusal.empty() || !refusalOf(m_old, m_oldShapes).empty())
@@ -344,8 +344,8 @@ private:
 } // namespace
 
 Verification verifyPair(std::span<const Model> models, const PairRules& rules, const TrialInputs& inputs,
-                        WorkerClient& worker, const Progress& progress) {
-    return ModelPair(models, rules, inputs, worker, progress).verify();
+                        Runtime& runtime, const Progress& progress) {
+    return ModelPair(models, rules, inputs, runtime, progress).verify();
 }
 
 } // namespace graft

@@ -6,7 +6,7 @@
 
 namespace graft {
 
-class WorkerClient;
+class Runtime;
 
 struct PairRules {
     /// If not, the later model need only run.
@@ -21,6 +21,6 @@ struct PairRules {
 
 /// Holds the last of a row of edited models to the first. Values are matched by their ids.
 Verification verifyPair(std::span<const Model> models, const PairRules& rules, const TrialInputs& inputs,
-                        WorkerClient& worker, const Progress& progress);
+                        Runtime& runtime, const Progress& progress);
 
 } // namespace graft

@@ -2,7 +2,7 @@
 
 #include "core/model/call_expansion.h"
 #include "core/runtime/run_copy.h"
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 
 #include <QRegularExpression>
 
@@ -20,29 +20,28 @@ NodeId nodeNamedIn(const Model& model, const std::string& reason) {
 } // namespace
 
 std::string Verdicts::checkerText() const {
-    return !checker.accepts   ? "ONNX's checker was not asked. " + checker.reason
-           : *checker.accepts ? "ONNX's checker accepts this."
-                              : "ONNX's checker refuses this. " + checker.reason;
+    if (!checker.accepts)
+        return "ONNX's checker was not asked. " + checker.reason;
+    return *checker.accepts ? "ONNX's checker accepts this." : "ONNX's checker refuses this. " + checker.reason;
 }
 
 std::string Verdicts::runtimeText() const {
-    return !runtime.accepts   ? "The runtime was not asked. " + runtime.reason
-           : *runtime.accepts ? "The runtime loads this."
-                              : "The runtime cannot load this. " + runtime.reason;
+    if (!runtime.accepts)
+        return "The runtime was not asked. " + runtime.reason;
+    return *runtime.accepts ? "The runtime loads this." : "The runtime cannot load this. " + runtime.reason;
 }
 
-Verdicts askVerdicts(const Model& model, const Shapes& shapes, const Progress& progress) {
-    WorkerClient worker;
-    RunCopier copier(model, shapes, worker.scratch());
-    const auto ask = [&](RunRequest::Task task) -> Verdict {
+Verdicts askVerdicts(const Model& model, const Shapes& shapes, Runtime& runtime, const Progress& progress) {
+    RunCopier copier(model, shapes, runtime.scratch());
+    const auto verdictOf = [&](const std::function<void(const RunnableModel&)>& judge) -> Verdict {
         try {
-            RunRequest request = copier.wholeModel(task);
-            request.prepack = false;
-            worker.run(request, progress);
+            RunnableModel whole = copier.wholeModel();
+            whole.prepacks = false;
+            judge(whole);
             return {true};
         } catch (const Cancelled&) {
             throw;
-        } catch (const WorkerError& error) {
+        } catch (const RuntimeFailure& error) {
             constexpr qsizetype longest = 600;
             const QString reason = QString::fromStdString(copier.translate(error.what())).remove("ONNX Runtime says: ");
             return {false, (reason.size() > longest ? reason.left(longest) + "…" : reason).toStdString(),
@@ -51,7 +50,8 @@ Verdicts askVerdicts(const Model& model, const Shapes& shapes, const Progress& p
             return {std::nullopt, error.what()};
         }
     };
-    return {ask(RunRequest::Task::Check), ask(RunRequest::Task::Load)};
+    return {.checker = verdictOf([&](const RunnableModel& whole) { runtime.check(whole, progress); }),
+            .runtime = verdictOf([&](const RunnableModel& whole) { runtime.outputTypes(whole, {}, progress); })};
 }
 
 void addRefusals(const Verdicts& verdicts, Problems& problems) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/check/problems.h"
+#include "core/runtime/runtime.h"
 
 namespace graft {
 
@@ -27,8 +28,7 @@ constexpr std::size_t maxNodesJudgedUnasked = 20'000;
 /// Whether loading the whole model into the runtime takes long.
 bool isLargeModel(const Model& model, std::uint64_t weightBytes);
 
-/// Asks both, in a worker of its own.
-Verdicts askVerdicts(const Model& model, const Shapes& shapes, const Progress& progress = {});
+Verdicts askVerdicts(const Model& model, const Shapes& shapes, Runtime& runtime, const Progress& progress = {});
 /// A refusal becomes a warning, unless an error explains it.
 void addRefusals(const Verdicts& verdicts, Problems& problems);
 

@@ -1,7 +1,9 @@
 #include "core/model/naming.h"
+#include "core/runtime/worker/worker_runtime.h"
 #include "tests/bench/probes.h"
 #include "ui/canvas/canvas.h"
 #include "ui/window/main_window.h"
+#include "ui/workspace/revealing.h"
 
 #include <QApplication>
 #include <QJsonArray>
@@ -41,7 +43,7 @@ double frameTime(const std::function<void(int)>& step) {
 } // namespace
 
 QJsonObject frames(const std::filesystem::path& model) {
-    LoadedModel loaded = loadModel(model);
+    LoadedModel loaded = loadModel(model, workerRuntimes());
     Scene scene = unfoldedScene(loaded.editor);
     Workspace workspace(std::move(loaded), std::move(scene), {});
     Canvas canvas(workspace);
@@ -76,7 +78,7 @@ QJsonObject frames(const std::filesystem::path& model) {
         const double drag =
             frameTime([&](int frame) { sendMouse(canvas, QEvent::MouseMove, pixel += QPointF(6, 3) * way(frame)); });
         QTest::keyClick(&canvas, Qt::Key_Escape);
-        workspace.select({});
+        workspace.highlights().select({});
         result[zoom > 0 ? QString::number(zoom) : "fit"] = QJsonObject{{"pan", pan}, {"zoom", zooming}, {"drag", drag}};
     }
     return result;
@@ -84,7 +86,8 @@ QJsonObject frames(const std::filesystem::path& model) {
 
 QJsonObject edits(const std::filesystem::path& model) {
     qputenv("GRAFT_UNFOLD_ALL", "1");
-    MainWindow window;
+    PluginSet plugins;
+    MainWindow window{plugins, workerRuntimes(plugins.libraries())};
     window.setGeometry(0, 0, 1920, 1080);
     window.open(model);
     window.show();
@@ -100,12 +103,12 @@ QJsonObject edits(const std::filesystem::path& model) {
         const NodeId id =
             *std::ranges::find_if(nodes.subspan((2 * k + 1) * nodes.size() / (2 * count)),
                                   [&](NodeId node) { return workspace.scene()->box(BoxKey::of(node)) != nullptr; });
-        workspace.reveal(id);
+        reveal(workspace, id);
         waitUntil([&workspace] { return !workspace.document().isAnalysing(); });
         QTest::qWait(100);
         isInferred = false;
         times.push_back(secondsOf([&] {
-            workspace.perform(
+            workspace.commands().perform(
                 workspace.graph(), "add", {"Identity"},
                 {"--after", valueReference(workspace.model(), workspace.model().node(id).outputs.front())});
             waitUntil([&] { return isInferred && window.canvas()->isUpToDate(); });
@@ -126,7 +129,7 @@ QJsonObject edits(const std::filesystem::path& model) {
 }
 
 QJsonObject drawing(const std::filesystem::path& model) {
-    LoadedModel loaded = loadModel(model);
+    LoadedModel loaded = loadModel(model, workerRuntimes());
     const Scene scene = unfoldedScene(loaded.editor);
     const auto numberOf = [](BoxKey key) { return static_cast<qint64>(std::hash<BoxKey>()(key)); };
     QJsonArray boxes;

@@ -4,6 +4,7 @@
 #include "core/model/naming.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
+#include "core/runtime/worker/worker_runtime.h"
 #include "tests/bench/probes.h"
 
 #include <onnx/shape_inference/implementation.h>
@@ -11,7 +12,7 @@
 namespace graft::bench {
 
 QJsonObject inference(const std::filesystem::path& model) {
-    Editor editor(openModel(model).model);
+    Editor editor(openModel(model).model, workerRuntimes());
     onnx::ModelProto proto = toProto(editor.model());
     forEachTensor(proto, [&editor](onnx::TensorProto& tensor, TensorRole) { loadInto(editor.model(), tensor); });
     proto.mutable_graph()->clear_value_info();

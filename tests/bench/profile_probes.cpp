@@ -1,5 +1,6 @@
 #include "core/io/open.h"
 #include "core/profile/profiler.h"
+#include "core/runtime/worker/worker_runtime.h"
 #include "tests/bench/bare_primitives.h"
 #include "tests/bench/bare_runtime.h"
 #include "tests/bench/probes.h"
@@ -24,7 +25,7 @@ QJsonObject latencies(const std::filesystem::path& path) {
         .inputs = {.dims = {{"seq", 16}}}, .runtime = RuntimeOptions::optimised(true), .repeats = runs};
     std::map<QString, double> least;
     for (int turn = 0; turn < turns; ++turn) {
-        const double ours = profileModel(model, options).latency.median;
+        const double ours = profileModel(model, options, workerRuntimes()).latency.median;
         const std::function<void()> bare = bareRun(path, model, makeInputs(model, Shapes(model), options.inputs).data);
         std::vector<double> times(runs + options.warmUp);
         std::ranges::generate(times, [&bare] { return 1000 * secondsOf(bare); });
@@ -36,7 +37,8 @@ QJsonObject latencies(const std::filesystem::path& path) {
 QJsonObject engineOps(const std::filesystem::path& path) {
     const Model model = openModel(path).model;
     const auto profileOn = [&model](Engine::Kind kind) {
-        return profileModel(model, {.runtime = RuntimeOptions::optimised(true).on({kind}), .repeats = 15});
+        return profileModel(model, {.runtime = RuntimeOptions::optimised(true).on({kind}), .repeats = 15},
+                            workerRuntimes());
     };
     std::map<QString, std::map<QString, double>> least;
     for (int turn = 0; turn < turns; ++turn) {

@@ -1,5 +1,6 @@
 #include "core/io/open.h"
 #include "core/model/topology.h"
+#include "core/runtime/worker/worker_runtime.h"
 #include "tests/bench/bare_runtime.h"
 #include "tests/bench/probes.h"
 #include "ui/canvas/canvas.h"
@@ -10,7 +11,7 @@
 namespace graft::bench {
 namespace {
 
-using Move = RunController::Move;
+using Move = RunMove;
 
 class RunningWindow {
 public:
@@ -28,7 +29,7 @@ public:
     void move(Move move) {
         workspace().run().move(move);
         waitUntil([this] { return !workspace().run().isMoving(); });
-        if (workspace().run().state() == RunController::State::Failed)
+        if (workspace().run().phase() == RunPhase::Failed)
             fail("{}", workspace().run().status().toStdString());
     }
 
@@ -43,18 +44,19 @@ public:
     std::function<void()> bare() {
         const Model& model = workspace().model();
         return bareRun(workspace().document().path(), model,
-                       makeInputs(model, Shapes(model), workspace().run().inputSpec()).data);
+                       makeInputs(model, Shapes(model), workspace().runSetup().inputSpec()).data);
     }
 
 private:
-    MainWindow m_window;
+    PluginSet m_plugins;
+    MainWindow m_window{m_plugins, workerRuntimes(m_plugins.libraries())};
 };
 
 } // namespace
 
 QJsonObject plainRuns(const std::filesystem::path& model) {
     RunningWindow window(model);
-    window.workspace().run().changeSetup([](RunSettings& settings) {
+    window.workspace().runSetup().changeComputation([](RunSettings& settings) {
         settings.runtime = RuntimeOptions::optimised(true);
         settings.inputs().dims = {{"seq", 16}};
     });
@@ -98,14 +100,15 @@ QJsonObject firstValue(const std::filesystem::path& model) {
     const Model& opened = window.workspace().model();
     const NodeId product = *std::ranges::find_if(opened.nodes(opened.main()),
                                                  [&opened](NodeId id) { return opened.node(id).is("MatMul"); });
-    window.workspace().requestValue(opened.node(product).outputs.front());
+    window.workspace().runFollower().requestValue(opened.node(product).outputs.front());
     window.waitForValueOnScreen();
     return {};
 }
 
 QJsonObject allSteps(const std::filesystem::path& model) {
     RunningWindow window(model);
-    window.workspace().run().changeSetup([](RunSettings& settings) { settings.inputs().dims = {{"seq", 128}}; });
+    window.workspace().runSetup().changeComputation(
+        [](RunSettings& settings) { settings.inputs().dims = {{"seq", 128}}; });
     window.move(Move::Continue);
     window.waitForValueOnScreen();
     return {};

@@ -4,9 +4,16 @@ import re
 
 from support import ROOT
 
-# Each folder may include those before it.
+# The tiers of core, as docs/architecture.md draws them. Each folder may include only those before it.
+TIERS = [
+    "base model tensor io",
+    "formula ops infer layout groups surgery check",
+    "runtime plugins samples judge debug trial compare verify profile",
+    "rewrite precision edit",
+    "jobs document",
+]
 LAYERS = [
-    *(f"core/{name}" for name in "model formula tensor layout io ops groups infer judge run plugins rewrite debug trial precision edit check verify compare profile jobs document".split()),
+    *(f"core/{name}" for tier in TIERS for name in tier.split()),
     *(f"ui/{name}" for name in "look scene workspace canvas commands panels debug tensor inspector compare profile window".split()),
     "app",
 ]
@@ -24,9 +31,25 @@ def test_includes_point_one_way():
     assert [name for _, name in includes("plugins") if name.startswith(("core/", "ui/", "app/"))] == []
 
 
-def test_only_the_worker_includes_the_runtime():
-    for folder in ("app", "core", "ui"):
-        assert [path for path, name in includes(folder) if "onnxruntime" in name and path.parent.name != "worker"] == []
+def files_that_include(pattern):
+    found = (path for folder in ("app", "core", "ui") for path, name in includes(folder) if re.match(pattern, name))
+    return {path.relative_to(ROOT).as_posix() for path in found}
+
+
+def test_only_the_worker_includes_onnx_runtime():
+    assert {path.rsplit("/", 1)[0] for path in files_that_include("onnxruntime")} == {"app/worker"}
+
+
+def test_only_the_two_fronts_know_that_a_runtime_is_a_worker():
+    users = {path for path in files_that_include("core/runtime/worker/|worker_messages") if "/worker/" not in path}
+    assert users == {"app/cli/session.cpp", "app/window_app.cpp"}
+
+
+def test_only_the_platform_folder_names_the_operating_system():
+    system_headers = r"(sys/.*|unistd|fcntl|dlfcn|poll|sched|pthread|langinfo|malloc|signal|setjmp)\.h$|c(signal|setjmp)$"
+    sources = [path for folder in ("app", "core", "ui") for path in (ROOT / folder).rglob("*.[ch]*")]
+    by_path = {path.relative_to(ROOT).as_posix() for path in sources if re.search(r'"/(proc|sys|dev)/|Q_OS_', path.read_text())}
+    assert {path.rsplit("/", 1)[0] for path in files_that_include(system_headers) | by_path} == {"core/base/platform"}
 
 
 def test_no_two_headers_define_a_type_of_one_name():

@@ -10,6 +10,7 @@
 #include "core/model/importer.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"
+#include "core/runtime/worker/worker_runtime.h"
 #include "core/samples/inputs.h"
 
 #include <gtest/gtest.h>
@@ -99,20 +100,21 @@ std::string faultOf(const Model& model, const fs::path& data, const std::functio
 }
 
 TEST(BackendNodeTests, PassInStepsIfTheyPassInOneGo) {
-    WorkerClient worker;
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
     int passed = 0;
     for (const fs::directory_entry& test : fs::directory_iterator(GRAFT_NODE_TESTS)) {
         const fs::path data = test.path() / "test_data_set_0";
         const Model model = openModel(test.path() / "model.onnx").model;
         const Shapes shapes(model);
         const auto inOneGo = [&] {
-            RunSession session(model, shapes, worker, makeInputs(model, shapes, {.set = data}).data,
+            RunSession session(model, shapes, runtime, makeInputs(model, shapes, {.set = data}).data,
                                modelOutputs(model));
             session.runAll();
             return session.values();
         };
         const auto inSteps = [&] {
-            Debugger debugger(worker);
+            Debugger debugger(runtime);
             debugger.entersAll = true;
             debugger.load(model, shapes, makeInputs(model, shapes, {.set = data}).data);
             debugger.resume();

@@ -159,7 +159,7 @@ TEST(RoundPlan, PutsTheRunsOfASlowModelIntoFewerRounds) {
     const auto runsByRound = [](int repeats, double secondsEach) {
         std::vector<int> runs;
         for (RoundPlan plan(sineChain(), {.repeats = repeats}); !plan.isDone(); plan.finishRound(secondsEach))
-            runs.push_back(plan.timedRepeats().most);
+            runs.push_back(plan.timedRepeats().maxRuns);
         return runs;
     };
     EXPECT_THAT(runsByRound(7, 1), ElementsAre(7));

@@ -24,7 +24,8 @@ constexpr const char* doubling = R"(g (float[2] x) => (float[2] y) <int64 trips 
 
 /// A debugger on a model whose input is typed.
 struct Session {
-    explicit Session(const std::string& text, const std::string& x = "2, 4") : editor(parseModel(text)), typed(x) {
+    explicit Session(const std::string& text, const std::string& x = "2, 4")
+        : editor(parseModel(text), workerRuntimes()), typed(x) {
         load();
     }
 
@@ -41,8 +42,9 @@ struct Session {
 
     Editor editor;
     std::string typed;
-    WorkerClient worker;
-    Debugger debugger{worker};
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    Debugger debugger{runtime};
 };
 
 TEST(Debugger, RunsOnlyWhatAValueNeedsAndOnlyWhatAnEditChanged) {

@@ -43,7 +43,7 @@ protected:
 
     void open(const Model& model, WeightLayout layout = WeightLayout::AsTheyAre) {
         saveModel(model, path, {.layout = layout});
-        document = std::make_unique<Document>(loadModel(path));
+        document = std::make_unique<Document>(loadModel(path, workerRuntimes()));
     }
 
     /// Returns the bytes of the model that was shown.
@@ -256,7 +256,8 @@ TEST_F(Recovering, AReloadKeepsEditsThatNoLongerFitAsARecipe) {
     document->apply({"remove", "second", "--bypass"});
     saveModel(parseModel("g (float[2] x) => (float[2] y) { y = Relu (x) }"), path);
     EXPECT_TRUE(document->foreignStamp());
-    EXPECT_THAT(loadAndReplay(path, document->commands()).warnings, ElementsAre(HasSubstr("Only 1 of 2 edits")));
+    EXPECT_THAT(loadAndReplay(path, document->commands(), workerRuntimes()).warnings,
+                ElementsAre(HasSubstr("Only 1 of 2 edits")));
     EXPECT_EQ(keptRecipe(), "rename x image\nremove second --bypass\n");
 }
 

@@ -102,7 +102,7 @@ TEST_F(ReleaseFiles, ACommandOfAJournalDoesNotReadAFileThatHasChangedSince) {
 TEST_F(ReleaseFiles, RunSettingsOpen) {
     writeFile(path, bytesOfFixture("model.onnx").toStdString());
     writeModelState("runs", path, 1, QJsonDocument::fromJson(bytesOfFixture("run-settings.json")).object());
-    const Model model = loadModel(path).editor.model();
+    const Model model = loadModel(path, workerRuntimes()).editor.model();
     const RunSettings settings = readRunSettings(path, model);
     EXPECT_THAT(settings.breakpoints.nodes, ElementsAre(findNode(model, {}, "act")));
     EXPECT_THAT(settings.breakpoints.conditionTexts(), ElementsAre("nan"));

@@ -54,7 +54,7 @@ TEST(Scaling, InsertingAtOnePlaceMovesFewOtherNodes) {
     std::string text = "g (float[2] v0) => (float[2] v" + std::to_string(length) + ") {";
     for (int k = 0; k < length; ++k)
         text += formatted(" v{} = Neg (v{})", k + 1, k);
-    Editor editor(parseModel(text + " }"));
+    Editor editor(parseModel(text + " }"), workerRuntimes());
 
     std::size_t touched = 0;
     for (int k = 0; k < insertions; ++k)
@@ -74,7 +74,7 @@ TEST(Scaling, AnEditInOneFunctionInfersOnlyTheCallsThatLeadToIt) {
         <domain: "local", opset_import: ["" : 18]> Other (t) => (u) { u = Neg (t) })");
     Shapes shapes(model);
     Transaction transaction(model);
-    runCommand({"set-attr", "turn", "perm", "1,0"}, transaction, {});
+    runCommand({"set-attr", "turn", "perm", "1,0"}, {{transaction, transaction.model()}});
 
     // The call of Outer, the call of Inner and the Transpose.
     EXPECT_EQ(shapes.update(model, transaction.commit().changes(model)), 3);

@@ -30,7 +30,8 @@ TEST(Shapes, AnEditIsFollowedOnlyAsFarAsTypesChange) {
         c = Neg (b)
         d = ReduceSum <keepdims = 0> (c)
         e = Abs (d)
-        y = Neg (e) })"));
+        y = Neg (e) })"),
+                  workerRuntimes());
     Shapes shapes(editor.model());
     EXPECT_EQ(shapes.update(editor.model(), editor.apply({"set-attr", "turn", "perm", "1,0"}).changes), 3);
     EXPECT_EQ(typeOf(editor.model(), shapes, "c"), "float32 3×2");
@@ -65,7 +66,8 @@ TEST(Shapes, AStaleDeclarationNeverWins) {
 }
 
 TEST(Shapes, AnUnknownOpKeepsItsDeclaredShapeUntilItsInputChanges) {
-    Editor editor(parseModel("g (float[2] x) => (float[4] y) <float[4] t> { t = local.Mystery (x)\n y = Relu (t) }"));
+    Editor editor(parseModel("g (float[2] x) => (float[4] y) <float[4] t> { t = local.Mystery (x)\n y = Relu (t) }"),
+                  workerRuntimes());
     EXPECT_EQ(typeOf(editor.model(), editor.shapes(), "y"), "float32 4");
     editor.apply({"set-shape", "x", "5"});
     EXPECT_EQ(typeOf(editor.model(), editor.shapes(), "y"), "float32");

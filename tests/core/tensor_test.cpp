@@ -69,8 +69,9 @@ TEST(Dequantising, GivesWhatTheRuntimeDoes) {
     const Model model = parseModel(
         R"(g () => (float[2, 3] y) <int8[2, 3] q = {1, 2, 3, -4, 5, 127}, float[2] s = {0.5, 2}, int8[2] z = {1, -1}> {
         y = DequantizeLinear <axis = 0> (q, s, z) })");
-    WorkerClient worker;
-    RunSession session(model, Shapes(model), worker, {}, modelOutputs(model));
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    RunSession session(model, Shapes(model), runtime, {}, modelOutputs(model));
     session.runAll();
     const ValueId id = findValue(model, {}, "q");
     const Quantisation how = quantisationOf(model, id).value_or(Quantisation());

@@ -12,6 +12,7 @@
 
 #include <onnx/checker.h>
 
+#include <QCoreApplication>
 #include <csignal>
 #include <fstream>
 #include <thread>
@@ -23,8 +24,8 @@ std::string weightBytes(const Model& model, const char* name) {
     return std::string(loadTensor(model, *model.value(findValue(model, {}, name)).initializer).bytes.view());
 }
 
-std::string outputBytes(const Model& model, WorkerClient& worker) {
-    RunSession session(model, Shapes(model), worker, makeInputs(model, Shapes(model), {}).data, modelOutputs(model));
+std::string outputBytes(const Model& model, Runtime& runtime) {
+    RunSession session(model, Shapes(model), runtime, makeInputs(model, Shapes(model), {}).data, modelOutputs(model));
     session.runAll();
     return std::string(session.values().at(modelOutputs(model).front()).tensor.bytes.view());
 }
@@ -36,14 +37,15 @@ protected:
     const Folder folder;
     const std::filesystem::path path = folder / "model.onnx";
     const Model original = twoLayers();
-    WorkerClient worker;
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
 };
 
 TEST_F(Weights, StayInTheirFileWhenAModelOpens) {
     const Model model = openModel(path).model;
     EXPECT_LT(bytesOf(model).size(), 500);
     EXPECT_EQ(weightBytes(model, "w"), weightBytes(original, "w"));
-    EXPECT_EQ(outputBytes(model, worker), outputBytes(original, worker));
+    EXPECT_EQ(outputBytes(model, runtime), outputBytes(original, runtime));
 }
 
 TEST_F(Weights, GoToAnAlignedDataFileWhenTheModelWouldBeTooLarge) {
@@ -54,17 +56,17 @@ TEST_F(Weights, GoToAnAlignedDataFileWhenTheModelWouldBeTooLarge) {
     const Blob& blob = *model.blobOf(*model.value(findValue(model, {}, "w")).initializer);
     EXPECT_EQ(blob.location, "big.onnx.data");
     EXPECT_EQ(blob.offset % 4096, 0);
-    EXPECT_EQ(outputBytes(model, worker), outputBytes(original, worker));
+    EXPECT_EQ(outputBytes(model, runtime), outputBytes(original, runtime));
 }
 
 TEST_F(Weights, ThatASaveDroppedComeBackWithUndo) {
     const std::string first = readFile(path);
-    Editor editor(openModel(path).model);
+    Editor editor(openModel(path).model, workerRuntimes());
     editor.apply({"remove", "first", "--bypass"});
     editor.moveBlobs(saveModel(editor.model(), path, {.origin = path}).moved);
     ASSERT_LT(std::filesystem::file_size(path), first.size() * 3 / 4);
     editor.undo();
-    EXPECT_EQ(outputBytes(editor.model(), worker), outputBytes(original, worker));
+    EXPECT_EQ(outputBytes(editor.model(), runtime), outputBytes(original, runtime));
     saveModel(editor.model(), path, {.origin = path});
     EXPECT_EQ(readFile(path), first);
 }
@@ -73,7 +75,7 @@ TEST_F(Weights, CountAsLostOnceAnotherProgramRewritesTheFile) {
     const Model model = openModel(path).model;
     std::ofstream(path) << "something else";
     EXPECT_THAT([&] { saveModel(model, folder / "copy.onnx"); }, failsWith("rewritten"));
-    EXPECT_THAT([&] { outputBytes(model, worker); }, failsWith("rewritten"));
+    EXPECT_THAT([&] { outputBytes(model, runtime); }, failsWith("rewritten"));
     EXPECT_FALSE(std::filesystem::exists(folder / "copy.onnx"));
 }
 
@@ -81,11 +83,11 @@ TEST_F(Weights, CountAsLostOnceTheirDataFileIsCutShort) {
     saveModel(original, path, {.layout = WeightLayout::DataFile});
     const Model model = openModel(path).model;
     const Shapes shapes(model);
-    RunSession loaded(model, shapes, worker, makeInputs(model, shapes, {}).data, modelOutputs(model));
-    loaded.runAll({}, {}, true);
+    RunSession loaded(model, shapes, runtime, makeInputs(model, shapes, {}).data, modelOutputs(model));
+    loaded.runAll({}, {}, KeepLoaded::Yes);
     std::filesystem::resize_file(folder / "model.onnx.data", 5000);
-    EXPECT_THROW(loaded.runAll({}, {}, true), Error);
-    EXPECT_THAT([&] { outputBytes(model, worker); }, failsWith("rewritten"));
+    EXPECT_THROW(loaded.runAll({}, {}, KeepLoaded::Yes), Error);
+    EXPECT_THAT([&] { outputBytes(model, runtime); }, failsWith("rewritten"));
     EXPECT_THAT([&] { weightBytes(model, "w"); }, failsWith("rewritten"));
     EXPECT_THAT([&] { saveModel(model, folder / "copy.onnx"); }, failsWith("rewritten"));
     EXPECT_FALSE(std::filesystem::exists(folder / "copy.onnx"));
@@ -96,7 +98,7 @@ TEST_F(Weights, OutliveADataFileThatIsReplaced) {
     const Model model = openModel(path).model;
     const std::filesystem::path data = folder / "model.onnx.data";
     writeFile(data, std::string(std::filesystem::file_size(data), '\0'));
-    EXPECT_EQ(outputBytes(model, worker), outputBytes(original, worker));
+    EXPECT_EQ(outputBytes(model, runtime), outputBytes(original, runtime));
     for (const std::filesystem::path& target : {folder / "copy.onnx", path}) {
         saveModel(model, target, {.origin = path});
         EXPECT_EQ(weightBytes(openModel(target).model, "w"), weightBytes(original, "w"));
@@ -125,6 +127,13 @@ TEST_F(Weights, ACancelledSaveLeavesNothingBehind) {
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / ""), {}), 1);
 }
 
+/// The process that this one has started, or 0.
+qint64 childProcessId() {
+    qint64 id = 0;
+    std::ifstream(formatted("/proc/self/task/{}/children", QCoreApplication::applicationPid())) >> id;
+    return id;
+}
+
 class Worker : public ::testing::Test {
 protected:
     /// Starts a run that never ends, and calls `interrupt` once the worker is up.
@@ -132,36 +141,55 @@ protected:
         const Model endless = parseModel(R"(g (bool go) => (bool y) {
             [spin] y = Loop ("", go, go) <body = b (int64 i, bool c, bool v) => (bool d, bool w) { d = Identity (c)
                                                                                                  w = Identity (v) }> })");
-        outputBytes(quick, worker);
-        const std::jthread other([&interrupt, id = worker.processId()] {
+        outputBytes(quick, runtime);
+        const std::jthread other([&interrupt, id = childProcessId()] {
             std::this_thread::sleep_for(std::chrono::milliseconds(200));
             interrupt(id);
         });
-        Debugger debugger(worker);
+        Debugger debugger(runtime);
         debugger.load(endless, Shapes(endless), makeInputs(endless, Shapes(endless), {}).data);
         debugger.resume(progress);
     }
 
     const Model quick = twoLayers();
-    WorkerClient worker;
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
 };
 
 TEST_F(Worker, StartsOnlyWhenNeeded) {
-    EXPECT_EQ(worker.processId(), 0);
-    outputBytes(quick, worker);
-    EXPECT_NE(worker.processId(), 0);
+    EXPECT_EQ(childProcessId(), 0);
+    outputBytes(quick, runtime);
+    EXPECT_NE(childProcessId(), 0);
+}
+
+TEST_F(Worker, HoldsSeveralModelsUntilTheyAreUnloadedOrItDies) {
+    const auto loadOp = [this](const std::string& op) {
+        const std::string text = formatted("g (float x) => (float y) {{ y = {} (x) }}", op);
+        return runtime.load({.bytes = parseProto(text).SerializeAsString()}, {});
+    };
+    const RunCall call{.feeds = {{"x", {.tensor = scalarTensor(dtype::float32, 4)}}}, .fetch = {"y"}};
+    const ModelHandle negation = loadOp("Neg");
+    const ModelHandle root = loadOp("Sqrt");
+    EXPECT_EQ(runtime.run(negation, call, {}).front().tensor.numberAt(0), -4);
+    runtime.unload(negation);
+    EXPECT_THAT([&] { runtime.run(negation, call, {}); }, failsWith("no longer loaded"));
+    EXPECT_EQ(runtime.run(root, call, {}).front().tensor.numberAt(0), 2);
+
+    ::kill(static_cast<pid_t>(childProcessId()), SIGKILL);
+    EXPECT_THROW(runtime.run(root, call, {}), RuntimeFailure);
+    EXPECT_FALSE(runtime.isLoaded(root));
 }
 
 TEST_F(Worker, ADeathNamesTheNodeAndTheNextRunWorks) {
     EXPECT_THAT([&] { runForever([](qint64 id) { ::kill(static_cast<pid_t>(id), SIGKILL); }); },
                 failsWith("Loop \"spin\". The runtime's process was killed"));
-    EXPECT_EQ(outputBytes(quick, worker).size(), 64 * sizeof(float));
+    EXPECT_EQ(outputBytes(quick, runtime).size(), 64 * sizeof(float));
 }
 
 TEST_F(Worker, StopEndsARunThatWouldNeverEnd) {
     const std::stop_source stop;
     EXPECT_THROW(runForever([&stop](qint64) { stop.request_stop(); }, {stop.get_token()}), Cancelled);
-    EXPECT_EQ(outputBytes(quick, worker).size(), 64 * sizeof(float));
+    EXPECT_EQ(outputBytes(quick, runtime).size(), 64 * sizeof(float));
 }
 
 } // namespace

@@ -12,7 +12,7 @@
 #include "core/io/state_folder.h"
 #include "core/model/export.h"
 #include "core/ops/declaration_text.h"
-#include "core/runtime/protocol.h"
+#include "core/runtime/worker/codec.h"
 
 #include <QScopeGuard>
 
@@ -90,7 +90,7 @@ Seeds arraySeeds(const Folder&) {
 
 void readAndApplyRecipe(const std::string& bytes, const Folder& scratch) {
     static const Model first = parseModel(smallModel);
-    Editor editor(first);
+    Editor editor(first, workerRuntimes());
     for (const RecipeLine& line : readRecipe(written(scratch / "edits.graft", bytes))) {
         require(splitWords(joinWords(line.words)) == line.words);
         // A made-up path must not lead out of the scratch folder.
@@ -155,13 +155,13 @@ void readJournal(const std::string& bytes, const Folder&) {
             splitWords(recovery.history->lineOf(step).value_or(""));
         // The commands of format 1 would be run on whatever file the bytes name.
         if (recovery.history->format == journal::formatVersion)
-            examine(recovery.load().editor.model());
+            examine(recovery.load(workerRuntimes()).editor.model());
     }
 }
 
 std::string journalOfAnEdit(const Folder& scratch) {
-    const LoadedModel loaded =
-        loadAndReplay(written(scratch / "base.onnx", modelSeeds(scratch).back()), {"set-metadata key value"});
+    const LoadedModel loaded = loadAndReplay(written(scratch / "base.onnx", modelSeeds(scratch).back()),
+                                             {"set-metadata key value"}, workerRuntimes());
     for (const auto& entry : std::filesystem::directory_iterator(stateFolder("recovery")))
         if (entry.path().extension() == ".journal")
             return readFile(entry.path());
@@ -178,22 +178,24 @@ Seeds journalSeeds(const Folder& scratch) {
 }
 
 void readMessage(const std::string& bytes, const Folder& scratch) {
-    const Codec codec(scratch / "", "fuzz");
-    codec.decodeRequest(QByteArray::fromStdString(bytes));
-    for (const Datum& value : codec.decodeReply(QByteArray::fromStdString(bytes)).values) {
+    const DatumCodec codec(scratch / "", "fuzz");
+    message::Reply reply;
+    parseMessage(bytes, reply);
+    for (const message::Datum& encoded : reply.values()) {
+        const Datum value = codec.read(encoded, DatumCodec::Files::Borrowed);
         describe(value);
         byteCount(value);
     }
 }
 
 Seeds messageSeeds(const Folder& scratch) {
-    Codec codec(scratch / "", "seed");
+    DatumCodec codec(scratch / "", "seed");
     const Datum tensor{.tensor = numbers(dtype::float32)}, texts{.tensor = numbers(dtype::string)};
     const Datum map{.kind = Datum::Kind::Map, .items = {texts, tensor}};
-    const RunRequest request{.model = "model", .feeds = {{"x", tensor}}, .fetch = {"y"}};
-    const RunReply reply{.values = {texts, {.kind = Datum::Kind::Sequence, .items = {map}}}};
-    return {codec.encode(request, {}).mid(Codec::headerSize).toStdString(),
-            codec.encode(reply).mid(Codec::headerSize).toStdString()};
+    message::Reply reply;
+    codec.write(texts, *reply.add_values());
+    codec.write({.kind = Datum::Kind::Sequence, .items = {map}}, *reply.add_values());
+    return {reply.SerializeAsString()};
 }
 
 } // namespace

@@ -57,14 +57,14 @@ protected:
     }
 
     std::string firstDivergenceFrom(const Model& other) const {
-        const Comparison comparison = compareModels(model, other, {inputs});
+        const Comparison comparison = compareModels(model, other, {inputs}, *workerRuntimes()());
         return comparison.firstDivergence ? nodeReference(model, comparison.values[*comparison.firstDivergence].node)
                                           : "";
     }
 
     std::string firstNanIn(const Model& other) {
         const Shapes shapes(other);
-        Debugger debugger(worker);
+        Debugger debugger(runtime);
         debugger.breakpoints.onNan = true;
         debugger.load(other, shapes, makeInputs(other, shapes, inputs).data);
         debugger.resume();
@@ -73,14 +73,15 @@ protected:
 
     Model model;
     InputSpec inputs;
-    WorkerClient worker;
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
 };
 
 TEST_P(PlantedFaultProperty, ANanInAWeightIsFoundAtItsNode) {
     EXPECT_TRUE(holdsInCases(5, [this] {
         const ValueId weight = anyOf(weights());
         const std::string user = nodeReference(model, model.uses(weight).front().node);
-        Editor editor(model);
+        Editor editor(model, workerRuntimes());
         editor.apply({"fill-weight", valueReference(model, weight), "nan"});
         RC_ASSERT(firstNanIn(editor.model()) == user);
         RC_ASSERT(firstDivergenceFrom(editor.model()) == user);
@@ -94,7 +95,7 @@ TEST_P(PlantedFaultProperty, ANanAfterAnyNodeIsFoundThere) {
         return elementTypeOf(shapes.type(id)) != dtype::float32 || hasStoredData(model, id);
     });
     EXPECT_TRUE(holdsInCases(5, [&] {
-        Editor editor(model);
+        Editor editor(model, workerRuntimes());
         editor.apply({"add", "Mul", "--name", "planted", "--after", valueReference(model, anyOf(floats))});
         editor.apply({"set-const", "planted", "1", "nan"});
         RC_ASSERT(firstNanIn(editor.model()) == "planted");
@@ -104,7 +105,7 @@ TEST_P(PlantedFaultProperty, ANanAfterAnyNodeIsFoundThere) {
 TEST_P(PlantedFaultProperty, AChangedWeightIsFoundAtItsNode) {
     EXPECT_TRUE(holdsInCases(5, [this] {
         const ValueId weight = anyOf(weights());
-        Editor editor(model);
+        Editor editor(model, workerRuntimes());
         editor.apply({"fill-weight", valueReference(model, weight), "0.37"});
         RC_ASSERT(firstDivergenceFrom(editor.model()) == nodeReference(model, model.uses(weight).front().node));
     }));
@@ -134,18 +135,19 @@ Twice <slope> (u) => (t) { m = Neg (u)
                            t = Add (h, h) })";
 
 TEST(DebuggerProperty, NoMovesOrBudgetChangeWhatComesOut) {
-    WorkerClient worker;
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
     const Model model = parseModel(nested);
     const Shapes shapes(model);
     const ValueData inputs = makeInputs(model, shapes, {}).data;
-    RunSession plain(model, shapes, worker, inputs, modelOutputs(model));
+    RunSession plain(model, shapes, runtime, inputs, modelOutputs(model));
     plain.runAll();
     std::vector<NodeId> nodes;
     for (const GraphId graph : model.graphs())
         nodes.append_range(model.nodes(graph));
 
     EXPECT_TRUE(holdsInCases(60, [&] {
-        Debugger debugger(worker);
+        Debugger debugger(runtime);
         debugger.evaluator().setOptions({}, anyOf(std::array<std::uint64_t, 3>{0, 2000, ValueStore::usualBudget}));
         debugger.load(model, shapes, inputs);
         const std::vector<std::function<void()>> moves{

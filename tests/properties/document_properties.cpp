@@ -172,7 +172,7 @@ public:
         write(pathOf(0), 1, false);
         write(pathOf(1), 3, true);
         for (std::size_t i = 0; i < m_documents.size(); ++i)
-            m_documents[i] = std::make_unique<Document>(loadModel(pathOf(i)));
+            m_documents[i] = std::make_unique<Document>(loadModel(pathOf(i), workerRuntimes()));
     }
 
     void take(const Move& move) {
@@ -208,8 +208,8 @@ public:
             write(pathOf(move.file), move.number, move.withDataFile);
             break;
         case Action::Reload:
-            document = std::make_unique<Document>(
-                loadAndReplay(document->path(), document->unsavedCommands().value_or(std::vector<std::string>())));
+            document = std::make_unique<Document>(loadAndReplay(
+                document->path(), document->unsavedCommands().value_or(std::vector<std::string>()), workerRuntimes()));
             break;
         case Action::KillAndRecover:
         case Action::KillRewriteAndRecover:
@@ -263,7 +263,8 @@ private:
             if (entry.path().extension() == ".npy")
                 fs::rename(entry.path(), away / entry.path().filename());
         for (std::size_t i = 0; i < paths.size(); ++i) {
-            LoadedModel loaded = recoveries[i].empty() ? loadModel(paths[i]) : recover(recoveries[i].front());
+            LoadedModel loaded =
+                recoveries[i].empty() ? loadModel(paths[i], workerRuntimes()) : recover(recoveries[i].front());
             RC_ASSERT(loaded.warnings.empty());
             m_documents[i] = std::make_unique<Document>(std::move(loaded));
         }
@@ -311,7 +312,7 @@ RC_GTEST_PROP(DocumentProperty, AnyCommandsAreRecoveredWithTheirHistory, ()) {
     useHome(folder);
     const fs::path path = folder / "model.onnx";
     saveModel(modelsToEdit()[anyBelow(modelsToEdit().size())], path);
-    auto document = std::make_unique<Document>(loadModel(path));
+    auto document = std::make_unique<Document>(loadModel(path, workerRuntimes()));
     const std::string opened = savedBytes(document->editor());
     for (int count = anyBelow(12); count > 0; --count) {
         const auto seed = *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<std::uint32_t>()));

@@ -59,7 +59,7 @@ std::vector<std::string> findings(const Model& model, const Shapes& shapes) {
 
 RC_GTEST_PROP(EditProperty, UndoingAllRestoresTheFirstBytesAndRedoingAllTheLast, ()) {
     const Model& first = anyModel();
-    Editor editor(first);
+    Editor editor(first, workerRuntimes());
     for (const std::uint32_t seed : anySeeds())
         takeStep(editor, seed);
     const auto saved = [&editor] { return bytesOf(withTrueDeclarations(editor.model(), editor.shapes())); };
@@ -74,7 +74,7 @@ RC_GTEST_PROP(EditProperty, UndoingAllRestoresTheFirstBytesAndRedoingAllTheLast,
 }
 
 RC_GTEST_PROP(EditProperty, IncrementalShapesEqualAFreshInference, ()) {
-    Editor editor(anyModel());
+    Editor editor(anyModel(), workerRuntimes());
     editor.shapes();
     for (const std::uint32_t seed : anySeeds()) {
         takeStep(editor, seed);
@@ -91,17 +91,17 @@ RC_GTEST_PROP(EditProperty, IncrementalShapesEqualAFreshInference, ()) {
 
 RC_GTEST_PROP(EditProperty, ReplayingTheRecordedLinesGivesTheSameModel, ()) {
     const Model& first = anyModel();
-    Editor editor(first);
+    Editor editor(first, workerRuntimes());
     for (const std::uint32_t seed : anySeeds())
         takeStep(editor, seed);
-    Editor replay(first);
+    Editor replay(first, workerRuntimes());
     for (const Editor::Step& step : std::span(editor.steps()).first(editor.appliedSteps()))
         replay.apply(splitWords(step.line));
     RC_ASSERT(bytesOf(replay.model()) == bytesOf(editor.model()));
 }
 
 RC_GTEST_PROP(EditProperty, ASortedGraphStaysSortedAndItsLinksAreThoseOfTheSavedFile, ()) {
-    Editor editor(modelsToEdit()[*rc::gen::element(0, 1)]);
+    Editor editor(modelsToEdit()[*rc::gen::element(0, 1)], workerRuntimes());
     for (const std::uint32_t seed : anySeeds())
         takeStep(editor, seed);
     const auto links = [](const Model& model) {

@@ -49,7 +49,7 @@ onnx::ModelProto withCoarseWeights(onnx::ModelProto proto) {
 /// One node, perhaps more from its `t` to `u`, and perhaps an activation.
 class Case {
 public:
-    explicit Case(WorkerClient& worker) : m_worker(worker) {}
+    explicit Case(Runtime& runtime) : m_runtime(runtime) {}
 
     void input(const std::string& name, const Dims& dims) {
         m_inputs.push_back(formatted("float{} {}", dims.empty() ? "" : listOf(dims), name));
@@ -103,17 +103,17 @@ private:
                 std::ranges::transform(numbers, numbers.begin(), coarse);
                 datum.tensor = numbersTensor(datum.tensor.type, numbers, datum.tensor.dims);
             }
-        RunSession session(model, shapes, m_worker, inputs, {output});
+        RunSession session(model, shapes, m_runtime, inputs, {output});
         session.runAll();
         const Datum expected = session.values().at(output);
         // The second run finds its primitive and its weights in the caches.
         for (int run = 0; run < 2; ++run) {
-            session.runAll({}, options, true);
+            session.runAll({}, options, KeepLoaded::Yes);
             RC_ASSERT(differenceOf(expected, session.values().at(output), {2e-5, tolerance, true}) == std::string());
         }
     }
 
-    WorkerClient& m_worker;
+    Runtime& m_runtime;
     std::vector<std::string> m_inputs;
     std::vector<std::string> m_weights;
     std::vector<std::string> m_attributes;
@@ -142,9 +142,10 @@ Dims addWindow(Case& test, Dims& image, bool mayDilate) {
 }
 
 TEST(EngineProperty, ConvolutionsMatchTheRuntime) {
-    WorkerClient worker;
-    EXPECT_TRUE(rc::check([&worker] {
-        Case test(worker);
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    EXPECT_TRUE(rc::check([&runtime] {
+        Case test(runtime);
         const std::int64_t groups = between(1, 4);
         Dims weights{groups * between(1, 5), between(1, 5)};
         Dims image{between(1, 2), groups * weights[1]};
@@ -157,9 +158,10 @@ TEST(EngineProperty, ConvolutionsMatchTheRuntime) {
 }
 
 TEST(EngineProperty, PoolsMatchTheRuntime) {
-    WorkerClient worker;
-    EXPECT_TRUE(rc::check([&worker] {
-        Case test(worker);
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    EXPECT_TRUE(rc::check([&runtime] {
+        Case test(runtime);
         Dims image{between(1, 2), between(1, 19)};
         const std::string op =
             oneOf({"MaxPool", "MaxPool", "AveragePool", "AveragePool", "GlobalMaxPool", "GlobalAveragePool"});
@@ -179,9 +181,10 @@ TEST(EngineProperty, PoolsMatchTheRuntime) {
 }
 
 TEST(EngineProperty, MatMulsMatchTheRuntime) {
-    WorkerClient worker;
-    EXPECT_TRUE(rc::check([&worker] {
-        Case test(worker);
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    EXPECT_TRUE(rc::check([&runtime] {
+        Case test(runtime);
         const Dims batch = several(2, 1, 3);
         const std::int64_t inner = between(1, 20);
         const auto operand = [&](const Dims& matrix) {
@@ -199,9 +202,10 @@ TEST(EngineProperty, MatMulsMatchTheRuntime) {
 }
 
 TEST(EngineProperty, GemmsMatchTheRuntime) {
-    WorkerClient worker;
-    EXPECT_TRUE(rc::check([&worker] {
-        Case test(worker);
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    EXPECT_TRUE(rc::check([&runtime] {
+        Case test(runtime);
         const auto [m, k, n] = std::array{between(1, 20), between(1, 20), between(1, 20)};
         const auto turned = [&test](const char* name, std::int64_t rows, std::int64_t columns) {
             const bool isTurned = sometimes();
@@ -218,9 +222,10 @@ TEST(EngineProperty, GemmsMatchTheRuntime) {
 }
 
 TEST(EngineProperty, SoftmaxAndLayerNormalizationMatchTheRuntime) {
-    WorkerClient worker;
-    EXPECT_TRUE(rc::check([&worker] {
-        Case test(worker);
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    EXPECT_TRUE(rc::check([&runtime] {
+        Case test(runtime);
         const Dims dims = several(between(2, 4), 3, 6);
         const std::int64_t axis = between(0, std::ssize(dims) - 1);
         test.input("x", dims);

@@ -65,7 +65,7 @@ protected:
         const Shapes shapes(model);
         const Model rounded = withHalvesRounded(model, shapes);
         const Shapes roundedShapes(rounded);
-        RunSession session(rounded, roundedShapes, m_worker, {{requiredInputs(model).front(), {.tensor = input}}},
+        RunSession session(rounded, roundedShapes, m_runtime, {{requiredInputs(model).front(), {.tensor = input}}},
                            modelOutputs(model));
         session.runAll({}, RuntimeOptions::optimised(false));
         return session.values().at(modelOutputs(model).front()).tensor;
@@ -86,7 +86,7 @@ protected:
                       double tolerance = 1e-4) {
         RC_LOG() << command << " from opset " << opsetOf(model, model.main(), "") << '\n';
         ++m_cases;
-        Editor editor(model);
+        Editor editor(model, workerRuntimes());
         try {
             editor.apply(splitWords(command));
         } catch (const Error& error) {
@@ -134,7 +134,8 @@ private:
         std::cout << command << " was refused. " << cause << '\n';
     }
 
-    WorkerClient m_worker;
+    const std::unique_ptr<Runtime> m_ownRuntime = workerRuntimes()();
+    Runtime& m_runtime = *m_ownRuntime;
     int m_cases = 0;
     int m_refused = 0;
 };

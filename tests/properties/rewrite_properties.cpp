@@ -50,9 +50,9 @@ struct RandomGraph {
 };
 
 /// One worker serves all cases, which take less time than starting one.
-std::string outputOf(Editor& editor, WorkerClient& worker) {
+std::string outputOf(Editor& editor, Runtime& runtime) {
     const Model& model = editor.model();
-    RunSession session(model, editor.shapes(), worker, makeInputs(model, editor.shapes(), {.dims = {{"N", 3}}}).data,
+    RunSession session(model, editor.shapes(), runtime, makeInputs(model, editor.shapes(), {.dims = {{"N", 3}}}).data,
                        modelOutputs(model));
     session.runAll();
     RC_ASSERT(modelOutputs(model).size() == 1U);
@@ -60,8 +60,9 @@ std::string outputOf(Editor& editor, WorkerClient& worker) {
 }
 
 TEST(RewriteProperty, TwoHalvesMergeIntoTheSameOutputs) {
-    WorkerClient worker;
-    EXPECT_TRUE(rc::check([&worker] {
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    EXPECT_TRUE(rc::check([&runtime] {
         const RandomGraph graph;
         const int cut = 1 + upTo(graph.count - 1);
         std::set<int> crossing;
@@ -69,29 +70,30 @@ TEST(RewriteProperty, TwoHalvesMergeIntoTheSameOutputs) {
             crossing.insert(read.begin(), read.upper_bound(cut));
         const std::string border = joined(crossing, ",", [](int value) { return formatted("v{}", value); });
         const Folder folder;
-        Editor second(graph.model);
+        Editor second(graph.model, workerRuntimes());
         second.apply({"extract", "--inputs", border});
         second.apply({"set-opset", std::to_string(18 + upTo(4))});
         saveModel(withTrueDeclarations(second.model(), second.shapes()), folder / "second.onnx");
 
-        Editor editor(graph.model);
-        const std::string whole = outputOf(editor, worker);
+        Editor editor(graph.model, workerRuntimes());
+        const std::string whole = outputOf(editor, runtime);
         editor.apply({"extract", "--outputs", border});
         RC_ASSERT(editor.model().nodeCount() < graph.model.nodeCount());
         Words merge{"merge", folder / "second.onnx"};
         for (const int value : crossing)
             merge.append_range(Words{"--connect", formatted("v{0}=v{0}", value)});
         editor.apply(merge);
-        RC_ASSERT(outputOf(editor, worker) == whole);
+        RC_ASSERT(outputOf(editor, runtime) == whole);
     }));
 }
 
 TEST(RewriteProperty, EditsThatShouldKeepTheOutputsDo) {
-    WorkerClient worker;
-    EXPECT_TRUE(rc::check([&worker] {
+    const std::unique_ptr<Runtime> ownRuntime = workerRuntimes()();
+    Runtime& runtime = *ownRuntime;
+    EXPECT_TRUE(rc::check([&runtime] {
         const RandomGraph graph;
-        Editor editor(graph.model);
-        const std::string whole = outputOf(editor, worker);
+        Editor editor(graph.model, workerRuntimes());
+        const std::string whole = outputOf(editor, runtime);
         const std::vector<Words> edits{
             {"simplify"},         {"inline"},
             {"inline-ifs"},       {"fold-constants"},
@@ -103,7 +105,7 @@ TEST(RewriteProperty, EditsThatShouldKeepTheOutputsDo) {
             RC_LOG() << joinWords(edit) << '\n';
             editor.apply(edit);
         }
-        RC_ASSERT(outputOf(editor, worker) == whole);
+        RC_ASSERT(outputOf(editor, runtime) == whole);
     }));
 }
 

@@ -7,6 +7,7 @@
 #include "core/model/naming.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
+#include "core/runtime/worker/worker_runtime.h"
 #include "core/surgery/constants.h"
 
 #include <QCoreApplication>
@@ -39,7 +40,7 @@ void kill(std::unique_ptr<Document>& document) {
 }
 
 LoadedModel recover(const Recovery& recovery) {
-    LoadedModel loaded = recovery.load();
+    LoadedModel loaded = recovery.load(workerRuntimes());
     recovery.discard();
     return loaded;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/model.h"
+#include "core/runtime/worker/worker_runtime.h"
 
 #include <QTemporaryDir>
 

@@ -6,6 +6,7 @@
 #include "tests/ui/window_test.h"
 
 #include "core/model/naming.h"
+#include "ui/workspace/revealing.h"
 #include <QAccessible>
 #include <QApplication>
 #include <QDialog>
@@ -99,7 +100,7 @@ void WindowTest::namesEachWidgetAndFitsASmallScreen() {
     for (QAction* action : actionsOf(*user.window().menuBar())) {
         if (!action->text().endsWith("…") && !action->text().endsWith("panel") && action->shortcut() != Qt::Key_F1)
             continue;
-        user.workspace().reveal(findNode(user.model(), {}, "block/conv1"));
+        reveal(user.workspace(), findNode(user.model(), {}, "block/conv1"));
         user.settle();
         action->trigger();
         user.settle();
@@ -129,7 +130,7 @@ void WindowTest::keepsStepUnderTheMouse() {
     QWidget& step = user.find("stepButton");
     const QRect before = step.geometry();
     user.click(step);
-    QVERIFY(user.workspace().run().state() == RunController::State::Paused);
+    QVERIFY(user.workspace().run().phase() == RunPhase::Paused);
     QCOMPARE(step.geometry(), before);
 }
 

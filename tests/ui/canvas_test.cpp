@@ -95,7 +95,7 @@ void WindowTest::deletesMendsAndBypasses() {
     const QPoint hole = user.header("second") + QPoint(50, 0);
     user.click(user.header("second"));
     user.press(Qt::Key_Delete);
-    QVERIFY(user.workspace().marks().badges.at(user.box("sum").key).isError);
+    QVERIFY(user.workspace().highlights().marks().badges.at(user.box("sum").key).isError);
     user.drag(user.outputPort("first"), hole);
     QCOMPARE(user.inputOf("sum", 0), "a");
     QVERIFY(user.workspace().document().problems().empty());
@@ -165,7 +165,7 @@ void WindowTest::entersBodiesAndFunctions() {
 
 void WindowTest::sceneFollowsRandomEditsAndUndoes() {
     for (std::uint32_t round = 0; round < 60; ++round) {
-        Editor editor(modelsToEdit()[round % modelsToEdit().size()]);
+        Editor editor(modelsToEdit()[round % modelsToEdit().size()], workerRuntimes());
         std::vector<Scene> scenes;
         for (const GraphId graph : editor.model().graphs())
             scenes.emplace_back(editor.model(), editor.shapes(), graph);

@@ -5,6 +5,8 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
 #include "ui/debug/value_actions.h"
+#include "ui/workspace/arranging.h"
+#include "ui/workspace/revealing.h"
 
 #include <QCheckBox>
 #include <QDirListing>
@@ -17,7 +19,7 @@
 namespace graft::testing {
 namespace {
 
-using State = RunController::State;
+using State = RunPhase;
 
 constexpr const char* chain = R"(g (float[2] x) => (float[2] y) <float[2] w = {1, 5}> {
     [minus] a = Sub (x, w)
@@ -41,7 +43,8 @@ void typeInput(Driver& user, const QString& elements) {
 }
 
 void useSharedInputs(Driver& user, const std::string& name) {
-    user.workspace().run().changeSetup([&name](RunSettings& settings) { settings.inputs().set = sharedInputs(name); });
+    user.workspace().runSetup().changeComputation(
+        [&name](RunSettings& settings) { settings.inputs().set = sharedInputs(name); });
 }
 
 /// 0 if this process has none.
@@ -64,7 +67,7 @@ void WindowTest::stepsIntoSilerosBranches() {
     const RunController& run = user.workspace().run();
     for (int step = 0; step < 200 && run.pause().stack.size() < 3; ++step)
         user.press(Qt::Key_F11);
-    QCOMPARE(user.workspace().trail().size(), 3);
+    QCOMPARE(user.workspace().view().trail().size(), 3);
     QCOMPARE(user.workspace().graph(), user.model().node(run.currentNode()).graph);
     QCOMPARE(user.workspace().selection().node(), run.currentNode());
     const QStringList stack = rowsOf(user, "Call stack");
@@ -74,11 +77,11 @@ void WindowTest::stepsIntoSilerosBranches() {
 
     for (const std::size_t depth : {2, 1}) {
         user.press(Qt::Key_F11, Qt::ShiftModifier);
-        QCOMPARE(user.workspace().trail().size(), depth);
+        QCOMPARE(user.workspace().view().trail().size(), depth);
         QCOMPARE(user.model().node(run.currentNode()).opType(), "If");
     }
     user.press(Qt::Key_F5);
-    QCOMPARE(run.state(), State::Finished);
+    QCOMPARE(run.phase(), State::Finished);
     const Tensor expected = readDatumFile(sharedInputs("silero-vad") / "output_0.pb", nullptr).datum.tensor;
     QCOMPARE_LT(std::abs(user.shownNumbers().at(0) - expected.numberAt(0)), 1e-5);
 }
@@ -91,7 +94,7 @@ void WindowTest::stepsIntoMaskRcnnsLoop() {
     const RunController& run = user.workspace().run();
     const NodeId loop = *std::ranges::find_if(user.model().nodes(user.model().main()),
                                               [&user](NodeId id) { return user.model().node(id).is("Loop"); });
-    user.workspace().reveal(loop);
+    reveal(user.workspace(), loop);
     user.settle();
     user.press(Qt::Key_F10, Qt::ControlModifier);
     QCOMPARE(run.currentNode(), loop);
@@ -108,7 +111,7 @@ void WindowTest::stepsIntoMaskRcnnsLoop() {
     user.press(Qt::Key_F11, Qt::ShiftModifier);
     QCOMPARE(run.currentNode(), loop);
     user.press(Qt::Key_F5);
-    QCOMPARE(run.state(), State::Finished);
+    QCOMPARE(run.phase(), State::Finished);
 }
 
 void WindowTest::survivesAKilledWorkerAndStopsAtOnce() {
@@ -116,7 +119,7 @@ void WindowTest::survivesAKilledWorkerAndStopsAtOnce() {
         [before] a = Identity (go)
         [forever] y = Loop ("", a, a) <body = b (int64 i, bool c, bool v) => (bool d, bool w) { d = Identity (c)
                                                                                                 w = Identity (v) }> })"));
-    user.workspace().perform({"rename", "y", "edited"});
+    user.workspace().commands().perform({"rename", "y", "edited"});
     const RunController& run = user.workspace().run();
     const auto hang = [&user] {
         user.press(Qt::Key_F10);
@@ -134,7 +137,7 @@ void WindowTest::survivesAKilledWorkerAndStopsAtOnce() {
     user.press(Qt::Key_F5, Qt::ShiftModifier);
     hang();
     QTest::keyClick(user.window().windowHandle(), Qt::Key_F5, Qt::ShiftModifier);
-    QVERIFY(!run.busy() && run.state() == State::Idle);
+    QVERIFY(!run.busy() && run.phase() == State::Stopped);
     Driver::waitUntil([] { return workerId() == 0; });
 }
 
@@ -148,7 +151,7 @@ void WindowTest::breaksOverwritesAndWatches() {
     QCOMPARE(user.currentNode(), "root");
     QCOMPARE(rowsOf(user, "Watch", 1), QStringList{"not computed yet"});
     user.search("Colour by NaN");
-    QVERIFY(user.workspace().marks().tints);
+    QVERIFY(user.workspace().highlights().marks().tints);
 
     user.press(Qt::Key_F7);
     QCOMPARE(user.shownNumbers(), (std::vector{4.0, -2.0}));
@@ -177,7 +180,7 @@ void WindowTest::showsAClickedEdgeAndWhatAnEditMadeStale() {
     Driver user(write(chain));
     typeInput(user, "5, 1");
     const auto rangeOf = [&user](const char* name) {
-        return user.workspace().marks().rangeOf(findValue(user.model(), {}, name));
+        return user.workspace().highlights().marks().rangeOf(findValue(user.model(), {}, name));
     };
     user.click((user.outputPort("leaky") + user.inputPort("root", 0)) / 2);
     QCOMPARE(user.shownNumbers(), (std::vector{4.0, -2.0}));
@@ -196,7 +199,7 @@ void WindowTest::stepsOverAFoldedGroup() {
     Driver user(write(chain));
     user.click(user.header("leaky"));
     user.click(user.header("root"), Qt::ShiftModifier);
-    user.workspace().groupSelection("middle");
+    arranging::groupSelection(user.workspace(), "middle");
     user.settle();
     user.press(Qt::Key_BracketLeft, Qt::ControlModifier);
     const RunController& run = user.workspace().run();
@@ -251,7 +254,7 @@ void WindowTest::readsRunSettingsOfFormat1() {
         "optimisation": "extended", "threads": 2, "session_options": {"a.b": "1"}, "budget": 1000000, "labels": "/labels.txt",
         "conditions": ["nan", "bound=100", "op=Div"], "breakpoints": [["main", "root"], ["main", "gone"]], "watches": [["main", "b"]]})");
     Driver user(path);
-    const RunSettings& settings = user.workspace().run().settings();
+    const RunSettings& settings = user.workspace().runSetup().settings();
     QCOMPARE(std::tuple(settings.inputs().name, settings.inputs().seed, settings.inputs().dims.at("N")),
              std::tuple("Mine", 7U, 3));
     QVERIFY(settings.inputs().image.fit == ImageOptions::Fit::Crop && settings.inputs().image.mean == std::vector{0.5});

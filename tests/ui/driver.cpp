@@ -28,8 +28,8 @@ void Driver::waitUntil(const std::function<bool()>& condition) {
 void Driver::settle() {
     const auto isIdle = [this] {
         return m_window.canvas() && !workspace().document().isAnalysing() && !workspace().document().saveJob().busy() &&
-               !workspace().layoutJob().busy() && !workspace().run().busy() &&
-               !workspace().document().commandJob().busy() && !workspace().errandJob().busy() &&
+               !workspace().view().layoutJob().busy() && !workspace().run().busy() &&
+               !workspace().document().commandJob().busy() && !workspace().sideJob().busy() &&
                !workspace().shownValue().busy() && !workspace().comparer().job().busy() &&
                !workspace().profiling().job().busy() && (!canvas().isVisible() || canvas().isUpToDate());
     };
@@ -130,7 +130,7 @@ std::vector<double> Driver::shownNumbers() {
 }
 
 QString Driver::currentNode() {
-    const NodeId id = workspace().marks().currentNode;
+    const NodeId id = workspace().highlights().marks().currentNode;
     return id ? QString::fromStdString(nodeReference(model(), id)) : QString();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runtime/worker/worker_runtime.h"
 #include "ui/canvas/canvas.h"
 #include "ui/tensor/element_grid.h"
 #include "ui/window/main_window.h"
@@ -61,12 +62,15 @@ public:
     /// The one that the run stands at, or nothing.
     QString currentNode();
 
+    const PluginSet& plugins() const { return m_plugins; }
+
     QString lastMessage;
 
 private:
     QPoint inWindow(QPoint point) { return canvas().mapTo(&m_window, point); }
 
-    MainWindow m_window;
+    PluginSet m_plugins;
+    MainWindow m_window{m_plugins, workerRuntimes(m_plugins.libraries())};
 };
 
 /// Runs a script of this folder in the environment's Python, and returns what it printed. Throws if it fails.

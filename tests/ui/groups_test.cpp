@@ -6,6 +6,7 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
 #include "ui/look/settings.h"
+#include "ui/workspace/arranging.h"
 
 #include <QInputDialog>
 #include <QJsonDocument>
@@ -100,14 +101,14 @@ void WindowTest::editsAcrossAFoldedGroup() {
     QVERIFY(!user.workspace().scene()->lens().grouping().has(groupIdOf(run)));
     user.press(Qt::Key_Z, Qt::ControlModifier);
     QCOMPARE(groupBox(user, run).subtitle, "× 40");
-    user.workspace().setFolded(groupIdOf(run), false);
+    arranging::setFolded(user.workspace(), groupIdOf(run), false);
     user.settle();
     QVERIFY(groupBox(user, run).rect.contains(groupBox(user, "layer.0").rect));
-    user.workspace().setFolded(groupIdOf(run), true);
+    arranging::setFolded(user.workspace(), groupIdOf(run), true);
 
-    user.workspace().perform({"disconnect", "/layer.3/sum", "1"});
+    user.workspace().commands().perform({"disconnect", "/layer.3/sum", "1"});
     user.settle();
-    QVERIFY(user.workspace().marks().badges.at(groupBox(user, run).key).isError);
+    QVERIFY(user.workspace().highlights().marks().badges.at(groupBox(user, run).key).isError);
 }
 
 void WindowTest::bringsGroupsPositionsAndTheViewBack() {
@@ -121,7 +122,7 @@ void WindowTest::bringsGroupsPositionsAndTheViewBack() {
         user.press(Qt::Key_G, Qt::ControlModifier);
         user.window().findChild<QInputDialog*>()->accept();
         user.settle();
-        user.workspace().setFolded(groupIdOf("group 1"), true);
+        arranging::setFolded(user.workspace(), groupIdOf("group 1"), true);
         user.settle();
         user.drag(user.header("top"), user.header("top") + QPoint(260, 0));
         user.canvas().zoomBy(0.8);
@@ -129,7 +130,7 @@ void WindowTest::bringsGroupsPositionsAndTheViewBack() {
         camera = user.canvas().camera();
         QVERIFY(!shows(user, "left") && !user.workspace().document().isModified());
         // An edit that is never saved must not take the group with it.
-        user.workspace().perform({"rename", "l", "other"});
+        user.workspace().commands().perform({"rename", "l", "other"});
     }
     Driver user(path);
     QCOMPARE(user.places(), places);
@@ -150,7 +151,7 @@ void WindowTest::readsAViewOfFormat1() {
     Driver user(path);
     QCOMPARE(groupBox(user, "sides").subtitle, "2 nodes");
     QCOMPARE(user.canvas().camera().zoom, 2);
-    QVERIFY(user.workspace().choices().hidesShapeArithmetic);
+    QVERIFY(user.workspace().view().choices().hidesShapeArithmetic);
     QCOMPARE(user.places().at(BoxKey::sink(findValue(model, {}, "y"))).center().x(),
              user.box("end").rect.center().x() + 40);
 }
@@ -166,7 +167,7 @@ void WindowTest::opensTheViewAndSettingsOfARelease() {
     writeFile(settingsFile, readFile(release / "graft.ini"));
 
     Driver user(path);
-    const ViewChoices& choices = user.workspace().choices();
+    const ViewChoices& choices = user.workspace().view().choices();
     QCOMPARE(choices.userGroups.at(0).name, "group 1");
     QCOMPARE(choices.userGroups.at(0).nodes.size(), 3);
     QCOMPARE(choices.offsets.size(), 1);
@@ -179,7 +180,7 @@ void WindowTest::opensTheViewAndSettingsOfARelease() {
 
 void WindowTest::addsANodeClearOfTheFrameBelow() {
     Driver user(writeSampleModel());
-    user.workspace().perform({"add", "Clip", "--after", "features"});
+    user.workspace().commands().perform({"add", "Clip", "--after", "features"});
     user.settle();
     QCOMPARE_GT(user.box("Clip").rect.top(), user.box("stem/relu").rect.bottom());
     QCOMPARE_LT(user.box("Clip").rect.bottom(), groupBox(user, "block").rect.top());
@@ -203,7 +204,7 @@ void WindowTest::tracesFocusesAndGoesBack() {
     user.click(user.header("left"));
     user.press(Qt::Key_D);
     const auto isTraced = [&user](const char* node) {
-        return user.workspace().marks().traced->contains(user.box(node).key);
+        return user.workspace().highlights().marks().traced->contains(user.box(node).key);
     };
     QVERIFY(isTraced("end") && !isTraced("right") && !isTraced("top"));
     user.press(Qt::Key_U);
@@ -248,7 +249,7 @@ void WindowTest::keepsItsPictureTrueThroughPansZoomsAndDrags() {
         const QPoint from = user.pixel(user.box("/layer.5/b").rect.center());
         user.drag(from, from + QPoint(70, 5));
         const QImage kept = user.canvas().grab().toImage();
-        Q_EMIT user.workspace().marksChanged();
+        Q_EMIT user.workspace().highlights().marksChanged();
         user.settle();
         const QImage fresh = user.canvas().grab().toImage();
         int differing = 0;

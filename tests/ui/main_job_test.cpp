@@ -46,7 +46,7 @@ void WindowTest::editsStepsAndSavesAResNet() {
 
     for (const char* node : {"/conv1/Conv", "/bn1/BatchNormalization", "/relu/Relu"}) {
         user.press(Qt::Key_F10);
-        QCOMPARE(user.workspace().marks().currentNode, findNode(user.model(), {}, node));
+        QCOMPARE(user.workspace().highlights().marks().currentNode, findNode(user.model(), {}, node));
     }
     QCOMPARE(user.find<QLabel>("activity").text(), "Paused after node 3 of 70");
     QCOMPARE(user.find<QLabel>("valueSummary").text(), "float32 1×12×64×64");
@@ -57,7 +57,7 @@ void WindowTest::editsStepsAndSavesAResNet() {
     QVERIFY(!user.workspace().document().isModified());
 
     const std::vector<double> scores = numbersIn(user.table().tensor());
-    user.workspace().requestValue(findValue(user.model(), {}, "input"));
+    user.workspace().runFollower().requestValue(findValue(user.model(), {}, "input"));
     user.settle();
     writeFile(*m_folder / "input.npy", toNpy(user.table().tensor(), "input"));
     const auto real =

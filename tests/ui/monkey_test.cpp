@@ -54,7 +54,7 @@ public:
             trigger(m_user.window().findChild<QAction*>(
                 anyOf(std::array{"Undo", "Undo", "Undo", "Redo", "Step", "Step into", "Run", "Save"})));
         else if (kind < 998)
-            m_user.workspace().perform(randomCommand(m_user.model(), m_random()));
+            m_user.workspace().commands().perform(randomCommand(m_user.model(), m_random()));
         else
             m_user.workspace().profiling().start();
     }
@@ -128,7 +128,7 @@ void WindowTest::survivesRandomActionsAndUndoesThemAll() {
         std::filesystem::copy(writeSampleModel(), path);
         Driver user(path);
         const std::string first = bytesOf(user.model());
-        user.workspace().run().changeSetup([](RunSettings& settings) { settings.repeats = 1; });
+        user.workspace().runSetup().changeComputation([](RunSettings& settings) { settings.repeats = 1; });
         Monkey monkey(user, seed * rounds + round);
         for (int count = 0; count < actionsInARound; ++count) {
             monkey.act();

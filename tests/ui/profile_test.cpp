@@ -7,6 +7,8 @@
 #include "ui/look/plot.h"
 #include "ui/profile/roofline.h"
 #include "ui/window/plugin_manager.h"
+#include "ui/workspace/arranging.h"
+#include "ui/workspace/revealing.h"
 
 #include <QApplication>
 #include <QComboBox>
@@ -26,7 +28,7 @@ constexpr const char* wideLayers = R"(g (float[N, 256] x, float[256, 256] w) => 
     [spare] y = Sin (c) })";
 
 void useBriefProfiles(Driver& user) {
-    user.workspace().run().changeSetup([](RunSettings& settings) {
+    user.workspace().runSetup().changeComputation([](RunSettings& settings) {
         settings.repeats = 3;
         settings.inputs().dims = {{"N", 256}};
     });
@@ -93,7 +95,7 @@ void WindowTest::keepsTheRooflinesLegendOffItsDots() {
 void WindowTest::profilesAnUnsavedEditAndSharesTheSelection() {
     Driver user(write(wideLayers));
     useBriefProfiles(user);
-    user.workspace().perform({"remove", "spare", "--bypass"});
+    user.workspace().commands().perform({"remove", "spare", "--bypass"});
     user.press(Qt::Key_F8);
     QVERIFY(user.find<QLabel>("profileSummary").text().contains("in 3 runs"));
     QVERIFY(!timeRows(user).contains("Sin  spare"));
@@ -112,7 +114,7 @@ void WindowTest::profilesAnUnsavedEditAndSharesTheSelection() {
 
     user.click(user.header("first"), Qt::ShiftModifier);
     user.click(user.header("relu"), Qt::ShiftModifier);
-    user.workspace().groupSelection("all");
+    arranging::groupSelection(user.workspace(), "all");
     user.settle();
     const Profile& profile = *user.workspace().profiling().profile();
     double sum = 0;
@@ -120,12 +122,14 @@ void WindowTest::profilesAnUnsavedEditAndSharesTheSelection() {
         sum += profile.nodes[findNode(user.model(), {}, node)].time.median;
     const Scene& scene = *user.workspace().scene();
     const GroupId group = scene.lens().grouping().groupOf(findNode(user.model(), {}, "first"));
-    QCOMPARE_LT(std::abs(user.workspace().marks().tints->of(scene, BoxKey::of(group)).value_or(Tint()).weight - sum),
-                0.001);
+    QCOMPARE_LT(
+        std::abs(user.workspace().highlights().marks().tints->of(scene, BoxKey::of(group)).value_or(Tint()).weight -
+                 sum),
+        0.001);
     user.find<QComboBox>("profileListing").setCurrentText("Groups");
     QCOMPARE(timeRows(user).first().back(), "3 nodes");
 
-    user.workspace().perform({"rename", "a", "other"});
+    user.workspace().commands().perform({"rename", "a", "other"});
     user.settle();
     QVERIFY(user.find<QLabel>("profileSummary").text().startsWith("The model has been edited since."));
 }
@@ -140,7 +144,7 @@ void WindowTest::startsANewProfileAtItsSlowestNodes() {
     const auto& table = user.find<QTreeView>("Times");
     // Times differ from run to run, so one of these will lie far down.
     for (const char* name : {"n20", "n40", "n59"}) {
-        user.workspace().reveal(findNode(user.model(), {}, name));
+        reveal(user.workspace(), findNode(user.model(), {}, name));
         user.press(Qt::Key_F8);
         QCOMPARE(table.indexAt({1, 1}).row(), 0);
     }
@@ -153,7 +157,7 @@ void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
         useBriefProfiles(user);
         user.press(Qt::Key_F8);
         user.click(user.find("keepProfile"));
-        user.workspace().perform({"remove", "spare", "--bypass"});
+        user.workspace().commands().perform({"remove", "spare", "--bypass"});
         user.settle();
         user.click(user.header("second"));
         user.search("Use oneDNN for the selected nodes");
@@ -168,7 +172,7 @@ void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
         QVERIFY(user.find<QLabel>("findings").text().startsWith("The models agree"));
     }
     Driver user(path);
-    QVERIFY(user.workspace().run().settings().runtime.engine ==
+    QVERIFY(user.workspace().runSetup().settings().runtime.engine ==
             (Engine{Engine::Kind::OneDnn, {findNode(user.model(), {}, "second")}}));
 }
 
@@ -214,7 +218,6 @@ void WindowTest::loadsRemembersAndRemovesPlugins() {
         addPlugin(user, testLibrary("libstock.so"));
         QCOMPARE(user.typeOf("b"), "float32 2×3");
         QVERIFY(std::ranges::contains(availableOps(user.model(), user.model().main()), "Twice", &OpDef::name));
-        dropPlugin(usedPlugins().front().path);
     }
     Driver user(path);
     user.window().plugins().loadAtStart({});
@@ -226,7 +229,7 @@ void WindowTest::loadsRemembersAndRemovesPlugins() {
     user.search("Plugins");
     QTest::mouseClick(&user.find("removePlugin"), Qt::LeftButton);
     user.settle();
-    QVERIFY(usedPlugins().empty() && user.typeOf("b") != "float32 2×3");
+    QVERIFY(user.plugins().all().empty() && user.typeOf("b") != "float32 2×3");
 }
 
 } // namespace graft::testing

@@ -44,7 +44,7 @@ void WindowTest::opensTheSampleAndDroppedFilesInTabs() {
     user.click(user.find("sample"));
     QVERIFY(user.workspace().document().problems().empty());
     user.press(Qt::Key_F5);
-    QCOMPARE(user.workspace().run().state(), RunController::State::Finished);
+    QCOMPARE(user.workspace().run().phase(), RunPhase::Finished);
 
     const QString path = pathText(write(single));
     QMimeData files;

@@ -10,6 +10,7 @@
 #include "core/tensor/tensor_math.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
+#include "ui/workspace/revealing.h"
 
 #include <QAction>
 #include <QApplication>
@@ -101,7 +102,7 @@ void WindowTest::offersTheOpsetReportsAChangeAndUndoesIt() {
     user.click(user.header("product"), Qt::ShiftModifier);
     user.press(Qt::Key_M);
     QCOMPARE(user.workspace().selectedNodes().size(), 4U);
-    user.workspace().selectNodes({findNode(user.model(), {}, "gate"), findNode(user.model(), {}, "product")});
+    revealNodes(user.workspace(), {findNode(user.model(), {}, "gate"), findNode(user.model(), {}, "product")});
     user.search("replace by structure");
     user.find<QLineEdit>("With").setText("Gelu");
     user.find<QAbstractButton>("All").click();
@@ -144,7 +145,7 @@ void WindowTest::copiesBetweenTabsWithWeightsAndReplaysThePaste() {
     writeRecipe(*m_folder / "old/paste.graft", commands(user));
     std::filesystem::rename(*m_folder / "old", *m_folder / "moved");
     std::filesystem::remove_all(stateFolder("clips"));
-    Editor replay(emptyModel());
+    Editor replay(emptyModel(), workerRuntimes());
     applyRecipe(replay, *m_folder / "moved/paste.graft");
     QCOMPARE(weightOf(replay.model()), weightOf(source));
 }
@@ -176,7 +177,7 @@ void WindowTest::editsInTheConsoleAndInATable() {
     QVERIFY(user.find<QPlainTextEdit>("consoleLog").toPlainText().contains("There is no value \"v\""));
     typeInConsole(user, "scale-weight w 2");
     const ValueId weight = findValue(user.model(), {}, "w");
-    user.workspace().requestValue(weight);
+    user.workspace().runFollower().requestValue(weight);
     user.settle();
     user.click(user.table());
     user.press(Qt::Key_Home);

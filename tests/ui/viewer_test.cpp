@@ -65,7 +65,7 @@ void WindowTest::showsAValueInEveryMode() {
     }
 
     writeFile(*m_folder / "labels.txt", "\xEF\xBB\xBF<b>cat\r\n\r\n dog \r\nbird");
-    user.workspace().run().changeSettings(
+    user.workspace().runSetup().changeSettings(
         [this](RunSettings& settings) { settings.labels = *m_folder / "labels.txt"; });
     auto& top = inValues<QTreeView>(user, "Largest elements");
     Driver::waitUntil([&top] { return top.model()->columnCount() == 3; });
@@ -78,13 +78,13 @@ void WindowTest::comparesAndDiffsWithTheModelAsOpened() {
     Driver user(write(R"(g (float[8] x) => (float[8] y) { [first] a = Neg (x)
         [leaky] b = LeakyRelu <alpha = 0.5> (a)
         [last] y = Exp (b) })"));
-    user.workspace().perform({"set-attr", "leaky", "alpha", "0.25"});
-    user.workspace().perform({"rename", "a", "renamed"});
+    user.workspace().commands().perform({"set-attr", "leaky", "alpha", "0.25"});
+    user.workspace().commands().perform({"rename", "a", "renamed"});
     user.search("Compare with it as opened");
     QVERIFY(
         user.find<QLabel>("findings").text().startsWith("The first divergence is in \"b\", from LeakyRelu \"leaky\""));
     QCOMPARE(user.workspace().selection().node(), findNode(user.model(), {}, "leaky"));
-    QCOMPARE(user.workspace().colouring(), Colouring::Comparison);
+    QCOMPARE(user.workspace().highlights().colouring(), Colouring::Comparison);
     QVERIFY(user.find("heatLegend").accessibleName().contains("dB"));
     const auto& table = user.find<QTreeView>("Differences");
     QCOMPARE(cellOf(table, 0, 3), "equal");

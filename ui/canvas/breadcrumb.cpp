@@ -3,6 +3,7 @@
 #include "core/model/naming.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/arranging.h"
 #include "ui/workspace/workspace.h"
 
 #include <QHBoxLayout>
@@ -28,8 +29,8 @@ Breadcrumb::Breadcrumb(Workspace& workspace, QWidget* parent) : QWidget(parent),
     row->setContentsMargins(2, 0, 2, 0);
     row->setSpacing(2);
     row->setSizeConstraint(QLayout::SetFixedSize);
-    connect(&workspace, &Workspace::graphChanged, this, &Breadcrumb::rebuild);
-    connect(&workspace, &Workspace::rearranged, this, &Breadcrumb::rebuild);
+    connect(&workspace.view(), &GraphView::graphChanged, this, &Breadcrumb::rebuild);
+    connect(&workspace.view(), &GraphView::rearranged, this, &Breadcrumb::rebuild);
     rebuild();
 }
 
@@ -39,7 +40,7 @@ void Breadcrumb::rebuild() {
         item->widget()->deleteLater();
     }
     constexpr std::size_t maxShown = 4;
-    const std::vector<GraphId>& trail = m_workspace.trail();
+    const std::vector<GraphId>& trail = m_workspace.view().trail();
     for (std::size_t depth = 0; depth < trail.size(); ++depth) {
         const GraphId id = trail[depth];
         if (depth > 0 && depth + maxShown < trail.size())
@@ -48,7 +49,7 @@ void Breadcrumb::rebuild() {
             layout()->addWidget(new QLabel(depth > 1 && depth + maxShown == trail.size() ? "› … ›" : "›"));
         QPushButton* crumb =
             linkButton(fontMetrics().elidedText(crumbText(m_workspace.model(), id), Qt::ElideMiddle, 180), [this, id] {
-                m_workspace.enter(id);
+                m_workspace.view().enter(id);
                 parentWidget()->setFocus();
             });
         crumb->setToolTip(asHtml(toDisplayText(graphPath(m_workspace.model(), id))));
@@ -56,8 +57,8 @@ void Breadcrumb::rebuild() {
         crumb->setEnabled(depth + 1 < trail.size());
         layout()->addWidget(crumb);
     }
-    if (!m_workspace.choices().focus.empty())
-        layout()->addWidget(linkButton("› a neighbourhood  ✕", [this] { m_workspace.showWholeGraph(); }));
+    if (!m_workspace.view().choices().focus.empty())
+        layout()->addWidget(linkButton("› a neighbourhood  ✕", [this] { arranging::showWholeGraph(m_workspace); }));
 }
 
 } // namespace graft

@@ -46,32 +46,32 @@ Canvas::Canvas(Workspace& workspace, QWidget* parent)
 
     connect(&m_noticeTimer, &QTimer::timeout, m_notice, &QWidget::hide);
     connect(&m_borderScroll, &QTimer::timeout, this, &Canvas::scrollAtBorder);
-    connect(&workspace, &Workspace::graphChanged, this, &Canvas::showGraph);
-    connect(&workspace, &Workspace::marksChanged, this, &Canvas::outdatePicture);
+    connect(&workspace.view(), &GraphView::graphChanged, this, &Canvas::showGraph);
+    connect(&workspace.highlights(), &Highlights::marksChanged, this, &Canvas::outdatePicture);
     m_viewpointKeeper.setSingleShot(true);
     m_viewpointKeeper.setInterval(400);
     connect(&m_viewpointKeeper, &QTimer::timeout, this, &Canvas::keepViewpoint);
-    connect(&workspace, &Workspace::leaving, this, [this] {
+    connect(&workspace.view(), &GraphView::leaving, this, [this] {
         dropGesture();
         keepViewpoint();
         noteDeparture();
     });
-    connect(&workspace, &Workspace::rearranging, this, [this](BoxKey kept) {
+    connect(&workspace.view(), &GraphView::rearranging, this, [this](BoxKey kept) {
         dropGesture();
         m_beforeLayout = viewpoint(kept);
     });
-    connect(&workspace, &Workspace::rearranged, this, [this] {
+    connect(&workspace.view(), &GraphView::rearranged, this, [this] {
         m_picture.forget();
         if (!goTo(m_beforeLayout))
             goToStart();
     });
-    connect(&workspace, &Workspace::sceneChanged, this, [this] {
+    connect(&workspace.view(), &GraphView::sceneChanged, this, [this] {
         // An undo by key in mid-drag may have removed what was being dragged.
         dropGesture();
         outdatePicture();
         moveCamera(m_camera);
     });
-    connect(&workspace, &Workspace::revealed, this, &Canvas::bringIntoView);
+    connect(&workspace.view(), &GraphView::revealed, this, &Canvas::bringIntoView);
     connect(&workspace, &Workspace::notice, this, &Canvas::showNotice);
     showGraph();
 }
@@ -101,7 +101,7 @@ void Canvas::showGraph() {
     m_picture.forget();
     update();
 
-    if (m_workspace.scene() && !goTo(m_workspace.choices().viewpoint))
+    if (m_workspace.scene() && !goTo(m_workspace.view().choices().viewpoint))
         goToStart();
 }
 
@@ -223,7 +223,7 @@ void Canvas::resizeEvent(QResizeEvent*) {
     if (m_atStart && m_workspace.scene())
         goToStart();
     else if (!m_hasDrawn)
-        goTo(m_workspace.choices().viewpoint);
+        goTo(m_workspace.view().choices().viewpoint);
     placeOverlays();
 }
 
@@ -254,16 +254,16 @@ void Canvas::paintEvent(QPaintEvent*) {
     if (std::exchange(m_paintedTheme, &theme) != &theme)
         m_picture.forget();
     gatherDamage();
-    const QImage& picture =
-        m_picture.picture(m_camera, size(), devicePixelRatioF(), std::exchange(m_damage, {}), theme.canvas,
-                          [&](QPainter& part, const QRectF& area) {
-                              ScenePainter(part, *scene, m_workspace.shapes(), m_workspace.marks(), theme, m_texts)
-                                  .paint(area, m_camera.zoom);
-                          });
+    const QImage& picture = m_picture.picture(m_camera, size(), devicePixelRatioF(), std::exchange(m_damage, {}),
+                                              theme.canvas, [&](QPainter& part, const QRectF& area) {
+                                                  ScenePainter(part, *scene, m_workspace.shapes(),
+                                                               m_workspace.highlights().marks(), theme, m_texts)
+                                                      .paint(area, m_camera.zoom);
+                                              });
     painter.drawImage(QRectF({}, QSizeF(picture.size()) / devicePixelRatioF()), picture);
     if (!m_picture.isComplete())
         QTimer::singleShot(0, this, qOverload<>(&QWidget::update));
-    m_isTravelling = m_isTravelling && m_workspace.layoutJob().busy();
+    m_isTravelling = m_isTravelling && m_workspace.view().layoutJob().busy();
     if (m_gesture)
         m_gesture->paint(painter);
     if (!std::exchange(m_hasDrawn, true))

@@ -5,7 +5,9 @@
 #include "ui/canvas/navigation.h"
 #include "ui/canvas/op_list.h"
 #include "ui/canvas/tooltips.h"
+#include "ui/workspace/arranging.h"
 #include "ui/workspace/graph_edits.h"
+#include "ui/workspace/revealing.h"
 
 #include <QKeyEvent>
 #include <QLabel>
@@ -74,7 +76,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
     } else if (m_workspace.scene()) {
         const bool onPort = portAt(*this, m_mouse).has_value();
         setCursor(onPort ? Qt::CrossCursor : Qt::ArrowCursor);
-        m_workspace.hover(onPort ? EdgeRef() : edgeAt(m_mouse, clickReach));
+        m_workspace.highlights().hover(onPort ? EdgeRef() : edgeAt(m_mouse, clickReach));
     }
 }
 
@@ -106,19 +108,20 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     if (!box)
         pickOp(m_workspace.selection().edge ? std::nullopt : std::optional(point));
     else if (row && row->kind != BoxRow::Kind::Plain)
-        m_workspace.reveal(row->value);
+        reveal(m_workspace, row->value);
     else if (box->key.group())
-        m_workspace.setFolded(box->key.group(), box->role == Box::Role::Frame);
+        arranging::setFolded(m_workspace, box->key.group(), box->role == Box::Role::Frame);
     else if (row && row->slot >= 0)
-        m_workspace.requestValue(m_workspace.model().node(box->key.node()).input(static_cast<std::size_t>(row->slot)));
+        m_workspace.runFollower().requestValue(
+            m_workspace.model().node(box->key.node()).input(static_cast<std::size_t>(row->slot)));
     else if (const GraphId inner =
                  row && row->opens ? row->opens : edits::innerGraph(m_workspace.model(), box->key.node()))
-        m_workspace.enter(inner);
+        m_workspace.view().enter(inner);
     else if (box->role == Box::Role::Captured &&
              m_workspace.model().value(box->key.value()).graph == m_workspace.graph())
-        m_workspace.showNeighbourhood();
+        arranging::showNeighbourhood(m_workspace);
     else if (box->role == Box::Role::Captured)
-        m_workspace.reveal(box->key.value());
+        reveal(m_workspace, box->key.value());
 }
 
 void Canvas::contextMenuEvent(QContextMenuEvent* event) {
@@ -127,7 +130,8 @@ void Canvas::contextMenuEvent(QContextMenuEvent* event) {
     const QPointF point = m_camera.toScene(event->pos());
     const Box* box = m_workspace.scene()->boxAt(point);
     if (event->reason() == QContextMenuEvent::Mouse && !(box && m_workspace.selection().boxes.contains(box->key)))
-        m_workspace.select(box ? Selection{.boxes = {box->key}} : Selection{.edge = edgeAt(event->pos(), clickReach)});
+        m_workspace.highlights().select(box ? Selection{.boxes = {box->key}}
+                                            : Selection{.edge = edgeAt(event->pos(), clickReach)});
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     const bool inserts = static_cast<bool>(edits::selectedValue(m_workspace));
@@ -156,12 +160,12 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
         dropGesture();
     } else if (key == Qt::Key_Escape) {
         m_notice->hide();
-        m_workspace.trace(Workspace::Trace::None);
-        m_workspace.select({});
+        m_workspace.highlights().trace(Highlights::Trace::None);
+        m_workspace.highlights().select({});
     } else if (scene && key >= Qt::Key_Left && key <= Qt::Key_Down) {
         if (const BoxKey next =
                 neighbour(*scene, m_workspace.selection(), static_cast<Qt::Key>(key), visibleArea().center())) {
-            m_workspace.select({.boxes = {next}});
+            m_workspace.highlights().select({.boxes = {next}});
             bringIntoView(next);
         }
     } else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown) {
@@ -189,7 +193,7 @@ bool Canvas::event(QEvent* event) {
         }
     }
     if (event->type() == QEvent::Leave)
-        m_workspace.hover({});
+        m_workspace.highlights().hover({});
     return QWidget::event(event);
 }
 
@@ -209,11 +213,11 @@ void Canvas::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void Canvas::dragMoveEvent(QDragMoveEvent* event) {
-    m_workspace.hover(edgeAt(event->position(), dropReach));
+    m_workspace.highlights().hover(edgeAt(event->position(), dropReach));
 }
 
 void Canvas::dragLeaveEvent(QDragLeaveEvent*) {
-    m_workspace.hover({});
+    m_workspace.highlights().hover({});
 }
 
 void Canvas::dropEvent(QDropEvent* event) {

@@ -1,6 +1,7 @@
 // The canvas's viewpoints: kept across layouts, between graphs, and for going back and forward.
 
 #include "ui/canvas/canvas.h"
+#include "ui/workspace/arranging.h"
 
 namespace graft {
 
@@ -33,7 +34,7 @@ bool Canvas::goTo(const Viewpoint& viewpoint) {
 void Canvas::keepViewpoint() {
     m_viewpointKeeper.stop();
     if (m_workspace.scene() && !m_atStart && !m_workspace.scene()->lens().isFocused())
-        m_workspace.setViewpoint(viewpoint());
+        arranging::rememberViewpoint(m_workspace, viewpoint());
 }
 
 void Canvas::noteDeparture() {
@@ -57,8 +58,8 @@ void Canvas::travel(bool backwards) {
     from.pop_back();
     (backwards ? m_ahead : m_behind).push_back({m_workspace.graph(), viewpoint()});
     m_isTravelling = true;
-    m_workspace.enter(place.graph);
-    m_workspace.setViewpoint(place.viewpoint);
+    m_workspace.view().enter(place.graph);
+    arranging::rememberViewpoint(m_workspace, place.viewpoint);
     goTo(place.viewpoint);
     Q_EMIT placesChanged();
 }

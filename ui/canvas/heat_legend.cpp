@@ -20,8 +20,8 @@ HeatLegend::HeatLegend(Workspace& workspace, QWidget* parent) : QWidget(parent) 
     setAttribute(Qt::WA_TransparentForMouseEvents);
     setFixedHeight(24);
     hide();
-    connect(&workspace, &Workspace::tintsChanged, this,
-            [this, &workspace] { showScale(heatScaleOf(workspace.colouring(), workspace.comparer())); });
+    connect(&workspace.highlights(), &Highlights::tintsChanged, this,
+            [this, &workspace] { showScale(heatScaleOf(workspace.highlights().colouring(), workspace.comparer())); });
 }
 
 void HeatLegend::showScale(const std::optional<HeatScale>& scale) {

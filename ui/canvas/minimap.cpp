@@ -12,10 +12,10 @@ Minimap::Minimap(Canvas& canvas) : QWidget(&canvas), m_canvas(canvas) {
     setObjectName("minimap");
     setAccessibleName("Minimap");
     setCursor(Qt::PointingHandCursor);
-    connect(&canvas.workspace(), &Workspace::graphChanged, this, &Minimap::forgetPicture);
-    connect(&canvas.workspace(), &Workspace::tintsChanged, this, &Minimap::forgetPicture);
-    connect(&canvas.workspace(), &Workspace::rearranged, this, &Minimap::forgetPicture);
-    connect(&canvas.workspace(), &Workspace::sceneChanged, this, &Minimap::forgetPicture);
+    connect(&canvas.workspace().view(), &GraphView::graphChanged, this, &Minimap::forgetPicture);
+    connect(&canvas.workspace().highlights(), &Highlights::tintsChanged, this, &Minimap::forgetPicture);
+    connect(&canvas.workspace().view(), &GraphView::rearranged, this, &Minimap::forgetPicture);
+    connect(&canvas.workspace().view(), &GraphView::sceneChanged, this, &Minimap::forgetPicture);
     connect(&canvas.workspace().document(), &Document::analysed, this, &Minimap::forgetPicture);
 }
 
@@ -51,7 +51,7 @@ void Minimap::drawPicture() {
     painter.setRenderHint(QPainter::Antialiasing, false);
     const QTransform transform = fromScene();
     const Scene& scene = *m_canvas.workspace().scene();
-    const Shared<Tints>& tints = m_canvas.workspace().marks().tints;
+    const Shared<Tints>& tints = m_canvas.workspace().highlights().marks().tints;
     if (scene.overview().serves(0)) {
         painter.setTransform(transform);
         // Faint, so that the mark of the view stands out.
@@ -76,7 +76,7 @@ void Minimap::drawPicture() {
             if (const Box* box = scene.box(key))
                 painter.fillRect(transform.mapRect(box->rect).adjusted(-0.5, -0.5, 0.5, 0.5), tint.colour);
     for (const bool errors : {false, true})
-        for (const auto& [key, badge] : m_canvas.workspace().marks().badges)
+        for (const auto& [key, badge] : m_canvas.workspace().highlights().marks().badges)
             if (const Box* box = scene.box(key); box && badge.isError == errors)
                 painter.fillRect(
                     QRectF(width() - (errors ? 9 : 6), transform.map(box->rect.center()).y() - 1.5, errors ? 7 : 4, 3),

@@ -45,7 +45,8 @@ QStringList aboutBox(Workspace& workspace, const Box& box, QPointF point) {
     } else {
         lines = aboutValue(workspace, box.key.value());
     }
-    if (const auto badge = workspace.marks().badges.find(box.key); badge != workspace.marks().badges.end())
+    if (const auto badge = workspace.highlights().marks().badges.find(box.key);
+        badge != workspace.highlights().marks().badges.end())
         lines += badge->second.messages;
     if (std::ranges::any_of(box.rows, [](const BoxRow& other) { return static_cast<bool>(other.opens); }))
         lines.append("Double-click to go inside.");

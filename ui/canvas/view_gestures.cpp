@@ -3,6 +3,7 @@
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/gesture.h"
 #include "ui/look/theme.h"
+#include "ui/workspace/arranging.h"
 #include "ui/workspace/graph_edits.h"
 
 #include <QPainter>
@@ -24,7 +25,7 @@ public:
 
     void finish(QPointF pixel) override {
         if (!isDrag(pixel))
-            m_canvas.workspace().select(m_onClick);
+            m_canvas.workspace().highlights().select(m_onClick);
     }
 
     bool scrollsAtBorder() const override { return false; }
@@ -50,7 +51,7 @@ public:
         for (const SceneItem& item : m_canvas.workspace().scene()->itemsWithin(m_area.normalized()))
             if (const Box* box = m_canvas.workspace().scene()->box(item.box); box && box->role != Box::Role::Frame)
                 selection.boxes.insert(item.box);
-        m_canvas.workspace().select(std::move(selection));
+        m_canvas.workspace().highlights().select(std::move(selection));
     }
 
     void finish(QPointF pixel) override { move(pixel); }
@@ -84,7 +85,7 @@ public:
             boxes.insert(box);
         else if (!toggles && !boxes.contains(box))
             boxes = {box};
-        m_workspace.select({.boxes = boxes});
+        m_workspace.highlights().select({.boxes = boxes});
     }
 
     void move(QPointF pixel) override {
@@ -99,21 +100,21 @@ public:
             centre += (point - m_grip).toPoint();
         m_scene.move(places);
         if (m_before.size() == 1 && edits::canInsert(m_workspace.model(), m_box.node()))
-            m_workspace.hover(targetEdge(point));
+            m_workspace.highlights().hover(targetEdge(point));
     }
 
     void finish(QPointF pixel) override {
         if (!isDrag(pixel)) {
             if (!m_toggles)
-                m_workspace.select({.boxes = {m_box}});
+                m_workspace.highlights().select({.boxes = {m_box}});
             return;
         }
         move(pixel);
-        const EdgeRef edge = m_workspace.marks().hoveredEdge;
-        m_workspace.hover({});
+        const EdgeRef edge = m_workspace.highlights().marks().hoveredEdge;
+        m_workspace.highlights().hover({});
         if (m_before.size() == 1 && m_scene.box(m_before.front().first)->role != Box::Role::Frame)
             settle(edge);
-        m_workspace.recordMove(m_before);
+        arranging::recordMove(m_workspace, m_before);
         if (edge && edits::canInsert(m_workspace.model(), m_box.node()))
             edits::insertOnEdge(m_workspace, m_box.node(), edge);
     }
@@ -123,7 +124,7 @@ public:
     void cancel() override {
         if (m_dragging)
             m_scene.move(m_before);
-        m_workspace.hover({});
+        m_workspace.highlights().hover({});
     }
 
 private:

@@ -35,7 +35,7 @@ public:
 
     void finish(QPointF pixel) override {
         if (!isDrag(pixel)) {
-            m_workspace.select({.boxes = {m_from.box}});
+            m_workspace.highlights().select({.boxes = {m_from.box}});
             return;
         }
         move(pixel);

@@ -49,19 +49,19 @@ ArgumentField fileField(QLineEdit* line, const std::filesystem::path& folder) {
 
 } // namespace
 
-ArgumentField makeField(Workspace& workspace, const Placeholder& placeholder, const QString& name, const Words& first,
+ArgumentField makeField(Workspace& workspace, const Parameter& parameter, const QString& name, const Words& first,
                         const QString& hint, const std::function<void()>& changed) {
     const auto named = [&name](QWidget* widget) {
         widget->setObjectName(name);
         widget->setAccessibleName(name);
     };
-    if (placeholder.takes == Takes::Switch) {
+    if (parameter.type == Parameter::Type::Switch) {
         auto* box = new QCheckBox(hint);
         named(box);
         QObject::connect(box, &QCheckBox::toggled, box, changed);
         return {box, [box] { return Words(box->isChecked() ? 1 : 0); }};
     }
-    if (placeholder.takes == Takes::Text) {
+    if (parameter.type == Parameter::Type::Text) {
         ArgumentField field = textField(first, hint, changed);
         named(field.widget);
         return field;
@@ -69,17 +69,19 @@ ArgumentField makeField(Workspace& workspace, const Placeholder& placeholder, co
     auto* line = new QLineEdit;
     named(line);
     line->setMaxLength(INT32_MAX);
-    line->setText(QString::fromStdString(placeholder.repeats ? joinWords(first) : first.empty() ? "" : first.front()));
+    if (!first.empty())
+        line->setText(QString::fromStdString(parameter.repeats ? joinWords(first) : first.front()));
     line->setCursorPosition(0);
     line->setPlaceholderText(hint);
     QObject::connect(line, &QLineEdit::textChanged, line, changed);
-    if (placeholder.takes == Takes::File)
+    if (parameter.isFile())
         return fileField(line, workspace.document().path().parent_path());
-    completeWords(*line, placeholder.repeats,
-                  [&workspace, takes = placeholder.takes](bool) { return namesFor(workspace, takes); });
-    return {line, [line, repeats = placeholder.repeats] {
+    completeWords(*line, parameter.repeats, [&workspace, parameter](bool) { return namesFor(workspace, parameter); });
+    return {line, [line, repeats = parameter.repeats] {
                 const std::string text = line->text().trimmed().toStdString();
-                return repeats ? splitWords(text) : text.empty() ? Words() : Words{text};
+                if (text.empty())
+                    return Words();
+                return repeats ? splitWords(text) : Words{text};
             }};
 }
 

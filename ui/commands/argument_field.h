@@ -14,7 +14,7 @@ struct ArgumentField {
 };
 
 /// `name` is the widget's, and for a switch `hint` is its label. `changed` is called at each key.
-ArgumentField makeField(Workspace& workspace, const Placeholder& placeholder, const QString& name, const Words& first,
+ArgumentField makeField(Workspace& workspace, const Parameter& parameter, const QString& name, const Words& first,
                         const QString& hint, const std::function<void()>& changed);
 
 } // namespace graft

@@ -47,7 +47,7 @@ void pasteInto(Workspace& workspace) {
             },
             [&workspace, graph = workspace.graph()](const Words& arguments) {
                 if (workspace.model().has(graph))
-                    workspace.start(commandWords(workspace.model(), graph, "paste", {}, arguments));
+                    workspace.commands().start(commandWords(workspace.model(), graph, "paste", {}, arguments));
             });
         return;
     }
@@ -63,7 +63,7 @@ void pasteInto(Workspace& workspace) {
         command = "paste";
     else if (text.contains(signature))
         command = "define-function";
-    workspace.start(commandWords(workspace.model(), workspace.graph(), command, {text.toStdString()}));
+    workspace.commands().start(commandWords(workspace.model(), workspace.graph(), command, {text.toStdString()}));
 }
 
 } // namespace graft

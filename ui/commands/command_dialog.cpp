@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/naming.h"
 #include "ui/commands/argument_field.h"
+#include "ui/commands/command_preview.h"
 #include "ui/commands/suggestions.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
@@ -21,39 +22,25 @@ QString sentenceCase(QString text) {
     return text.isEmpty() ? text : text.replace(0, 1, text.front().toUpper());
 }
 
-QString labelOf(const Placeholder& placeholder) {
-    static const QHash<QString, QString> labels{
-        {"N", "Number"},         {"N|NAME", "Size or name"},        {"NAME=N", "Sizes"},
-        {"OTHER.onnx", "Model"}, {"TYPE[SHAPE]", "Type and shape"}, {"CONTENT", "Value"}};
-    const QString name = QString::fromUtf8(placeholder.name);
-    return labels.value(name, sentenceCase(name.toLower()) + (placeholder.repeats ? "s" : ""));
+QString labelOf(const Parameter& parameter) {
+    if (!parameter.label.empty())
+        return QString::fromUtf8(parameter.label);
+    return sentenceCase(QString::fromUtf8(parameter.name).toLower()) + (parameter.repeats ? "s" : "");
 }
 
-/// What a command came to on a snapshot.
-struct Trial {
-    QString notes;
-    /// The first node that it would leave wrong.
-    QString fault;
-};
+QString labelOf(const CommandOption& option) {
+    if (!option.value.label.empty())
+        return QString::fromUtf8(option.value.label);
+    return sentenceCase(QString::fromUtf8(option.name).mid(2).replace('-', ' '));
+}
 
-Trial tryOut(const std::function<Editor::Prepared(const Progress&)>& prepare, const Editor::ShapeWork& before,
-             const Progress& progress) {
-    const Editor::Prepared prepared = prepare(progress);
-    const ChangeSet changes = prepared.step.edit.changes(prepared.model);
-    const Shapes old = before.run(progress);
-    Shapes shapes = old;
-    shapes.update(prepared.model, changes, progress);
-    Trial trial{prepared.step.edit.empty() ? "This changes nothing."
-                : prepared.report.notes.empty()
-                    ? ""
-                    : "If applied: " + toDisplayText(joined(prepared.report.notes | std::views::take(4), " "))};
-    for (const GraphId graph : prepared.model.graphs())
-        for (const NodeId id : prepared.model.nodes(graph))
-            if (trial.fault.isEmpty() && !shapes.fault(id).empty() && old.fault(id).empty() &&
-                !shapes.neverRuns(prepared.model, graph))
-                trial.fault = toDisplayText(
-                    formatted("This leaves {} wrong. {}", describe(prepared.model, id), shapes.fault(id)));
-    return trial;
+/// What the command's example has for the parameter at that place.
+QString hintFor(const Command& command, std::size_t place) {
+    const Words arguments = CommandLine::parse(splitWords(command.example)).arguments;
+    if (place >= arguments.size())
+        return "may be left empty";
+    const std::size_t count = command.parameters[place].repeats ? arguments.size() - place : 1;
+    return "such as " + toDisplayText(joined(std::span(arguments).subspan(place, count), " "));
 }
 
 class CommandDialog : public QDialog {
@@ -88,7 +75,7 @@ public:
         column->addWidget(m_outcome);
         column->addWidget(m_line);
         column->addWidget(m_buttons);
-        const bool isCode = !command.parameters.empty() && Placeholder(command.parameters.front()).takes == Takes::Text;
+        const bool isCode = !command.parameters.empty() && command.parameters.front().type == Parameter::Type::Text;
         resize(isCode ? 900 : 620, isCode ? 600 : column->totalHeightForWidth(620));
 
         m_pause.setSingleShot(true);
@@ -102,7 +89,7 @@ public:
         });
         connect(m_convert, &QPushButton::clicked, this, [this] {
             if (const Words line = finalWords(); !line.empty()) {
-                m_workspace.startAtOpset(line, m_neededOpset);
+                m_workspace.commands().startAtOpset(line, m_neededOpset);
                 accept();
             }
         });
@@ -112,43 +99,33 @@ public:
 private:
     QFormLayout* makeForm(const std::vector<Words>& first) {
         auto* form = new QFormLayout;
-        const CommandLine example = CommandLine::parse(splitWords(m_command.example));
         const auto changed = [this] { m_pause.start(); };
+        // The keys go to the first field that the selection has not filled in.
         QWidget* focus = nullptr;
-        for (const auto& [index, parameter] : std::views::enumerate(m_command.parameters)) {
-            const Placeholder placeholder(parameter);
-            const Words sample(std::from_range, example.arguments | std::views::drop(index) |
-                                                    std::views::take(placeholder.repeats ? 9 : 1));
-            const QString hint =
-                !sample.empty() ? "such as " + toDisplayText(joined(sample, " ")) : "may be left empty";
-            const ArgumentField& field = m_arguments.emplace_back(
-                makeField(m_workspace, placeholder, labelOf(placeholder), first[index], hint, changed));
-            if (placeholder.takes == Takes::Text)
+        for (const auto& [place, parameter] : std::views::enumerate(m_command.parameters)) {
+            const ArgumentField& field = m_arguments.emplace_back(makeField(
+                m_workspace, parameter, labelOf(parameter), first[place], hintFor(m_command, place), changed));
+            if (parameter.type == Parameter::Type::Text)
                 form->addRow(field.widget);
             else
-                form->addRow(labelOf(placeholder), field.widget);
-            focus = !focus && (placeholder.takes == Takes::Text || first[index].empty() ||
-                               (placeholder.takes == Takes::Word))
-                        ? field.widget
-                        : focus;
-            m_namesParts = m_namesParts || placeholder.takes == Takes::Node || placeholder.isValue();
+                form->addRow(labelOf(parameter), field.widget);
+            const bool namesPart = parameter.type == Parameter::Type::Node || parameter.isValue();
+            if (!focus && (!namesPart || first[place].empty()))
+                focus = field.widget;
         }
         for (const CommandOption& option : m_command.options) {
-            const Placeholder placeholder(option.value);
-            const QString name = option.name == "--nhwc"
-                                     ? "NHWC"
-                                     : sentenceCase(QString::fromUtf8(option.name).mid(2).replace('-', ' '));
+            const QString label = labelOf(option);
             const QString help = QString::fromUtf8(option.help);
-            const ArgumentField& field = m_options.emplace_back(
-                makeField(m_workspace, placeholder, name, {},
-                          placeholder.takes == Takes::Switch ? name + ": " + help : help, changed));
+            const QString hint = option.isSwitch() ? label + ": " + help : help;
+            const ArgumentField& field =
+                m_options.emplace_back(makeField(m_workspace, option.value, label, {}, hint, changed));
             field.widget->setToolTip(asHtml(sentenceCase(help)));
-            form->addRow(placeholder.takes == Takes::Switch ? "" : name, field.widget);
-            focus = focus ? focus : field.widget;
+            form->addRow(option.isSwitch() ? "" : label, field.widget);
+            if (!focus)
+                focus = field.widget;
         }
-        if (m_command.menu.starts_with("Weights") || m_command.name == "set-op") {
-            m_everyBlock =
-                makeField(m_workspace, Placeholder(""), "Every block", {}, "In every repeated block", changed);
+        if (m_command.suitsEveryBlock) {
+            m_everyBlock = makeField(m_workspace, {}, "Every block", {}, "In every repeated block", changed);
             form->addRow("", m_everyBlock.widget);
         }
         if (focus)
@@ -168,15 +145,15 @@ private:
         CommandLine line{&m_command};
         for (const auto& [parameter, field] : std::views::zip(m_command.parameters, m_arguments)) {
             const Words given = field.words();
-            if (given.empty() && !Placeholder(parameter).optional)
+            if (given.empty() && !parameter.isOptional)
                 return {};
             line.arguments.append_range(given);
         }
         for (const auto& [option, field] : std::views::zip(m_command.options, m_options))
             if (const Words given = field.words(); !given.empty())
-                line.options[std::string(option.name)] = option.value.empty() ? Words() : given;
+                line.options[std::string(option.name)] = option.isSwitch() ? Words() : given;
         const Model& model = m_workspace.model();
-        if (m_graph != model.main() && model.has(m_graph) && (m_namesParts || !m_command.menu.starts_with("Model")))
+        if (m_graph != model.main() && model.has(m_graph) && !m_command.ignoresGraphInView)
             line.options["--in"] = {graphPath(model, m_graph)};
         return m_everyBlock.widget && !m_everyBlock.words().empty() ? Words{"for-each", joinWords(line.words())}
                                                                     : line.words();
@@ -208,15 +185,15 @@ private:
             const Editor& editor = m_workspace.document().editor();
             // Before anything is typed, what is missing is no mistake.
             const char* role = std::exchange(m_isFirst, false) ? "dim" : "error";
-            m_trying.start([prepare = editor.preparation(line), before = editor.shapeWork()](
-                               const Progress& progress) { return tryOut(prepare, before, progress); },
-                           [this](const Trial& trial) {
-                               if (trial.fault.isEmpty())
-                                   tell(trial.notes, "dim");
-                               else
-                                   tell(trial.fault, "warning");
-                           },
-                           [this, role](const std::exception& error) { refuse(error, role); });
+            m_trying.start(
+                previewOf(editor, line),
+                [this](const CommandPreview& trial) {
+                    if (trial.fault.isEmpty())
+                        tell(trial.notes, "dim");
+                    else
+                        tell(trial.fault, "warning");
+                },
+                [this, role](const std::exception& error) { refuse(error, role); });
         } catch (const Error& error) {
             refuse(error, "error");
         }
@@ -242,7 +219,7 @@ private:
         if (line.empty() || std::exchange(m_isApplying, true))
             return;
         tell("Working…", "dim");
-        m_workspace.start(
+        m_workspace.commands().start(
             line,
             [self = QPointer(this)] {
                 if (self)
@@ -262,8 +239,6 @@ private:
     std::vector<ArgumentField> m_arguments;
     std::vector<ArgumentField> m_options;
     ArgumentField m_everyBlock;
-    /// It has a node or a value among its parameters.
-    bool m_namesParts = false;
     QLabel* m_line;
     QLabel* m_outcome;
     QPushButton* m_convert;
@@ -280,7 +255,7 @@ private:
 
 void askAndPerform(Workspace& workspace, const Command& command, QWidget* parent) {
     if (command.parameters.empty() && command.options.empty()) {
-        workspace.start({std::string(command.name)});
+        workspace.commands().start({std::string(command.name)});
         return;
     }
     try {

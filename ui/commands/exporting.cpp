@@ -2,19 +2,18 @@
 
 #include "core/base/text.h"
 #include "core/document/clips.h"
-#include "core/edit/recipe.h"
-#include "core/infer/declarations.h"
 #include "core/io/datum_files.h"
 #include "core/io/model_formats.h"
 #include "core/io/onnx_text.h"
 #include "core/io/save.h"
 #include "core/io/state_folder.h"
-#include "core/surgery/constants.h"
 #include "core/surgery/regions.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 
 #include "core/io/pending_file.h"
+#include "core/jobs/edit_job.h"
+#include "core/jobs/weight_job.h"
 #include "ui/commands/file_choice.h"
 #include <QCheckBox>
 #include <QDialogButtonBox>
@@ -29,23 +28,17 @@ namespace {
 
 constexpr const char* recipeFilter = "Recipes (*.graft);;All files (*)";
 
-void applyFrom(Workspace& workspace, const fs::path& path, const std::shared_ptr<std::vector<RecipeLine>>& lines,
-               std::size_t next, std::size_t stepsBefore) {
-    if (next == lines->size()) {
-        Q_EMIT workspace.notice(
-            toDisplayText(formatted("Applied {} of {}.", counted(lines->size(), "line"), path.filename().string())),
-            false);
-        return;
-    }
-    workspace.start((*lines)[next].words, [=, &workspace] { applyFrom(workspace, path, lines, next + 1, stepsBefore); },
-                    [=, &workspace](const std::exception& error) {
-                        workspace.document().goToStep(stepsBefore);
-                        Q_EMIT workspace.notice(
-                            toDisplayText(formatted("{}, line {}: {} Nothing was changed.", path.filename().string(),
-                                                    (*lines)[next].number, error.what())),
-                            true);
-                    });
-}
+/// The entries of the dialog's list of forms.
+struct ExportForm {
+    const char* title;
+    WeightLayout layout;
+    bool isText;
+};
+
+constexpr std::array exportForms{ExportForm{"Weights as they are", WeightLayout::AsTheyAre, false},
+                                 ExportForm{"One file", WeightLayout::OneFile, false},
+                                 ExportForm{"Weights in a page-aligned data file", WeightLayout::DataFile, false},
+                                 ExportForm{"ONNX text", WeightLayout::AsTheyAre, true}};
 
 } // namespace
 
@@ -63,8 +56,9 @@ void exportModel(Workspace& workspace, QWidget* parent) {
         form->addRow(name, choice);
         return choice;
     };
-    Choice* layout =
-        addChoice("Form", {"Weights as they are", "One file", "Weights in a page-aligned data file", "ONNX text"});
+    Choice* formChoice = addChoice("Form", {});
+    for (const ExportForm& each : exportForms)
+        formChoice->addItem(each.title);
     Choice* version =
         addChoice("IR version", {QString("As it is, %1").arg(workspace.model().root().proto->ir_version())});
     for (int number = onnx::IR_VERSION; number >= 3; --number)
@@ -82,7 +76,8 @@ void exportModel(Workspace& workspace, QWidget* parent) {
     if (dialog.exec() != QDialog::Accepted)
         return;
 
-    const bool isText = layout->currentIndex() == 3;
+    const ExportForm& chosen = exportForms.at(formChoice->currentIndex());
+    const bool isText = chosen.isText;
     const fs::path origin = workspace.document().path();
     fs::path path =
         askForFile(parent, "Export the model",
@@ -92,21 +87,19 @@ void exportModel(Workspace& workspace, QWidget* parent) {
         return;
     if (isText && !isTextModel(path))
         path += ".onnxtxt";
-    writeInBackground(workspace, [work = workspace.document().editor().shapeWork(),
-                                  nodes = onlySelection->isChecked() ? selected : std::vector<NodeId>(), path, origin,
-                                  ir = version->currentIndex() == 0 ? "" : version->currentText().toStdString(),
-                                  form =
-                                      static_cast<WeightLayout>(layout->currentIndex() % 3)](const Progress& progress) {
+    EditRequest request{.verify = false, .output = path, .layout = chosen.layout};
+    if (version->currentIndex() > 0)
+        request.commands.push_back("set-ir-version " + version->currentText().toStdString());
+    const std::vector<NodeId> nodes = onlySelection->isChecked() ? selected : std::vector<NodeId>();
+    const Editor& editor = workspace.document().editor();
+    writeInBackground(workspace, [request, nodes, path, origin, work = editor.shapeWork(),
+                                  runtimes = editor.runtimes()](const Progress& progress) {
         if (std::error_code absent; fs::equivalent(path, origin, absent))
             fail("{} is the open model. Export under another name, or save.", path.string());
-        Editor editor(nodes.empty() ? work.model
-                                    : toModel(work.model, work.run(progress), regionOf(work.model, nodes)));
-        const Words notes = ir.empty() ? Words() : editor.apply({"set-ir-version", ir}, progress).report.notes;
-        saveModel(withTrueDeclarations(editor.model(), editor.shapes()), path, {.progress = progress, .layout = form});
-        return formatted("Exported {}. {}", path.filename().string(),
-                         formatByName(path) == ModelFormat::OnnxText
-                             ? "Text leaves out the notes and metadata of nodes and values."
-                             : joined(notes, " "));
+        EditRequest whole = request;
+        whole.model = nodes.empty() ? work.model : toModel(work.model, work.run(progress), regionOf(work.model, nodes));
+        const EditResult result = runJob(std::move(whole), JobContext::with(runtimes, progress));
+        return formatted("Exported {}. {}", path.filename().string(), joined(result.notes, " "));
     });
 }
 
@@ -117,8 +110,8 @@ void exportWeight(Workspace& workspace, ValueId id, QWidget* parent) {
                                      "NumPy array (*.npy);;ONNX tensor (*.pb)");
     if (path.empty())
         return;
-    writeInBackground(workspace, [=](const Progress&) {
-        writeTensorFile(path, loadConstant(model, id), model.value(id).name);
+    writeInBackground(workspace, [=, runtimes = workspace.document().runtimes()](const Progress& progress) {
+        runJob(WeightRequest{model, id, path}, JobContext::with(runtimes, progress));
         return formatted("Exported {}.", path.filename().string());
     });
 }
@@ -163,13 +156,8 @@ void saveRecipe(Workspace& workspace, QWidget* parent) {
 void chooseAndApplyRecipe(Workspace& workspace, QWidget* parent) {
     const fs::path path =
         toPath(QFileDialog::getOpenFileName(parent, "Apply a recipe", pathText(workspace.userFolder()), recipeFilter));
-    try {
-        if (!path.empty())
-            applyFrom(workspace, path, std::make_shared<std::vector<RecipeLine>>(readRecipe(path)), 0,
-                      workspace.document().editor().appliedSteps());
-    } catch (const Error& error) {
-        Q_EMIT workspace.notice(toDisplayText(error.what()), true);
-    }
+    if (!path.empty())
+        workspace.commands().startRecipe(path);
 }
 
 } // namespace graft

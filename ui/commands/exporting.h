@@ -14,7 +14,6 @@ void exportWeight(Workspace& workspace, ValueId id, QWidget* parent);
 void exportDatum(Workspace& workspace, ValueId id, const Datum& datum, QWidget* parent);
 void exportReproducer(Workspace& workspace, NodeId id, QWidget* parent);
 void saveRecipe(Workspace& workspace, QWidget* parent);
-/// Each line is an undo step. If one fails, those before it are undone.
 void chooseAndApplyRecipe(Workspace& workspace, QWidget* parent);
 
 } // namespace graft

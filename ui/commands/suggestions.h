@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/edit/command.h"
 #include "ui/workspace/workspace.h"
 
 namespace graft {
@@ -12,8 +13,9 @@ QString titleOf(const Command& command);
 bool concernsSelection(Workspace& workspace, const Command& command);
 /// For each parameter, the words that it starts with. Throws if the selection has no form as text.
 std::vector<Words> firstArguments(Workspace& workspace, const Command& command);
-/// What may stand for the placeholder in the graph in view.
-QStringList namesFor(Workspace& workspace, Takes takes);
+/// What may stand for the parameter in the graph in view.
+QStringList namesFor(Workspace& workspace, const Parameter& parameter);
+
 /// The selected constant, or the largest that the selected node reads.
 ValueId selectedWeight(Workspace& workspace);
 

@@ -9,6 +9,7 @@
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
 #include "ui/workspace/colouring.h"
+#include "ui/workspace/revealing.h"
 
 #include <QFileDialog>
 #include <QSplitter>
@@ -229,7 +230,7 @@ void ComparePanel::showValues(const Shared<Comparison>& comparison) {
                   });
     m_table->onChosen = [this, comparison](std::size_t row) {
         m_plot->mark(row);
-        workspace()->reveal(comparison->values[row].node);
+        reveal(*workspace(), comparison->values[row].node);
     };
     if (comparison->firstDivergence)
         m_table->choose(*comparison->firstDivergence);
@@ -246,7 +247,7 @@ void ComparePanel::showPairs(const Shared<Comparison>& comparison) {
                           return {toDisplayText(model.value(model.node(effect.quantise).input(0)).name)};
                       return column == 4 ? agreementOf(effect.topOne) : figureOf(effect.onOutputs, column - 1);
                   });
-    m_table->onChosen = [this, comparison](std::size_t row) { workspace()->reveal(comparison->pairs[row].quantise); };
+    m_table->onChosen = [this, comparison](std::size_t row) { reveal(*workspace(), comparison->pairs[row].quantise); };
 }
 
 void ComparePanel::showPlot(const Shared<Comparison>& comparison) {
@@ -271,7 +272,7 @@ void ComparePanel::showPlot(const Shared<Comparison>& comparison) {
                           if (m_listing->isHidden() || m_listing->currentIndex() == 1)
                               m_table->choose(row);
                           m_plot->mark(row);
-                          workspace()->reveal(comparison->values[row].node);
+                          reveal(*workspace(), comparison->values[row].node);
                       }});
 }
 
@@ -287,9 +288,9 @@ void ComparePanel::showChanges(const Shared<ModelDiff>& diff) {
     m_table->onChosen = [this, diff](std::size_t row) {
         const Change& change = diff->changes[row];
         if (change.node)
-            workspace()->reveal(change.node);
+            reveal(*workspace(), change.node);
         else
-            workspace()->reveal(change.value);
+            reveal(*workspace(), change.value);
     };
 }
 

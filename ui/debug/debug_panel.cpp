@@ -8,6 +8,7 @@
 #include "ui/look/eliding.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/revealing.h"
 
 #include <QCheckBox>
 #include <QGridLayout>
@@ -72,13 +73,13 @@ DebugPanel::DebugPanel()
       m_failure(plainLabel({}, "error")),
       m_reproduce(linkButton("Save reproducer…",
                              [this] { exportReproducer(*workspace(), workspace()->run().currentNode(), window()); })),
-      m_stack(listOf({"Call stack"}, [this](std::uint32_t index) { workspace()->reveal(NodeId{index}); })),
+      m_stack(listOf({"Call stack"}, [this](std::uint32_t index) { reveal(*workspace(), NodeId{index}); })),
       m_bound(new QLineEdit),
       m_ops(new QLineEdit),
       m_breakpoints(listOf(
-          {"Breakpoints"}, [this](std::uint32_t index) { workspace()->reveal(NodeId{index}); },
+          {"Breakpoints"}, [this](std::uint32_t index) { reveal(*workspace(), NodeId{index}); },
           [this](std::uint32_t index) {
-              workspace()->run().changeSettings(
+              workspace()->runSetup().changeSettings(
                   [index](RunSettings& settings) { settings.breakpoints.nodes.erase({index}); });
           })),
       m_watches(listOf(
@@ -144,16 +145,16 @@ void DebugPanel::attach(Workspace& workspace) {
         showWatches();
     });
     watch(workspace.document(), &Document::changed, [this] { refresh(); });
-    watch(workspace.run(), &RunController::settingsChanged,
-          [this, &workspace, watches = workspace.run().settings().watches.size()]() mutable {
-              const std::size_t now = workspace.run().settings().watches.size();
+    watch(workspace.runSetup(), &RunSetup::changed,
+          [this, &workspace, watches = workspace.runSetup().settings().watches.size()]() mutable {
+              const std::size_t now = workspace.runSetup().settings().watches.size();
               if (std::exchange(watches, now) < now)
                   Q_EMIT wantsToBeSeen();
               refresh();
           });
     watch(workspace.run(), &RunController::arrived, [this, &workspace, wasInside = false]() mutable {
         const bool isInside = workspace.run().pause().stack.size() > 1;
-        if (std::exchange(wasInside, isInside) < isInside || workspace.run().state() == RunController::State::Failed)
+        if (std::exchange(wasInside, isInside) < isInside || workspace.run().phase() == RunPhase::Failed)
             Q_EMIT wantsToBeSeen();
     });
 }
@@ -173,7 +174,7 @@ void DebugPanel::takeConditions() {
     if (!workspace())
         return;
     try {
-        workspace()->run().changeSettings([this](RunSettings& settings) {
+        workspace()->runSetup().changeSettings([this](RunSettings& settings) {
             Breakpoints& breakpoints = settings.breakpoints = {.nodes = settings.breakpoints.nodes};
             for (const auto& [check, condition] : m_conditions)
                 breakpoints.*condition = check->isChecked();
@@ -206,7 +207,7 @@ std::string levelText(const Model& model, const Pause::Level& level) {
 
 void DebugPanel::showStack() {
     m_stack->clear();
-    const bool hasFailed = workspace() && workspace()->run().state() == RunController::State::Failed;
+    const bool hasFailed = workspace() && workspace()->run().phase() == RunPhase::Failed;
     m_failureRow->setVisible(hasFailed);
     if (!workspace() || !isVisible())
         return;
@@ -229,7 +230,7 @@ void DebugPanel::showBreakpoints() {
     m_breakpoints->clear();
     if (!workspace())
         return;
-    const Breakpoints& breakpoints = workspace()->run().settings().breakpoints;
+    const Breakpoints& breakpoints = workspace()->runSetup().settings().breakpoints;
     for (const auto& [check, condition] : m_conditions)
         check->setChecked(breakpoints.*condition);
     m_bound->setText(breakpoints.bound ? toDisplayText(formatted("{}", *breakpoints.bound)) : QString());
@@ -245,7 +246,7 @@ void DebugPanel::showWatches() {
     m_watches->clear();
     if (!workspace() || !isVisible())
         return;
-    for (const ValueId id : workspace()->run().settings().watches) {
+    for (const ValueId id : workspace()->runSetup().settings().watches) {
         if (!workspace()->model().has(id))
             continue;
         const SeenValue& seen = workspace()->run().seen()[id];

@@ -136,7 +136,7 @@ InputsPanel::InputsPanel()
     new QShortcut(Qt::Key_F2, m_table, this, &InputsPanel::typeValues, Qt::WidgetShortcut);
     connect(options, &QPushButton::clicked, this, [this] { editRunOptions(*workspace(), window()); });
     connect(m_sets, &QComboBox::activated, this, [this](int index) {
-        workspace()->run().changeSetup([index](RunSettings& settings) { settings.chosenSet = index; });
+        workspace()->runSetup().changeComputation([index](RunSettings& settings) { settings.chosenSet = index; });
     });
     connect(m_sizes, &QLineEdit::editingFinished, this, &InputsPanel::takeSizes);
     connect(m_seed, &QLineEdit::editingFinished, this, [this] {
@@ -159,7 +159,7 @@ QMenu* InputsPanel::setsMenu() {
     menu->addAction("New set…", this, [this] { nameSet(true); });
     menu->addAction("Rename this set…", this, [this] { nameSet(false); });
     QAction* remove = menu->addAction("Remove this set", this, [this] {
-        workspace()->run().changeSetup([](RunSettings& settings) {
+        workspace()->runSetup().changeComputation([](RunSettings& settings) {
             settings.inputSets.erase(settings.inputSets.begin() + std::exchange(settings.chosenSet, 0));
         });
     });
@@ -169,7 +169,7 @@ QMenu* InputsPanel::setsMenu() {
 
 void InputsPanel::attach(Workspace& workspace) {
     watch(workspace.document(), &Document::analysed, [this] { refresh(); });
-    watch(workspace.run(), &RunController::settingsChanged, [this] { refresh(); });
+    watch(workspace.runSetup(), &RunSetup::changed, [this] { refresh(); });
 }
 
 void InputsPanel::showEvent(QShowEvent*) {
@@ -178,7 +178,7 @@ void InputsPanel::showEvent(QShowEvent*) {
 
 void InputsPanel::change(const std::function<void(InputChoices&)>& edit) {
     if (workspace())
-        workspace()->run().changeSetup([&edit](RunSettings& settings) { edit(settings.inputs()); });
+        workspace()->runSetup().changeComputation([&edit](RunSettings& settings) { edit(settings.inputs()); });
 }
 
 void InputsPanel::nameSet(bool isNew) {
@@ -188,7 +188,7 @@ void InputsPanel::nameSet(bool isNew) {
             .trimmed();
     if (name.isEmpty() || !workspace())
         return;
-    workspace()->run().changeSettings([&](RunSettings& settings) {
+    workspace()->runSetup().changeSettings([&](RunSettings& settings) {
         if (isNew) {
             settings.inputSets.push_back(settings.inputs());
             settings.chosenSet = settings.inputSets.size() - 1;
@@ -210,7 +210,7 @@ void InputsPanel::tryInputs() {
         return;
     m_trial.start(
         [work = workspace()->document().editor().shapeWork(),
-         spec = workspace()->run().inputSpec()](const Progress& progress) {
+         spec = workspace()->runSetup().inputSpec()](const Progress& progress) {
             const Inputs inputs = makeInputs(work.model, work.run(progress), splitIntoSets(spec).front());
             Trial trial;
             for (const auto& [id, datum] : inputs.data)
@@ -292,7 +292,7 @@ void InputsPanel::refresh() {
     if (!workspace())
         return;
     const Model& model = workspace()->model();
-    const RunSettings& settings = workspace()->run().settings();
+    const RunSettings& settings = workspace()->runSetup().settings();
     const InputChoices& choices = settings.inputs();
     m_sets->clear();
     for (const InputChoices& set : settings.inputSets)

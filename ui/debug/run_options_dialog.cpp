@@ -1,7 +1,6 @@
 #include "ui/debug/run_options_dialog.h"
 
 #include "core/base/text.h"
-#include "core/plugins/plugin.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 
@@ -17,21 +16,22 @@ namespace {
 
 class RunOptionsDialog : public QDialog {
 public:
-    RunOptionsDialog(RunController& run, QWidget* parent) : QDialog(parent), m_form(new QFormLayout(this)) {
+    RunOptionsDialog(RunSetup& setup, RuntimeFactory runtimes, QWidget* parent)
+        : QDialog(parent), m_runtimes(std::move(runtimes)), m_form(new QFormLayout(this)) {
         setObjectName("runOptions");
         setWindowTitle("Run options");
-        addRuntime(run.settings());
-        addProfile(run.settings());
-        addImage(run.settings().inputs().image);
+        addRuntime(setup.settings());
+        addProfile(setup.settings());
+        addImage(setup.settings().inputs().image);
         QLabel* refusal = plainLabel({}, "error");
         refusal->hide();
         auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
         m_form->addRow(refusal);
         m_form->addRow(buttons);
         connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-        connect(buttons, &QDialogButtonBox::accepted, this, [this, &run, refusal] {
+        connect(buttons, &QDialogButtonBox::accepted, this, [this, &setup, refusal] {
             try {
-                run.changeSetup([this](RunSettings& settings) {
+                setup.changeComputation([this](RunSettings& settings) {
                     for (const auto& take : m_takers)
                         take(settings);
                 });
@@ -71,13 +71,14 @@ private:
         auto* provider = addRow("Execution provider", new Choice,
                                 "Those that the linked runtime has. The CPU's runs what another cannot.");
         provider->addItem(now.runtime.provider.empty() ? "CPU" : toDisplayText(now.runtime.provider));
-        m_providers.start([](const Progress& progress) { return executionProviders(progress); },
-                          [provider](const std::vector<std::string>& names) {
-                              for (const std::string& name : names)
-                                  if (provider->findText(toDisplayText(name)) < 0)
-                                      provider->addItem(toDisplayText(name));
-                          },
-                          [provider](const std::exception& error) { provider->setToolTip(asHtml(error.what())); });
+        m_providers.start(
+            [runtimes = m_runtimes](const Progress& progress) { return runtimes()->providerNames(progress); },
+            [provider](const std::vector<std::string>& names) {
+                for (const std::string& name : names)
+                    if (provider->findText(toDisplayText(name)) < 0)
+                        provider->addItem(toDisplayText(name));
+            },
+            [provider](const std::exception& error) { provider->setToolTip(asHtml(error.what())); });
         auto* threads = addRow("Threads", new QSpinBox, "For each kernel");
         threads->setRange(0, RuntimeOptions::maxThreads);
         threads->setSpecialValueText("One for each core");
@@ -159,6 +160,7 @@ private:
         }
     }
 
+    RuntimeFactory m_runtimes;
     QFormLayout* m_form;
     /// Each puts what some fields hold into the settings, or throws.
     std::vector<std::function<void(RunSettings&)>> m_takers;
@@ -168,7 +170,7 @@ private:
 } // namespace
 
 void editRunOptions(Workspace& workspace, QWidget* parent) {
-    RunOptionsDialog(workspace.run(), parent).exec();
+    RunOptionsDialog(workspace.runSetup(), workspace.document().runtimes(), parent).exec();
 }
 
 } // namespace graft

@@ -10,18 +10,18 @@
 namespace graft {
 
 bool isWatched(Workspace& workspace, ValueId id) {
-    return std::ranges::contains(workspace.run().settings().watches, id);
+    return std::ranges::contains(workspace.runSetup().settings().watches, id);
 }
 
 void toggleWatch(Workspace& workspace, ValueId id) {
-    workspace.run().changeSettings([id](RunSettings& settings) {
+    workspace.runSetup().changeSettings([id](RunSettings& settings) {
         if (std::erase(settings.watches, id) == 0)
             settings.watches.push_back(id);
     });
 }
 
 void toggleBreakpoints(Workspace& workspace) {
-    workspace.run().changeSettings([&workspace](RunSettings& settings) {
+    workspace.runSetup().changeSettings([&workspace](RunSettings& settings) {
         for (const BoxKey key : workspace.selection().boxes) {
             const std::vector<NodeId> nodes =
                 key.group() ? workspace.scene()->lens().grouping().nodesIn(key.group()) : std::vector{key.node()};
@@ -35,7 +35,7 @@ void toggleBreakpoints(Workspace& workspace) {
 }
 
 void toggleOpBreakpoint(Workspace& workspace, NodeId id) {
-    workspace.run().changeSettings([op = workspace.model().node(id).opType()](RunSettings& settings) {
+    workspace.runSetup().changeSettings([op = workspace.model().node(id).opType()](RunSettings& settings) {
         if (settings.breakpoints.ops.erase(op) == 0)
             settings.breakpoints.ops.insert(op);
     });

@@ -3,6 +3,7 @@
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/revealing.h"
 
 namespace graft {
 namespace {
@@ -45,7 +46,7 @@ void addRequirements(Page& page, const std::function<std::vector<Requirement>()>
     label->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
     label->setToolTip("Click one to see the node that asks for it. What is assumed, the graph only suggests.");
     QObject::connect(label, &QLabel::linkActivated, label,
-                     [&workspace](const QString& node) { workspace.reveal(NodeId{node.toUInt()}); });
+                     [&workspace](const QString& node) { reveal(workspace, NodeId{node.toUInt()}); });
     page.keepUpdated([&workspace, requirements, heading, label] {
         constexpr int maxShown = 20;
         const Theme& theme = Theme::current();

@@ -44,8 +44,10 @@ private:
     }
     const onnx::AttributeProto* effective() const { return own() ? own() : m_spec.defaultValue.get(); }
     AttributeType type() const { return own() ? static_cast<AttributeType>(own()->type()) : m_spec.type; }
-    bool set(const std::string& text) const { return m_workspace->performOn(m_id, "set-attr", {m_spec.name, text}); }
-    bool unset() const { return !own() || m_workspace->performOn(m_id, "unset-attr", {m_spec.name}); }
+    bool set(const std::string& text) const {
+        return m_workspace->commands().performOn(m_id, "set-attr", {m_spec.name, text});
+    }
+    bool unset() const { return !own() || m_workspace->commands().performOn(m_id, "unset-attr", {m_spec.name}); }
 
     QWidget* makeEditor() const {
         const Node& node = model().node(m_id);
@@ -128,7 +130,7 @@ private:
         if (body == node.bodies.end())
             return plainLabel("no graph", "dim");
         return linkButton(toDisplayText(counted(model().nodes(*body).size(), "node")) + " ›",
-                          [workspace = m_workspace, graph = *body] { workspace->enter(graph); });
+                          [workspace = m_workspace, graph = *body] { workspace->view().enter(graph); });
     }
 
     /// For what is too large, or too binary, to type.
@@ -138,9 +140,10 @@ private:
             const onnx::TypeProto tensor = tensorType(attribute.t());
             if (!node.is("Constant") || node.outputs.empty())
                 return plainLabel(toDisplayText(typeText(&tensor)), "dim");
-            return linkButton(
-                toDisplayText(typeText(&tensor)) + " ›",
-                [workspace = m_workspace, value = node.outputs.front()] { workspace->requestValue(value); });
+            return linkButton(toDisplayText(typeText(&tensor)) + " ›",
+                              [workspace = m_workspace, value = node.outputs.front()] {
+                                  workspace->runFollower().requestValue(value);
+                              });
         }
         const int items = attribute.floats_size() + attribute.ints_size() + attribute.strings_size() +
                           attribute.tensors_size() + attribute.sparse_tensors_size() + attribute.type_protos_size();
@@ -179,9 +182,10 @@ void addAttributeRows(Page& page, NodeId id) {
         return;
     auto* adder = new Field("New attribute", {}, [&workspace, id](const std::string& text) {
         const std::size_t equals = text.find('=');
-        return equals != std::string::npos && workspace.performOn(id, "set-attr",
-                                                                  {std::string(trimmed(text.substr(0, equals))),
-                                                                   std::string(trimmed(text.substr(equals + 1)))});
+        return equals != std::string::npos &&
+               workspace.commands().performOn(
+                   id, "set-attr",
+                   {std::string(trimmed(text.substr(0, equals))), std::string(trimmed(text.substr(equals + 1)))});
     });
     adder->setPlaceholderText("Add one: name = value");
     page.addWide(adder);

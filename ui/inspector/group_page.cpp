@@ -2,6 +2,7 @@
 #include "ui/inspector/page.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/arranging.h"
 
 namespace graft {
 
@@ -15,7 +16,7 @@ void describeGroup(Page& page, GroupId id) {
     if (group.userGroup) {
         page.addWide(new Field("Group name", toDisplayText(group.name), [&workspace](const std::string& name) {
             if (!trimmed(name).empty())
-                workspace.renameGroup(name);
+                arranging::renameGroup(workspace, name);
             return !trimmed(name).empty();
         }));
     } else {
@@ -25,7 +26,7 @@ void describeGroup(Page& page, GroupId id) {
         page.addWide(plainLabel("They have the same layers, with weights of the same shapes.", "dim"));
     const bool isFolded = lens.isFolded(id);
     page.addWide(linkButton(isFolded ? "Unfold it" : "Fold it",
-                            [&workspace, id, isFolded] { workspace.setFolded(id, !isFolded); }));
+                            [&workspace, id, isFolded] { arranging::setFolded(workspace, id, !isFolded); }));
     page.addProblems([&workspace, id](const Problem& problem) {
         const Grouping* grouping = workspace.scene() ? &workspace.scene()->lens().grouping() : nullptr;
         return grouping && grouping->has(id) && grouping->common(grouping->groupOf(problem.node), id) == id;

@@ -34,8 +34,8 @@ void Inspector::attach(Workspace& workspace) {
     const auto outdated = [this, &workspace] {
         m_rebuild.start(workspace.model().nodeCount() > largeModel || workspace.run().isMoving() ? 50 : 0);
     };
-    watch(workspace, &Workspace::selectionChanged, outdated);
-    watch(workspace, &Workspace::graphChanged, outdated);
+    watch(workspace.highlights(), &Highlights::selectionChanged, outdated);
+    watch(workspace.view(), &GraphView::graphChanged, outdated);
     watch(workspace, &Workspace::opsDeclared, outdated);
     watch(workspace.document(), &Document::changed, outdated);
 }

@@ -14,7 +14,7 @@ void addProperty(Page& page, const QString& label, const std::string& command, c
                  const std::string& text) {
     Workspace& workspace = page.workspace();
     auto* field = new Field(label, toDisplayText(text), [&workspace, command, key](const std::string& typed) {
-        return workspace.perform(workspace.model().main(), command, {key, typed}).has_value();
+        return workspace.commands().perform(workspace.model().main(), command, {key, typed}).has_value();
     });
     field->setReadOnly(toDisplayText(text).toStdString() != text);
     field->setToolTip(asHtml(QString::fromStdString(text).left(2000)));
@@ -83,9 +83,10 @@ void describeModel(Page& page) {
         addProperty(page, toDisplayText(entry.key()), "set-metadata", entry.key(), entry.value());
     auto* adder = new Field("New metadata", {}, [&workspace](const std::string& text) {
         const std::size_t equals = text.find('=');
-        return equals != std::string::npos && workspace.perform(workspace.model().main(), "set-metadata",
-                                                                {std::string(trimmed(text.substr(0, equals))),
-                                                                 std::string(trimmed(text.substr(equals + 1)))});
+        return equals != std::string::npos &&
+               workspace.commands().perform(
+                   workspace.model().main(), "set-metadata",
+                   {std::string(trimmed(text.substr(0, equals))), std::string(trimmed(text.substr(equals + 1)))});
     });
     adder->setPlaceholderText("Add an entry: key = value");
     page.addWide(adder);

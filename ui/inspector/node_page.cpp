@@ -7,6 +7,7 @@
 #include "ui/inspector/declaration_dialog.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/revealing.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -31,15 +32,16 @@ bool setInput(Workspace& workspace, NodeId id, std::size_t slot, const std::stri
     if (!model.has(id))
         return false;
     if (trimmed(text).empty())
-        return !model.node(id).input(slot) || workspace.performOn(id, "disconnect", {std::to_string(slot)});
+        return !model.node(id).input(slot) || workspace.commands().performOn(id, "disconnect", {std::to_string(slot)});
     const bool isNumeric = guessAttributeType(text) != AttributeType::String;
     const bool isLiteral = isNumeric || text.contains('[') || text == "true" || text == "false";
     // Old exporters name values by numbers, so a number is a name only in a slot that a wire feeds.
     const bool namesValue =
         findVisible(model, model.node(id).graph, text) && (!isNumeric || (model.node(id).input(slot) && !wasConstant));
     if (isLiteral && !namesValue)
-        return workspace.performOn(id, "set-const", {std::to_string(slot), text});
-    return workspace.perform(model.node(id).graph, "connect", {text, nodeReference(model, id), std::to_string(slot)})
+        return workspace.commands().performOn(id, "set-const", {std::to_string(slot), text});
+    return workspace.commands()
+        .perform(model.node(id).graph, "connect", {text, nodeReference(model, id), std::to_string(slot)})
         .has_value();
 }
 
@@ -47,9 +49,9 @@ QPushButton* dataLink(Workspace& workspace, ValueId id) {
     const bool isData = isConstant(workspace.model(), id);
     QPushButton* link = linkButton("›", [&workspace, id, isData] {
         if (isData)
-            workspace.requestValue(id);
+            workspace.runFollower().requestValue(id);
         else
-            workspace.reveal(id);
+            reveal(workspace, id);
     });
     link->setToolTip(isData ? "Show its data" : "Go to where it comes from");
     link->setAccessibleName(link->toolTip());
@@ -59,7 +61,7 @@ QPushButton* dataLink(Workspace& workspace, ValueId id) {
 
 QPushButton* gapCloser(Workspace& workspace, NodeId id, std::size_t slot) {
     QPushButton* button = linkButton("×", [&workspace, id, slot] {
-        workspace.performOn(id, "disconnect", {std::to_string(slot)}, {"--close-gap"});
+        workspace.commands().performOn(id, "disconnect", {std::to_string(slot)}, {"--close-gap"});
     });
     button->setToolTip("Close the gap: move the later inputs up");
     button->setAccessibleName(button->toolTip());
@@ -114,7 +116,7 @@ void addOutputRows(Page& page, NodeId id, const OpDef* op) {
         page.addRow(label,
                     new Field("output " + label, toDisplayText(workspace.model().value(output).name),
                               [&workspace, output](const std::string& name) {
-                                  return workspace.performOn(output, "rename", {name});
+                                  return workspace.commands().performOn(output, "rename", {name});
                               }),
                     op && op->output(slot) ? QString::fromStdString(op->output(slot)->description).simplified()
                                            : QString());
@@ -135,14 +137,14 @@ void describeNode(Page& page, NodeId id) {
     const QString opset = toDisplayText(formatted("{} {}", domain, opsetOf(model, node.graph, node.domain())));
     page.addTitle(toDisplayText(node.opType()), op && op->function ? "local function" : opset);
     auto* name = new Field("Node name", toDisplayText(node.name()), [&workspace, id](const std::string& text) {
-        return workspace.performOn(id, "rename-node", {text});
+        return workspace.commands().performOn(id, "rename-node", {text});
     });
     name->setPlaceholderText("No name");
     page.addWide(name);
     page.addProblems([id](const Problem& problem) { return problem.node == id; });
     if (op && op->function)
-        page.addWide(
-            linkButton("Open the function ›", [&workspace, function = op->function] { workspace.enter(function); }));
+        page.addWide(linkButton("Open the function ›",
+                                [&workspace, function = op->function] { workspace.view().enter(function); }));
     if (canDeclare(model, id))
         page.addWide(linkButton(op ? "Change its declaration…" : "Declare this op…",
                                 [&workspace, id, &page] { declareOpOf(workspace, id, page.window()); }));

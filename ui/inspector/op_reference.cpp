@@ -90,7 +90,7 @@ OpReference::OpReference() : m_text(new QTextBrowser) {
 }
 
 void OpReference::attach(Workspace& workspace) {
-    watch(workspace, &Workspace::selectionChanged, [this] { refresh(); });
+    watch(workspace.highlights(), &Highlights::selectionChanged, [this] { refresh(); });
     watch(workspace, &Workspace::opsDeclared, [this] { refresh(); });
 }
 

@@ -3,6 +3,7 @@
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/revealing.h"
 
 #include <QGridLayout>
 
@@ -72,7 +73,7 @@ void Page::addValueFacts(ValueId id) {
     label->setFocusPolicy(Qt::ClickFocus);
     label->setToolTip("Click a dimension to see which node gave it. ‹data› is a size that depends on the data.");
     connect(label, &QLabel::linkActivated, this,
-            [this, id](const QString& axis) { m_workspace.revealOrigin(id, axis.toUInt()); });
+            [this, id](const QString& axis) { revealOrigin(m_workspace, id, axis.toUInt()); });
     addWide(label);
     keepUpdated([this, id, label] {
         QString html = typeHtml(m_workspace.shapes().type(id), true);

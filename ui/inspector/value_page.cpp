@@ -5,6 +5,7 @@
 #include "ui/inspector/page.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/revealing.h"
 
 #include <QCheckBox>
 #include <onnx/onnx_pb.h>
@@ -15,7 +16,7 @@ namespace {
 void addNodeLink(Page& page, NodeId id) {
     Workspace& workspace = page.workspace();
     QPushButton* link =
-        linkButton(toDisplayText(describe(workspace.model(), id)), [&workspace, id] { workspace.reveal(id); });
+        linkButton(toDisplayText(describe(workspace.model(), id)), [&workspace, id] { reveal(workspace, id); });
     link->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     page.addWide(link);
 }
@@ -37,7 +38,7 @@ void describeValue(Page& page, ValueId id) {
     const Value& value = model.value(id);
     page.addTitle(roleOf(model, id), value.graph == workspace.graph() ? QString() : "of an outer graph");
     page.addWide(new Field("Value name", toDisplayText(value.name), [&workspace, id](const std::string& name) {
-        return workspace.performOn(id, "rename", {name});
+        return workspace.commands().performOn(id, "rename", {name});
     }));
     page.addValueFacts(id);
     page.addProblems([id](const Problem& problem) { return problem.value == id; });
@@ -45,9 +46,11 @@ void describeValue(Page& page, ValueId id) {
     const onnx::TypeProto* declared = value.declared ? &value.declared->type() : nullptr;
     if (model.isInput(id) && value.graph == model.main() && !value.isWeight() && declared &&
         declared->has_tensor_type()) {
-        auto* shape = new Field(
-            "Shape", shapeOf(declared) ? toDisplayText(shapeLiteral(*shapeOf(declared))) : QString(),
-            [&workspace, id](const std::string& text) { return workspace.performOn(id, "set-shape", {text}); });
+        auto* shape =
+            new Field("Shape", shapeOf(declared) ? toDisplayText(shapeLiteral(*shapeOf(declared))) : QString(),
+                      [&workspace, id](const std::string& text) {
+                          return workspace.commands().performOn(id, "set-shape", {text});
+                      });
         page.addRow("Shape", shape, "Sizes, names, or ? for an unnamed size: batch, 3, 640, 640");
     } else if (declared) {
         page.addText("In the file", toDisplayText(typeText(declared)));
@@ -60,12 +63,12 @@ void describeValue(Page& page, ValueId id) {
         isOutput->setObjectName("Is output");
         isOutput->setChecked(std::ranges::contains(model.returnedBy(id), value.graph));
         QObject::connect(isOutput, &QCheckBox::clicked, isOutput, [&workspace, id](bool on) {
-            workspace.performOn(id, on ? "add-output" : "remove-output", {});
+            workspace.commands().performOn(id, on ? "add-output" : "remove-output", {});
         });
         page.addWide(isOutput);
     }
     if (isConstant(model, id))
-        page.addWide(linkButton("Show its data ›", [&workspace, id] { workspace.requestValue(id); }));
+        page.addWide(linkButton("Show its data ›", [&workspace, id] { workspace.runFollower().requestValue(id); }));
     if (model.producer(id)) {
         page.addSection("Made by");
         addNodeLink(page, model.producer(id));

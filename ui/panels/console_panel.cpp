@@ -1,5 +1,6 @@
 #include "ui/panels/console_panel.h"
 
+#include "core/edit/command_help.h"
 #include "core/model/naming.h"
 #include "ui/commands/suggestions.h"
 #include "ui/commands/word_completer.h"
@@ -14,6 +15,18 @@
 #include <QVBoxLayout>
 
 namespace graft {
+
+namespace {
+
+/// For the words "help", or "help COMMAND".
+std::string helpText(const Words& words) {
+    if (words.size() == 1)
+        return helpOfAllCommands();
+    const Command& command = requireCommand(words[1]);
+    return formatted("{}\nExample: {}\n", helpOfCommand(command), command.example);
+}
+
+} // namespace
 
 ConsolePanel::ConsolePanel() : m_log(new QPlainTextEdit), m_entry(new QLineEdit) {
     m_log->setObjectName("consoleLog");
@@ -35,22 +48,40 @@ ConsolePanel::ConsolePanel() : m_log(new QPlainTextEdit), m_entry(new QLineEdit)
         column->addWidget(widget);
     }
     connect(m_entry, &QLineEdit::returnPressed, this, &ConsolePanel::enter);
-    completeWords(*m_entry, true, [this](bool isFirst) {
-        if (!isFirst && !m_entry->text().startsWith("help"))
-            return namesFor(*workspace(), Takes::Node) + namesFor(*workspace(), Takes::Value);
-        QStringList names;
+    completeWords(*m_entry, true, [this](bool) { return completions(); });
+}
+
+/// What may stand for the word that is being typed.
+QStringList ConsolePanel::completions() const {
+    const QString text = m_entry->text();
+    Words before;
+    try {
+        before = splitWords(text.left(text.lastIndexOf(' ') + 1).toStdString());
+    } catch (const Error&) {
+        return {}; // A quote is still open.
+    }
+    QStringList names;
+    if (before.empty() || before.front() == "help") {
         for (const Command& command : commandTable())
             names.append(QString::fromUtf8(command.name));
         return names;
-    });
+    }
+    if (const Parameter* parameter = nextParameter(before))
+        names = namesFor(*workspace(), *parameter);
+    if (const Command* command = findCommand(before.front()); command && text.section(' ', -1).startsWith('-')) {
+        for (const CommandOption& option : command->options)
+            names.append(QString::fromUtf8(option.name));
+    }
+    return names;
 }
 
 void ConsolePanel::attach(Workspace& workspace) {
-    watch(workspace, &Workspace::performed, [this](const QString& line, const QStringList& notes, bool failed) {
-        print("› " + line, Theme::current().text);
-        for (const QString& note : notes)
-            print("  " + note, failed ? Theme::current().error : Theme::current().dim);
-    });
+    watch(workspace.commands(), &CommandRunner::performed,
+          [this](const QString& line, const QStringList& notes, bool failed) {
+              print("› " + line, Theme::current().text);
+              for (const QString& note : notes)
+                  print("  " + note, failed ? Theme::current().error : Theme::current().dim);
+          });
     watch(workspace.verifier(), &Verifier::finished, [this](const Verification& verification) {
         const bool failed = verification.result == Verification::Result::Failed;
         print(toDisplayText(failed
@@ -89,8 +120,7 @@ void ConsolePanel::enter() {
     try {
         Words words = splitWords(text.toStdString());
         if (!words.empty() && words.front() == "help") {
-            print(QString::fromStdString(commandHelp(words.size() > 1 ? words[1] : "")).chopped(1),
-                  Theme::current().dim);
+            print(QString::fromStdString(helpText(words)).chopped(1), Theme::current().dim);
         } else if (!words.empty()) {
             // Names are those of the graph in view, but a command that takes none is for the whole model.
             const CommandLine line = CommandLine::parse(words);
@@ -98,8 +128,10 @@ void ConsolePanel::enter() {
                 !line.arguments.empty())
                 words.insert_range(words.begin() + 1,
                                    Words{"--in", graphPath(workspace()->model(), workspace()->graph())});
-            workspace()->start(withPaths(words, [folder = workspace()->userFolder()](
-                                                    const std::filesystem::path& path) { return folder / path; }));
+            workspace()->commands().start(
+                withPaths(words, [folder = workspace()->userFolder()](const std::filesystem::path& path) {
+                    return folder / path;
+                }));
         }
     } catch (const Error& error) {
         print("› " + text, Theme::current().text);

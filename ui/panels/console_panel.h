@@ -18,6 +18,7 @@ protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
+    QStringList completions() const;
     void enter();
     void print(const QString& text, const QColor& colour);
 

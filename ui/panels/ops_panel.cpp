@@ -18,7 +18,7 @@ OpsPanel::OpsPanel() : m_list(new OpList) {
 }
 
 void OpsPanel::attach(Workspace& workspace) {
-    watch(workspace, &Workspace::graphChanged, [this] { refresh(); });
+    watch(workspace.view(), &GraphView::graphChanged, [this] { refresh(); });
     watch(workspace, &Workspace::opsDeclared, [this] { refresh(); });
     watch(workspace.document(), &Document::changed, [this](const ChangeSet& changes) {
         if (changes.root)

@@ -2,6 +2,7 @@
 
 #include "ui/look/two_sided_delegate.h"
 #include "ui/panels/outline_model.h"
+#include "ui/workspace/revealing.h"
 
 #include <QScopedValueRollback>
 #include <QScrollBar>
@@ -38,12 +39,12 @@ OutlinePanel::OutlinePanel() : m_rows(new OutlineModel(this)), m_tree(new QTreeV
 }
 
 void OutlinePanel::attach(Workspace& workspace) {
-    watch(workspace, &Workspace::graphChanged, [this] { refresh(); });
-    watch(workspace, &Workspace::rearranged, [this] { refill(); });
+    watch(workspace.view(), &GraphView::graphChanged, [this] { refresh(); });
+    watch(workspace.view(), &GraphView::rearranged, [this] { refill(); });
     // After the canvas has shown the edit.
     watch(workspace.document(), &Document::changed, [this] { m_refill.start(60); });
     watch(workspace.document(), &Document::inferred, [this] { m_tree->viewport()->update(); });
-    watch(workspace, &Workspace::selectionChanged, [this] { followSelection(); });
+    watch(workspace.highlights(), &Highlights::selectionChanged, [this] { followSelection(); });
 }
 
 /// It starts out open as far as the canvas is, unless that is all the way.
@@ -87,16 +88,16 @@ void OutlinePanel::goTo(const QModelIndex& index) {
     if (!workspace())
         return;
     if (row.function) {
-        workspace()->enter(row.function);
+        workspace()->view().enter(row.function);
     } else if (workspace()->scene() && workspace()->scene()->box(row.box)) {
-        workspace()->select({.boxes = {row.box}});
-        Q_EMIT workspace()->revealed(row.box);
+        workspace()->highlights().select({.boxes = {row.box}});
+        Q_EMIT workspace()->view().revealed(row.box);
     } else if (row.box.node()) {
-        workspace()->reveal(row.box.node());
+        reveal(*workspace(), row.box.node());
     } else if (row.box.group()) {
-        workspace()->reveal(row.box.group());
+        reveal(*workspace(), row.box.group());
     } else if (row.box) {
-        workspace()->reveal(row.box.value());
+        reveal(*workspace(), row.box.value());
     }
 }
 

@@ -6,6 +6,7 @@
 #include "ui/look/widgets.h"
 
 #include "ui/panels/verdict_bar.h"
+#include "ui/workspace/revealing.h"
 
 #include <QHeaderView>
 #include <QStyledItemDelegate>
@@ -65,12 +66,12 @@ ProblemsPanel::ProblemsPanel()
         const Problem problem = m_shown[static_cast<std::size_t>(index.row())];
         // A fix is for the model that its problem was found in.
         if (index.column() == fixColumn && problem.fix.command && !workspace()->document().isAnalysing())
-            workspace()->perform(problem.fix.command(workspace()->model()));
+            workspace()->commands().perform(problem.fix.command(workspace()->model()));
         else {
             if (problem.node)
-                workspace()->reveal(problem.node);
+                reveal(*workspace(), problem.node);
             else
-                workspace()->reveal(problem.value);
+                reveal(*workspace(), problem.value);
         }
     };
     connect(m_table, &QTreeWidget::clicked, this, goTo);

@@ -91,12 +91,12 @@ void chooseAndImportProfile(Workspace& workspace, QWidget* parent) {
 }
 
 void chooseEngine(Workspace& workspace, Engine::Kind kind) {
-    workspace.run().changeSetup([kind](RunSettings& settings) { settings.runtime.engine.kind = kind; });
+    workspace.runSetup().changeComputation([kind](RunSettings& settings) { settings.runtime.engine.kind = kind; });
 }
 
 void confineEngine(Workspace& workspace, std::vector<NodeId> nodes) {
     const std::set<NodeId> chosen = withInnerNodes(workspace.model(), std::move(nodes));
-    workspace.run().changeSetup([&chosen](RunSettings& settings) {
+    workspace.runSetup().changeComputation([&chosen](RunSettings& settings) {
         Engine& engine = settings.runtime.engine;
         engine = {engine.kind == Engine::Kind::Ort ? Engine::Kind::OneDnn : engine.kind, chosen};
     });

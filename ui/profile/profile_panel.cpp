@@ -10,6 +10,7 @@
 #include "ui/profile/profile_table.h"
 #include "ui/profile/roofline.h"
 #include "ui/profile/timeline.h"
+#include "ui/workspace/revealing.h"
 
 #include <QBoxLayout>
 #include <QSplitter>
@@ -55,7 +56,7 @@ ProfilePanel::ProfilePanel()
         m_pages->addWidget(chart);
         chart->onChosen = [this](const ProfiledKernel& kernel) {
             if (!kernel.parts.empty())
-                workspace()->reveal(kernel.nodes().front());
+                reveal(*workspace(), kernel.nodes().front());
         };
     }
     m_pages->addWidget(makeSweepPage());
@@ -125,9 +126,9 @@ void ProfilePanel::attach(Workspace& workspace) {
     watch(profiling, &Profiling::swept, [this] { m_view->setCurrentIndex(sweepPage); });
     watch(profiling, &Profiling::changed, [this] { refresh(); });
     watch(workspace.document(), &Document::changed, [this] { showSummary(); });
-    watch(workspace.run(), &RunController::settingsChanged, [this] { showEngine(); });
-    watch(workspace, &Workspace::graphChanged, [this] { showRows(); });
-    watch(workspace, &Workspace::selectionChanged, [this] { showSelection(); });
+    watch(workspace.runSetup(), &RunSetup::changed, [this] { showEngine(); });
+    watch(workspace.view(), &GraphView::graphChanged, [this] { showRows(); });
+    watch(workspace.highlights(), &Highlights::selectionChanged, [this] { showSelection(); });
 }
 
 void ProfilePanel::refresh() {
@@ -147,7 +148,8 @@ void ProfilePanel::refresh() {
 }
 
 void ProfilePanel::showEngine() {
-    m_engine->setCurrentIndex(workspace() ? std::to_underlying(workspace()->run().settings().runtime.engine.kind) : 0);
+    m_engine->setCurrentIndex(workspace() ? std::to_underlying(workspace()->runSetup().settings().runtime.engine.kind)
+                                          : 0);
     showSummary();
 }
 
@@ -167,7 +169,7 @@ void ProfilePanel::showSummary() {
             "Profile runs the model as it is edited, and shows the time of each node here and on the graph.");
     if (profiling.isKept())
         sentences.emplace_back("Kept: edit the model or choose another engine, and profile again.");
-    if (const Engine& engine = workspace()->run().settings().runtime.engine;
+    if (const Engine& engine = workspace()->runSetup().settings().runtime.engine;
         engine.kind != Engine::Kind::Ort && !engine.nodes.empty())
         sentences.push_back(formatted("oneDNN is chosen for {} only.", counted(engine.nodes.size(), "node")));
     if (profiling.job().busy())
@@ -247,11 +249,11 @@ void ProfilePanel::showSelection() {
 
 void ProfilePanel::goTo(const ProfileRow& row) {
     if (row.group)
-        workspace()->reveal(row.group);
+        reveal(*workspace(), row.group);
     else if (row.nodes.size() == 1)
-        workspace()->reveal(row.nodes.front());
+        reveal(*workspace(), row.nodes.front());
     else
-        workspace()->selectNodes(row.nodes);
+        revealNodes(*workspace(), row.nodes);
 }
 
 } // namespace graft

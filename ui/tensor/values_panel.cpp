@@ -92,11 +92,11 @@ void ValuesPanel::attach(Workspace& workspace) {
     watch(workspace.shownValue(), &ShownValue::choicesChanged, [this] { listChoices(); });
     watch(workspace.document(), &Document::changed, [this] { listChoices(); });
     watch(workspace.shownValue(), &ShownValue::changed, [this] { showValue(); });
-    watch(workspace.run(), &RunController::settingsChanged, [this] { m_view->setLabels(labelFiles()); });
+    watch(workspace.runSetup(), &RunSetup::changed, [this] { m_view->setLabels(labelFiles()); });
     if (m_parts.try_emplace(&workspace).second)
         connect(&workspace, &QObject::destroyed, this, [this, closed = &workspace] { m_parts.erase(closed); });
     if (!m_isNarrow)
-        watch(workspace, &Workspace::valueRequested, [this] { Q_EMIT wantsToBeSeen(); });
+        watch(workspace.runFollower(), &RunFollower::valueRequested, [this] { Q_EMIT wantsToBeSeen(); });
 }
 
 void ValuesPanel::showEvent(QShowEvent*) {
@@ -142,9 +142,8 @@ void ValuesPanel::listChoices() {
 void ValuesPanel::showValue() {
     const StoredValue value = m_viewed ? m_viewed->value() : StoredValue();
     if (m_isNarrow)
-        setVisible(
-            m_viewed && workspace()->model().has(m_viewed->id()) &&
-            (value.summary || !m_viewed->canCompute() || workspace()->run().state() != RunController::State::Idle));
+        setVisible(m_viewed && workspace()->model().has(m_viewed->id()) &&
+                   (value.summary || !m_viewed->canCompute() || workspace()->run().hasBegun()));
     m_view->setVisible(value.summary != nullptr);
     m_absence->setVisible(!value.summary);
     m_instead->setText(m_viewed ? m_viewed->instead() : QString());
@@ -180,13 +179,13 @@ void ValuesPanel::showValue() {
 }
 
 LabelFiles ValuesPanel::labelFiles() const {
-    return labelFilesOf(workspace()->model(), workspace()->document().path(), workspace()->run().settings(), m_id);
+    return labelFilesOf(workspace()->model(), workspace()->document().path(), workspace()->runSetup().settings(), m_id);
 }
 
 void ValuesPanel::setLabels(ValueId id, const std::filesystem::path& path) {
     // The same file may be chosen again after it was mended. Letting go of it first has both panels read it anew.
     for (const std::filesystem::path& file : {std::filesystem::path(), path})
-        workspace()->run().changeSettings([&](RunSettings& settings) { settings.valueLabels[id] = file; });
+        workspace()->runSetup().changeSettings([&](RunSettings& settings) { settings.valueLabels[id] = file; });
 }
 
 void ValuesPanel::editElement(const Dims& index, const std::string& text) {
@@ -196,7 +195,7 @@ void ValuesPanel::editElement(const Dims& index, const std::string& text) {
         return;
     if (m_viewed->isWeight()) {
         const std::string place = joined(index, ",", [](std::int64_t at) { return std::to_string(at); });
-        workspace()->start(
+        workspace()->commands().start(
             commandWords(model, model.value(id).graph, "set-cell", {valueReference(model, id), place, text}));
         return;
     }
@@ -236,7 +235,7 @@ void ValuesPanel::fillMenu(QMenu& menu) {
     menu.addAction(isWatched(*work, id) ? "Stop &watching" : "&Watch", this, [=] { toggleWatch(*work, id); });
     menu.addAction("&Overwrite for this run…", this, [=, this] { askToOverwrite(*work, id, window()); });
     if (m_isNarrow)
-        menu.addAction("Open in &Values", this, [=] { work->requestValue(id); });
+        menu.addAction("Open in &Values", this, [=] { work->runFollower().requestValue(id); });
 }
 
 } // namespace graft

@@ -2,7 +2,8 @@
 
 #include "core/io/state_folder.h"
 #include "ui/look/settings.h"
-#include "ui/window/actions.h"
+#include "ui/look/theme_choice.h"
+#include "ui/window/menus/menus.h"
 #include "ui/window/model_tabs.h"
 #include "ui/window/plugin_manager.h"
 #include "ui/window/search_box.h"
@@ -28,19 +29,30 @@ QStringList localFiles(const QMimeData& data) {
 
 /// The theme goes first, since styling widgets that exist already takes several times as long.
 QStackedWidget* themedPages() {
-    Actions::applySavedTheme();
+    applyChosenTheme();
     return new QStackedWidget;
 }
 
 } // namespace
 
-MainWindow::MainWindow()
-    : m_pages(themedPages()),
-      m_tabs(new ModelTabs),
+MainWindow::MainWindow(PluginSet& plugins, const RuntimeFactory& runtimes)
+    : m_pluginSet(plugins),
+      m_runtimes(runtimes),
+      m_pages(themedPages()),
+      m_tabs(new ModelTabs(runtimes)),
       m_workbench(new Workbench(*m_tabs)),
       m_search(new SearchBox(*this)),
       m_status(new StatusLine),
-      m_actions(new Actions(*this, *m_workbench, *m_tabs, *m_search)) {
+      m_actions(new ActionSet(*m_tabs, this)) {
+    const auto showPlugins = [this] {
+        this->plugins().show();
+        this->plugins().activateWindow();
+    };
+    m_parts = std::make_unique<WindowParts>(*this, *m_workbench, *m_tabs, *m_search, *m_actions, showPlugins,
+                                            [this] { showFront(); });
+    addMenusAndToolbar(*m_parts);
+    m_search->setCommands(m_actions->all());
+
     setWindowIcon(QIcon(":/icons/graft.svg"));
     setAcceptDrops(true);
     auto* start = new StartPage;
@@ -57,12 +69,8 @@ MainWindow::MainWindow()
     connect(m_tabs, &ModelTabs::titlesChanged, this, &MainWindow::updateTitle);
     connect(m_tabs, &ModelTabs::canvasAdded, this, [this](Canvas* added) {
         m_actions->equip(*added);
+        connect(&added->workspace(), &Workspace::openRequested, m_tabs, &ModelTabs::open);
         connect(added, &Canvas::drawn, this, &MainWindow::graphDrawn);
-    });
-    connect(m_actions, &Actions::themeChanged, this, &MainWindow::showFront);
-    connect(m_actions, &Actions::pluginsRequested, this, [this] {
-        plugins().show();
-        plugins().activateWindow();
     });
     connect(m_search, &SearchBox::finished, this, [this] {
         if (canvas())
@@ -94,7 +102,7 @@ void MainWindow::offerRecoveries() {
 
 PluginManager& MainWindow::plugins() {
     if (!m_plugins) {
-        m_plugins = new PluginManager(this);
+        m_plugins = new PluginManager(m_pluginSet, m_runtimes, this);
         connect(m_plugins, &PluginManager::pluginsChanged, this, [this] {
             if (canvas())
                 canvas()->workspace().followDeclarations();

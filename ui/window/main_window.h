@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/plugins/plugin_set.h"
+
 #include <QMainWindow>
 
 #include <filesystem>
@@ -8,19 +10,21 @@ class QStackedWidget;
 
 namespace graft {
 
-class Actions;
+class ActionSet;
 class Canvas;
 class ModelTabs;
 class PluginManager;
 class SearchBox;
 class StatusLine;
 class Workbench;
+struct WindowParts;
 
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
-    MainWindow();
+    /// `runtimes` must have the libraries of `plugins`.
+    MainWindow(PluginSet& plugins, const RuntimeFactory& runtimes);
     ~MainWindow() override;
 
     void open(const std::filesystem::path& path);
@@ -45,12 +49,15 @@ private:
     void showFront();
     void updateTitle();
 
+    PluginSet& m_pluginSet;
+    RuntimeFactory m_runtimes;
     QStackedWidget* m_pages;
     ModelTabs* m_tabs;
     Workbench* m_workbench;
     SearchBox* m_search;
     StatusLine* m_status;
-    Actions* m_actions;
+    ActionSet* m_actions;
+    std::unique_ptr<WindowParts> m_parts;
     PluginManager* m_plugins = nullptr;
 };
 

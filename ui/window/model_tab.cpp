@@ -8,7 +8,8 @@
 
 namespace graft {
 
-ModelTab::ModelTab(std::filesystem::path path) : m_path(std::move(path)), m_waiting(new QWidget) {
+ModelTab::ModelTab(std::filesystem::path path, RuntimeFactory runtimes)
+    : m_path(std::move(path)), m_runtimes(std::move(runtimes)), m_waiting(new QWidget) {
     auto* bar = new QProgressBar;
     bar->setFixedWidth(280);
     bar->setRange(0, 0);
@@ -40,8 +41,8 @@ QString ModelTab::fileName() const {
 void ModelTab::load(Loader loader) {
     setCurrentWidget(m_waiting);
     m_loading.start(
-        [loader = std::move(loader)](const Progress& progress) {
-            LoadedModel model = loader(progress.part(0, 0.6));
+        [loader = std::move(loader), runtimes = m_runtimes](const Progress& progress) {
+            LoadedModel model = loader(runtimes, progress.part(0, 0.6));
             const GraphId main = model.editor.model().main();
             ViewState view = readViewState(model.file.path, model.editor.model());
             // Lets a benchmark time the whole graph.

@@ -11,9 +11,9 @@ class ModelTab : public QStackedWidget {
     Q_OBJECT
 
 public:
-    using Loader = std::function<LoadedModel(const Progress&)>;
+    using Loader = std::function<LoadedModel(const RuntimeFactory&, const Progress&)>;
 
-    explicit ModelTab(std::filesystem::path path);
+    ModelTab(std::filesystem::path path, RuntimeFactory runtimes);
     ~ModelTab() override;
 
     /// In the background. A model that the tab already shows stays until the new one is ready.
@@ -33,6 +33,7 @@ Q_SIGNALS:
 
 private:
     std::filesystem::path m_path;
+    RuntimeFactory m_runtimes;
     QWidget* m_waiting;
     std::unique_ptr<Workspace> m_workspace;
     std::unique_ptr<Canvas> m_canvas;

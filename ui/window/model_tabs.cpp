@@ -43,7 +43,7 @@ void finishTyping() {
         Q_EMIT field->editingFinished();
 }
 
-ModelTabs::ModelTabs() {
+ModelTabs::ModelTabs(RuntimeFactory runtimes) : m_runtimes(std::move(runtimes)) {
     setDocumentMode(true);
     setTabsClosable(true);
     setMovable(true);
@@ -81,7 +81,7 @@ void ModelTabs::tell(const QString& headline, const QString& detail) {
 }
 
 ModelTab& ModelTabs::add(const fs::path& path) {
-    auto* tab = new ModelTab(fs::absolute(path));
+    auto* tab = new ModelTab(fs::absolute(path), m_runtimes);
     connect(tab, &ModelTab::loaded, this, [this, tab](const QStringList& warnings) { adopt(*tab, warnings); });
     connect(tab, &ModelTab::failed, this, [this, tab](const QString& message) {
         if (!message.isEmpty())
@@ -117,11 +117,11 @@ void ModelTabs::adopt(ModelTab& tab, const QStringList& warnings) {
     connect(&workspace->document(), &Document::saveFailed, this,
             [this](const QString& message) { tell("The model was not saved. Your edits are still here.", message); });
     connect(
-        workspace, &Workspace::needsOpset, workspace,
+        &workspace->commands(), &CommandRunner::needsOpset, workspace,
         [this, workspace](const Words& words, int opset, const QString& message) {
             if (ask(window(), QMessageBox::Question, QString("Convert the model to opset %1?").arg(opset), message,
                     {"Convert and go on", "Cancel"}) == 0)
-                workspace->startAtOpset(words, opset);
+                workspace->commands().startAtOpset(words, opset);
         },
         Qt::QueuedConnection);
     Q_EMIT canvasAdded(tab.canvas());
@@ -146,7 +146,9 @@ void ModelTabs::open(const fs::path& path) {
     if (ModelTab* tab = find(path))
         setCurrentWidget(tab);
     else
-        add(path).load([path](const Progress& progress) { return loadModel(path, progress); });
+        add(path).load([path](const RuntimeFactory& runtimes, const Progress& progress) {
+            return loadModel(path, runtimes, progress);
+        });
 }
 
 void ModelTabs::chooseAndOpen() {
@@ -159,15 +161,17 @@ void ModelTabs::openSample() {
     if (ModelTab* tab = find(sampleModelPath()))
         setCurrentWidget(tab);
     else
-        add(sampleModelPath()).load([](const Progress& progress) { return loadModel(writeSampleModel(), progress); });
+        add(sampleModelPath()).load([](const RuntimeFactory& runtimes, const Progress& progress) {
+            return loadModel(writeSampleModel(), runtimes, progress);
+        });
 }
 
 void ModelTabs::openNew() {
     int number = 1;
     while (find(emptyModelPath(number)))
         ++number;
-    add(emptyModelPath(number)).load([number](const Progress& progress) {
-        return loadModel(writeEmptyModel(number), progress);
+    add(emptyModelPath(number)).load([number](const RuntimeFactory& runtimes, const Progress& progress) {
+        return loadModel(writeEmptyModel(number), runtimes, progress);
     });
 }
 
@@ -205,8 +209,8 @@ void ModelTabs::watchFile() {
 void ModelTabs::replay(ModelTab& tab) {
     const Document& document = tab.workspace()->document();
     tab.load([path = document.path(), unsaved = document.unsavedCommands(),
-              all = document.commands()](const Progress& progress) {
-        LoadedModel loaded = loadAndReplay(path, unsaved.value_or(std::vector<std::string>()), progress);
+              all = document.commands()](const RuntimeFactory& runtimes, const Progress& progress) {
+        LoadedModel loaded = loadAndReplay(path, unsaved.value_or(std::vector<std::string>()), runtimes, progress);
         if (!unsaved && !all.empty()) {
             const fs::path recipe = keepAsRecipe(path, QDateTime::currentDateTime(), all);
             loaded.warnings.push_back(formatted("The edits were not replayed, and are kept in {}.", recipe.string()));
@@ -271,7 +275,9 @@ void ModelTabs::recover(const Recovery& recovery) {
                 recovery.discard();
         },
         Qt::SingleShotConnection);
-    tab.load([recovery](const Progress& progress) { return recovery.load(progress); });
+    tab.load([recovery](const RuntimeFactory& runtimes, const Progress& progress) {
+        return recovery.load(runtimes, progress);
+    });
 }
 
 bool ModelTabs::save(ModelTab& tab, bool askForName) {
@@ -303,7 +309,7 @@ bool ModelTabs::save(ModelTab& tab, bool askForName) {
 void ModelTabs::waitForWork(ModelTab& tab) {
     Document& document = tab.workspace()->document();
     waitFor(document.commandJob(), "Editing…");
-    waitFor(tab.workspace()->errandJob(), "Working…");
+    waitFor(tab.workspace()->sideJob(), "Working…");
     waitFor(document.saveJob(), "Saving…");
 }
 

@@ -13,7 +13,7 @@ class ModelTabs : public QTabWidget {
     Q_OBJECT
 
 public:
-    ModelTabs();
+    explicit ModelTabs(RuntimeFactory runtimes);
 
     /// Null if there is none.
     ModelTab* current() const;
@@ -57,6 +57,7 @@ private:
     void watchFile();
     void tell(const QString& headline, const QString& detail);
 
+    RuntimeFactory m_runtimes;
     /// The other program's file as it was at the last look, and as it was when the user last declined it.
     std::optional<FileStamp> m_lastSeen;
     std::map<std::filesystem::path, FileStamp> m_declined;

@@ -21,15 +21,12 @@ namespace {
 
 constexpr const char* settingsKey = "plugins";
 
-const Plugin* usedPluginAt(const fs::path& path) {
-    const auto found = std::ranges::find(usedPlugins(), path, &Plugin::path);
-    return found == usedPlugins().end() ? nullptr : &*found;
-}
-
 } // namespace
 
-PluginManager::PluginManager(QWidget* parent)
+PluginManager::PluginManager(PluginSet& plugins, RuntimeFactory runtimes, QWidget* parent)
     : QDialog(parent),
+      m_plugins(plugins),
+      m_runtimes(std::move(runtimes)),
       m_tree(new QTreeWidget),
       m_detail(plainLabel({})),
       m_reload(new QPushButton("Re&load")),
@@ -92,10 +89,11 @@ void PluginManager::load(const fs::path& path, bool isRemembered) {
 }
 
 void PluginManager::loadNext() {
-    m_job.start([path = m_waiting.front()](const Progress& progress) { return readPlugin(path, progress); },
+    m_job.start([path = m_waiting.front(),
+                 runtimes = m_runtimes](const Progress& progress) { return readPlugin(path, runtimes, progress); },
                 [this](Plugin plugin) {
                     try {
-                        usePlugin(std::move(plugin));
+                        m_plugins.add(std::move(plugin));
                         finishLoad({});
                     } catch (const Error& error) {
                         finishLoad(error.what());
@@ -109,7 +107,7 @@ void PluginManager::finishLoad(const QString& failure) {
     entry->failure = failure;
     m_waiting.pop_front();
     if (!failure.isEmpty())
-        dropPlugin(entry->path);
+        m_plugins.remove(entry->path);
     if (!m_waiting.empty())
         loadNext();
     refresh();
@@ -132,7 +130,7 @@ void PluginManager::chooseAndAdd() {
 void PluginManager::removeChosen() {
     const fs::path path = chosen()->path;
     std::erase_if(m_entries, [&path](const Entry& entry) { return entry.path == path; });
-    dropPlugin(path);
+    m_plugins.remove(path);
     remember();
     refresh();
     Q_EMIT pluginsChanged();
@@ -156,7 +154,7 @@ void PluginManager::refresh() {
     const std::ptrdiff_t current = chosen() ? chosen() - m_entries.data() : 0;
     m_tree->clear();
     for (const Entry& entry : m_entries) {
-        const Plugin* plugin = usedPluginAt(entry.path);
+        const Plugin* plugin = m_plugins.find(entry.path);
         QString state = plugin ? toDisplayText(counted(plugin->ops.size(), "op")) : "Not loaded";
         if (std::ranges::contains(m_waiting, entry.path))
             state = "Loading…";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/document/job_thread.h"
+#include "core/plugins/plugin_set.h"
 
 #include <QDialog>
 
@@ -18,7 +19,7 @@ class PluginManager : public QDialog {
     Q_OBJECT
 
 public:
-    explicit PluginManager(QWidget* parent);
+    PluginManager(PluginSet& plugins, RuntimeFactory runtimes, QWidget* parent);
 
     /// Those that are remembered, then these, which are not. It shows itself if one fails.
     void loadAtStart(const std::vector<std::string>& others);
@@ -45,6 +46,8 @@ private:
     void showChosen();
     Entry* chosen();
 
+    PluginSet& m_plugins;
+    RuntimeFactory m_runtimes;
     std::vector<Entry> m_entries;
     std::deque<std::filesystem::path> m_waiting;
     QTreeWidget* m_tree;

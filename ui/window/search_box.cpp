@@ -5,6 +5,7 @@
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
 #include "ui/look/two_sided_delegate.h"
+#include "ui/workspace/revealing.h"
 
 #include <QAction>
 #include <QKeyEvent>
@@ -181,11 +182,11 @@ void SearchBox::choose(int row) {
     } else if (match.count > 0) {
         selectAllOf(match.op);
     } else if (match.group) {
-        m_workspace->reveal(match.group);
+        reveal(*m_workspace, match.group);
     } else if (match.node) {
-        m_workspace->reveal(match.node);
+        reveal(*m_workspace, match.node);
     } else {
-        m_workspace->reveal(match.value);
+        reveal(*m_workspace, match.value);
     }
 }
 
@@ -195,7 +196,7 @@ void SearchBox::selectAllOf(const std::string& op) {
         return !m_workspace->model().has(id) || (!op.empty() && m_workspace->model().node(id).opType() != op);
     });
     Q_EMIT finished();
-    m_workspace->selectNodes(nodes);
+    revealNodes(*m_workspace, nodes);
 }
 
 void SearchBox::keyPressEvent(QKeyEvent* event) {

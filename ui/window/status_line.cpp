@@ -15,8 +15,8 @@ namespace {
 /// With what to say of each, the most telling first.
 std::vector<std::pair<JobThread*, const char*>> longJobs(Workspace& workspace) {
     return {{&workspace.document().saveJob(), "Saving…"}, {&workspace.document().commandJob(), "Editing…"},
-            {&workspace.errandJob(), "Working…"},         {&workspace.comparer().job(), "Comparing…"},
-            {&workspace.profiling().job(), "Profiling…"}, {&workspace.layoutJob(), "Laying out…"}};
+            {&workspace.sideJob(), "Working…"},           {&workspace.comparer().job(), "Comparing…"},
+            {&workspace.profiling().job(), "Profiling…"}, {&workspace.view().layoutJob(), "Laying out…"}};
 }
 
 std::pair<JobThread*, const char*> busyJob(Workspace* workspace) {

@@ -58,9 +58,9 @@ private:
 };
 
 QSize firstSize(Qt::DockWidgetArea area) {
-    return area == Qt::LeftDockWidgetArea    ? QSize(250, 400)
-           : area == Qt::RightDockWidgetArea ? QSize(360, 400)
-                                             : QSize(400, 200);
+    if (area == Qt::LeftDockWidgetArea)
+        return {250, 400};
+    return area == Qt::RightDockWidgetArea ? QSize(360, 400) : QSize(400, 200);
 }
 
 } // namespace

@@ -45,25 +45,26 @@ void cutEdge(Workspace& workspace, EdgeRef edge) {
     if (!edge.sink)
         Q_EMIT workspace.notice("This trunk feeds several nodes. Select the branch to one of them to cut it.", true);
     else if (!edge.sink.node())
-        workspace.perform(workspace.graph(), "remove-output", {valueReference(workspace.model(), edge.value)});
+        workspace.commands().perform(workspace.graph(), "remove-output",
+                                     {valueReference(workspace.model(), edge.value)});
     else if (edge.slot < 0)
         Q_EMIT workspace.notice("A body of the node reads this value. Open the body to disconnect it there.", true);
     else
-        workspace.performOn(edge.sink.node(), "disconnect", {std::to_string(edge.slot)});
+        workspace.commands().performOn(edge.sink.node(), "disconnect", {std::to_string(edge.slot)});
 }
 
 } // namespace
 
 void addOp(Workspace& workspace, const std::string& op, QPointF centre, ValueId input) {
-    workspace.perform(workspace.graph(), "add", {op},
-                      input ? Words{"--input", valueReference(workspace.model(), input)} : Words(), centre);
+    workspace.commands().perform(workspace.graph(), "add", {op},
+                                 input ? Words{"--input", valueReference(workspace.model(), input)} : Words(), centre);
 }
 
 void addOpOnEdge(Workspace& workspace, const std::string& op, const EdgeRef& edge) {
     Words options{"--after", valueReference(workspace.model(), edge.value)};
     if (const EdgeRef chosen = simplified(workspace, edge)) {
         options.append_range(edgeOptions(workspace.model(), chosen));
-        workspace.perform(workspace.graph(), "add", {op}, options);
+        workspace.commands().perform(workspace.graph(), "add", {op}, options);
     }
 }
 
@@ -90,21 +91,25 @@ bool canInsert(const Model& model, NodeId node) {
 
 bool insertOnEdge(Workspace& workspace, NodeId node, const EdgeRef& edge) {
     const EdgeRef chosen = simplified(workspace, edge);
-    return chosen && workspace.performOn(node, "insert", {valueReference(workspace.model(), edge.value)},
-                                         edgeOptions(workspace.model(), chosen));
+    return chosen && workspace.commands().performOn(node, "insert", {valueReference(workspace.model(), edge.value)},
+                                                    edgeOptions(workspace.model(), chosen));
 }
 
 void connectInput(Workspace& workspace, ValueId value, NodeId node, std::size_t slot) {
     const Model& model = workspace.model();
-    workspace.perform(workspace.graph(), "connect",
-                      {valueReference(model, value), nodeReference(model, node), std::to_string(slot)});
+    workspace.commands().perform(workspace.graph(), "connect",
+                                 {valueReference(model, value), nodeReference(model, node), std::to_string(slot)});
 }
 
 void connectValue(Workspace& workspace, ValueId value, BoxKey target) {
     const Model& model = workspace.model();
-    workspace.perform(workspace.graph(), "reconnect",
-                      {valueReference(model, target.value()), valueReference(model, value)},
-                      target.kind == BoxKey::Kind::Sink ? Words{"--output-only"} : Words());
+    workspace.commands().perform(workspace.graph(), "reconnect",
+                                 {valueReference(model, target.value()), valueReference(model, value)},
+                                 target.kind == BoxKey::Kind::Sink ? Words{"--output-only"} : Words());
+}
+
+bool hasSelectedNodes(const Workspace& workspace) {
+    return std::ranges::any_of(workspace.selection().boxes, [](BoxKey key) { return !key.value(); });
 }
 
 bool canRemove(const Workspace& workspace) {
@@ -126,9 +131,9 @@ void removeSelection(Workspace& workspace, bool bypass) {
         if (key.kind == BoxKey::Kind::Sink)
             outputs.push_back(valueReference(workspace.model(), key.value()));
     if (!nodes.empty())
-        workspace.perform(workspace.graph(), "remove", nodes, bypass ? Words{"--bypass"} : Words());
+        workspace.commands().perform(workspace.graph(), "remove", nodes, bypass ? Words{"--bypass"} : Words());
     else if (!outputs.empty())
-        workspace.perform(workspace.graph(), "remove-output", outputs);
+        workspace.commands().perform(workspace.graph(), "remove-output", outputs);
 }
 
 ValueId selectedValue(Workspace& workspace) {
@@ -144,7 +149,7 @@ ValueId selectedValue(Workspace& workspace) {
 
 void addSelectionAsOutput(Workspace& workspace) {
     if (const ValueId value = selectedValue(workspace))
-        workspace.perform(workspace.graph(), "add-output", {valueReference(workspace.model(), value)});
+        workspace.commands().perform(workspace.graph(), "add-output", {valueReference(workspace.model(), value)});
 }
 
 GraphId innerGraph(const Model& model, NodeId node) {

@@ -19,6 +19,8 @@ void connectInput(Workspace& workspace, ValueId value, NodeId node, std::size_t 
 /// Feeds a graph output, or mends a dangling name.
 void connectValue(Workspace& workspace, ValueId value, BoxKey target);
 
+/// Whether any node or group is selected.
+bool hasSelectedNodes(const Workspace& workspace);
 bool canRemove(const Workspace& workspace);
 /// Removes the selected nodes, or cuts the selected edge, or stops the selected outputs being outputs.
 void removeSelection(Workspace& workspace, bool bypass);

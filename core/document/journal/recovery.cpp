@@ -55,12 +55,13 @@ std::string lostWeights(const Model& model) {
     return problem;
 }
 
-LoadedModel putRecordsBack(const History& history, StepSerial state, Model model, const Progress& progress) {
+LoadedModel putRecordsBack(const History& history, StepSerial state, Model model, const RuntimeFactory& runtimes,
+                           const Progress& progress) {
     const auto recordsOf = [&history](StepSerial step, const Model& before) {
         return decodeChanges(before, QByteArray::fromBase64(history.steps.at(step).records));
     };
     Edit::putBack(model, recordsOf(asOpened, model));
-    LoadedModel loaded{history.saved, Editor(std::move(model))};
+    LoadedModel loaded{history.saved, Editor(std::move(model), runtimes)};
     const std::vector<StepSerial> steps = history.stepsTo(state);
     for (const StepSerial step : steps) {
         progress.check();
@@ -106,11 +107,11 @@ void runAgain(LoadedModel& loaded, const std::vector<StepSerial>& steps, const R
     }
 }
 
-LoadedModel loadFormat1(const Recovery& recovery, const Progress& progress) {
+LoadedModel loadFormat1(const Recovery& recovery, const RuntimeFactory& runtimes, const Progress& progress) {
     const History& history = *recovery.history;
     LoadedModel loaded = history.checkpoint.isEmpty()
-                             ? openForEditing(history.saved.path, progress)
-                             : LoadedModel{history.saved, Editor(readCheckpoint(history.checkpoint))};
+                             ? openForEditing(history.saved.path, runtimes, progress)
+                             : LoadedModel{history.saved, Editor(readCheckpoint(history.checkpoint), runtimes)};
     if (loaded.file.stamp != history.saved.stamp)
         loaded.warnings.push_back(formatted("{} has changed since the edits were made. They were replayed on the new "
                                             "file.",
@@ -120,8 +121,8 @@ LoadedModel loadFormat1(const Recovery& recovery, const Progress& progress) {
 }
 
 /// For a damaged journal whose records end before what the model file holds.
-LoadedModel rescueFromFile(const Recovery& recovery, const Progress& progress) {
-    LoadedModel loaded = openForEditing(recovery.model(), progress);
+LoadedModel rescueFromFile(const Recovery& recovery, const RuntimeFactory& runtimes, const Progress& progress) {
+    LoadedModel loaded = openForEditing(recovery.model(), runtimes, progress);
     const std::optional<std::vector<StepSerial>> unsaved = stepsAfterSave(*recovery.history);
     if (!unsaved || loaded.file.stamp != recovery.history->saved.stamp) {
         loaded.warnings.emplace_back("No edit could be recovered, so this is the model as its file holds it.");
@@ -132,7 +133,7 @@ LoadedModel rescueFromFile(const Recovery& recovery, const Progress& progress) {
     return loaded;
 }
 
-LoadedModel loadFormat2(const Recovery& recovery, const Progress& progress) {
+LoadedModel loadFormat2(const Recovery& recovery, const RuntimeFactory& runtimes, const Progress& progress) {
     const History& history = *recovery.history;
     PlaceReader places(keptFolderOf(recovery.journalPath));
     for (const QByteArray& entry : history.weights)
@@ -140,9 +141,9 @@ LoadedModel loadFormat2(const Recovery& recovery, const Progress& progress) {
     const StepSerial shown = history.states.back();
     const std::optional<StepSerial> whole = latestWholeState(history, places.describedCount());
     if (!whole || (*whole != shown && stepsAfterSave(history) && history.saved.step > whole))
-        return rescueFromFile(recovery, progress);
+        return rescueFromFile(recovery, runtimes, progress);
 
-    LoadedModel loaded = putRecordsBack(history, *whole, places.blobs(), progress);
+    LoadedModel loaded = putRecordsBack(history, *whole, places.blobs(), runtimes, progress);
     if (*whole != shown)
         loaded.warnings.push_back(formatted("The model is as it was after {}, where it had {} at the end.",
                                             counted(history.stepsTo(*whole).size(), "edit"),
@@ -171,8 +172,9 @@ bool Recovery::isTooNew() const {
     return history->format > formatVersion;
 }
 
-LoadedModel Recovery::load(const Progress& progress) const {
-    LoadedModel loaded = history->format == 1 ? loadFormat1(*this, progress) : loadFormat2(*this, progress);
+LoadedModel Recovery::load(const RuntimeFactory& runtimes, const Progress& progress) const {
+    LoadedModel loaded =
+        history->format == 1 ? loadFormat1(*this, runtimes, progress) : loadFormat2(*this, runtimes, progress);
     if (!history->damagedLines.empty())
         loaded.warnings.insert(loaded.warnings.begin(), formatted("{} The commands that can be read are kept in {}.",
                                                                   damage(), keepCommands().string()));

@@ -26,7 +26,7 @@ struct Recovery {
 
     /// The model as it was last shown, with its history. Of a damaged journal, as much as can be rescued, and a warning
     /// that says how much that is.
-    LoadedModel load(const Progress& progress = {}) const;
+    LoadedModel load(const RuntimeFactory& runtimes, const Progress& progress = {}) const;
     /// Writes the commands that can be read into a recipe file, and returns its path.
     std::filesystem::path keepCommands() const;
     void discard() const;

@@ -5,7 +5,7 @@
 #include "core/model/type_text.h"
 #include "core/rewrite/simplify/simplifier.h"
 #include "core/runtime/run_copy.h"
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 #include "core/surgery/constants.h"
 
 namespace graft {
@@ -168,13 +168,13 @@ private:
             fetch.append_range(m_model.node(id).outputs);
         std::erase(fetch, ValueId{});
         if (!m_copier)
-            m_copier.emplace(m_model, m_on.shapes(), m_on.worker().scratch());
-        RunRequest request = m_copier->request(withUpstream({batch.begin(), batch.end()}), {}, fetch);
-        request.prepack = false;
+            m_copier.emplace(m_model, m_on.shapes(), m_on.runtime().scratch());
+        RuntimeRequest request = m_copier->request(withUpstream({batch.begin(), batch.end()}), {}, fetch);
+        request.model.prepacks = false;
         std::vector<Datum> values;
         try {
-            values = m_on.worker().run(request, m_on.work.progress);
-        } catch (const WorkerError&) {
+            values = m_on.runtime().runOnce(request, m_on.work.progress);
+        } catch (const RuntimeFailure&) {
             if (batch.size() == 1) {
                 m_on.unfoldable.insert(batch.front());
                 return;

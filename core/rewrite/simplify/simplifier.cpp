@@ -7,7 +7,7 @@
 #include "core/surgery/constants.h"
 #include "core/surgery/rewiring.h"
 
-#include "core/runtime/worker_client.h"
+#include "core/runtime/runtime.h"
 
 namespace graft {
 namespace {
@@ -41,7 +41,7 @@ Model withoutLooseClaims(Model model) {
 
 } // namespace
 
-Simplifier::Simplifier(Rewrite& rewrite, GraphId graph)
+Simplifier::Simplifier(MeasuringRewrite& rewrite, GraphId graph)
     : work(rewrite), transaction(rewrite.transaction), model(rewrite.model), m_graph(graph) {}
 
 Simplifier::~Simplifier() = default;
@@ -164,10 +164,10 @@ void Simplifier::makeConstant(ValueId id, onnx::TensorProto data) {
     setConstantData(transaction, id, std::move(data));
 }
 
-WorkerClient& Simplifier::worker() {
-    if (!m_worker)
-        m_worker = std::make_unique<WorkerClient>();
-    return *m_worker;
+Runtime& Simplifier::runtime() {
+    if (!m_runtime)
+        m_runtime = work.runtimes();
+    return *m_runtime;
 }
 
 } // namespace graft

@@ -2,13 +2,12 @@
 
 #include "core/formula/formula.h"
 #include "core/model/tensor.h"
+#include "core/rewrite/measuring_rewrite.h"
 #include "core/rewrite/simplify/simplify.h"
 
 #include <unordered_set>
 
 namespace graft {
-
-class WorkerClient;
 
 /// What the passes share.
 class Simplifier {
@@ -18,12 +17,12 @@ public:
     /// The indices of a scatter take many nodes to work out and join, so they may grow more.
     static constexpr std::uint64_t growthAllowedForIndices = 1 << 18;
 
-    Simplifier(Rewrite& rewrite, GraphId graph);
+    Simplifier(MeasuringRewrite& rewrite, GraphId graph);
     ~Simplifier();
     Simplifier(const Simplifier&) = delete;
     Simplifier& operator=(const Simplifier&) = delete;
 
-    Rewrite& work;
+    MeasuringRewrite& work;
     Transaction& transaction;
     const Model& model;
     /// The nodes that the runtime could not fold, which are not tried again.
@@ -56,13 +55,14 @@ public:
     void bypass(NodeId id, ValueId source);
     /// For a value that has lost its producer.
     void makeConstant(ValueId id, onnx::TensorProto data);
-    WorkerClient& worker();
+    /// It is made when it is first needed.
+    Runtime& runtime();
 
 private:
     GraphId m_graph;
     Shapes m_shapes;
     std::unordered_set<std::string> m_batches;
-    std::unique_ptr<WorkerClient> m_worker;
+    std::unique_ptr<Runtime> m_runtime;
 };
 
 } // namespace graft

@@ -54,7 +54,7 @@ std::size_t dropUnusedWeights(Transaction& transaction, std::span<const GraphId>
     return unused.size();
 }
 
-void runPasses(Rewrite& work, GraphId graph, std::span<const Pass> passes) {
+void runPasses(MeasuringRewrite& work, GraphId graph, std::span<const Pass> passes) {
     constexpr int maxRounds = 100;
     Simplifier simplifier(work, graph);
     for (const GraphId id : simplifier.graphs())

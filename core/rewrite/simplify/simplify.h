@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/surgery/rewrite.h"
+#include "core/rewrite/measuring_rewrite.h"
 
 namespace graft {
 
@@ -9,7 +9,7 @@ using Pass = void (*)(Simplifier&);
 
 // None changes what the model computes. Each leaves what it makes dead for the simplifier to remove.
 
-/// Turns Constant nodes into weights, and computes in the worker what depends on constants alone.
+/// Turns Constant nodes into weights, and computes in the runtime what depends on constants alone.
 void foldConstants(Simplifier& on);
 /// Makes constants of the sizes that inference knows, and of the targets of Reshape and Expand that can be written so.
 void foldShapes(Simplifier& on);
@@ -26,7 +26,7 @@ void mergeChains(Simplifier& on);
 void mergeLayouts(Simplifier& on);
 
 /// Runs the passes in turn until nothing changes, on `graph` or with none on all.
-void runPasses(Rewrite& work, GraphId graph, std::span<const Pass> passes);
+void runPasses(MeasuringRewrite& work, GraphId graph, std::span<const Pass> passes);
 
 void sortGraph(Transaction& transaction, GraphId graph);
 void dropDeadNodes(Transaction& transaction, std::span<const GraphId> graphs);

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/runtime/worker/codec.h"
+
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+
+#include <map>
+
+namespace graft {
+
+/// Does what Graft's requests ask for, and holds the models that stay loaded between them.
+class Server {
+public:
+    explicit Server(const std::filesystem::path& scratch);
+
+    /// Returns the framed reply to the body of a request. A failure becomes an error in the reply.
+    std::string answer(std::string_view requestBytes);
+
+private:
+    message::Reply perform(const message::Request& request);
+    void run(Ort::Session& session, const message::Call& call, message::Reply& reply);
+
+    DatumCodec m_codec;
+    std::map<std::uint64_t, Ort::Session> m_sessions;
+};
+
+} // namespace graft

@@ -1,0 +1,18 @@
+#include "ui/look/widgets.h"
+#include "ui/window/keys_dialog.h"
+#include "ui/window/menus/menus.h"
+
+#include <QGuiApplication>
+
+namespace graft {
+
+void addHelpMenu(const WindowParts& parts, QMenu& menu) {
+    parts.actions.add(menu, {"&Mouse and keys", {Qt::Key_F1}, "How to move about and edit"},
+                      [&parts] { showMouseAndKeys(parts.window, parts.actions.all()); });
+    parts.actions.add(menu, {"&About Graft", {}, "The version and the licence"}, [&parts] {
+        ask(&parts.window, QMessageBox::NoIcon, "Graft " + QGuiApplication::applicationVersion(),
+            "Look at, edit and run ONNX models.\nApache-2.0. Built on ONNX, ONNX Runtime and Qt.", {"OK"});
+    });
+}
+
+} // namespace graft
