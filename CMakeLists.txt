@@ -56,7 +56,7 @@ add_subdirectory(app)
 install(FILES packaging/graft.desktop DESTINATION share/applications)
 install(FILES packaging/graft-onnx.xml DESTINATION share/mime/packages)
 install(FILES resources/icons/graft.svg DESTINATION share/icons/hicolor/scalable/apps)
-install(FILES README.md LICENSE DESTINATION share/doc/graft)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/graft)
 install(DIRECTORY docs DESTINATION share/doc/graft)
 install(DIRECTORY plugins/example DESTINATION share/doc/graft/plugins)
 

@@ -70,7 +70,10 @@ set_tests_properties(cli PROPERTIES PROCESSORS ${cores}
 
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT $<IF:$<BOOL:${GRAFT_CLANG}>,7200,1200>)
+# Protobuf's headers mark the unused part of a repeated field as forbidden. Its library, built without the sanitizer,
+# fills that part and does not lift the mark. No other container here makes such marks, so that check is off.
 set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT
+             "ASAN_OPTIONS=detect_container_overflow=0"
              "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/foreign_leaks.txt:print_suppressions=0"
              "TSAN_OPTIONS=ignore_noninstrumented_modules=1")
 if(GRAFT_CLANG)

@@ -15,12 +15,6 @@
 namespace graft::cli {
 namespace {
 
-/// In the order of the help.
-constexpr std::array subcommandMakers{infoSubcommand,    checkSubcommand,   shapesSubcommand, editSubcommand,
-                                      newSubcommand,     sampleSubcommand,  findSubcommand,   weightSubcommand,
-                                      runSubcommand,     compareSubcommand, diffSubcommand,   profileSubcommand,
-                                      pluginsSubcommand, renderSubcommand,  helpSubcommand,   completionSubcommand};
-
 class Program {
 public:
     Program() {
@@ -31,8 +25,8 @@ public:
         m_parser.get_formatter()->enable_footer_formatting(false);
         m_parser.footer("Examples:\n  graft model.onnx\n  graft info model.onnx\n  graft help set-batch\n\n"
                         "Exit codes: 0 fine, 1 something was found, 2 the job could not be done.");
-        for (const auto make : subcommandMakers) {
-            Subcommand& subcommand = *m_subcommands.emplace_back(make());
+        for (const std::unique_ptr<Subcommand>& each : m_subcommands) {
+            Subcommand& subcommand = *each;
             CLI::App& command = subcommand.addTo(m_parser);
             addOpSources(command);
             command.add_flag("-q,--quiet", m_isQuiet, "Show no progress and no notes");
@@ -104,7 +98,7 @@ private:
     }
 
     CLI::App m_parser{"Graft: look at, edit and run ONNX models. With no subcommand it opens the window.", "graft"};
-    std::vector<std::unique_ptr<Subcommand>> m_subcommands;
+    std::vector<std::unique_ptr<Subcommand>> m_subcommands = makeSubcommands();
     Subcommand* m_chosen = nullptr;
     std::vector<std::string> m_models;
     std::vector<std::string> m_opFiles;

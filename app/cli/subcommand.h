@@ -29,21 +29,7 @@ public:
     virtual std::optional<std::pair<std::string, std::string>> diffInWindow() const { return std::nullopt; }
 };
 
-std::unique_ptr<Subcommand> infoSubcommand();
-std::unique_ptr<Subcommand> checkSubcommand();
-std::unique_ptr<Subcommand> shapesSubcommand();
-std::unique_ptr<Subcommand> editSubcommand();
-std::unique_ptr<Subcommand> newSubcommand();
-std::unique_ptr<Subcommand> sampleSubcommand();
-std::unique_ptr<Subcommand> findSubcommand();
-std::unique_ptr<Subcommand> weightSubcommand();
-std::unique_ptr<Subcommand> runSubcommand();
-std::unique_ptr<Subcommand> compareSubcommand();
-std::unique_ptr<Subcommand> diffSubcommand();
-std::unique_ptr<Subcommand> profileSubcommand();
-std::unique_ptr<Subcommand> pluginsSubcommand();
-std::unique_ptr<Subcommand> renderSubcommand();
-std::unique_ptr<Subcommand> helpSubcommand();
-std::unique_ptr<Subcommand> completionSubcommand();
+/// One of each, in the order of the help.
+std::vector<std::unique_ptr<Subcommand>> makeSubcommands();
 
 } // namespace graft::cli

@@ -29,7 +29,9 @@ HEAVY_SHARE = 0.02
 
 def launch(bench: Bench) -> None:
     print(GOALS)
-    for name, factor in (("llama-32-layers-kv-cache", 50), ("gpt2-12-layers-kv-cache", 8), ("bert-dynamic", 5)):
+    factors = {"llama-32-layers-kv-cache": 50, "gpt2-12-layers-kv-cache": 8, "bert-dynamic": 5}
+    for name in bench.exports(*factors):
+        factor = factors.get(name, 5)
         ours = bench.launch(name)
         netron = measure_netron(peer_python(bench.work), bench.model(name), 300)
         assert netron, "Netron drew nothing within 300 s"
@@ -88,7 +90,7 @@ def frames(bench: Bench) -> None:
 def crossings(bench: Bench) -> None:
     print("\n| Model | Graft | dot |\n|---|---|---|")
     ours, dots = 0, 0
-    for model in sorted(SHARED.glob("models/*.onnx")):
+    for model in map(bench.model, bench.exports()):
         drawing = bench.probe("drawing", model)
         if drawing["nodes"] >= 1200:
             continue
@@ -110,7 +112,7 @@ def inference(bench: Bench) -> None:
     bench.row("An edit until its shapes", edit, peer, "1/100", times["edit"] <= times["library"] / 100)
 
     print("\n| Model | Graft | " + " | ".join(TOOLS) + " |\n" + "|---" * (len(TOOLS) + 2) + "|")
-    for name in ("bert-dynamic", "gpt2-12-layers-kv-cache", "llama-32-layers-kv-cache", "llama-int4-matmulnbits", "yunet-dynamic"):
+    for name in bench.exports("bert-dynamic", "gpt2-12-layers-kv-cache", "llama-32-layers-kv-cache", "llama-int4-matmulnbits", "yunet-dynamic"):
         model = bench.model(name)
         report = json.loads(subprocess.run([bench.graft, "shapes", model, "--json"], stdout=subprocess.PIPE, check=True).stdout)
         own = {value["name"]: value["shape"] for value in report["values"] if "graph" not in value}
@@ -189,7 +191,7 @@ def simplify(bench: Bench) -> None:
     programs = peer_python(bench.work).parent
     print("\n| Model | Nodes | Graft | onnxslim | onnxsim |\n|---|---|---|---|---|")
     nodes, seconds = [0, 0, 0], [0.0, 0.0, 0.0]
-    for model in sorted(SHARED.glob("models/*.onnx")):
+    for model in map(bench.model, bench.exports()):
         results = [
             simplified(lambda target: [bench.graft, "edit", model, "-o", target, "-e", "simplify"]),
             simplified(lambda target: [programs / "onnxslim", model, target]),
@@ -220,16 +222,17 @@ def main() -> int:
     args = parser.parse_args()
     if unknown := set(args.parts) - set(parts):
         parser.error("there is no part " + ", ".join(unknown))
-    if not SHARED.is_dir():
-        sys.exit(f"The benchmark needs the models and the generator in {SHARED}")
     if not os.environ.get("DISPLAY") and not os.environ.get("WAYLAND_DISPLAY"):
         print("There is no display, so Graft draws off screen and frames are not flushed.")
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     args.work.mkdir(parents=True, exist_ok=True)
+    print(f"Python's onnx is {onnx.__version__}.")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.graft, args.work, Path(folder, "home"), args.runs)
         for name in args.parts or parts:
             parts[name](bench)
+    if bench.skipped:
+        print(f"\nTables whose real exports were skipped, since {SHARED} is absent: {bench.skipped}. They show a generated decoder.")
     return 1 if bench.missed else 0
 
 

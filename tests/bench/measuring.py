@@ -12,16 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from decoders import DECODERS, write_decoder
+
 SHARED = Path(__file__).resolve().parents[3] / "shared"
-DECODERS = {
-    "1k": [],
-    "10k": ["--layers", "200"],
-    "100k": ["--layers", "2000"],
-    "100k-flat": ["--layers", "2000", "--flat"],
-    "1g": ["--hidden", "1024"],
-    "6g": ["--layers", "30", "--hidden", "2048", "--external"],
-    "6g-tiny": ["--layers", "30", "--external"],
-}
 
 
 @dataclass
@@ -40,14 +33,22 @@ class Bench:
     home: Path
     runs: int
     missed: list[str] = field(default_factory=list)
+    skipped: int = 0
 
     def model(self, name: str) -> Path:
         if name not in DECODERS:
             return SHARED / "models" / f"{name}.onnx"
         path = self.work / f"{name}.onnx"
         if not path.exists():
-            subprocess.run([sys.executable, SHARED / "tools/make_decoder.py", path, *DECODERS[name]], check=True, stdout=sys.stderr)
+            write_decoder(DECODERS[name], path)
         return path
+
+    def exports(self, *names: str) -> list[str]:
+        """These real exports, or with no names all of them. Where they are absent, a generated decoder stands in."""
+        if SHARED.is_dir():
+            return list(names) or sorted(path.stem for path in SHARED.glob("models/*.onnx"))
+        self.skipped += 1
+        return ["1k"]
 
     def fresh_environment(self, **more: str) -> dict[str, str]:
         """With no settings, view state or recovery files from the run before."""

@@ -3,9 +3,10 @@
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
-PACKAGES = ["netron==9.2.9", "onnx-shape-inference==0.4.0", "onnx-ir==1.2.0", "onnxslim==0.1.98", "onnxsim==0.8.1"]
+PACKAGES = ["netron", "onnx-shape-inference", "onnx-ir", "onnxslim", "onnxsim"]
 
 
 def find_program(name: str, debian_package: str) -> str:
@@ -15,14 +16,17 @@ def find_program(name: str, debian_package: str) -> str:
     return path
 
 
+@cache
 def peer_python(work: Path) -> Path:
-    """A Python that has PACKAGES on top of this one's packages. It is made again only when either of them changes."""
+    """A Python that has the current version of each of PACKAGES on top of this one's packages. It prints those versions."""
     folder = work.resolve() / "peers-venv"
     python = folder / "bin/python"
     stamp = folder / "made-from.txt"
     recipe = "\n".join([sys.base_prefix, sys.version, *PACKAGES])
     if not (python.exists() and stamp.exists() and stamp.read_text() == recipe):
         subprocess.run([sys.executable, "-m", "venv", "--clear", "--system-site-packages", folder], check=True, stdout=sys.stderr)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *PACKAGES], check=True, stdout=sys.stderr)
         stamp.write_text(recipe)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "--upgrade", "--disable-pip-version-check", *PACKAGES], check=True, stdout=sys.stderr)
+    report = "import sys; from importlib.metadata import version; print(', '.join(f'{name} {version(name)}' for name in sys.argv[1:]))"
+    print("The peers are", subprocess.run([python, "-c", report, *PACKAGES], check=True, capture_output=True, text=True).stdout, file=sys.stderr)
     return python

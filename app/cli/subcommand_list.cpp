@@ -1,0 +1,34 @@
+#include "app/cli/subcommand.h"
+
+namespace graft::cli {
+
+// Each of these functions is defined beside its class.
+#define GRAFT_SUBCOMMANDS(X) \
+    X(infoSubcommand) \
+    X(checkSubcommand) \
+    X(shapesSubcommand) \
+    X(editSubcommand) \
+    X(newSubcommand) \
+    X(sampleSubcommand) \
+    X(findSubcommand) \
+    X(weightSubcommand) \
+    X(runSubcommand) \
+    X(compareSubcommand) \
+    X(diffSubcommand) \
+    X(profileSubcommand) \
+    X(pluginsSubcommand) \
+    X(renderSubcommand) \
+    X(helpSubcommand) \
+    X(completionSubcommand)
+
+#define GRAFT_DECLARE(maker) std::unique_ptr<Subcommand> maker();
+GRAFT_SUBCOMMANDS(GRAFT_DECLARE)
+
+std::vector<std::unique_ptr<Subcommand>> makeSubcommands() {
+    std::vector<std::unique_ptr<Subcommand>> all;
+#define GRAFT_MAKE(maker) all.push_back(maker());
+    GRAFT_SUBCOMMANDS(GRAFT_MAKE)
+    return all;
+}
+
+} // namespace graft::cli
