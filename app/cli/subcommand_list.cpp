@@ -3,22 +3,22 @@
 namespace graft::cli {
 
 // Each of these functions is defined beside its class.
-#define GRAFT_SUBCOMMANDS(X) \
-    X(infoSubcommand) \
-    X(checkSubcommand) \
-    X(shapesSubcommand) \
-    X(editSubcommand) \
-    X(newSubcommand) \
-    X(sampleSubcommand) \
-    X(findSubcommand) \
-    X(weightSubcommand) \
-    X(runSubcommand) \
-    X(compareSubcommand) \
-    X(diffSubcommand) \
-    X(profileSubcommand) \
-    X(pluginsSubcommand) \
-    X(renderSubcommand) \
-    X(helpSubcommand) \
+#define GRAFT_SUBCOMMANDS(X)                                                                                           \
+    X(infoSubcommand)                                                                                                  \
+    X(checkSubcommand)                                                                                                 \
+    X(shapesSubcommand)                                                                                                \
+    X(editSubcommand)                                                                                                  \
+    X(newSubcommand)                                                                                                   \
+    X(sampleSubcommand)                                                                                                \
+    X(findSubcommand)                                                                                                  \
+    X(weightSubcommand)                                                                                                \
+    X(runSubcommand)                                                                                                   \
+    X(compareSubcommand)                                                                                               \
+    X(diffSubcommand)                                                                                                  \
+    X(profileSubcommand)                                                                                               \
+    X(pluginsSubcommand)                                                                                               \
+    X(renderSubcommand)                                                                                                \
+    X(helpSubcommand)                                                                                                  \
     X(completionSubcommand)
 
 #define GRAFT_DECLARE(maker) std::unique_ptr<Subcommand> maker();
