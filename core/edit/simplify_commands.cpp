@@ -4,6 +4,7 @@
 #include "core/rewrite/simplify/simplify.h"
 
 #include "core/rewrite/functions.h"
+#include "core/rewrite/fusion/fusion.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -42,6 +43,23 @@ void simplify(Invocation& call) {
     tellCount(call, before);
 }
 
+void fuse(Invocation& call) {
+    const Parameter kind = takes::choice("KIND", fusableKinds());
+    Words kinds;
+    for (const std::string& list : call.all("--only")) {
+        for (const std::string_view word : splitList(list)) {
+            kind.check(word);
+            kinds.push_back(lowerCase(word));
+        }
+    }
+    if (call.has("--only") && kinds.empty())
+        fail("--only names no kind. It takes {}.", kind.description());
+    const std::size_t before = call.model.nodeCount();
+    fuseIdioms(call, call.graph, kinds);
+    if (call.model.nodeCount() != before)
+        tellCount(call, before);
+}
+
 Command pass(std::string_view name, std::string_view summary, void (*effect)(Invocation&), std::string_view menu) {
     return {.name = name,
             .summary = summary,
@@ -57,6 +75,15 @@ Command pass(std::string_view name, std::string_view summary, void (*effect)(Inv
 std::vector<Command> simplifyCommands() {
     return {
         pass("simplify", "Run all the passes that tidy a model, until nothing changes.", simplify, "Model/Simplify"),
+        {.name = "fuse",
+         .summary = "Put ONNX's own ops in the place of the layer norms, GELUs, rotary embeddings and attentions that "
+                    "the model spells out.",
+         .example = "fuse --only layernorm,gelu",
+         .options = {{"--only", takes::word("KIND,..."), "Only these: layernorm, rmsnorm, gelu, rope, attention"}},
+         .effect = fuse,
+         .menu = "Model/Fuse into standard ops",
+         .outputs = Outputs::Kept,
+         .isSlow = true},
         pass("fold-constants",
              "Compute what depends only on constants and known sizes, unless that makes the model larger.",
              runAlone<foldShapes, foldConstants>, "Passes/Fold constants and known sizes"),

@@ -1,7 +1,8 @@
 // Makes the tree of groups from scopes and repeats.
 
 #include "core/base/format.h"
-#include "core/groups/flow.h"
+#include "core/groups/content_names.h"
+#include "core/groups/draft_group.h"
 #include "core/model/tensor_proto.h"
 #include "core/ops/op_kind.h"
 
@@ -15,35 +16,10 @@ using namespace grouping;
 /// A frame around fewer nodes is only clutter.
 constexpr std::size_t smallestGroup = 4;
 
-/// A node, or a group while its members can still change.
-struct Draft {
-    int position = -1;
-    std::string name;
-    std::vector<Draft> members;
-    std::size_t nodeCount = 1;
-    /// Of its layers and their weights' shapes, and apart from those, of all its ops.
-    std::size_t layersHash = 0;
-    std::size_t opsHash = 0;
-    int repeats = 0;
-    std::optional<std::size_t> userGroup;
-
-    bool isNode() const { return position >= 0; }
-};
 using Drafts = std::vector<Draft>;
 
 std::size_t mixed(std::size_t hash, std::size_t part) {
     return (hash ^ part) * 1'099'511'628'211U + 1;
-}
-
-Draft wrapped(std::string name, std::span<Draft> members) {
-    Draft group{.name = std::move(name), .nodeCount = 0};
-    for (Draft& member : members) {
-        group.nodeCount += member.nodeCount;
-        group.layersHash += member.layersHash;
-        group.opsHash += member.opsHash;
-        group.members.push_back(std::move(member));
-    }
-    return group;
 }
 
 std::string_view stemOf(std::string_view name) {
@@ -114,9 +90,11 @@ public:
     GroupBuilder(const Model& model, GraphId graph, std::span<const UserGroup> userGroups, const Progress& progress)
         : m_model(model), m_flow(model, graph), m_scopes(model, m_flow, userGroups), m_progress(progress) {}
 
-    void buildInto(Grouping& result) {
+    void buildInto(Grouping& result, std::span<const Idiom> idioms) {
         Drafts members = membersOf(std::views::iota(0, m_flow.size()) | std::ranges::to<std::vector>(), 1);
-        settle(wrapped({}, members), {}, {}, result);
+        Draft whole = wrapped({}, members);
+        groupIdioms(whole, m_model, m_flow, idioms);
+        settle(whole, {}, {}, result);
     }
 
 private:
@@ -175,16 +153,23 @@ private:
                 return sum + (member.isNode() ? 0 : member.nodeCount);
             }) > 100)
             members = withStretches(std::move(members), [this](std::span<Draft> nodes) {
+                if (nodes.size() < shortestStretch)
+                    return kept(nodes);
                 Drafts one;
-                one.push_back(nodes.size() < shortestStretch ? Draft() : wrapped(stretchName(nodes), nodes));
-                return nodes.size() < shortestStretch ? kept(nodes) : std::move(one);
+                one.push_back(wrappedStretch(nodes));
+                return one;
             });
         return inChunks(std::move(members));
     }
 
-    std::string stretchName(std::span<const Draft> nodes) const {
-        return formatted("{} to {}", m_model.node(m_flow.nodes[nodes.front().position]).opType(),
-                         m_model.node(m_flow.nodes[nodes.back().position]).opType());
+    /// It is named for what it holds. Its key has its first and last op, which fewer edits change.
+    Draft wrappedStretch(std::span<Draft> nodes) const {
+        std::vector<NodeId> ids;
+        for (const Draft& node : nodes)
+            ids.push_back(m_flow.nodes[node.position]);
+        Draft group = wrapped(contentName(m_model, ids), nodes);
+        group.keyName = formatted("{} to {}", m_model.node(ids.front()).opType(), m_model.node(ids.back()).opType());
+        return group;
     }
 
     /// What the repeats leave is searched again, for blocks of other lengths.
@@ -230,6 +215,8 @@ private:
         group.nodeCount = draft.nodeCount;
         group.repeats = draft.repeats;
         group.userGroup = draft.userGroup;
+        if (draft.idiom)
+            group.idiom = {draft.idiom->kind, draft.idiom->details};
         std::unordered_map<std::string, int> seen;
         for (const Draft& member : draft.members) {
             if (member.isNode()) {
@@ -237,7 +224,8 @@ private:
                 result.m_places.edit(group.members.back().node) = {id, true, true};
                 continue;
             }
-            const std::string stem = (path.empty() ? "" : path + "/") + member.name;
+            const std::string& keyName = member.keyName.empty() ? member.name : member.keyName;
+            const std::string stem = (path.empty() ? "" : path + "/") + keyName;
             std::string key;
             do {
                 const int number = ++seen[stem];
@@ -245,7 +233,7 @@ private:
             } while (result.has(groupIdOf(key)));
             const GroupId inner = group.members.emplace_back(NodeId{}, groupIdOf(key)).group;
             result.m_groups[inner] = {.key = key, .parent = id};
-            settle(member, inner, member.repeats > 0 ? path : key, result);
+            settle(member, inner, member.repeats > 0 || member.leavesKeysAlone ? path : key, result);
         }
     }
 
@@ -256,8 +244,9 @@ private:
     int m_blocks = 0;
 };
 
-Grouping::Grouping(const Model& model, GraphId graph, std::span<const UserGroup> userGroups, const Progress& progress) {
-    GroupBuilder(model, graph, userGroups, progress).buildInto(*this);
+Grouping::Grouping(const Model& model, GraphId graph, std::span<const UserGroup> userGroups,
+                   std::span<const Idiom> idioms, const Progress& progress) {
+    GroupBuilder(model, graph, userGroups, progress).buildInto(*this, idioms);
 }
 
 } // namespace graft

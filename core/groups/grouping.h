@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/idioms/idiom_kind.h"
 #include "core/model/model.h"
 
 #include <unordered_map>
@@ -18,6 +19,14 @@ struct Member {
     bool operator==(const Member&) const = default;
 };
 
+struct Idiom;
+
+/// What a group's nodes spell out.
+struct IdiomLabel {
+    IdiomKind kind = IdiomKind::Attention;
+    std::string details;
+};
+
 struct Group {
     std::string name;
     /// Its path, which is unique in the graph.
@@ -31,6 +40,7 @@ struct Group {
     int repeats = 0;
     /// Which of the user's groups it is, or is a part of.
     std::optional<std::size_t> userGroup;
+    std::optional<IdiomLabel> idiom;
 };
 
 struct UserGroup {
@@ -43,7 +53,7 @@ struct UserGroup {
 class Grouping {
 public:
     Grouping(const Model& model, GraphId graph, std::span<const UserGroup> userGroups = {},
-             const Progress& progress = {});
+             std::span<const Idiom> idioms = {}, const Progress& progress = {});
 
     bool has(GroupId id) const { return m_groups.contains(id); }
     const Group& group(GroupId id) const { return m_groups.at(id); }

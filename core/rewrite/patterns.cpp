@@ -260,7 +260,7 @@ std::vector<Match> Pattern::findAll(const Progress& progress) const {
 
 std::vector<std::vector<NodeId>> counterpartsInBlocks(const Model& model, std::span<const NodeId> nodes,
                                                       const Progress& progress) {
-    const Grouping grouping(model, model.node(nodes.front()).graph, {}, progress);
+    const Grouping grouping(model, model.node(nodes.front()).graph, {}, {}, progress);
     GroupId around = grouping.groupOf(nodes.front());
     for (const NodeId id : nodes)
         around = grouping.common(around, grouping.groupOf(id));

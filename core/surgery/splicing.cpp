@@ -29,7 +29,7 @@ public:
         const Scope* outer = nullptr;
         std::unordered_map<std::string, std::string> names;
 
-        const std::string& operator()(const std::string& name) const {
+        std::string operator()(const std::string& name) const {
             const auto found = names.find(name);
             if (found != names.end())
                 return found->second;

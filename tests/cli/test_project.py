@@ -7,7 +7,7 @@ from support import ROOT
 # The tiers of core, as docs/architecture.md draws them. Each folder may include only those before it.
 TIERS = [
     "base model tensor io",
-    "formula ops infer layout groups surgery check",
+    "formula ops infer idioms layout groups surgery check",
     "runtime plugins samples judge debug trial compare verify profile",
     "rewrite precision edit",
     "jobs document",

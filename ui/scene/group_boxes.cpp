@@ -1,6 +1,7 @@
 // The part of BoxMaker that makes the boxes of groups.
 
 #include "core/base/text.h"
+#include "core/groups/content_names.h"
 #include "core/model/topology.h"
 #include "ui/look/display_text.h"
 #include "ui/scene/box_maker.h"
@@ -8,25 +9,17 @@
 namespace graft {
 namespace {
 
-/// Lower for the kinds of op that say more of what a group does.
-int dullnessOf(OpKind kind) {
-    if (kind == OpKind::Layer)
-        return 0;
-    if (kind <= OpKind::Pooling || kind == OpKind::Control)
-        return 1;
-    return kind == OpKind::Shape ? 3 : 2;
+/// An idiom goes by what it computes, even where the exporter named its scope.
+QString titleOf(const Group& group) {
+    return toDisplayText(group.idiom ? lookOf(group.idiom->kind).title : group.name);
 }
 
-/// The ops that say most about a group: its layers, else whatever it has most of.
-std::vector<std::string_view> tellingOps(const Model& model, std::span<const NodeId> nodes) {
-    std::map<std::string_view, int> counts;
-    for (const NodeId id : nodes)
-        ++counts[model.node(id).opType()];
-    auto ops = counts | std::views::keys | std::ranges::to<std::vector>();
-    std::ranges::stable_sort(ops, {},
-                             [&counts](std::string_view op) { return std::pair(dullnessOf(opKind(op)), -counts[op]); });
-    ops.resize(std::min<std::size_t>(ops.size(), 3));
-    return ops;
+/// How often a run repeats, or the scope's name if the title is not that. Empty if there is neither.
+QString remarkOn(const Group& group) {
+    if (group.repeats > 0)
+        return QString("× %1").arg(group.repeats);
+    const QString name = toDisplayText(group.name);
+    return name == titleOf(group) ? QString() : name.right(40);
 }
 
 } // namespace
@@ -35,8 +28,8 @@ Box BoxMaker::makeFrame(GroupId id) const {
     const Group& group = m_lens.grouping().group(id);
     return {.key = BoxKey::of(id),
             .role = Box::Role::Frame,
-            .title = "▾ " + toDisplayText(group.name).left(60),
-            .subtitle = group.repeats > 0 ? QString("× %1").arg(group.repeats) : QString()};
+            .title = "▾ " + titleOf(group).left(60),
+            .subtitle = remarkOn(group)};
 }
 
 double BoxMaker::titleWidth(const Box& frame) const {
@@ -50,10 +43,15 @@ Box BoxMaker::makeGroup(GroupId id, const std::set<ValueId>* candidates) const {
     Box box{.key = BoxKey::of(id),
             .role = Box::Role::Group,
             .kind = ops.empty() ? OpKind::Other : opKind(ops.front()),
-            .title = "▸ " + toDisplayText(group.name),
-            .subtitle = group.repeats > 0 ? QString("× %1").arg(group.repeats)
-                                          : toDisplayText(counted(group.nodeCount, "node"))};
-    box.rows.push_back({toDisplayText(joined(ops, ", "))});
+            .title = "▸ " + titleOf(group),
+            .subtitle = remarkOn(group)};
+    if (box.subtitle.isEmpty())
+        box.subtitle = toDisplayText(counted(group.nodeCount, "node"));
+    if (group.idiom)
+        box.kind = lookOf(group.idiom->kind).opKind;
+    const std::string summary = group.idiom ? group.idiom->details : joined(ops, ", ");
+    if (!summary.empty() && summary != group.name)
+        box.rows.push_back({toDisplayText(summary)});
 
     const auto isInside = [&](NodeId node) { return m_lens.boxOf(ancestorIn(m_model, node, m_graph)) == box.key; };
     Table<ValueId, bool> seen;

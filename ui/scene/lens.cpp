@@ -1,5 +1,6 @@
 #include "ui/scene/lens.h"
 
+#include "core/idioms/idiom.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
@@ -14,7 +15,9 @@ std::string_view bundleName(std::string_view valueName) {
 
 Lens::Lens(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices,
            const Progress& progress)
-    : m_graph(graph), m_grouping(model, graph, choices.userGroups, progress), m_isFocused(!choices.focus.empty()) {
+    : m_graph(graph),
+      m_grouping(model, graph, choices.userGroups, findIdioms(model, shapes, graph, progress), progress),
+      m_isFocused(!choices.focus.empty()) {
     if (choices.hidesShapeArithmetic)
         hideShapeArithmetic(model, shapes);
     for (const NodeId id : choices.focus)
@@ -38,7 +41,7 @@ void Lens::chooseFolded(const ViewChoices& choices) {
         const GroupId id = candidates.extract(candidates.begin()).mapped();
         const Group& group = m_grouping.group(id);
         const bool isMost = group.nodeCount * 2 > whole.nodeCount;
-        if (id && (group.repeats > 0 || group.userGroup || group.nodeCount * 5 < whole.nodeCount ||
+        if (id && (group.repeats > 0 || group.userGroup || group.idiom || group.nodeCount * 5 < whole.nodeCount ||
                    boxes + group.members.size() > boxesAtFirst * (isMost && boxes < 6 ? 3 : 1)))
             continue;
         opened.insert(id);
@@ -48,8 +51,14 @@ void Lens::chooseFolded(const ViewChoices& choices) {
                 candidates.emplace(m_grouping.group(member.group).nodeCount, member.group);
     }
     for (const GroupId id : m_grouping.inOrder()) {
-        const auto chosen = choices.folded.find(m_grouping.group(id).key);
-        if (chosen != choices.folded.end() ? !chosen->second : !foldsAll || opened.contains(id))
+        const Group& group = m_grouping.group(id);
+        bool isFolded = foldsAll && !opened.contains(id);
+        // An idiom reads best as one box, in a small model too.
+        if (group.idiom)
+            isFolded = choices.allFolded.value_or(true);
+        if (const auto chosen = choices.folded.find(group.key); chosen != choices.folded.end())
+            isFolded = chosen->second;
+        if (!isFolded)
             continue;
         m_folded.insert(id);
         if (boxOf(id).group() == id)
@@ -151,6 +160,23 @@ void Lens::adopt(const Model& model, NodeId id) {
     m_inFocus.edit(id) = true;
 }
 
+bool Lens::touchesIdiom(const Model& model, const ChangeSet& changes) const {
+    const auto isInIdiom = [this](NodeId id) {
+        for (GroupId group = m_grouping.groupOf(id); group; group = m_grouping.group(group).parent)
+            if (m_grouping.group(group).idiom)
+                return true;
+        return false;
+    };
+    const auto feedsIdiom = [&](ValueId id) {
+        return id && model.has(id) && isConstant(model, id) &&
+               std::ranges::any_of(model.uses(id), isInIdiom, &Use::node);
+    };
+    for (const NodeId id : changes.nodes)
+        if (isInIdiom(id) || (model.has(id) && feedsIdiom(model.node(id).output(0))))
+            return true;
+    return std::ranges::any_of(changes.values, feedsIdiom);
+}
+
 std::set<GroupId> Lens::follow(const Model& model, const ChangeSet& changes) {
     constexpr std::size_t maxPlaced = 12;
     std::size_t placed = 0;
@@ -177,7 +203,7 @@ std::set<GroupId> Lens::follow(const Model& model, const ChangeSet& changes) {
             if (std::erase(values, id) > 0)
                 changed.insert(group);
     }
-    m_isOutgrown = m_isOutgrown || placed > maxPlaced;
+    m_isOutgrown = m_isOutgrown || placed > maxPlaced || touchesIdiom(model, changes);
     return changed;
 }
 

@@ -31,7 +31,7 @@ public:
     bool isBundled(ValueId id) const { return m_bundled[id]; }
     std::span<const ValueId> bundledIn(GroupId id) const;
 
-    /// Edits have emptied a group, or added more than can be placed one by one.
+    /// Edits have emptied a group, changed an idiom, or added more than can be placed one by one.
     bool isOutgrown() const { return m_isOutgrown; }
     /// New nodes join the unfolded group that their neighbours share. Returns the groups whose nodes came or went.
     std::set<GroupId> follow(const Model& model, const ChangeSet& changes);
@@ -41,6 +41,8 @@ private:
     void hideShapeArithmetic(const Model& model, const Shapes& shapes);
     void chooseStubs(const Model& model);
     void bundleInterface(const Model& model);
+    /// Whether an edit changed a node or a constant of an idiom, which may then be none, or have other parameters.
+    bool touchesIdiom(const Model& model, const ChangeSet& changes) const;
     void adopt(const Model& model, NodeId id);
 
     GraphId m_graph;
