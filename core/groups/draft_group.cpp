@@ -46,6 +46,9 @@ public:
         if (isOneIdiom && !isWhole && !group.userGroup && group.repeats == 0) {
             Draft only = std::move(group.members.front());
             group.idiom = only.idiom;
+            // A name that was made up from the ops says less than the idiom's.
+            if (!group.keyName.empty())
+                group.name = only.name;
             group.members = std::move(only.members);
         }
     }

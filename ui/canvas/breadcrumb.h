@@ -13,6 +13,9 @@ public:
 
 private:
     void rebuild();
+    /// The way to the block that is shown alone, with a stepper at the layer that repeats.
+    void addBlocks();
+    void addStepper(const QString& sign, const QString& help, int steps);
 
     Workspace& m_workspace;
 };

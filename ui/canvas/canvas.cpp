@@ -58,12 +58,13 @@ Canvas::Canvas(Workspace& workspace, QWidget* parent)
     });
     connect(&workspace.view(), &GraphView::rearranging, this, [this](BoxKey kept) {
         dropGesture();
+        keepViewpoint();
         m_beforeLayout = viewpoint(kept);
+        m_blockBeforeLayout = m_workspace.scene()->lens().block();
     });
     connect(&workspace.view(), &GraphView::rearranged, this, [this] {
         m_picture.forget();
-        if (!goTo(m_beforeLayout))
-            goToStart();
+        findPlaceAfterLayout();
     });
     connect(&workspace.view(), &GraphView::sceneChanged, this, [this] {
         // An undo by key in mid-drag may have removed what was being dragged.

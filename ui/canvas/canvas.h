@@ -73,6 +73,7 @@ private:
     /// False if its box is not there.
     bool goTo(const Viewpoint& viewpoint);
     void keepViewpoint();
+    void findPlaceAfterLayout();
     void noteDeparture();
     void outdatePicture();
     /// Returns the pixels that moved boxes have changed since the last frame.
@@ -94,6 +95,7 @@ private:
     TextCache m_texts;
     const Theme* m_paintedTheme = nullptr;
     Viewpoint m_beforeLayout;
+    GroupId m_blockBeforeLayout;
     QTimer m_viewpointKeeper;
     std::vector<Place> m_behind;
     std::vector<Place> m_ahead;

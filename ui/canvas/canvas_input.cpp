@@ -117,7 +117,7 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     else if (const GraphId inner =
                  row && row->opens ? row->opens : edits::innerGraph(m_workspace.model(), box->key.node()))
         m_workspace.view().enter(inner);
-    else if (box->role == Box::Role::Captured &&
+    else if (box->role == Box::Role::Captured && !m_workspace.scene()->lens().block() &&
              m_workspace.model().value(box->key.value()).graph == m_workspace.graph())
         arranging::showNeighbourhood(m_workspace);
     else if (box->role == Box::Role::Captured)

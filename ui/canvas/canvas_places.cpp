@@ -1,5 +1,6 @@
 // The canvas's viewpoints: kept across layouts, between graphs, and for going back and forward.
 
+#include "core/groups/counterparts_in_runs.h"
 #include "ui/canvas/canvas.h"
 #include "ui/workspace/arranging.h"
 
@@ -29,6 +30,21 @@ bool Canvas::goTo(const Viewpoint& viewpoint) {
     // What lay around a box that is now folded away is not there any more.
     centreOn(box->anchor() + (box->key == viewpoint.box ? viewpoint.offset : QPointF()));
     return true;
+}
+
+void Canvas::findPlaceAfterLayout() {
+    const Lens& lens = m_workspace.scene()->lens();
+    const bool isInOtherBlock = lens.block() && lens.block() != m_blockBeforeLayout;
+    if (isInOtherBlock && areCounterparts(lens.grouping(), m_blockBeforeLayout, lens.block())) {
+        // Layers that are alike are laid out alike.
+        moveCamera(m_camera);
+    } else if (isInOtherBlock) {
+        fit();
+    } else {
+        const bool hasLeftBlock = m_blockBeforeLayout && !lens.isFocused();
+        if (!goTo(hasLeftBlock ? m_workspace.view().choices().viewpoint : m_beforeLayout))
+            goToStart();
+    }
 }
 
 void Canvas::keepViewpoint() {

@@ -3,6 +3,7 @@
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
 #include "ui/workspace/arranging.h"
+#include "ui/workspace/entering.h"
 
 namespace graft {
 
@@ -11,8 +12,12 @@ void describeGroup(Page& page, GroupId id) {
     Workspace& workspace = page.workspace();
     const Lens& lens = workspace.scene()->lens();
     const Group& group = lens.grouping().group(id);
-    page.addTitle(group.repeats > 0 ? QString("%1 blocks").arg(group.repeats) : "Group",
-                  toDisplayText(counted(group.nodeCount, "node")));
+    QString title = "Group";
+    if (group.repeats > 0)
+        title = QString("%1 blocks").arg(group.repeats);
+    else if (group.idiom)
+        title = toDisplayText(lookOf(group.idiom->kind).title);
+    page.addTitle(title, toDisplayText(counted(group.nodeCount, "node")));
     if (group.userGroup) {
         page.addWide(new Field("Group name", toDisplayText(group.name), [&workspace](const std::string& name) {
             if (!trimmed(name).empty())
@@ -24,6 +29,9 @@ void describeGroup(Page& page, GroupId id) {
     }
     if (group.repeats > 0)
         page.addWide(plainLabel("They have the same layers, with weights of the same shapes.", "dim"));
+    if (group.idiom && !group.idiom->details.empty())
+        page.addWide(plainLabel(toDisplayText(group.idiom->details)));
+    page.addWide(linkButton("Show it alone", [&workspace, id] { entering::enterBlock(workspace, id); }));
     const bool isFolded = lens.isFolded(id);
     page.addWide(linkButton(isFolded ? "Unfold it" : "Fold it",
                             [&workspace, id, isFolded] { arranging::setFolded(workspace, id, !isFolded); }));

@@ -152,8 +152,12 @@ QVariant OutlineModel::detail(const Row& row) const {
         return QVariant::fromValue(shapePieces(m_workspace->shapes().type(row.box.value())));
     if (row.function)
         return QString("%1 nodes").arg(m_workspace->model().nodes(row.function).size());
-    if (const GroupId id = row.box.group())
-        return group(id)->repeats > 0 ? QString("× %1").arg(group(id)->repeats) : QString::number(group(id)->nodeCount);
+    if (const GroupId id = row.box.group()) {
+        const Group& shown = *group(id);
+        if (shown.idiom && shown.name != lookOf(shown.idiom->kind).title)
+            return toDisplayText(lookOf(shown.idiom->kind).title);
+        return shown.repeats > 0 ? QString("× %1").arg(shown.repeats) : QString::number(shown.nodeCount);
+    }
     if (!row.box)
         return {};
     const Node& node = m_workspace->model().node(row.box.node());

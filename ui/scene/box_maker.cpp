@@ -65,6 +65,8 @@ std::vector<BoxKey> BoxMaker::usersOf(ValueId id) const {
     for (const GraphId graph : m_model.returnedBy(id))
         users.insert(graph == m_graph ? BoxKey::sink(id)
                                       : m_lens.boxOf(ancestorIn(m_model, m_model.graph(graph).owner, m_graph)));
+    if (leavesBlock(id))
+        users.insert(BoxKey::sink(id));
     users.erase(BoxKey());
     return {users.begin(), users.end()};
 }
@@ -81,8 +83,12 @@ bool BoxMaker::exists(BoxKey key) const {
     const ValueId id = key.value();
     if (!m_model.has(id) || !isWithin(m_model, m_graph, m_model.value(id).graph) || m_lens.isBundled(id))
         return false;
-    if (key.kind == BoxKey::Kind::Sink)
-        return std::ranges::contains(m_model.returnedBy(id), m_graph) && (!m_lens.isFocused() || sourceOf(id).node());
+    if (key.kind == BoxKey::Kind::Sink) {
+        const bool isMadeInView = !m_lens.isFocused() || !sourceOf(id).value();
+        return leavesBlock(id) || (isMadeInView && std::ranges::contains(m_model.returnedBy(id), m_graph));
+    }
+    if (m_lens.block() && m_lens.isStub(id))
+        return false;
     if (sourceOf(id) != key || isInlined(id) ||
         (m_lens.isFocused() && std::ranges::none_of(usersOf(id), [](BoxKey user) { return !user.value(); })))
         return false;
@@ -115,6 +121,12 @@ std::vector<BoxKey> BoxMaker::allKeys() const {
         if (returned.insert(output.value).second && exists(BoxKey::sink(output.value)))
             keys.push_back(BoxKey::sink(output.value));
     }
+    if (!m_lens.block())
+        return keys;
+    for (const NodeId id : m_model.nodes(m_graph))
+        for (const ValueId output : m_model.node(id).outputs)
+            if (output && leavesBlock(output) && returned.insert(output).second)
+                keys.push_back(BoxKey::sink(output));
     return keys;
 }
 
@@ -139,11 +151,15 @@ Box BoxMaker::makeValue(BoxKey key) const {
     if (key.kind == BoxKey::Kind::Sink) {
         box.role = Box::Role::Output;
         box.inputs.push_back({id});
+        if (!std::ranges::contains(m_model.returnedBy(id), m_graph))
+            box.title = "to " + placeOutside(firstUserOutside(id));
         return box;
     }
     box.outputs.push_back({id});
     if (!m_model.isDefined(id))
         std::tie(box.role, box.subtitle) = std::pair(Box::Role::Dangling, "missing");
+    else if (m_lens.block() && value.graph == m_graph && m_model.producer(id))
+        std::tie(box.role, box.title) = std::pair(Box::Role::Captured, "from " + placeOutside(m_model.producer(id)));
     else if (value.graph != m_graph || m_model.producer(id))
         std::tie(box.role, box.subtitle) = std::pair(Box::Role::Captured, value.graph != m_graph ? "outer" : "more");
     else if (value.isWeight())

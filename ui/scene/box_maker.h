@@ -32,6 +32,11 @@ public:
 
 private:
     Box makeNode(NodeId id) const;
+    /// Whether a node of the block makes the value, and one outside it reads it.
+    bool leavesBlock(ValueId id) const;
+    NodeId firstUserOutside(ValueId id) const;
+    /// The name of the outermost group that holds the node and not the block. With no such group it is the node's op.
+    QString placeOutside(NodeId id) const;
     Box makeValue(BoxKey key) const;
     Box makeGroup(GroupId id, const std::set<ValueId>* candidates) const;
     BoxRow stubRow(const QString& label, ValueId id, int slot) const;

@@ -17,27 +17,42 @@ Lens::Lens(const Model& model, const Shapes& shapes, GraphId graph, const ViewCh
            const Progress& progress)
     : m_graph(graph),
       m_grouping(model, graph, choices.userGroups, findIdioms(model, shapes, graph, progress), progress),
-      m_isFocused(!choices.focus.empty()) {
-    if (choices.hidesShapeArithmetic)
+      m_isNeighbourhood(!choices.focus.empty()) {
+    if (!m_isNeighbourhood && !choices.block.key.empty() && m_grouping.has(groupIdOf(choices.block.key)))
+        m_block = groupIdOf(choices.block.key);
+    if (m_block ? choices.block.hidesShapeArithmetic : choices.hidesShapeArithmetic)
         hideShapeArithmetic(model, shapes);
-    for (const NodeId id : choices.focus)
-        m_inFocus.edit(id) = true;
-    if (m_isFocused)
-        return;
-    chooseFolded(choices);
-    chooseStubs(model);
-    bundleInterface(model);
+
+    if (m_isNeighbourhood) {
+        for (const NodeId id : choices.focus)
+            m_inFocus.edit(id) = true;
+    } else if (m_block) {
+        for (const NodeId id : m_grouping.nodesIn(m_block))
+            m_inFocus.edit(id) = true;
+        for (const NodeId id : choices.block.addedNodes) {
+            m_inFocus.edit(id) = true;
+            m_hidden.edit(id) = false;
+        }
+        chooseFolded(choices);
+        chooseStubsOfBlock(model);
+    } else {
+        chooseFolded(choices);
+        chooseStubs(model);
+        bundleInterface(model);
+    }
 }
 
-void Lens::chooseFolded(const ViewChoices& choices) {
-    constexpr std::size_t largestUnfolded = 150;
+bool Lens::isInBlock(GroupId id) const {
+    return !m_block || (id != m_block && m_grouping.common(id, m_block) == m_block);
+}
+
+/// Folded, a model is often one box. So the largest groups open for as long as the picture stays small.
+std::unordered_set<GroupId> Lens::largestGroups() const {
     constexpr std::size_t boxesAtFirst = 24;
     const Group& whole = m_grouping.group({});
-    const bool foldsAll = choices.allFolded.value_or(whole.nodeCount > largestUnfolded);
-    // Folded, a model is often one box. So the largest groups open for as long as the picture stays small.
     std::unordered_set<GroupId> opened;
     std::multimap<std::size_t, GroupId, std::greater<>> candidates{{whole.nodeCount, GroupId{}}};
-    for (std::size_t boxes = 1; foldsAll && !candidates.empty();) {
+    for (std::size_t boxes = 1; !candidates.empty();) {
         const GroupId id = candidates.extract(candidates.begin()).mapped();
         const Group& group = m_grouping.group(id);
         const bool isMost = group.nodeCount * 2 > whole.nodeCount;
@@ -50,7 +65,17 @@ void Lens::chooseFolded(const ViewChoices& choices) {
             if (member.group)
                 candidates.emplace(m_grouping.group(member.group).nodeCount, member.group);
     }
+    return opened;
+}
+
+void Lens::chooseFolded(const ViewChoices& choices) {
+    constexpr std::size_t largestUnfolded = 150;
+    const bool isLarge = m_grouping.group(m_block).nodeCount > largestUnfolded;
+    const bool foldsAll = choices.allFolded.value_or(isLarge);
+    const std::unordered_set<GroupId> opened = foldsAll && !m_block ? largestGroups() : std::unordered_set<GroupId>();
     for (const GroupId id : m_grouping.inOrder()) {
+        if (!isInBlock(id))
+            continue;
         const Group& group = m_grouping.group(id);
         bool isFolded = foldsAll && !opened.contains(id);
         // An idiom reads best as one box, in a small model too.
@@ -97,6 +122,23 @@ void Lens::chooseStubs(const Model& model) {
     }
 }
 
+/// What every block reads, as a mask is, goes by name. So the wires that are left show how the data flows.
+void Lens::chooseStubsOfBlock(const Model& model) {
+    constexpr std::size_t minGroups = 4;
+    for (const NodeId id : m_grouping.nodesIn(m_block)) {
+        for (const ValueId input : model.node(id).inputs) {
+            if (!input || m_inFocus[model.producer(input)] || isConstant(model, input) ||
+                m_hidden[model.producer(input)])
+                continue;
+            std::set<GroupId> others;
+            for (const Use& use : model.uses(input))
+                if (!m_inFocus[use.node] && !m_hidden[use.node] && others.size() < minGroups)
+                    others.insert(m_grouping.groupOf(use.node));
+            m_stubs.edit(input) = others.size() >= minGroups;
+        }
+    }
+}
+
 void Lens::bundleInterface(const Model& model) {
     constexpr std::size_t minAlike = 8;
     std::map<std::string_view, std::size_t> alike;
@@ -126,13 +168,13 @@ std::span<const ValueId> Lens::bundledIn(GroupId id) const {
 }
 
 BoxKey Lens::boxOf(NodeId id) const {
-    if (m_hidden[id] || (m_isFocused && !m_inFocus[id]))
+    if (m_hidden[id] || !isInFocus(id))
         return {};
     return m_foldedInto[id] ? BoxKey::of(m_foldedInto[id]) : BoxKey::of(id);
 }
 
 BoxKey Lens::boxOf(GroupId id) const {
-    if (m_isFocused || !m_grouping.has(id))
+    if (m_isNeighbourhood || !m_grouping.has(id) || !isInBlock(id))
         return {};
     GroupId outermost = id;
     for (; id; id = m_grouping.group(id).parent)
@@ -141,9 +183,10 @@ BoxKey Lens::boxOf(GroupId id) const {
 }
 
 GroupId Lens::frameOf(BoxKey key) const {
-    if (m_isFocused)
+    if (m_isNeighbourhood)
         return {};
-    return key.group() ? m_grouping.group(key.group()).parent : m_grouping.groupOf(key.node());
+    const GroupId around = key.group() ? m_grouping.group(key.group()).parent : m_grouping.groupOf(key.node());
+    return isInBlock(around) ? around : GroupId{};
 }
 
 void Lens::adopt(const Model& model, NodeId id) {
@@ -203,7 +246,8 @@ std::set<GroupId> Lens::follow(const Model& model, const ChangeSet& changes) {
             if (std::erase(values, id) > 0)
                 changed.insert(group);
     }
-    m_isOutgrown = m_isOutgrown || placed > maxPlaced || touchesIdiom(model, changes);
+    // The ports of a block follow from what lies outside it, and it is quick to lay out.
+    m_isOutgrown = m_isOutgrown || m_block || placed > maxPlaced || touchesIdiom(model, changes);
     return changed;
 }
 

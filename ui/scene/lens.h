@@ -14,7 +14,14 @@ public:
 
     GraphId graph() const { return m_graph; }
     const Grouping& grouping() const { return m_grouping; }
-    bool isFocused() const { return m_isFocused; }
+    /// Whether only a part of the graph is shown: a neighbourhood or a block.
+    bool isFocused() const { return m_isNeighbourhood || m_block; }
+    /// The group that is shown alone, if any.
+    GroupId block() const { return m_block; }
+    bool isInFocus(NodeId id) const { return !isFocused() || m_inFocus[id]; }
+    /// Whether the group lies inside the block. With no block, all do.
+    bool isInBlock(GroupId id) const;
+
     bool isFolded(GroupId id) const { return m_folded.contains(id); }
 
     /// Its own, or that of the folded group that it lies in. None if it is hidden or out of focus.
@@ -37,9 +44,12 @@ public:
     std::set<GroupId> follow(const Model& model, const ChangeSet& changes);
 
 private:
+    /// The groups that start unfolded in a graph that opens folded.
+    std::unordered_set<GroupId> largestGroups() const;
     void chooseFolded(const ViewChoices& choices);
     void hideShapeArithmetic(const Model& model, const Shapes& shapes);
     void chooseStubs(const Model& model);
+    void chooseStubsOfBlock(const Model& model);
     void bundleInterface(const Model& model);
     /// Whether an edit changed a node or a constant of an idiom, which may then be none, or have other parameters.
     bool touchesIdiom(const Model& model, const ChangeSet& changes) const;
@@ -47,7 +57,9 @@ private:
 
     GraphId m_graph;
     Grouping m_grouping;
-    bool m_isFocused = false;
+    bool m_isNeighbourhood = false;
+    GroupId m_block;
+
     bool m_isOutgrown = false;
     Table<NodeId, bool> m_inFocus;
     std::unordered_set<GroupId> m_folded;

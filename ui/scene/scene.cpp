@@ -46,6 +46,8 @@ struct Description {
 GroupId frameOfValueBox(const Model& model, const BoxMaker& maker, const Lens& lens, BoxKey key) {
     constexpr std::size_t maxOutside = 8;
     const Graph& graph = model.graph(lens.graph());
+    if (lens.block())
+        return {};
     if (key.kind == BoxKey::Kind::Sink)
         return graph.outputs.size() > maxOutside ? lens.frameOf(maker.sourceOf(key.value())) : GroupId{};
     if (graph.inputs.size() <= maxOutside)
@@ -63,7 +65,7 @@ Description describeGraph(const Model& model, const Shapes& shapes, const Lens& 
     for (const GroupId id : lens.grouping().inOrder()) {
         if (lens.boxOf(id).group() != id || lens.isFolded(id))
             continue;
-        const int parent = frameNumbers.at(lens.grouping().group(id).parent);
+        const int parent = frameNumbers.at(lens.frameOf(BoxKey::of(id)));
         frameNumbers[id] = static_cast<int>(description.frames.size());
         Box& frame = description.frames.emplace_back(maker.makeFrame(id));
         frame.depth = parent < 0 ? 0 : description.frames[parent].depth + 1;

@@ -15,6 +15,16 @@ struct Viewpoint {
     double zoom = 1;
 };
 
+/// A group that is shown alone. It is not stored, so a model always opens as a whole.
+struct EnteredBlock {
+    /// Empty if there is none.
+    std::string key;
+    /// A block is entered to be read, so it starts without its shape arithmetic.
+    bool hidesShapeArithmetic = true;
+    /// The nodes that the user added while inside. They are shown even if they belong to another group.
+    std::set<NodeId> addedNodes;
+};
+
 /// All that the user has chosen about how one graph is shown.
 struct ViewChoices {
     /// None leaves it to the size of the graph.
@@ -30,6 +40,7 @@ struct ViewChoices {
     /// Of the groups that the offsets and the viewpoint name.
     std::map<GroupId, std::string> groupKeys;
     Viewpoint viewpoint;
+    EnteredBlock block;
 };
 
 } // namespace graft

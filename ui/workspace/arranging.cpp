@@ -88,7 +88,13 @@ void setAllFolded(Workspace& workspace, bool folded) {
 }
 
 void setHidesShapeArithmetic(Workspace& workspace, bool hides) {
-    workspace.view().rearrange([hides](ViewChoices& choices) { choices.hidesShapeArithmetic = hides; });
+    const bool isInBlock = workspace.scene() && workspace.scene()->lens().block();
+    workspace.view().rearrange([hides, isInBlock](ViewChoices& choices) {
+        if (isInBlock)
+            choices.block.hidesShapeArithmetic = hides;
+        else
+            choices.hidesShapeArithmetic = hides;
+    });
 }
 
 void showNeighbourhood(Workspace& workspace) {

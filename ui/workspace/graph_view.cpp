@@ -86,6 +86,16 @@ bool GraphView::leavesUntidy(const ChangeSet& changes) const {
     return added > 1 || gone > maxGone;
 }
 
+/// A node that the user adds by hand must not vanish because it has no scope or no wire yet.
+void GraphView::keepNewNodesInBlock(const ChangeSet& changes) {
+    constexpr std::size_t maxMadeByHand = 30;
+    if (!scene() || !scene()->lens().block() || changes.nodes.size() > maxMadeByHand)
+        return;
+    for (const NodeId id : changes.nodes)
+        if (model().has(id) && !model().node(id).is("Constant") && !scene()->lens().grouping().knows(id))
+            m_state[graph()].block.addedNodes.insert(id);
+}
+
 void GraphView::follow(const ChangeSet& changes, std::optional<QPointF> centre) {
     // A larger edit is quicker to lay out anew, in the background, than to follow.
     constexpr std::size_t maxFollowedNodes = 1000;
@@ -95,6 +105,7 @@ void GraphView::follow(const ChangeSet& changes, std::optional<QPointF> centre) 
         m_scenes.clear();
     }
     const bool isUntidy = leavesUntidy(changes);
+    keepNewNodesInBlock(changes);
     // The scene of a removed body is kept as it is, for when an undo brings the body back.
     for (const auto& [id, each] : m_scenes)
         if (model().has(id))

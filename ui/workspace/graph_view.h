@@ -72,6 +72,7 @@ private:
     const Model& model() const { return m_document.model(); }
     void show(std::vector<GraphId> trail);
     bool leavesUntidy(const ChangeSet& changes) const;
+    void keepNewNodesInBlock(const ChangeSet& changes);
     void layOut(BoxKey kept = {});
     void adoptScene(GraphId graph, std::shared_ptr<Scene> fresh, BoxKey kept);
     void giveUpLayout(const std::exception& error);

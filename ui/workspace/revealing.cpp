@@ -19,10 +19,16 @@ bool arriveAt(GraphView& view, GraphId graph, std::function<void()> retry) {
 
 /// Changes `choices` so that a node or a group has a box. Returns whether anything hid it.
 bool chooseToShow(const Lens& lens, BoxKey key, ViewChoices& choices) {
-    bool wasHidden = lens.isFocused();
+    // What else hides it is found once the whole graph is shown again.
+    const bool isInBlock = key.group() ? lens.isInBlock(key.group()) : lens.isInFocus(key.node());
+    if (lens.block() && !isInBlock) {
+        choices.block = {};
+        return true;
+    }
+    bool wasHidden = !choices.focus.empty();
     choices.focus.clear();
     if (lens.isShapeArithmetic(key.node())) {
-        choices.hidesShapeArithmetic = false;
+        (lens.block() ? choices.block.hidesShapeArithmetic : choices.hidesShapeArithmetic) = false;
         wasHidden = true;
     }
     const Grouping& grouping = lens.grouping();
@@ -84,7 +90,7 @@ void reveal(Workspace& workspace, ValueId id) {
     if (!model.has(id) || !arriveAt(workspace.view(), model.value(id).graph, retry))
         return;
     const Scene& scene = *workspace.scene();
-    if (scene.box(BoxKey::sink(id))) {
+    if (scene.box(BoxKey::sink(id)) && !model.returnedBy(id).empty()) {
         revealBox(workspace, BoxKey::sink(id));
     } else if (model.producer(id)) {
         reveal(workspace, model.producer(id));

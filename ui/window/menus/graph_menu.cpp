@@ -1,5 +1,6 @@
 #include "ui/window/menus/menus.h"
 #include "ui/workspace/arranging.h"
+#include "ui/workspace/entering.h"
 
 #include <QInputDialog>
 
@@ -74,8 +75,28 @@ void addFolding(ActionSet& actions, QMenu& menu) {
                 arranging::ungroup);
 }
 
+void addEntering(ActionSet& actions, QMenu& menu) {
+    const auto canEnter = [](Workspace& workspace) { return static_cast<bool>(entering::blockAtSelection(workspace)); };
+    actions.add(menu,
+                {"&Enter the block",
+                 {Qt::Key_E},
+                 "Show the selected group alone, or the one around the selection",
+                 canEnter,
+                 Reach::ContextMenu},
+                [](Workspace& workspace) { entering::enterBlock(workspace, entering::blockAtSelection(workspace)); });
+    const auto hasNext = [](Workspace& workspace) { return entering::canStep(workspace, 1); };
+    const auto hasPrevious = [](Workspace& workspace) { return entering::canStep(workspace, -1); };
+    actions.add(menu, {"Ne&xt layer", {Qt::Key_Period}, "Show the same block of the next repeated layer", hasNext},
+                [](Workspace& workspace) { entering::stepThroughRun(workspace, 1); });
+    actions.add(menu, {"Pre&vious layer", {Qt::Key_Comma}, "Show the same block of the layer before", hasPrevious},
+                [](Workspace& workspace) { entering::stepThroughRun(workspace, -1); });
+}
+
 void addShapeArithmeticSwitch(ActionSet& actions, QMenu& menu) {
-    const auto isHidden = [](Workspace& workspace) { return workspace.view().choices().hidesShapeArithmetic; };
+    const auto isHidden = [](Workspace& workspace) {
+        const ViewChoices& choices = workspace.view().choices();
+        return entering::currentBlock(workspace) ? choices.block.hidesShapeArithmetic : choices.hidesShapeArithmetic;
+    };
     QAction* action = actions.add(
         menu,
         {"&Hide shape arithmetic",
@@ -118,7 +139,7 @@ void addTracing(ActionSet& actions, QMenu& menu) {
 
 void addGraphMenu(const WindowParts& parts, QMenu& menu) {
     ActionSet& actions = parts.actions;
-    for (const auto addSection : {addFolding, addShapeArithmeticSwitch, addTracing}) {
+    for (const auto addSection : {addFolding, addEntering, addShapeArithmeticSwitch, addTracing}) {
         addSection(actions, menu);
         menu.addSeparator();
     }

@@ -2,6 +2,7 @@
 #include "ui/look/theme_choice.h"
 #include "ui/window/menus/menus.h"
 #include "ui/workspace/arranging.h"
+#include "ui/workspace/entering.h"
 #include "ui/workspace/panel.h"
 #include "ui/workspace/revealing.h"
 
@@ -22,6 +23,13 @@ void goInside(Workspace& workspace) {
         arranging::setFolded(workspace, group, !workspace.scene()->lens().isFolded(group));
     else
         workspace.view().enter(edits::innerGraph(workspace.model(), workspace.selection().node()));
+}
+
+void goBackOut(Workspace& workspace) {
+    if (entering::currentBlock(workspace))
+        entering::leaveBlock(workspace);
+    else
+        leaveGraph(workspace);
 }
 
 void addZooming(ActionSet& actions, QMenu& menu) {
@@ -127,9 +135,12 @@ void addViewMenu(const WindowParts& parts, QMenu& menu) {
                  canGoInside,
                  Reach::ContextMenu},
                 goInside);
-    const auto isInside = [](Workspace& workspace) { return workspace.view().trail().size() > 1; };
-    actions.add(menu, {"Go &back out", {{"Alt+Up"}}, "Leave this body or function", isInside, Reach::ContextMenu},
-                leaveGraph);
+    const auto isInside = [](Workspace& workspace) {
+        return entering::currentBlock(workspace) || workspace.view().trail().size() > 1;
+    };
+    actions.add(menu,
+                {"Go &back out", {{"Alt+Up"}}, "Leave this block, body or function", isInside, Reach::ContextMenu},
+                goBackOut);
 
     menu.addSeparator();
     addZooming(actions, menu);
