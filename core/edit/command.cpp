@@ -38,9 +38,10 @@ const CommandOption* Command::option(std::string_view optionName) const {
 const std::vector<Command>& commandTable() {
     static const auto table = [] {
         std::vector<Command> all;
-        for (const auto part : {nodeCommands, wireCommands, valueCommands, portCommands, simplifyCommands,
-                                cleanUpCommands, sizeCommands, fragmentCommands, patternCommands, textCommands,
-                                functionCommands, opsetCommands, precisionCommands, weightCommands, modelCommands})
+        for (const auto part :
+             {nodeCommands, wireCommands, valueCommands, portCommands, simplifyCommands, cleanUpCommands, sizeCommands,
+              fragmentCommands, patternCommands, textCommands, computingCommands, functionCommands, opsetCommands,
+              precisionCommands, weightCommands, modelCommands})
             all.append_range(part());
         return all;
     }();

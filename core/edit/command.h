@@ -95,6 +95,7 @@ std::vector<Command> weightCommands();
 std::vector<Command> fragmentCommands();
 std::vector<Command> functionCommands();
 std::vector<Command> textCommands();
+std::vector<Command> computingCommands();
 std::vector<Command> patternCommands();
 std::vector<Command> opsetCommands();
 std::vector<Command> precisionCommands();

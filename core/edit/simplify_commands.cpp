@@ -79,7 +79,7 @@ std::vector<Command> simplifyCommands() {
          .summary = "Put ONNX's own ops in the place of the layer norms, GELUs, rotary embeddings and attentions that "
                     "the model spells out.",
          .example = "fuse --only layernorm,gelu",
-         .options = {{"--only", takes::word("KIND,..."), "Only these: layernorm, rmsnorm, gelu, rope, attention"}},
+         .options = {{"--only", takes::word("KIND,..."), "only these: layernorm, rmsnorm, gelu, rope, attention"}},
          .effect = fuse,
          .menu = "Model/Fuse into standard ops",
          .outputs = Outputs::Kept,

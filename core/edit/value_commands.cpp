@@ -94,10 +94,7 @@ void addOutput(Invocation& call) {
             call.report.notes.push_back(formatted("\"{}\" is an output already.", reference));
             continue;
         }
-        Graph record = call.model.graph(graph);
-        record.outputs.push_back({id, share(onnx::ValueInfoProto()), true});
-        call.transaction.put(graph, std::move(record));
-        widenNodesReturning(call.transaction, graph);
+        appendOutput(call.transaction, id);
     }
 }
 

@@ -22,11 +22,11 @@ Expression operation(std::string_view name, auto&&... operands) {
 
 class ExpressionParser {
 public:
-    ExpressionParser(std::string_view text, Comments comments) : m_rest(text), m_comments(comments) {}
+    ExpressionParser(std::string_view text, Grammar grammar) : m_rest(text), m_grammar(grammar) {}
 
     Expression whole() {
         Expression result = conditional();
-        const bool seesComment = m_comments == Comments::Allowed && sees("#");
+        const bool seesComment = m_grammar == Grammar::Script && sees("#");
         if (!trimmed(m_rest).empty() && !seesComment)
             fail("\"{}\" is unexpected.", trimmed(m_rest));
         return result;
@@ -65,9 +65,15 @@ private:
     }
 
     Expression binary(std::size_t level) {
-        static const std::vector<std::vector<std::string_view>> levels{
+        using Levels = std::vector<std::vector<std::string_view>>;
+        static const Levels sizeLevels{
             {"or"}, {"and"}, {"==", "!=", "<=", ">=", "<", ">"}, {"+", "-"}, {"*", "//", "%"}};
+        static const Levels tensorLevels{
+            sizeLevels[0], sizeLevels[1], sizeLevels[2], sizeLevels[3], {"*", "//", "%", "/", "@"}};
+        const Levels& levels = m_grammar == Grammar::Tensors ? tensorLevels : sizeLevels;
         constexpr std::size_t comparisons = 2;
+        if (level == levels.size() && m_grammar == Grammar::Tensors)
+            return power();
         if (level == levels.size())
             return skip("-") ? operation("-", Expression{ExpressionKind::Number}, binary(level)) : indexed();
         if (level == comparisons && skip("not"))
@@ -83,6 +89,44 @@ private:
             skip(*found);
             left = operation(*found, std::move(left), binary(level + 1));
         }
+    }
+
+    /// "**" binds more tightly than a minus sign on its left, and less than one on its right.
+    Expression power() {
+        if (skip("-"))
+            return operation("negative", power());
+        Expression base = primary();
+        while (skip("[")) {
+            base = operation("[,]", std::move(base), tensorIndex());
+            while (skip(","))
+                base.operands.push_back(tensorIndex());
+            expect("]");
+        }
+        if (skip("**"))
+            return operation("**", std::move(base), power());
+        return base;
+    }
+
+    Expression tensorIndex() {
+        const auto bound = [this] { return sees(":") || sees(",") || sees("]") ? Expression() : conditional(); };
+        Expression start = sees(":") ? Expression() : conditional();
+        if (!skip(":"))
+            return start;
+        Expression end = bound();
+        return operation(":", std::move(start), std::move(end), skip(":") ? bound() : Expression());
+    }
+
+    /// None unless a number with a point or an exponent comes next.
+    std::optional<Expression> real() {
+        m_rest = trimmed(m_rest);
+        double number = 0;
+        const auto [end, error] = std::from_chars(m_rest.begin(), m_rest.end(), number);
+        const std::string_view text(m_rest.begin(), end);
+        const bool isWholeWord = end == m_rest.end() || !isWordPart(*end);
+        if (error != std::errc() || !isWholeWord || text.find_first_of(".eE") == std::string_view::npos)
+            return std::nullopt;
+        m_rest.remove_prefix(text.size());
+        return Expression{ExpressionKind::Real, std::string(text)};
     }
 
     Expression indexed() {
@@ -115,8 +159,16 @@ private:
     }
 
     Expression primary() {
+        if (m_grammar == Grammar::Tensors)
+            if (std::optional<Expression> number = real())
+                return std::move(*number);
         if (skip("(")) {
             Expression inner = conditional();
+            if (m_grammar == Grammar::Tensors && skip(",")) {
+                Expression tuple{.kind = ExpressionKind::List, .operands = items(")")};
+                tuple.operands.insert(tuple.operands.begin(), std::move(inner));
+                return tuple;
+            }
             expect(")");
             return inner;
         }
@@ -140,18 +192,19 @@ private:
     }
 
     std::string_view m_rest;
-    Comments m_comments;
+    Grammar m_grammar;
     int m_depth = 0;
 };
 
 } // namespace
 
-Expression parseExpression(std::string_view text, Comments comments) {
+Expression parseExpression(std::string_view text, Grammar grammar) {
     // Also bounds the depth of a chain of operators.
     constexpr std::size_t longest = 1000;
     if (text.size() > longest)
-        fail("It is longer than {} characters. Split it with \"let\".", longest);
-    return ExpressionParser(text, comments).whole();
+        fail("It is longer than {} characters. Split it {}.", longest,
+             grammar == Grammar::Tensors ? "into several" : "with \"let\"");
+    return ExpressionParser(text, grammar).whole();
 }
 
 } // namespace graft

@@ -66,7 +66,7 @@ void ShapeScript::add(const std::string& keyword, std::string_view rest) {
         rest.remove_prefix(equals + 1);
     }
     try {
-        statement.expression = parseExpression(rest, Comments::Allowed);
+        statement.expression = parseExpression(rest, Grammar::Script);
         checkNames(statement.expression);
     } catch (const Error&) {
         // So that later lines which use the name are not blamed too.

@@ -155,6 +155,14 @@ void dropUnusedUpstream(Transaction& transaction, std::vector<ValueId> values) {
     dropUnusedConstants(transaction, values);
 }
 
+void appendOutput(Transaction& transaction, ValueId id) {
+    const GraphId graph = transaction.model().value(id).graph;
+    Graph record = transaction.model().graph(graph);
+    record.outputs.push_back({id, share(onnx::ValueInfoProto()), true});
+    transaction.put(graph, std::move(record));
+    widenNodesReturning(transaction, graph);
+}
+
 std::vector<NodeId> nodesReturning(const Model& model, GraphId graph) {
     if (const NodeId owner = model.graph(graph).owner)
         return {owner};

@@ -37,6 +37,8 @@ void importDomain(Transaction& transaction, GraphId graph, const std::string& do
 
 /// Erases what made `values`, and so on upstream, as far as nothing else uses it. Inputs stay.
 void dropUnusedUpstream(Transaction& transaction, std::vector<ValueId> values);
+/// Makes the value the last output of its graph.
+void appendOutput(Transaction& transaction, ValueId id);
 /// The node that holds a body, or the calls of a function.
 std::vector<NodeId> nodesReturning(const Model& model, GraphId graph);
 /// Gives them an output for each of the graph's. ONNX Runtime crashes on a call with fewer.

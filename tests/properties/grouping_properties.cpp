@@ -1,5 +1,7 @@
 #include "core/base/text.h"
 #include "core/groups/grouping.h"
+#include "core/idioms/idiom.h"
+#include "core/infer/shapes.h"
 #include "core/model/importer.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
@@ -71,6 +73,44 @@ RC_GTEST_PROP(GroupingProperty, EveryNodeComesOnceAndAfterItsFeeders, ()) {
         RC_ASSERT(seen.insert(id).second);
     }
     RC_ASSERT(std::ssize(seen) == count);
+}
+
+/// SiLUs and gated MLPs are strewn over random scopes, some of which cut through them.
+RC_GTEST_PROP(GroupingProperty, IdiomsKeepEveryNodeAfterItsFeedersAndEveryKey, ()) {
+    std::string text = "g (float[2, 2] v0, float[2, 2] other) => (float[2, 2] y) <float[2, 2] w = {1, 2, 3, 4}> {";
+    std::string scope;
+    const auto add = [&](const std::string& line) {
+        if (anyBelow(5) == 0)
+            scope = formatted("/a{}/b{}/", anyBelow(3), anyBelow(3)).substr(0, 1 + 3 * anyBelow(3));
+        text += formatted("[\"{}n\"] {}\n", scope, line);
+    };
+    const int count = 1 + anyBelow(12);
+    for (int unit = 0; unit < count; ++unit) {
+        const int input = anyBelow(unit + 1);
+        add(formatted("g{} = MatMul (v{}, w)", unit, input));
+        add(formatted("u{} = MatMul (v{}, w)", unit, anyBelow(4) == 0 ? 0 : input));
+        add(formatted("s{0} = Sigmoid (g{0})", unit));
+        add(formatted("a{0} = Mul (s{0}, g{0})", unit));
+        add(formatted("p{0} = Mul (a{0}, u{0})", unit));
+        add(formatted("v{} = MatMul (p{}, w)", unit + 1, unit));
+    }
+    const Model model = parseModel(text + formatted("y = Neg (v{}) }}", count));
+    const std::vector<Idiom> idioms = findIdioms(model, Shapes(model), model.main());
+    RC_ASSERT(std::ranges::count(idioms, IdiomKind::Silu, &Idiom::kind) == count);
+
+    const Grouping grouping(model, model.main(), {}, idioms);
+    std::set<NodeId> seen;
+    for (const NodeId id : grouping.nodesIn({})) {
+        for (const ValueId input : model.node(id).inputs)
+            RC_ASSERT((!model.producer(input) || seen.contains(model.producer(input))));
+        RC_ASSERT(seen.insert(id).second);
+    }
+    RC_ASSERT(seen.size() == model.nodeCount());
+
+    // Stored views name groups by their keys.
+    const Grouping plain(model, model.main());
+    for (const GroupId id : plain.inOrder())
+        RC_ASSERT((grouping.has(id) && grouping.group(id).nodeCount == plain.group(id).nodeCount));
 }
 
 TEST(Grouping, AScopeThatAPathLeavesAndEntersAgainIsSplit) {

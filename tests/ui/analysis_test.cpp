@@ -30,6 +30,8 @@ void WindowTest::triesSizesAndTracesADimension() {
 
 void WindowTest::fixesAProblemWithOneClick() {
     Driver user(write("g (float[2] x, double[2] d) => (float[2] y) { [sum] y = Add (x, d) }"));
+    QCOMPARE(user.find<QPushButton>("problemCount").property("hasProblems"), "yes");
+    user.click(user.find("problemCount"));
     Driver::waitUntil([&user] { return user.find<QLabel>("runtimeVerdict").text().contains("cannot load"); });
     auto& table = user.find<QTreeWidget>("problems");
     QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualRect(table.model()->index(0, 3)).center());

@@ -164,11 +164,13 @@ void WindowTest::entersBodiesAndFunctions() {
 }
 
 void WindowTest::sceneFollowsRandomEditsAndUndoes() {
+    // An edit may spell out an idiom by chance, which only a new scene would fold.
+    const ViewChoices unfolded{.allFolded = false};
     for (std::uint32_t round = 0; round < 60; ++round) {
         Editor editor(modelsToEdit()[round % modelsToEdit().size()], workerRuntimes());
         std::vector<Scene> scenes;
         for (const GraphId graph : editor.model().graphs())
-            scenes.emplace_back(editor.model(), editor.shapes(), graph);
+            scenes.emplace_back(editor.model(), editor.shapes(), graph, unfolded);
         for (std::uint32_t step = 0; step < 40; ++step) {
             const Words words = randomCommand(editor.model(), round * 1000 + step);
             ChangeSet changes;
@@ -181,7 +183,7 @@ void WindowTest::sceneFollowsRandomEditsAndUndoes() {
                 if (!editor.model().has(scene.graph()))
                     continue;
                 scene.update(editor.model(), editor.shapes(), changes);
-                QCOMPARE(contentOf(scene), contentOf(Scene(editor.model(), editor.shapes(), scene.graph())));
+                QCOMPARE(contentOf(scene), contentOf(Scene(editor.model(), editor.shapes(), scene.graph(), unfolded)));
             }
         }
     }

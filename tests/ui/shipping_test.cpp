@@ -98,6 +98,8 @@ void WindowTest::setsTheBatchInADialogAndVerifiesIt() {
 
 void WindowTest::offersTheOpsetReportsAChangeAndUndoesIt() {
     Driver user(write(layers));
+    user.search("unfold all");
+    user.press(Qt::Key_F);
     user.click(user.header("gate"));
     user.click(user.header("product"), Qt::ShiftModifier);
     user.press(Qt::Key_M);

@@ -30,6 +30,13 @@ private Q_SLOTS:
     void fixesAProblemWithOneClick();
     void declaresAnUnknownOp();
 
+    // blocks_test.cpp
+    void showsIdiomsAsBoxesUntilAnEditBreaksThem();
+    void entersABlockAndStepsThroughTheLayers();
+    void keepsANewNodeInTheBlockAndLeavesItForASearch();
+    void showsAttributesAndTypesOnNodes();
+    void bringsThePanelsOfEachMode();
+
     // groups_test.cpp
     void foldsAndUnfoldsInPlace();
     void keepsDistantGroupTitlesOffTheNodes();

@@ -2,6 +2,7 @@
 
 #include "core/infer/origins.h"
 #include "core/infer/rules/symbolic_node.h"
+#include "core/model/element_type.h"
 #include "ui/look/display_text.h"
 
 #include <QGuiApplication>
@@ -37,20 +38,34 @@ std::vector<ValueId> Box::labelledValues(const Shapes& shapes) const {
     return ports | std::views::transform(&BoxPort::value) | std::ranges::to<std::vector>();
 }
 
+namespace {
+
+/// Takes off the "_size" and "_length" that exporters end the names of sizes with, and writes "seq" for "sequence".
+void shortenNames(std::string& text) {
+    for (const std::string_view ending : {"_size", "_length", "uence"}) {
+        for (std::size_t at = text.find(ending, 1); at != std::string::npos; at = text.find(ending, at + 1)) {
+            const std::size_t end = at + ending.size();
+            const bool endsName = end == text.size() || !isIdentifier("_" + text.substr(end, 1));
+            const bool isKnownWord = ending.starts_with('_') || std::string_view(text).substr(0, at).ends_with("seq");
+            if (endsName && isKnownWord)
+                text.erase(at, ending.size());
+        }
+    }
+}
+
+} // namespace
+
 std::vector<TypePiece> labelPieces(const onnx::TypeProto* type) {
-    constexpr std::size_t longestKept = 44;
+    constexpr std::size_t longestKept = 24;
     std::vector<TypePiece> pieces = shapePieces(type);
-    if (std::ranges::fold_left(pieces, std::size_t{0}, [](std::size_t sum, const TypePiece& piece) {
-            return sum + piece.text.size();
-        }) <= longestKept)
-        return pieces;
-    for (TypePiece& piece : pieces)
-        for (const std::string_view suffix : {"_size", "_length"})
-            for (std::size_t at = piece.text.find(suffix, 1); at != std::string::npos;
-                 at = piece.text.find(suffix, at + 1))
-                if (!isIdentifier("_" + piece.text.substr(at + suffix.size(), 1)) ||
-                    at + suffix.size() == piece.text.size())
-                    piece.text.erase(at, suffix.size());
+    std::size_t length = 0;
+    for (const TypePiece& piece : pieces)
+        length += piece.text.size();
+    if (length > longestKept)
+        for (TypePiece& piece : pieces)
+            shortenNames(piece.text);
+    if (elementTypeOf(type) != dtype::undefined)
+        pieces.insert(pieces.begin(), {typeName(type, true) + " "});
     return pieces;
 }
 

@@ -94,7 +94,7 @@ struct Box {
     std::vector<ValueId> labelledValues(const Shapes& shapes) const;
 };
 
-/// A shape for under a port. If it is long, names lose the "_size" and "_length" that exporters end them with.
+/// The element type and the shape, for under a port. In a long shape, the names of sizes are shortened.
 std::vector<TypePiece> labelPieces(const onnx::TypeProto* type);
 /// "= [batch, seq, 64]".
 QString sizesRowText(const Shapes& shapes, ValueId id);

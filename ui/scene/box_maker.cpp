@@ -6,6 +6,7 @@
 #include "core/model/topology.h"
 #include "core/ops/literals.h"
 #include "ui/look/display_text.h"
+#include "ui/scene/attribute_rows.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -178,6 +179,7 @@ Box BoxMaker::makeNode(NodeId id) const {
             .title = toDisplayText(node.opType()),
             .subtitle = shortName(node)};
     addInputs(box, node, op.get());
+    box.rows.append_range(attributeRows(m_model, node, op.get()));
     for (int slot = 0; slot < std::ssize(node.outputs); ++slot)
         if (const ValueId output = node.outputs[static_cast<std::size_t>(slot)])
             box.outputs.push_back({output, slot});
@@ -219,14 +221,35 @@ void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
                 box.inputs.push_back({captured, -1});
 }
 
-/// The end of a name says most, once the exporter's suffix is off.
-BoxRow BoxMaker::stubRow(const QString& label, ValueId id, int slot) const {
+/// What a value is, where that is known. Else the end of its name says most, once the exporter's suffix is off.
+QString BoxMaker::stubName(ValueId id) const {
+    constexpr int maxStepsBack = 6;
+    constexpr int longestName = 28;
+    NodeId maker = m_model.producer(id);
+    const Grouping& grouping = m_lens.grouping();
+    if (const std::optional<IdiomLabel>& idiom = grouping.group(grouping.groupOf(maker)).idiom)
+        if (idiom->kind == IdiomKind::AttentionMask || idiom->kind == IdiomKind::PositionBias)
+            return toDisplayText(lookOf(idiom->kind).title);
+    for (int step = 0; maker && step < maxStepsBack; ++step) {
+        const Node& node = m_model.node(maker);
+        if (node.isOneOf("Cos Sin"))
+            return toDisplayText(node.opType()).toLower();
+        const bool scales = node.is("Mul") && node.input(1) && isConstant(m_model, node.input(1));
+        if (!scales && !node.isOneOf("Unsqueeze Cast"))
+            break;
+        maker = m_model.producer(node.input(0));
+    }
     QString name = toDisplayText(m_model.value(id).name);
-    name.chop(name.endsWith("_output_0") ? 9 : 0);
-    return {label, "← " + name.section('/', -2).right(28), slot, {}, BoxRow::Kind::Stub, id};
+    if (const QString suffix = "_output_0"; name.endsWith(suffix))
+        name.chop(suffix.size());
+    return name.section('/', -2).right(longestName);
 }
 
-/// The elements if there are few, else the shape.
+BoxRow BoxMaker::stubRow(const QString& label, ValueId id, int slot) const {
+    return {label, "← " + stubName(id), slot, {}, BoxRow::Kind::Stub, id};
+}
+
+/// The elements if there are few, else the type and the shape.
 QString BoxMaker::constantText(ValueId id) const {
     const onnx::TensorProto* stored = storedTensor(m_model, id);
     const std::optional<onnx::TensorProto> other = stored ? std::nullopt : constantTensor(m_model, id);
@@ -235,8 +258,11 @@ QString BoxMaker::constantText(ValueId id) const {
         return m_model.value(id).sparseInitializer ? "sparse" : "";
     const Dims dims = dimsOf(*proto);
     const std::uint64_t most = elementType(proto->data_type()).isInteger() ? 8 : 2;
-    if (dims.size() > 1 || elementCount(dims) > most || m_model.blobOf(*proto) || !dataProblem(m_model, *proto).empty())
-        return toDisplayText(dimsText(dims));
+    if (dims.size() > 1 || elementCount(dims) > most || m_model.blobOf(*proto) ||
+        !dataProblem(m_model, *proto).empty()) {
+        const onnx::TypeProto type = tensorType(*proto);
+        return toDisplayText(typeName(&type, true) + " " + dimsText(dims));
+    }
     // How exporters say "to the end".
     return "= " + toDisplayText(elementsText(toTensor(*proto)))
                       .replace("9223372036854775807", "max")

@@ -39,6 +39,7 @@ private:
     QString placeOutside(NodeId id) const;
     Box makeValue(BoxKey key) const;
     Box makeGroup(GroupId id, const std::set<ValueId>* candidates) const;
+    QString stubName(ValueId id) const;
     BoxRow stubRow(const QString& label, ValueId id, int slot) const;
     static double widthOf(QHash<QString, double>& widths, const QString& text, const QFont& font);
     void addInputs(Box& box, const Node& node, const OpDef* op) const;

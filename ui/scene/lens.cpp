@@ -122,9 +122,12 @@ void Lens::chooseStubs(const Model& model) {
     }
 }
 
-/// What every block reads, as a mask is, goes by name. So the wires that are left show how the data flows.
+/// What every block reads, such as a mask, goes by name, and so does a cache. The wires that are left show how the data
+/// flows.
 void Lens::chooseStubsOfBlock(const Model& model) {
     constexpr std::size_t minGroups = 4;
+    constexpr std::size_t mostInputsWithoutCache = 8;
+    const bool hasCache = model.graph(m_graph).inputs.size() > mostInputsWithoutCache;
     for (const NodeId id : m_grouping.nodesIn(m_block)) {
         for (const ValueId input : model.node(id).inputs) {
             if (!input || m_inFocus[model.producer(input)] || isConstant(model, input) ||
@@ -134,7 +137,7 @@ void Lens::chooseStubsOfBlock(const Model& model) {
             for (const Use& use : model.uses(input))
                 if (!m_inFocus[use.node] && !m_hidden[use.node] && others.size() < minGroups)
                     others.insert(m_grouping.groupOf(use.node));
-            m_stubs.edit(input) = others.size() >= minGroups;
+            m_stubs.edit(input) = others.size() >= minGroups || (hasCache && model.isInput(input));
         }
     }
 }

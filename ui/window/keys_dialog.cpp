@@ -35,7 +35,7 @@ void showMouseAndKeys(QWidget& parent, const QList<QAction*>& actions) {
     auto* grid = new QGridLayout(&dialog);
     grid->setContentsMargins(20, 16, 20, 16);
     grid->setHorizontalSpacing(20);
-    grid->setVerticalSpacing(4);
+    grid->setVerticalSpacing(1);
     int column = 0;
     for (const Rows& rows : {gestures, keys.first(keys.size() / 2), keys.sliced(keys.size() / 2)}) {
         for (int row = 0; row < rows.size(); ++row) {

@@ -61,6 +61,8 @@ MainWindow::MainWindow(PluginSet& plugins, const RuntimeFactory& runtimes)
     setCentralWidget(m_pages);
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addPermanentWidget(m_status, 1);
+    connect(m_workbench, &Workbench::problemCountChanged, m_status, &StatusLine::setProblemCount);
+    connect(m_status, &StatusLine::problemsRequested, this, [this] { m_workbench->showPanel("Problems"); });
 
     connect(start, &StartPage::openRequested, m_tabs, &ModelTabs::chooseAndOpen);
     connect(start, &StartPage::sampleRequested, m_tabs, &ModelTabs::openSample);
@@ -80,7 +82,7 @@ MainWindow::MainWindow(PluginSet& plugins, const RuntimeFactory& runtimes)
     const Settings settings;
     if (!restoreGeometry(settings.value("geometry").toByteArray()))
         resize(QSize(1600, 960).boundedTo(screen()->availableSize() - QSize(8, 40)));
-    m_workbench->setFirstLayout(settings.value("panels").toByteArray());
+    m_workbench->setFirstLayout(settings.value("panels").toByteArray(), settings.value("mode").toString());
     showFront();
 }
 
@@ -151,6 +153,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     Settings settings;
     settings.setValue("geometry", saveGeometry());
     settings.setValue("panels", panels);
+    settings.setValue("mode", m_workbench->modeName());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

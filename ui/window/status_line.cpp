@@ -31,7 +31,8 @@ std::pair<JobThread*, const char*> busyJob(Workspace* workspace) {
 } // namespace
 
 StatusLine::StatusLine()
-    : m_activity(new ElidedLabel({}, Qt::ElideRight)),
+    : m_problems(linkButton({}, [this] { Q_EMIT problemsRequested(); })),
+      m_activity(new ElidedLabel({}, Qt::ElideRight)),
       m_progress(new QProgressBar),
       m_cancel(linkButton("Cancel",
                           [this] {
@@ -39,11 +40,15 @@ StatusLine::StatusLine()
                                   job->cancel();
                           })),
       m_figures(new QLabel) {
+    m_problems->setObjectName("problemCount");
+    m_problems->setFocusPolicy(Qt::NoFocus);
+    setProblemCount(0);
     m_activity->setObjectName("activity");
     m_progress->setFixedWidth(140);
     m_progress->setTextVisible(false);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(4, 1, 4, 1);
+    row->addWidget(m_problems);
     row->addWidget(m_activity, 1);
     row->addWidget(m_progress);
     row->addWidget(m_cancel);
@@ -55,6 +60,12 @@ StatusLine::StatusLine()
 void StatusLine::setCanvas(Canvas* canvas) {
     m_canvas = canvas;
     setWorkspace(canvas ? &canvas->workspace() : nullptr);
+}
+
+void StatusLine::setProblemCount(int count) {
+    m_problems->setText(count == 0 ? "No problems"
+                                   : toDisplayText("! " + counted(static_cast<std::size_t>(count), "problem")));
+    restyle(*m_problems, "hasProblems", count == 0 ? "no" : "yes");
 }
 
 void StatusLine::attach(Workspace& workspace) {
@@ -75,6 +86,7 @@ void StatusLine::attach(Workspace& workspace) {
 
 void StatusLine::refresh() {
     const auto [job, activity] = busyJob(workspace());
+    m_problems->setVisible(workspace() != nullptr);
     m_progress->setVisible(job != nullptr);
     m_cancel->setVisible(job != nullptr);
     if (!workspace() || !m_canvas) {

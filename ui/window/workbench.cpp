@@ -14,6 +14,7 @@
 #include "ui/profile/profile_panel.h"
 #include "ui/tensor/values_panel.h"
 #include "ui/window/model_tabs.h"
+#include "ui/window/modes.h"
 #include "ui/workspace/graph_edits.h"
 
 #include <QDockWidget>
@@ -59,8 +60,8 @@ private:
 
 QSize firstSize(Qt::DockWidgetArea area) {
     if (area == Qt::LeftDockWidgetArea)
-        return {250, 400};
-    return area == Qt::RightDockWidgetArea ? QSize(360, 400) : QSize(400, 200);
+        return {240, 400};
+    return area == Qt::RightDockWidgetArea ? QSize(320, 400) : QSize(400, 200);
 }
 
 } // namespace
@@ -98,6 +99,7 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     connect(problems, &ProblemsPanel::countChanged, problemsDock, [problemsDock](int count) {
         problemsDock->setWindowTitle(count == 0 ? "Problems" : QString("Problems %1").arg(count));
     });
+    connect(problems, &ProblemsPanel::countChanged, this, &Workbench::problemCountChanged);
     connect(ops, &OpsPanel::chosen, this, [&tabs](const std::string& op) {
         Canvas& canvas = *tabs.current()->canvas();
         edits::addOpAtSelection(canvas.workspace(), op, canvas.visibleArea().center());
@@ -112,22 +114,73 @@ QDockWidget* Workbench::addPanel(const QString& title, Panel* panel, Qt::DockWid
     m_docks.append(dock);
     m_panels.append(panel);
     m_homes[dock] = area;
-    connect(panel, &Panel::wantsToBeSeen, dock, [this, dock, panel] {
-        dock->show();
-        dock->raise();
-        // A panel behind another still counts as shown, and would go on taking the keys.
-        for (const QDockWidget* covered : tabifiedDockWidgets(dock))
-            if (covered->isAncestorOf(focusWidget()))
-                panel->setFocus();
-        // Once, so that a height which the user has chosen stays.
-        const int wanted = std::min(panel->property("wantedHeight").toInt(), height() * 2 / 5);
-        panel->setProperty("wantedHeight", 0);
-        if (dockWidgetArea(dock) == Qt::BottomDockWidgetArea && dock->height() < wanted)
-            resizeDocks({dock}, {wanted}, Qt::Vertical);
+    connect(panel, &Panel::wantsToBeSeen, dock, [this, dock, panel] { bringToFront(dock, panel); });
+    connect(dock->toggleViewAction(), &QAction::triggered, this, [this, dock](bool isShown) {
+        if (isShown)
+            m_closed.remove(dock);
+        else
+            m_closed.insert(dock);
     });
     connect(dock, &QDockWidget::visibilityChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
     connect(dock, &QDockWidget::topLevelChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
     return dock;
+}
+
+void Workbench::bringToFront(QDockWidget* dock, Panel* panel) {
+    m_closed.remove(dock);
+    for (std::size_t index = debugMode; index < modes().size(); ++index)
+        if (index != m_mode && modes()[index].panels.front() == dock->objectName())
+            setMode(index);
+    dock->show();
+    dock->raise();
+    // A panel behind another still counts as shown, and would go on taking the keys.
+    for (const QDockWidget* covered : tabifiedDockWidgets(dock))
+        if (covered->isAncestorOf(focusWidget()))
+            panel->setFocus();
+    // Once, so that a height which the user has chosen stays.
+    const int wanted = std::min(panel->property("wantedHeight").toInt(), height() * 2 / 5);
+    panel->setProperty("wantedHeight", 0);
+    if (dockWidgetArea(dock) == Qt::BottomDockWidgetArea && dock->height() < wanted)
+        resizeDocks({dock}, {wanted}, Qt::Vertical);
+}
+
+void Workbench::setMode(std::size_t index) {
+    m_mode = index;
+    const QStringList& wanted = modes()[index].panels;
+    QWidget* focused = focusWidget();
+    for (QDockWidget* dock : m_docks) {
+        const bool isShown = wanted.contains(dock->objectName()) && !m_closed.contains(dock);
+        if (!isShown && dock->isAncestorOf(focused))
+            centralWidget()->setFocus();
+        dock->setVisible(isShown);
+    }
+    findChild<QDockWidget*>(wanted.front())->raise();
+    updateTitleBars();
+    Q_EMIT modeChanged(index);
+}
+
+void Workbench::setFirstLayout(QByteArray state, const QString& mode) {
+    m_firstLayout = std::move(state);
+    m_mode.reset();
+    if (const auto found = std::ranges::find(modes(), mode, &Mode::name); found != modes().end())
+        m_mode = found - modes().begin();
+}
+
+QString Workbench::modeName() const {
+    return m_mode ? modes()[*m_mode].name : QString();
+}
+
+QByteArray Workbench::layoutState() {
+    if (m_firstLayout)
+        return *m_firstLayout;
+    QList<QDockWidget*> outOfMode;
+    for (QDockWidget* dock : m_docks)
+        if (dock->isHidden() && !m_closed.contains(dock))
+            outOfMode.append(dock);
+    std::ranges::for_each(outOfMode, &QWidget::show);
+    const QByteArray state = saveState();
+    std::ranges::for_each(outOfMode, &QWidget::hide);
+    return state;
 }
 
 void Workbench::showPanel(const QString& title) {
@@ -144,6 +197,17 @@ void Workbench::showPanel(const QString& title) {
 void Workbench::setWorkspace(Workspace* workspace) {
     for (Panel* panel : m_panels)
         panel->setWorkspace(workspace);
+    disconnect(m_runWatch);
+    if (!workspace)
+        return;
+    // A run that starts while editing brings the panels that show it.
+    const RunController& run = workspace->run();
+    m_runWatch = connect(&run, &RunController::changed, this, [this, &run, before = run.phase()]() mutable {
+        const bool hasStarted =
+            std::exchange(before, run.phase()) == RunPhase::Stopped && run.phase() != RunPhase::Stopped;
+        if (hasStarted && m_mode == editMode)
+            setMode(debugMode);
+    });
 }
 
 void Workbench::setUnlocked(bool unlocked) {
@@ -189,12 +253,23 @@ void Workbench::resetLayout() {
         const QSize size = firstSize(m_homes[first]);
         resizeDocks({first}, {isBelow ? size.height() : size.width()}, isBelow ? Qt::Vertical : Qt::Horizontal);
     }
-    updateTitleBars();
+    m_closed.clear();
+    setMode(m_mode.value_or(editMode));
 }
 
 void Workbench::showEvent(QShowEvent*) {
-    if (const std::optional<QByteArray> state = std::exchange(m_firstLayout, {}); state && !restoreState(*state))
+    const std::optional<QByteArray> state = std::exchange(m_firstLayout, {});
+    if (!state)
+        return;
+    if (!restoreState(*state)) {
         resetLayout();
+        return;
+    }
+    for (QDockWidget* dock : m_docks)
+        if (dock->isHidden())
+            m_closed.insert(dock);
+    if (m_mode)
+        setMode(*m_mode);
     updateTitleBars();
 }
 

@@ -26,6 +26,7 @@ struct WindowParts {
 void addMenusAndToolbar(const WindowParts& parts);
 
 // Each is in the file of its name.
+void addModeSwitch(const WindowParts& parts, QMenu& menu);
 void addFileMenu(const WindowParts& parts, QMenu& menu);
 void addEditMenu(const WindowParts& parts, QMenu& menu);
 void addModelMenu(const WindowParts& parts, QMenu& menu);

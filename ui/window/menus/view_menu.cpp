@@ -154,6 +154,8 @@ void addViewMenu(const WindowParts& parts, QMenu& menu) {
     addColourings(actions, *menu.addMenu("&Colour by"));
     addThemes(parts, *menu.addMenu("&Theme"));
     addPanelSwitches(parts, menu);
+    menu.addSeparator();
+    addModeSwitch(parts, menu);
 }
 
 } // namespace graft

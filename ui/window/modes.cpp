@@ -1,0 +1,19 @@
+#include "ui/window/modes.h"
+
+namespace graft {
+
+const std::vector<Mode>& modes() {
+    static const std::vector<Mode> all{
+        {"Edit", "Give the graph the most room", {"Outline", "Ops", "History", "Inspector", "Op reference"}},
+        {"Debug",
+         "Show the inputs, the state and the values of a run",
+         {"Debug", "Values", "Run inputs", "Outline", "Inspector"}},
+        {"Compare",
+         "Show how two models or runs differ",
+         {"Compare", "Values", "Run inputs", "Outline", "History", "Inspector"}},
+        {"Profile", "Show where the time goes", {"Profile", "Run inputs", "Outline", "Inspector"}},
+    };
+    return all;
+}
+
+} // namespace graft

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <QStringList>
+
+#include <vector>
+
+namespace graft {
+
+/// One kind of work in the window, with the panels that it needs.
+struct Mode {
+    QString name;
+    QString help;
+    /// By their titles. Any mode but Edit is switched to when its first panel wants to be seen.
+    QStringList panels;
+};
+
+const std::vector<Mode>& modes();
+
+// Places in that list.
+constexpr std::size_t editMode = 0;
+constexpr std::size_t debugMode = 1;
+
+} // namespace graft
