@@ -47,6 +47,25 @@ void makeNamesUnique(Invocation& call) {
     }
 }
 
+/// It avoids changeNode, which marks a node as edited, so that a save would rewrite the types declared after it.
+void stripNotes(Invocation& call) {
+    std::size_t changed = 0;
+    for (const GraphId graph : call.graphs()) {
+        for (const NodeId id : call.model.nodes(graph) | std::ranges::to<std::vector>()) {
+            Node node = call.model.node(id);
+            if (node.proto->doc_string().empty() && node.proto->metadata_props().empty())
+                continue;
+            onnx::NodeProto proto = *node.proto;
+            proto.clear_doc_string();
+            proto.clear_metadata_props();
+            node.proto = share(std::move(proto));
+            call.transaction.put(id, std::move(node));
+            ++changed;
+        }
+    }
+    call.note("Stripped the notes of {}.", counted(changed, "node"));
+}
+
 /// A save rewrites what is declared of edited values and of all that follows them.
 void refreshTypes(Invocation& call) {
     const Shapes& shapes = call.shapes();
@@ -88,6 +107,13 @@ std::vector<Command> cleanUpCommands() {
          .example = "unique-names",
          .effect = makeNamesUnique,
          .menu = "Passes/Make node names unique"},
+        {.name = "strip-notes",
+         .summary = "Clear the doc_string and metadata_props of every node.",
+         .example = "strip-notes",
+         .effect = stripNotes,
+         .menu = "Passes/Strip the notes of nodes",
+         .outputs = Outputs::Kept,
+         .isSlow = true},
         {.name = "refresh-types",
          .summary = "Replace declared types and shapes that are wrong by the inferred ones.",
          .example = "refresh-types",
