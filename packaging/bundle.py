@@ -41,8 +41,8 @@ def write_licences(files: set[Path], folder: Path) -> None:
     lines = []
     for record in sorted(ENV.glob("conda-meta/*.json")):
         package = json.loads(record.read_text(encoding="utf-8"))
-        # The last three are headers that are compiled into Graft.
-        if names.isdisjoint(package["files"]) and package["name"] not in ("eigen", "cli11", "libboost-headers"):
+        # The named ones are compiled into Graft: three sets of headers, and the font of icons.
+        if names.isdisjoint(package["files"]) and package["name"] not in ("eigen", "cli11", "libboost-headers", "qtawesome"):
             continue
         lines.append(f"{package['name']} {package['version']}: {package['license']}\n")
         texts = Path(package["extracted_package_dir"], "info/licenses")

@@ -28,6 +28,7 @@ requirements:
     - libzip 1.12.*
     - eigen 5.0.*
     - libboost-headers 1.91.*
+    - qtawesome 1.4.2.*
   run:
     - libonnx 1.22.0.*
     - onnxruntime-cpp ==1.24.2 *cpu*

@@ -1,3 +1,4 @@
+#include "app/cli/html_option.h"
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
@@ -57,12 +58,12 @@ public:
         CLI::App& command =
             addSubcommand(program, "compare", "Run two models side by side, and name the first value that differs",
                           "  graft compare float.onnx half.onnx --inputs test_sets --json\n"
-                          "  graft compare model.onnx --optimised\n  graft compare qdq.onnx --quantised\n"
+                          "  graft compare model.onnx --optimized\n  graft compare qdq.onnx --quantized\n"
                           "  graft compare model.onnx --engine onednn");
         addModel(command, m_model);
         command.add_option("OTHER", m_otherModel, "The model to compare it with");
         command.add_flag("--optimised,--optimized", m_optimised,
-                         "Compare it with what the runtime's optimisation makes of it");
+                         "Compare it with what the runtime's optimization makes of it");
         command.add_flag("--quantised,--quantized", m_quantised,
                          "Compare it with itself less the Q/DQ pairs on activations, and rank those");
         m_inputs.addTo(command);
@@ -70,6 +71,7 @@ public:
         m_runtime.addMemoryTo(command);
         addTolerances(command, m_tolerance);
         command.add_flag("--all", m_all, "List every value and pair");
+        m_html.addTo(command);
         addJson(command, m_json);
         return command;
     }
@@ -81,8 +83,12 @@ public:
         request.rival = rivalAskedFor(request.options.runtime);
         if (request.rival == CompareRequest::Rival::OtherModel)
             request.other = session.open(m_otherModel);
+        m_html.requireWritable();
         const CompareResult result = runJob(request, session.jobContext());
         const Comparison& comparison = result.comparison;
+        if (m_html.isGiven())
+            writeComparisonReport(m_html.fileAbout(m_model, rivalText(request.rival)), result.model, comparison,
+                                  session.terminal().start("Drawing"));
         for (const std::string& warning : comparison.warnings)
             printMessage("warning: " + warning);
         if (m_json)
@@ -92,7 +98,17 @@ public:
         return comparison.firstDivergence ? Found : Fine;
     }
 
+    bool paints() const override { return m_html.isGiven(); }
+
 private:
+    std::string rivalText(CompareRequest::Rival rival) const {
+        if (rival == CompareRequest::Rival::OtherModel)
+            return std::filesystem::path(m_otherModel).filename().string();
+        if (rival == CompareRequest::Rival::Engine)
+            return "oneDNN";
+        return m_optimised ? "its optimized form" : "its unquantized form";
+    }
+
     CompareRequest::Rival rivalAskedFor(const RuntimeOptions& runtime) const {
         const auto rivals = std::ranges::count(std::array{!m_otherModel.empty(), m_optimised, m_quantised}, true);
         if (rivals > 1 || (rivals == 0 && runtime.engine.kind == Engine::Kind::Ort))
@@ -100,7 +116,7 @@ private:
         if (rivals == 1 && !runtime.engine.nodes.empty())
             fail("--engine-node goes only with comparing a model with itself on the engine.");
         if (!m_optimised && runtime != runtime.unoptimised())
-            fail("Models are compared node by node, so --optimisation goes only with --optimised.");
+            fail("Models are compared node by node, so --optimization goes only with --optimized.");
         if (m_optimised)
             return CompareRequest::Rival::Optimised;
         if (m_quantised)
@@ -116,6 +132,7 @@ private:
     RunnerOptions m_runtime;
     ChosenTolerance m_tolerance;
     bool m_all = false;
+    HtmlOption m_html;
     bool m_json = false;
 };
 

@@ -1,3 +1,4 @@
+#include "app/cli/html_option.h"
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
@@ -14,7 +15,8 @@ public:
                           "  graft diff old.onnx new.onnx\n  git difftool -y -x 'graft diff --window' -- model.onnx");
         addModel(command, m_model);
         command.add_option("NEWER", m_otherModel, "The later model")->required();
-        command.add_flag("--window", m_window, "Show them on the later model's graph");
+        CLI::Option* window = command.add_flag("--window", m_window, "Show them on the later model's graph");
+        m_html.addTo(command)->excludes(window);
         addJson(command, m_json);
         return command;
     }
@@ -23,6 +25,9 @@ public:
         const Model before = openVersion(m_model, session.terminal().start("Opening"));
         const Model after = openVersion(m_otherModel, session.terminal().start("Opening"));
         const DiffResult result = runJob(DiffRequest{before, after}, session.jobContext());
+        if (m_html.isGiven())
+            writeDiffReport(m_html.fileAbout(m_otherModel, std::filesystem::path(m_model).filename().string()), after,
+                            result.diff, session.terminal().start("Drawing"));
         if (m_json)
             printJson(result.toJson());
         else
@@ -34,10 +39,13 @@ public:
         return m_window ? std::optional(std::pair(m_otherModel, m_model)) : std::nullopt;
     }
 
+    bool paints() const override { return m_html.isGiven(); }
+
 private:
     std::string m_model;
     std::string m_otherModel;
     bool m_window = false;
+    HtmlOption m_html;
     bool m_json = false;
 };
 

@@ -1,3 +1,4 @@
+#include "app/cli/html_option.h"
 #include "app/cli/options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
@@ -107,6 +108,7 @@ public:
         addFile("--baseline", m_baseline, "An earlier output of --json, to show what changed");
         addFile("--trace", m_trace, "Write the timeline as a Chrome trace, for Perfetto");
         addFile("--csv", m_csv, "Write the nodes as a table");
+        m_html.addTo(command)->excludes(sweepOption);
         CLI::Option* imported = addFile("--import", m_imported, "Run nothing, and show this profile of ONNX Runtime's");
         addFile("--save-optimised,--save-optimized", m_optimisedModel, "Write the model as the runtime ran it")
             ->excludes(imported);
@@ -128,10 +130,12 @@ public:
         return Fine;
     }
 
+    bool paints() const override { return m_html.isGiven(); }
+
 private:
     void requireDistinctOutputs() const {
         const std::pair<const char*, const std::string&> outputs[] = {
-            {"--trace", m_trace}, {"--csv", m_csv}, {"--save-optimised", m_optimisedModel}};
+            {"--trace", m_trace}, {"--csv", m_csv}, {"--html", m_html.path()}, {"--save-optimized", m_optimisedModel}};
         std::map<std::filesystem::path, const char*> optionOfFile;
         for (const auto& [option, path] : outputs) {
             if (path.empty() || isStream(path))
@@ -153,6 +157,7 @@ private:
 
     void profile(const Model& model, const ProfileOptions& options, const JobContext& context) const {
         requireDistinctOutputs();
+        m_html.requireWritable();
         const ProfileRequest request{.model = model,
                                      .options = options,
                                      .importedFile = m_imported,
@@ -161,6 +166,9 @@ private:
                                      .csvFile = m_csv,
                                      .optimisedModelFile = m_optimisedModel};
         const ProfileResult result = runJob(request, context);
+        if (m_html.isGiven())
+            writeProfileReport(m_html.fileAbout(m_model), share(Profile(result.profile)), result.baseline.get(),
+                               context.startStage("Drawing"));
         if (m_json)
             printJson(result.toJson());
         else
@@ -181,6 +189,7 @@ private:
     std::string m_imported;
     std::string m_optimisedModel;
     bool m_roofline = false;
+    HtmlOption m_html;
     bool m_json = false;
 };
 

@@ -20,7 +20,7 @@ public:
         command.add_flag("--hide-shape-arithmetic", m_hideShapeArithmetic,
                          "Write the sizes that it gives into the nodes that use them");
         command.add_option("--in", m_graph, "Draw this body or function")->type_name("GRAPH");
-        command.add_option("--theme", m_theme, "The colours")
+        command.add_option("--theme", m_theme, "The colors")
             ->type_name("")
             ->transform(CLI::IsMember({"light", "dark"}, CLI::ignore_case));
         return command;
@@ -35,7 +35,7 @@ public:
                           session.terminal().start("Drawing"));
         const Marks marks = Marks::ofProblems(model, findProblems(model, shapes), scene.lens());
         const double scale =
-            exportPicture(scene, shapes, marks, m_theme == "dark" ? Theme::dark() : Theme::light(), m_output);
+            exportPicture({scene, shapes, marks, m_theme == "dark" ? Theme::dark() : Theme::light()}, m_output);
         if (scale < 0.5)
             session.terminal().tell(
                 formatted("note: the graph is too large for an image at full size, and was drawn at {:.0f}%. SVG "

@@ -132,7 +132,7 @@ Comparison compareWithOptimisedAt(const Model& model, const CompareOptions& opti
     Comparison comparison = Lockstep(model, optimised, runtime, options, {.isOptimised = true}, progress).run(progress);
     if (optimising.optimisation == All && comparison.unmatched > 4 * comparison.values.size())
         comparison.warnings.push_back(
-            formatted("Only {} of {} are left in the optimised model. The level \"extended\" keeps more.",
+            formatted("Only {} of {} are left in the optimized model. The level \"extended\" keeps more.",
                       comparison.values.size(), counted(comparison.values.size() + comparison.unmatched, "value")));
     return comparison;
 }

@@ -14,9 +14,10 @@ struct Change {
 
     Kind kind = Kind::Changed;
     Subject subject = Subject::Node;
-    /// As the later model has it, unless it was removed. So is the graph, which is empty for the main one.
+    /// The name in the later model, or in the earlier one if the thing was removed.
     std::string name;
     std::string opType;
+    /// The path of its graph, in the same model as the name. Empty for the main graph.
     std::string graph;
     /// "strides: [1, 1] → [2, 2]".
     std::vector<std::string> details;
@@ -42,7 +43,7 @@ struct ModelDiff {
 
 ModelDiff diffModels(const Model& before, const Model& after, const Progress& progress = {});
 
-/// Opens a model, or for what git hands over in place of a file that is new or deleted, gives one that has nothing.
+/// Opens a model. Git passes the null device for a file that is new or deleted, and that gives an empty model.
 Model openVersion(const std::filesystem::path& path, const Progress& progress = {});
 
 } // namespace graft

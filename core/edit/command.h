@@ -2,6 +2,7 @@
 
 #include "core/edit/invocation.h"
 #include "core/edit/parameter.h"
+#include "core/idioms/idiom_kind.h"
 #include "core/model/command_words.h"
 
 namespace graft {
@@ -59,6 +60,8 @@ struct Command {
     /// "Section/Item", with no mnemonic or dots. The sections are Nodes, Model, Inputs and outputs, Weights, Functions
     /// and Passes. Empty for a command that the window has a gesture for.
     std::string_view menu;
+    /// The key that opens its dialog while the graph has the focus, if any.
+    std::string_view key;
     Outputs outputs = Outputs::MayChange;
     /// It may read weights or files, or work on the whole model, so the window runs it in the background.
     bool isSlow = false;
@@ -68,6 +71,8 @@ struct Command {
     bool suitsEveryBlock = false;
     /// For a command that is of use on some nodes only. The window offers it on those.
     bool (*suitsNode)(const Model&, NodeId) = nullptr;
+    /// The same for the box of an idiom.
+    bool (*suitsIdiom)(IdiomKind) = nullptr;
 
     /// "remove NODE... [--bypass]".
     std::string usage() const;

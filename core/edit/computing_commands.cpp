@@ -160,12 +160,13 @@ Words selectedValueInExpression(const EditContext& context) {
 std::vector<Command> computingCommands() {
     return {
         {.name = "compute",
-         .parameters = {takes::word("NAME"), takes::word("EXPRESSION").proposing(selectedValueInExpression)},
+         .parameters = {takes::word("NAME"), takes::expression().proposing(selectedValueInExpression)},
          .summary = "Add the nodes of an expression over values, written as for NumPy, and name its result.",
          .example = "compute pooled 'normalize(sum(h * mask[..., None], 1) / sum(mask, 1))' --output",
          .options = {{"--output", {}, "make the result an output"}},
          .effect = compute,
-         .menu = "Model/Compute a value"},
+         .menu = "Model/Compute a value",
+         .key = "="},
         {.name = "append-softmax",
          .parameters = {takes::value("SCORES")},
          .summary = "Add the output \"probabilities\": the softmax of the scores along their last axis.",

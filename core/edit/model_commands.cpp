@@ -75,7 +75,7 @@ std::vector<Command> modelCommands() {
         {.name = "set-metadata",
          .parameters = {takes::word("KEY"), takes::word("CONTENT").labelled("Value")},
          .summary = "Set an entry of the model's metadata. An empty value removes it.",
-         .example = "set-metadata licence Apache-2.0",
+         .example = "set-metadata license Apache-2.0",
          .effect = setMetadata,
          .menu = "Model/Set metadata",
          .ignoresGraphInView = true},

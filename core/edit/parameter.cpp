@@ -33,6 +33,27 @@ Words portsFitting(ParameterType type, const Model& model, GraphId graph) {
     return names;
 }
 
+/// The outputs come first, then the inputs, since those are what users know by name.
+Words valuesFitting(ParameterType type, const Model& model, GraphId graph) {
+    Words outputs;
+    Words inputs;
+    Words others;
+    for (const ValueId id : model.values()) {
+        const Value& value = model.value(id);
+        if (!isWithin(model, graph, value.graph) || !fitsParameter(type, model, graph, id))
+            continue;
+        if (!model.returnedBy(id).empty())
+            outputs.push_back(value.name);
+        else if (model.isInput(id) && !value.isWeight())
+            inputs.push_back(value.name);
+        else
+            others.push_back(value.name);
+    }
+    outputs.append_range(inputs);
+    outputs.append_range(others);
+    return outputs;
+}
+
 } // namespace
 
 Parameter Parameter::many() const {
@@ -57,6 +78,11 @@ Parameter Parameter::proposing(Words (*propose)(const EditContext&)) const {
     Parameter changed = *this;
     changed.proposal = propose;
     return changed;
+}
+
+bool Parameter::hasCandidates() const {
+    constexpr std::array listed{Type::Node, Type::Graph, Type::Op, Type::ElementType, Type::Choice, Type::Expression};
+    return isValue() || std::ranges::contains(listed, type);
 }
 
 std::string Parameter::placeholder() const {
@@ -97,6 +123,8 @@ std::string Parameter::description() const {
         return rangeText(min, max);
     case Type::Number:
         return "a number";
+    case Type::Expression:
+        return "an expression over the names of values";
     case Type::Text:
         return "text in ONNX's syntax";
     case Type::Command:
@@ -145,10 +173,8 @@ Words candidatesFor(const Parameter& parameter, const Model& model, GraphId grap
         return portsFitting(parameter.type, model, graph);
     case ParameterType::Value:
     case ParameterType::Weight:
-        for (const ValueId id : model.values())
-            if (isWithin(model, graph, model.value(id).graph) && fitsParameter(parameter.type, model, graph, id))
-                names.push_back(model.value(id).name);
-        break;
+    case ParameterType::Expression:
+        return valuesFitting(parameter.type, model, graph);
     case ParameterType::Graph:
         for (const GraphId id : model.graphs())
             names.push_back(graphPath(model, id));
@@ -224,6 +250,9 @@ Parameter text() {
     return {ParameterType::Text, "TEXT"};
 }
 
+Parameter expression() {
+    return {ParameterType::Expression, "EXPRESSION"};
+}
 Parameter command() {
     return {ParameterType::Command, "COMMAND"};
 }

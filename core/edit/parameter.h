@@ -47,6 +47,8 @@ struct Parameter {
         /// From `min` to `max`.
         Integer,
         Number,
+        /// Over the names of values, as NumPy writes it.
+        Expression,
         /// ONNX text, of many lines.
         Text,
         /// Another command, as one word.
@@ -75,6 +77,8 @@ struct Parameter {
 
     bool isValue() const { return type >= Type::Value && type <= Type::Weight; }
     bool isFile() const { return type == Type::File || type == Type::ModelFile; }
+    /// Whether candidatesFor() lists the words that may stand for it.
+    bool hasCandidates() const;
     /// "NODE", "NODE..." or "[NODE...]".
     std::string placeholder() const;
     /// For help: "a whole number from 1 up". Empty for a Word or a Switch.
@@ -107,6 +111,7 @@ Parameter integer(std::string_view name, int min = std::numeric_limits<int>::min
                   int max = std::numeric_limits<int>::max());
 Parameter number(std::string_view name);
 Parameter text();
+Parameter expression();
 Parameter command();
 
 } // namespace takes

@@ -71,7 +71,7 @@ std::vector<Command> precisionCommands() {
          .example = "remove-qdq relu_QuantizeLinear",
          .options = {{"--all", {}, "every pair"}},
          .effect = removePairs,
-         .menu = "Model/Remove quantisation pairs",
+         .menu = "Model/Remove quantization pairs",
          .isSlow = true,
          .suitsNode = isQdqNode},
     };

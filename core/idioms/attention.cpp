@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/idioms/einsum_products.h"
 #include "core/idioms/recognizers.h"
 #include "core/model/topology.h"
 
@@ -7,10 +8,15 @@ namespace {
 
 /// The product of queries and keys, and what is done to it on the way to the Softmax.
 struct ScoreChain {
-    const Node* product = nullptr;
+    OrderedValue query;
+    OrderedValue key;
+    /// A MatMul takes the keys transposed.
+    bool isKeyTransposed = false;
     double scale = 1;
     std::vector<MaskStep> masks;
     bool regroups = false;
+    /// As that of an Idiom.
+    std::string obstacle;
 
     void multiplyBy(double factor) {
         scale *= factor;
@@ -46,13 +52,14 @@ std::optional<ScoreChain> readMaskedScores(const IdiomMatcher& matcher, const No
     for (const std::size_t side : {0, 1}) {
         const ValueId scores = node.input(first + side);
         const ValueId other = matcher.source(node.input(first + 1 - side));
-        MaskStep mask{.value = other, .scores = scores};
+        MaskStep mask{.value = other, .factor = node.is("Sub") ? -1.0 : 1.0, .scores = scores};
         if (replaces) {
             mask.fill = matcher.scalar(other);
             mask.fillsWhereTrue = side == 1;
             mask.value = unexpanded(matcher, node.input(0), scores);
         }
-        if (!mask.value || replaces != mask.fill.has_value())
+        const bool negatesScores = node.is("Sub") && side == 1;
+        if (!mask.value || replaces != mask.fill.has_value() || negatesScores)
             continue;
         if (std::optional<ScoreChain> chain = readScores(matcher, scores, stepsLeft)) {
             chain->masks.push_back(mask);
@@ -62,16 +69,37 @@ std::optional<ScoreChain> readMaskedScores(const IdiomMatcher& matcher, const No
     return std::nullopt;
 }
 
+std::optional<ScoreChain> readProduct(const IdiomMatcher& matcher, const Node& node) {
+    std::optional<ScoreChain> chain;
+    if (node.is("MatMul"))
+        chain = ScoreChain{.query = {node.input(0)}, .key = {node.input(1)}, .isKeyTransposed = true};
+    else if (const std::optional<EinsumOfScores> einsum = readEinsumOfScores(matcher, node))
+        chain = ScoreChain{.query = einsum->query, .key = einsum->key};
+    return chain && matcher.isFromData(chain->key.value) ? chain : std::nullopt;
+}
+
+/// A step that ONNX's op is not given: a Tanh that caps the scores, or a Mul by a learned scale for each head.
+std::optional<ScoreChain> readUnfusableStep(const IdiomMatcher& matcher, const Node& node, int stepsLeft) {
+    const bool caps = node.is("Tanh");
+    const bool isScaleFirst = !matcher.isFromData(node.input(0));
+    if (!caps && !isScaleFirst && matcher.isFromData(node.input(1)))
+        return std::nullopt;
+    std::optional<ScoreChain> chain = readScores(matcher, node.input(isScaleFirst ? 1 : 0), stepsLeft);
+    if (chain)
+        chain->obstacle = caps ? "it caps its scores with a Tanh" : "its scale is not one fixed number";
+    return chain;
+}
+
 std::optional<ScoreChain> readScores(const IdiomMatcher& matcher, ValueId scores, int stepsLeft) {
     const ScaledValue scaled = matcher.unscaled(scores);
-    const Node* node = matcher.maker(scaled.value, "MatMul Cast Reshape Add Where");
+    const Node* node = matcher.maker(scaled.value, "MatMul Einsum Cast Reshape Add Sub Where Tanh Mul");
     if (!node || stepsLeft == 0)
         return std::nullopt;
-
     std::optional<ScoreChain> chain;
-    if (node->is("MatMul")) {
-        if (matcher.isFromData(node->input(1)))
-            chain = ScoreChain{node};
+    if (node->isOneOf("MatMul Einsum")) {
+        chain = readProduct(matcher, *node);
+    } else if (node->isOneOf("Tanh Mul")) {
+        chain = readUnfusableStep(matcher, *node, stepsLeft - 1);
     } else if (node->is("Cast")) {
         if (matcher.isFloat(node->input(0)))
             chain = readScores(matcher, node->input(0), stepsLeft - 1);
@@ -141,7 +169,7 @@ bool usesCache(const IdiomMatcher& matcher, ValueId keys) {
 }
 
 std::string attentionDetails(const IdiomMatcher& matcher, const AttentionParts& parts) {
-    const Formulas query = matcher.dims(parts.query);
+    const Formulas query = inOrder(matcher.dims(parts.query), parts.queryOrder);
     const ValueId sharedValues = beforeRepeatedHeads(matcher, parts.value);
     std::vector<std::string> details;
     if (query.size() == 4)
@@ -156,6 +184,33 @@ std::string attentionDetails(const IdiomMatcher& matcher, const AttentionParts& 
     return joined(details, ", ");
 }
 
+/// The product of the Softmax's result and the values.
+struct Weighting {
+    EinsumOfValues operands;
+    ValueId output;
+    bool regroups = false;
+};
+
+std::optional<Weighting> readWeighting(const IdiomMatcher& matcher, ValueId weights) {
+    if (const Node* cast = matcher.soleUser(weights, "Cast"); cast && matcher.isFloat(cast->output(0)))
+        weights = cast->output(0);
+    const Node* reshape = matcher.soleUser(weights, "Reshape");
+    const bool regroups = reshape && haveSameMatrices(matcher.dims(weights), matcher.dims(reshape->output(0)));
+    if (regroups)
+        weights = reshape->output(0);
+    const Node* product = matcher.soleUser(weights, "MatMul Einsum");
+    if (!product)
+        return std::nullopt;
+    std::optional<EinsumOfValues> operands;
+    if (product->is("Einsum"))
+        operands = readEinsumOfValues(matcher, *product, weights);
+    else if (matcher.isSame(product->input(0), weights))
+        operands = EinsumOfValues{.value = {product->input(1)}};
+    if (!operands)
+        return std::nullopt;
+    return Weighting{*operands, product->output(0), regroups};
+}
+
 } // namespace
 
 ValueId uncutMask(const IdiomMatcher& matcher, ValueId mask) {
@@ -167,26 +222,27 @@ std::optional<Idiom> recognizeAttention(const IdiomMatcher& matcher, NodeId anch
     constexpr int maxStepsToProduct = 8;
     const Node& softmax = matcher.model().node(anchor);
     const ValueId guarded = afterNanGuard(matcher, softmax.output(0));
-    ValueId weights = guarded ? guarded : softmax.output(0);
-    if (const Node* cast = matcher.soleUser(weights, "Cast"); cast && matcher.isFloat(cast->output(0)))
-        weights = cast->output(0);
-    const Node* weighting = matcher.soleUser(weights, "MatMul");
-    if (!weighting || !matcher.isSame(weighting->input(0), weights) || !isOnLastAxis(matcher, softmax))
+    const std::optional<Weighting> weighting = readWeighting(matcher, guarded ? guarded : softmax.output(0));
+    if (!weighting || !isOnLastAxis(matcher, softmax))
         return std::nullopt;
     std::optional<ScoreChain> chain = readScores(matcher, softmax.input(0), maxStepsToProduct);
     if (!chain)
         return std::nullopt;
 
-    const ScaledValue query = matcher.unscaled(chain->product->input(0));
-    const ScaledValue key = matcher.unscaled(chain->product->input(1));
-    const ValueId plainKey = untransposed(matcher, key.value);
+    const ScaledValue query = matcher.unscaled(chain->query.value);
+    const ScaledValue key = matcher.unscaled(chain->key.value);
+    const ValueId plainKey = chain->isKeyTransposed ? untransposed(matcher, key.value) : key.value;
     const AttentionParts parts{.query = query.value,
                                .key = plainKey ? plainKey : key.value,
-                               .value = matcher.source(weighting->input(1)),
+                               .value = matcher.source(weighting->operands.value.value),
+                               .queryOrder = chain->query.order,
+                               .keyOrder = chain->key.order,
+                               .valueOrder = weighting->operands.value.order,
+                               .outputOrder = weighting->operands.outputOrder,
                                .isKeyTransposed = !plainKey,
                                .scale = chain->scale * query.factor * key.factor,
                                .masks = std::move(chain->masks),
-                               .regroupsScores = chain->regroups,
+                               .regroupsScores = chain->regroups || weighting->regroups,
                                .turnsNanToZero = static_cast<bool>(guarded),
                                .softmaxType = matcher.type(softmax.output(0))};
     if (matcher.dims(parts.query).size() < 3 || !matcher.isFromData(parts.value))
@@ -196,9 +252,10 @@ std::optional<Idiom> recognizeAttention(const IdiomMatcher& matcher, NodeId anch
     for (const MaskStep& mask : parts.masks)
         inputs.push_back(uncutMask(matcher, mask.value));
     return matcher.withNodes({.kind = IdiomKind::Attention,
-                              .output = weighting->output(0),
+                              .output = weighting->output,
                               .anchor = anchor,
                               .details = attentionDetails(matcher, parts),
+                              .obstacle = chain->obstacle,
                               .parts = parts},
                              inputs);
 }

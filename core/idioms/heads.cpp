@@ -60,6 +60,48 @@ ValueId rotatedValue(const IdiomMatcher& matcher, const Node& negation, const No
     return joinsLastAxis ? first->whole : ValueId{};
 }
 
+/// The value of whose last axis `part` has every second element, from the place `first`. Absent if it is none.
+ValueId wholeOfEverySecond(const IdiomMatcher& matcher, ValueId part, std::int64_t first) {
+    const Node* slice = matcher.maker(part, "Slice");
+    if (!slice || matcher.integers(*slice, "starts", 1) != Dims{first} ||
+        matcher.integers(*slice, "steps", 4) != Dims{2})
+        return {};
+    const bool halves = sizeFromEnd(matcher.dims(slice->input(0)), 1).is(sizeFromEnd(matcher.dims(part), 1) * 2);
+    return halves ? matcher.source(slice->input(0)) : ValueId{};
+}
+
+/// A value whose elements have been turned by a right angle, two by two.
+struct QuarterTurn {
+    ValueId input;
+    ValueId output;
+    /// Each element is paired with its neighbor, and not with the one in the other half.
+    bool isInterleaved = false;
+};
+
+/// `stack(-x[1::2], x[::2], -1)`, flattened to the shape of x.
+QuarterTurn turnOfNeighbors(const IdiomMatcher& matcher, const Node& negation) {
+    const Node* odd = matcher.soleUser(negation.output(0), "Unsqueeze");
+    const Node* stacking = odd ? matcher.soleUser(odd->output(0), "Concat") : nullptr;
+    if (!stacking || stacking->inputs.size() != 2 || !sizeFromEnd(matcher.dims(stacking->output(0)), 1).is(2))
+        return {};
+    const Node* even = matcher.maker(stacking->input(1), "Unsqueeze");
+    const ValueId input = wholeOfEverySecond(matcher, negation.input(0), 1);
+    if (!even || !input || wholeOfEverySecond(matcher, even->input(0), 0) != input)
+        return {};
+    for (const Use& use : matcher.model().uses(stacking->output(0))) {
+        const Node& user = matcher.model().node(use.node);
+        if (user.is("Reshape") && areSameDims(matcher.dims(user.output(0)), matcher.dims(input)))
+            return {input, user.output(0), true};
+    }
+    return {};
+}
+
+QuarterTurn quarterTurnAt(const IdiomMatcher& matcher, const Node& negation) {
+    if (const Node* joining = matcher.soleUser(negation.output(0), "Concat"))
+        return {rotatedValue(matcher, negation, *joining), joining->output(0)};
+    return turnOfNeighbors(matcher, negation);
+}
+
 /// Whether a table of angles has a row for each token, and the same rows for all heads of [batch, heads, tokens, size].
 bool isAngleTableFor(const Formulas& table, const Formulas& input) {
     constexpr std::size_t headsFromEnd = 3;
@@ -136,26 +178,26 @@ std::optional<Idiom> recognizeRepeatHeads(const IdiomMatcher& matcher, NodeId an
 }
 
 std::optional<Idiom> recognizeRotary(const IdiomMatcher& matcher, NodeId anchor) {
-    const Node& negation = matcher.model().node(anchor);
-    const Node* joining = matcher.soleUser(negation.output(0), "Concat");
-    const Node* sinTerm = joining ? matcher.soleUser(joining->output(0), "Mul") : nullptr;
+    const QuarterTurn turn = quarterTurnAt(matcher, matcher.model().node(anchor));
+    const Node* sinTerm = turn.input ? matcher.soleUser(turn.output, "Mul") : nullptr;
     const Node* sum = sinTerm ? matcher.soleUser(sinTerm->output(0), "Add") : nullptr;
     const Node* cosTerm = sum ? matcher.maker(matcher.otherInput(*sum, sinTerm->output(0)), "Mul") : nullptr;
     if (!cosTerm)
         return std::nullopt;
-    const ValueId input = rotatedValue(matcher, negation, *joining);
-    const RotaryParts rotary{input, matcher.otherInput(*cosTerm, input),
-                             matcher.otherInput(*sinTerm, joining->output(0))};
-    if (!input || !rotary.cos)
+    const ValueId input = turn.input;
+    const RotaryParts rotary{input, matcher.otherInput(*cosTerm, input), matcher.otherInput(*sinTerm, turn.output)};
+    if (!rotary.cos)
         return std::nullopt;
 
     const Formulas dims = matcher.dims(input);
     Idiom idiom{.kind = IdiomKind::Rotary,
                 .output = sum->output(0),
                 .anchor = anchor,
-                .details = formatted("turns {} in halves", sizeLabel(dims.back())),
+                .details = formatted("turns {} in {}", sizeLabel(dims.back()), turn.isInterleaved ? "pairs" : "halves"),
                 .parts = rotary};
-    if (!isAngleTableFor(matcher.dims(rotary.cos), dims) || !isAngleTableFor(matcher.dims(rotary.sin), dims))
+    if (turn.isInterleaved)
+        idiom.obstacle = "it turns neighboring elements, and Graft fuses only the form that turns halves";
+    else if (!isAngleTableFor(matcher.dims(rotary.cos), dims) || !isAngleTableFor(matcher.dims(rotary.sin), dims))
         idiom.obstacle = "its axes are not batch, heads, tokens and size, with the same angles for all heads";
     return matcher.withNodes(std::move(idiom), {input, rotary.cos, rotary.sin});
 }

@@ -53,6 +53,12 @@ struct AttentionParts {
     ValueId query;
     ValueId key;
     ValueId value;
+    /// For an Einsum's operands: as a Transpose would take them to make [batch..., tokens, size]. Empty if they are so.
+    std::vector<std::int64_t> queryOrder;
+    std::vector<std::int64_t> keyOrder;
+    std::vector<std::int64_t> valueOrder;
+    /// Makes the idiom's output of a result in that order.
+    std::vector<std::int64_t> outputOrder;
     /// The last two axes of `key` are swapped already.
     bool isKeyTransposed = false;
     double scale = 1;
@@ -83,8 +89,7 @@ struct Idiom {
 };
 
 /// The idioms of one graph, found by structure and never by names. They come in the file order of their anchors, but
-/// for the masks, which come last. No
-/// weight is read.
+/// for the masks, which come last. No weight is read.
 std::vector<Idiom> findIdioms(const Model& model, const Shapes& shapes, GraphId graph, const Progress& progress = {});
 
 } // namespace graft

@@ -282,6 +282,16 @@ Costs costsOf(const Model& model, const Shapes& shapes, std::span<const NodeId> 
     return Accountant(model, shapes, progress).account(ordered);
 }
 
+Costs costsAt(Costs costs, const DimValues& sizes) {
+    const Formula::Rewrite toNumbers{.symbol = [&sizes](const std::string& name) {
+        const auto size = sizes.find(name);
+        return size == sizes.end() ? Formula::symbol(name) : Formula(size->second);
+    }};
+    for (Formula* formula : {&costs.flops, &costs.outputBytes, &costs.peakBytes})
+        *formula = formula->rewritten(toNumbers);
+    return costs;
+}
+
 std::vector<std::pair<std::string, std::string>> costRows(const Costs& costs) {
     const auto text = [](const Formula& formula, bool isBytes, std::size_t leftOut, const char* what) {
         const auto number = static_cast<std::uint64_t>(formula.number().value_or(0));

@@ -26,6 +26,9 @@ struct Costs {
 /// `nodes` lie in one graph.
 Costs costsOf(const Model& model, const Shapes& shapes, std::span<const NodeId> nodes, const Progress& progress = {});
 
+/// With numbers in place of the names that `sizes` has.
+Costs costsAt(Costs costs, const DimValues& sizes);
+
 /// Names and texts for "FLOPs" and the two sizes of activations.
 std::vector<std::pair<std::string, std::string>> costRows(const Costs& costs);
 

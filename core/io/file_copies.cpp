@@ -38,7 +38,8 @@ struct Destination {
 };
 
 std::shared_ptr<const SourceFile> makeNameless(const std::function<void(const Destination&)>& fill) {
-    // Beside the journals, so that a journal can keep the file by a hard link.
+    // QTemporaryFile gives the file no lasting name, and SourceFile keeps it alive through a handle of its own. It is
+    // made on the journals' file system, so that a journal can keep it by giving it a name there.
     QTemporaryFile file(pathText(stateFolder("weights") / "XXXXXX"));
     if (!file.open()) // A machine with no home folder has only the temporary one.
         file.setFileTemplate(pathText(std::filesystem::temp_directory_path() / "graft-XXXXXX"));

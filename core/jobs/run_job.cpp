@@ -39,7 +39,7 @@ public:
           m_keep(keep),
           m_runtime(context.runtimes()) {
         if (m_steps && request.options != request.options.unoptimised())
-            fail("Steps are never optimised. To see what optimisation changes, use \"graft compare --optimised\".");
+            fail("Steps are never optimized. To see what optimization changes, use \"graft compare --optimized\".");
         if (m_steps)
             requireBoundedCalls(m_model, m_model.nodes(m_model.main()));
         if (m_wanted.empty())

@@ -21,7 +21,7 @@ struct SizedShapes {
     QJsonArray requirementsJson(const Model& model) const;
 };
 
-/// Its name, its element type, and its shape as a list of numbers, formulas and nulls.
+/// A value's name, element type and shape. Each size is a number, a formula, or null if it is unknown.
 QJsonObject valueJson(const std::string& name, const onnx::TypeProto* type);
 
 } // namespace graft

@@ -4,12 +4,15 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace graft::layered {
 namespace {
 
 constexpr double trackPitch = 9;
 constexpr double sameX = 0.75;
+/// Two lines that are closer than this look like one.
+constexpr double sameLineDistance = 3;
 
 /// What one net does in one channel.
 struct Fork {
@@ -20,6 +23,8 @@ struct Fork {
     double left = 0;
     double right = 0;
     int track = 0;
+    /// The x to which it steps aside above all tracks, because another net comes down its line.
+    std::optional<double> sidestep;
 
     bool isStraight() const { return right - left < sameX; }
     bool spans(double x) const { return x > left - sameX && x < right + sameX; }
@@ -46,7 +51,6 @@ std::vector<Fork> forksBelow(const Layers& layers, const std::vector<int>& rank)
 
 /// Crossings, and far worse, two nets running down one line.
 int costIfAbove(const Fork& upper, const Fork& lower) {
-    constexpr double sameLineDistance = 3;
     constexpr int sameLineCost = 100;
     int cost = upper.spans(lower.source) ? 1 : 0;
     for (const auto& [segment, x] : upper.ends) {
@@ -87,12 +91,56 @@ std::vector<Fork*> topToBottom(std::vector<Fork>& forks) {
     return ordered;
 }
 
+bool hasLineNear(const std::set<double>& lines, double x) {
+    const auto next = lines.upper_bound(x - sameLineDistance);
+    return next != lines.end() && *next < x + sameLineDistance;
+}
+
+/// The x nearest to the fork's source at which no line runs, on the side that it turns to.
+double freeLineBeside(const Fork& fork, const std::set<double>& lines) {
+    constexpr double shortestStep = 7;
+    const double direction = fork.right - fork.source > fork.source - fork.left ? 1 : -1;
+    double x = fork.source + direction * shortestStep;
+    while (hasLineNear(lines, x))
+        x += direction;
+    return x;
+}
+
+/// Two nets that swap places cannot both turn before the other comes down its line. The lower one then steps aside
+/// first. Returns whether any does.
+bool addSidesteps(const std::vector<Fork>& forks, const std::vector<Fork*>& ordered) {
+    std::set<double> endsAbove;
+    std::vector<Fork*> inTheWay;
+    for (Fork* fork : ordered) {
+        if (hasLineNear(endsAbove, fork->source))
+            inTheWay.push_back(fork);
+        endsAbove.insert_range(fork->ends | std::views::values);
+    }
+    if (inTheWay.empty())
+        return false;
+
+    std::set<double> lines = std::move(endsAbove);
+    for (const Fork& fork : forks)
+        lines.insert(fork.source);
+    for (Fork* fork : inTheWay) {
+        const double x = freeLineBeside(*fork, lines);
+        lines.insert(x);
+        fork->sidestep = x;
+        fork->left = std::min(fork->left, x);
+        fork->right = std::max(fork->right, x);
+    }
+    return true;
+}
+
 /// Each fork takes the first track below all earlier ones that it overlaps. Returns the number of tracks.
 int assignTracks(std::vector<Fork>& forks) {
     constexpr double clearance = 5;
-    std::map<double, int> usedFrom{{-INFINITY, 0}};
+    const std::vector<Fork*> ordered = topToBottom(forks);
+    // The sidesteps have the first track to themselves.
+    const int firstFree = addSidesteps(forks, ordered) ? 1 : 0;
+    std::map<double, int> usedFrom{{-INFINITY, firstFree}};
     int tracks = 0;
-    for (Fork* fork : topToBottom(forks)) {
+    for (Fork* fork : ordered) {
         const auto first = usedFrom.upper_bound(fork->left - clearance);
         const auto last = usedFrom.upper_bound(fork->right + clearance);
         for (auto step = std::prev(first); step != last; ++step)
@@ -106,21 +154,27 @@ int assignTracks(std::vector<Fork>& forks) {
     return tracks;
 }
 
-void draw(Layers& layers, const Fork& fork, double y, double nextTop) {
+void draw(Layers& layers, const Fork& fork, double firstTrack, double nextTop) {
     Route& route = layers.layout.routes[fork.net];
     if (route.trunk.empty())
         route.trunk.emplace_back(fork.source,
                                  layers.layout.boxes[layers.graph.nets[fork.net].source.box].rect.bottom());
+    const double start = fork.sidestep.value_or(fork.source);
+    if (fork.sidestep) {
+        extend(route.trunk, {fork.source, firstTrack});
+        route.trunk.emplace_back(start, firstTrack);
+    }
+    const double y = firstTrack + fork.track * trackPitch;
     // Branches start above the track, so that their corners can be rounded.
-    const QPointF junction(fork.source, y - metrics::cornerRadius);
+    const QPointF junction(start, y - metrics::cornerRadius);
     extend(route.trunk, junction);
     for (const auto& [index, x] : fork.ends) {
         const int sink = layers.segments[index].sink;
         Polyline& line = sink < 0 ? route.trunk : route.branches[sink];
         if (sink >= 0)
             line.push_back(junction);
-        if (x != fork.source) {
-            extend(line, {fork.source, y});
+        if (x != start) {
+            extend(line, {start, y});
             line.emplace_back(x, y);
         }
         extend(line, {x, nextTop});
@@ -138,8 +192,10 @@ void extend(Polyline& line, QPointF point) {
 }
 
 void routeChannels(Layers& layers) {
-    constexpr double belowLabels = 10;
-    constexpr double aboveBoxes = 24;
+    const bool isCompact = layers.graph.isCompact;
+    const double belowLabels = isCompact ? 2 : 10;
+    const double aboveBoxes = isCompact ? 16 : 24;
+    const double rankGap = isCompact ? 0 : metrics::rankGap;
     const auto hasRole = [&layers](const std::vector<int>& rank, LayoutBox::Role role) {
         return !rank.empty() && !layers.vertices[rank.front()].isTrunk() &&
                layers.graph.boxes[layers.vertices[rank.front()].box].role == role;
@@ -168,11 +224,11 @@ void routeChannels(Layers& layers) {
         double clearance = aboveBoxes;
         if (isLast)
             clearance = isStraight ? 0 : 12;
-        const double nextTop = std::max(isTop || isLast ? 0 : boxesEnd + metrics::rankGap,
-                                        labelsEnd + belowLabels + tracksHeight + clearance);
+        const double nextTop =
+            std::max(isTop || isLast ? 0 : boxesEnd + rankGap, labelsEnd + belowLabels + tracksHeight + clearance);
         const double firstTrack = std::round((labelsEnd + belowLabels + nextTop - clearance - tracksHeight) / 2);
         for (const Fork& fork : forks)
-            draw(layers, fork, firstTrack + fork.track * trackPitch, nextTop);
+            draw(layers, fork, firstTrack, nextTop);
         top = nextTop;
     }
 }

@@ -52,6 +52,8 @@ struct LayoutGraph {
     std::vector<LayoutBox> boxes;
     std::vector<LayoutNet> nets;
     std::vector<LayoutFrame> frames;
+    /// The ranks stand as close as their labels and wires allow, with no room for a node to be inserted.
+    bool isCompact = false;
 };
 
 struct PlacedBox {
@@ -79,7 +81,8 @@ struct Layout {
     QRectF bounds;
 };
 
-/// Layers from top to bottom, with orthogonal edges that pass through no box. The same graph gives the same picture.
+/// Layers from top to bottom, with orthogonal edges that pass through no box. No two nets run along one line. The same
+/// graph gives the same picture.
 Layout layOut(const LayoutGraph& graph, const Progress& progress = {});
 
 /// `count` ports in a row, with the one at `centred` in the middle; evenly about the middle if that is negative.

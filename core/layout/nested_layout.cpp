@@ -173,6 +173,7 @@ private:
     void arrange(std::size_t index) {
         m_progress.report(1 - static_cast<double>(index + 1) / static_cast<double>(m_levels.size()));
         Level& level = m_levels[index];
+        level.graph.isCompact = m_graph.isCompact;
         // Layers repeat, and so do their pictures.
         std::shared_ptr<const Layout>& known = m_known[keyOf(level.graph)];
         if (!known)

@@ -85,6 +85,7 @@ Shared<OpDef> functionOp(const Model& model, GraphId id) {
     for (const onnx::AttributeProto& attribute : graph.function->attribute_proto())
         op.attributes.push_back({.name = attribute.name(),
                                  .type = static_cast<AttributeType>(attribute.type()),
+                                 // It points into the function, and keeps that alive.
                                  .defaultValue = {graph.function, &attribute}});
     std::ranges::sort(op.attributes, {}, &OpAttribute::name);
     return share(std::move(op));
@@ -106,11 +107,13 @@ const std::set<std::pair<std::string, std::string>>& standardNames() {
 std::string OpAttribute::faultOf(const onnx::AttributeProto& value) const {
     if (!choices.empty() && !std::ranges::contains(choices, value.s()))
         return formatted("is \"{}\", and should be one of {}", value.s(), joined(choices, ", "));
-    const std::int64_t size =
-        type == AttributeType::Int ? value.i() : value.ints_size() + value.floats_size() + value.strings_size();
-    if (minimum && size < *minimum)
-        return formatted("{} {}, and should {} or more", type == AttributeType::Int ? "is" : "has the length", size,
-                         formatted("{} {}", type == AttributeType::Int ? "be" : "have", *minimum));
+    if (!minimum)
+        return {};
+    if (type == AttributeType::Int)
+        return value.i() < *minimum ? formatted("is {}, and should be {} or more", value.i(), *minimum) : "";
+    const int length = value.ints_size() + value.floats_size() + value.strings_size();
+    if (length < *minimum)
+        return formatted("has the length {}, and should have {} or more", length, *minimum);
     return {};
 }
 
@@ -142,7 +145,7 @@ Shared<OpDef> findOp(const Model& model, const Node& node) {
 
 namespace {
 
-/// Of the standard and declared ops those whose name is wanted, and then those of `functions`.
+/// The standard and declared ops whose names `isWanted` accepts, followed by the local functions in `functions`.
 std::vector<Shared<OpDef>> availableAmong(const Model& model, GraphId graph,
                                           const std::function<bool(const std::string&)>& isWanted,
                                           std::span<const GraphId> functions) {
@@ -186,7 +189,10 @@ std::vector<Shared<OpDef>> availableOpsNamed(const Model& model, GraphId graph, 
 int newestKnownOpset(std::string_view domain) {
     const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
     const auto found = ranges.find(std::string(canonicalDomain(domain)));
-    return found == ranges.end() ? 0 : found->second.second;
+    if (found == ranges.end())
+        return 0;
+    const auto& [oldest, newest] = found->second;
+    return newest;
 }
 
 int firstOpsetOf(std::string_view domain, const std::string& opType) {
@@ -198,10 +204,15 @@ int firstOpsetOf(std::string_view domain, const std::string& opType) {
 
 Shared<OpDef> standardOp(const std::string& domain, const std::string& name, int opset) {
     // This is asked for every node, and libonnx's look-up is slow.
-    thread_local std::unordered_map<std::string, std::tuple<std::string, int, Shared<OpDef>>> recent;
-    if (const auto known = recent.find(name);
-        known != recent.end() && std::get<0>(known->second) == domain && std::get<1>(known->second) == opset)
-        return std::get<2>(known->second);
+    struct LookUp {
+        std::string domain;
+        int opset = 0;
+        Shared<OpDef> op;
+    };
+    thread_local std::unordered_map<std::string, LookUp> recent;
+    const auto known = recent.find(name);
+    if (known != recent.end() && known->second.domain == domain && known->second.opset == opset)
+        return known->second.op;
     const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(name, opset, domain);
     if (!schema)
         return nullptr;

@@ -22,7 +22,7 @@ constexpr std::array<Family, opKindCount> families{{
     {"Activation",
      "Relu LeakyRelu PRelu ThresholdedRelu Elu Selu Celu Gelu BiasGelu FastGelu QuickGelu Sigmoid "
      "HardSigmoid HardSwish Swish Mish Tanh Softmax LogSoftmax Hardmax Softplus Softsign Clip Shrink Dropout"},
-    {"Normalisation",
+    {"Normalization",
      "BatchNormalization InstanceNormalization LayerNormalization GroupNormalization LpNormalization "
      "RMSNormalization MeanVarianceNormalization LRN SimplifiedLayerNormalization SkipLayerNormalization "
      "SkipSimplifiedLayerNormalization EmbedLayerNormalization Normalizer Scaler"},
@@ -40,7 +40,7 @@ constexpr std::array<Family, opKindCount> families{{
      "Pad Resize Upsample GridSample Compress NonZero OneHot Trilu Unique ReverseSequence CenterCropPad "
      "Col2Im SequenceAt SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength "
      "SplitToSequence ConcatFromSequence"},
-    {"Quantisation", "QuantizeLinear DequantizeLinear DynamicQuantizeLinear GatherBlockQuantized"},
+    {"Quantization", "QuantizeLinear DequantizeLinear DynamicQuantizeLinear GatherBlockQuantized"},
     {"Control flow and functions", "If Loop Scan SequenceMap"},
     {"Other", ""},
 }};

@@ -148,7 +148,7 @@ private:
             if (!runsOptimised(more))
                 continue;
             m_kept = std::move(more);
-            m_work.note("Each {} stays float32, since ONNX Runtime's optimiser fails on it in float16.",
+            m_work.note("Each {} stays float32, since ONNX Runtime's optimizer fails on it in float16.",
                         m_model.node(group.front()).opType());
             return;
         }

@@ -276,7 +276,7 @@ std::string profileTrace(const Profile& profile) {
 
 void saveOptimised(const Profile& profile, const std::filesystem::path& path, const Progress& progress) {
     if (!profile.optimised)
-        fail("An imported profile has no optimised model.");
+        fail("An imported profile has no optimized model.");
     // Never as they are, since weights that the runtime left alone name files all over the machine.
     constexpr std::uint64_t largestInOneFile = 1'000'000'000;
     std::uint64_t bytes = 0;

@@ -58,7 +58,7 @@ TimedRuns recordKernels(const Model& optimised, const Model& source, const Value
         return RunSession(optimised, Shapes(), runtime, std::move(feeds), modelOutputs(optimised))
             .time(asItIs, repeats, true, progress);
     } catch (const RunError& error) {
-        fail("The runtime cannot run its own optimised model. {}", error.what());
+        fail("The runtime cannot run its own optimized model. {}", error.what());
     }
 }
 

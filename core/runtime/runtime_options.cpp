@@ -15,7 +15,7 @@ void Engine::setKind(std::string_view name) {
 RuntimeOptions::Optimisation RuntimeOptions::levelNamed(std::string_view name) {
     const auto* found = std::ranges::find(optimisationNames, lowerCase(trimmed(name)));
     if (found == optimisationNames.end())
-        fail("\"{}\" is no level of optimisation. There are: {}.", name, joined(optimisationNames, ", "));
+        fail("\"{}\" is no level of optimization. There are: {}.", name, joined(optimisationNames, ", "));
     return static_cast<Optimisation>(found - optimisationNames.begin());
 }
 

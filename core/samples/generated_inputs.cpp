@@ -146,6 +146,16 @@ Dims generatedDims(const std::string& name, const onnx::TypeProto& type) {
     return dims;
 }
 
+DimValues withTypicalSizes(const Model& model, DimValues dims) {
+    constexpr std::int64_t typicalLength = 128;
+    for (const Symbol& symbol : inputSymbols(model)) {
+        const std::int64_t size = defaultSize(model, symbol);
+        const bool isBatch = symbol.axis == 0 || lowerCase(symbol.name).contains("batch");
+        dims.try_emplace(symbol.name, size == 1 && !isBatch ? typicalLength : size);
+    }
+    return dims;
+}
+
 DimValues withDefaultSizes(const Model& model, DimValues dims) {
     for (const Symbol& symbol : inputSymbols(model))
         dims.try_emplace(symbol.name, defaultSize(model, symbol));

@@ -162,7 +162,7 @@ private:
         if (const std::optional<std::int64_t> side = flattenedSide(declaredSizes(declared), names)) {
             const Dims rows = generatedDims(m_model.value(input).name, inputType(m_model, input, sizes()));
             picture = spec.readImage(path, spec.image, [&side](PictureSize) { return PictureSize{*side, *side}; });
-            picture.notes.push_back(formatted("is given as {0}×{0} grey pixels, row after row", *side));
+            picture.notes.push_back(formatted("is given as {0}×{0} gray pixels, row after row", *side));
             const ImageAxes axes({-1, *side, *side}, {"batch", "", ""}, ImageOptions::Layout::Auto);
             Tensor squares = imageTensor(picture, type, {rows[0], *side, *side}, axes, spec.image);
             squares.dims = rows;

@@ -39,11 +39,15 @@ Region regionOf(const Model& model, std::vector<NodeId> nodes) {
                 region.inputs.push_back(input);
         const std::vector<ValueId>& outputs = model.node(id).outputs;
         const bool isEnd = std::ranges::none_of(outputs, [&model](ValueId output) { return model.isUsed(output); });
-        for (const ValueId output : outputs)
-            if (output && (isEnd || std::ranges::contains(model.returnedBy(output), region.graph) ||
-                           !std::ranges::all_of(usersInGraph(model, output),
-                                                [&inside](NodeId user) { return inside.contains(user); })))
+        for (const ValueId output : outputs) {
+            if (!output)
+                continue;
+            const bool isGraphOutput = std::ranges::contains(model.returnedBy(output), region.graph);
+            const bool isUsedOutside = std::ranges::any_of(usersInGraph(model, output),
+                                                           [&inside](NodeId user) { return !inside.contains(user); });
+            if (isEnd || isGraphOutput || isUsedOutside)
                 region.outputs.push_back(output);
+        }
     }
     return region;
 }
@@ -74,6 +78,7 @@ onnx::ValueInfoProto declarationOf(const Model& model, const Shapes& shapes, Val
     onnx::ValueInfoProto info = value.declared ? *value.declared : onnx::ValueInfoProto();
     info.set_name(value.name);
     const onnx::TypeProto* inferred = shapes.type(id);
+    // The inferred type wins, unless only the declared one has a shape.
     if (inferred && (shapeOf(inferred) || !shapeOf(&info.type())))
         *info.mutable_type() = *inferred;
     if (onnx::TensorShapeProto* shape = info.has_type() ? innerShape(*info.mutable_type()) : nullptr)
@@ -110,7 +115,8 @@ onnx::GraphProto toWholeGraph(const Model& model, const Shapes& shapes, const Re
     }
     for (const NodeId id : region.nodes) {
         onnx::NodeProto& node = *graph.add_node() = toProto(model, id);
-        // A node may be needed for one output though another is given.
+        // A node may be needed for one output while another has become an input. That one is renamed, or its name would
+        // be defined twice.
         for (int slot = 0; slot < node.output_size(); ++slot)
             if (isGiven.contains(model.node(id).outputs[slot]))
                 node.set_output(slot, unusedValueName(model, node.output(slot)));
@@ -123,7 +129,9 @@ onnx::GraphProto toWholeGraph(const Model& model, const Shapes& shapes, const Re
 
 Model toModel(const Model& model, const Shapes& shapes, const Region& region) {
     onnx::ModelProto proto;
-    proto.set_ir_version(std::max<std::int64_t>(model.root().proto->ir_version(), 4));
+    // Before this version, each weight had to be an input too.
+    constexpr std::int64_t minIrVersion = 4;
+    proto.set_ir_version(std::max(model.root().proto->ir_version(), minIrVersion));
     const Shared<onnx::FunctionProto>& around = model.graph(outermostGraph(model, region.graph)).function;
     *proto.mutable_opset_import() = model.root().proto->opset_import();
     if (around) {

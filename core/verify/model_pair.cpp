@@ -98,7 +98,7 @@ private:
     std::string agreementText(const std::vector<TrialCase>& cases) const {
         const std::vector<ValueData> trials(std::from_range, cases | std::views::transform(&TrialCase::inputs));
         std::string text = formatted(
-            "The outputs agree, {} of them, {}, with optimisation {}.",
+            "The outputs agree, {} of them, {}, with optimization {}.",
             m_ports.outputs.size() == modelOutputs(m_new).size() ? "all" : std::to_string(m_ports.outputs.size()),
             trialsText(trials), m_after.canLoadWhole() ? "off and on" : "off");
         if (cases.back().batch > 0)
@@ -148,7 +148,7 @@ private:
             if (const std::string refusal = newRefusalOfChecker(); !refusal.empty())
                 return broken(refusal);
             return {Result::Runs,
-                    formatted("The result runs {}, with optimisation {}. It takes or gives something new, so nothing "
+                    formatted("The result runs {}, with optimization {}. It takes or gives something new, so nothing "
                               "was compared.",
                               trialsText(trials), m_after.canLoadWhole() ? "off and on" : "off")};
         }
@@ -289,12 +289,12 @@ private:
         if (const std::string cause = failureOf([&] { results = m_after.runAsSaved(trial.inputs); }); !cause.empty()) {
             if (!newFailureAsSaved(trial.inputs))
                 return std::nullopt;
-            return broken("With optimisation on, the result does not run. " + cause);
+            return broken("With optimization on, the result does not run. " + cause);
         }
         const std::string text = differenceIn(results, trial.before, trial.batch);
         if (text.empty() || m_magnifier || optimisationChangesEarlier(trial))
             return std::nullopt;
-        return Verification{Result::Failed, text + " That is so only with the runtime's optimisation on."};
+        return Verification{Result::Failed, text + " That is so only with the runtime's optimization on."};
     }
 
     /// Optimisation alone changes the outputs of some models, quantised ones above all. That is no fault of an edit.

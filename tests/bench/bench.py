@@ -44,9 +44,18 @@ def launch(bench: Bench) -> None:
 def scale(bench: Bench) -> None:
     print(GOALS)
     flat, python = bench.launch("100k-flat"), bench.median([sys.executable, "-c", LOAD_AND_INFER, bench.model("100k-flat")])
-    bench.row("Launch: `100k --flat`", flat, f"Python {python}", "within 2×, under 1 GB", flat.seconds <= 2 * python.seconds and flat.megabytes < 1000)
+    bench.row("Launch: `100k --flat`", flat, f"Python {python}", "no longer, under 1 GB", flat.seconds <= python.seconds and flat.megabytes < 1000)
     small, large = bench.launch("10k"), bench.launch("100k")
     bench.row("Launch: `100k`", large, f"`10k` {small}", "at most 12×", large.seconds <= 12 * small.seconds and large.megabytes <= 12 * small.megabytes)
+    with tempfile.TemporaryDirectory(dir=bench.work) as folder:
+        picture = Path(folder, "graph.svg")
+        drawn = until_first_line([bench.graft, "render", bench.model("100k"), "--expand", "-o", picture], bench.fresh_environment(), must_print=False)
+        megabytes = picture.stat().st_size / 1e6
+    met = drawn.seconds <= 3 * python.seconds and drawn.megabytes < 600 and megabytes < 100
+    bench.row("The expanded SVG: `100k`", f"{drawn}, a file of {megabytes:.0f} MB", f"Python {python}", "within 3×, 600 MB, 100 MB", met)
+    for name in bench.exports("llama-32-layers-kv-cache"):
+        added, whole = bench.probe("idioms", bench.model(name))["added"], bench.launch(name).seconds
+        bench.row(f"Finding and grouping idioms: `{name}`", f"{added * 1000:.0f} ms", f"the rest of its launch {whole - added:.2f} s", "10%", added <= 0.1 * (whole - added))
 
 
 def copy_and_sync(files: list[Path], folder: Path) -> float:
@@ -84,7 +93,7 @@ def frames(bench: Bench) -> None:
         bench.row(f"Pan / zoom / drag at zoom {zoom}", texts[0], "`1k` " + texts[1], "16 ms, 1.5×", met)
     edits = bench.probe("edits", bench.model("100k"))
     bench.row("An edit until the repaint with shapes", f"{edits['edit'] * 1000:.0f} ms, slowest {edits['slowest_edit'] * 1000:.0f}", "", "50 ms", edits["edit"] <= 0.05)
-    bench.row("A key in the search box, slowest", f"{edits['slowest_key'] * 1000:.0f} ms", "", "100 ms", edits["slowest_key"] <= 0.1)
+    bench.row("A key in the search box, slowest", f"{edits['slowest_key'] * 1000:.0f} ms", "", "30 ms", edits["slowest_key"] <= 0.03)
 
 
 def crossings(bench: Bench) -> None:

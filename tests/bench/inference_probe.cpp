@@ -1,4 +1,6 @@
 #include "core/edit/editor.h"
+#include "core/groups/grouping.h"
+#include "core/idioms/idiom.h"
 #include "core/io/open.h"
 #include "core/model/export.h"
 #include "core/model/naming.h"
@@ -44,6 +46,20 @@ QJsonObject inference(const std::filesystem::path& model) {
             {"library", quantile(library, 0.5)},
             {"edit", quantile(edits, 0.5)},
             {"slowest_edit", quantile(edits, 1)}};
+}
+
+QJsonObject idioms(const std::filesystem::path& model) {
+    constexpr int runs = 9;
+    const Model opened = openModel(model).model;
+    const Shapes shapes(opened);
+    std::vector<double> with;
+    std::vector<double> without;
+    for (int run = 0; run < runs; ++run) {
+        with.push_back(secondsOf(
+            [&] { const Grouping grouping(opened, opened.main(), {}, findIdioms(opened, shapes, opened.main())); }));
+        without.push_back(secondsOf([&] { const Grouping grouping(opened, opened.main()); }));
+    }
+    return {{"added", quantile(with, 0.5) - quantile(without, 0.5)}};
 }
 
 } // namespace graft::bench

@@ -12,6 +12,7 @@ int main(int argc, char** argv) try {
     std::setlocale(LC_NUMERIC, "C");
     const std::map<std::string, QJsonObject (*)(const std::filesystem::path&)> probes{
         {"inference", graft::bench::inference},
+        {"idioms", graft::bench::idioms},
         {"frames", graft::bench::frames},
         {"edits", graft::bench::edits},
         {"drawing", graft::bench::drawing},

@@ -13,6 +13,7 @@ namespace graft::bench {
 // What bench.py cannot time from outside. Each gives its figures by name.
 
 QJsonObject inference(const std::filesystem::path& model);
+QJsonObject idioms(const std::filesystem::path& model);
 QJsonObject frames(const std::filesystem::path& model);
 QJsonObject edits(const std::filesystem::path& model);
 /// The boxes and edges of the main graph, all unfolded.

@@ -52,6 +52,8 @@ NUMPY = {
         "softmax(h, 1) + softmax(h) * max(h) + norm(h, 0)",
         "argmax(transpose(h, [2, 0, -2]), 0) * 3 - min(mask, axis=0)",
         "reshape(concat([h, maximum(h, 0)], -1), [-1, 2])",
+        "concat([h[:, -9::-1], h[:, -2::-1], h[:, -2:0:-1], h[:, 9:-9:-2]], 1)",
+        "argmax(h > 0, 1)",
         "h",
     ],
 )

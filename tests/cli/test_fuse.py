@@ -161,6 +161,7 @@ def hiding(*shape):
         ("float", "a = Add (m, s) z = Mul (a, half)"),
         ("bool", "z = Where (m, lowest, s)"),
         ("bool", "z = Where (m, s, lowest)"),
+        ("bool", "c = Cast <to = 1> (m) z = Sub (s, c)"),
     ],
 )
 def test_attention_with_each_kind_of_mask(graft, tmp_path, dims, shape, mask_type, masking):
@@ -199,16 +200,61 @@ def test_attention_with_three_axes(graft, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "axes, scoring, weighting",
+    [
+        ("BHSD", '"bhid,bhjd->bhij"> (q, k)', '"bhij,bhjd->bhid"> (w, v)'),
+        ("BHSD", '"...id, ...jd -> ...ij"> (q, k)', '"...jd,...ij->...id"> (v, w)'),
+        ("BSHD", '"aecd,abcd->acbe"> (k, q)', '"acbe,aecd->abcd"> (w, v)'),
+        ("BSD", '"bid,bjd->bij"> (q, k)', '"bij,bjd->bid"> (w, v)'),
+        ("SBD", '"ibd,jbd->bij"> (q, k)', '"bij,jbd->ibd"> (w, v)'),
+    ],
+)
+@pytest.mark.parametrize("key_count", [3, 5])
+def test_attention_written_with_einsum(graft, tmp_path, axes, scoring, weighting, key_count):
+    def declared(tokens):
+        return "float[" + ", ".join({"H": "4", "D": "8", "S": tokens}.get(axis, axis) for axis in axes) + "]"
+
+    def data(tokens, seed):
+        return floats(*({"B": 2, "H": 4, "D": 8, "S": tokens}[axis] for axis in axes), seed=seed)
+
+    signature = f"({declared('S')} q, {declared('T')} k, {declared('T')} v, float[T] m) => ({declared('S')} y)"
+    body = f"r = Einsum <equation = {scoring} s = Div (r, three) z = Add (s, m) w = Softmax (z) y = Einsum <equation = {weighting}"
+    feeds = {"q": data(3, 1), "k": data(key_count, 2), "v": data(key_count, 3), "m": floats(key_count)}
+    counts, _ = fused(graft, model_of(tmp_path, signature, body), **feeds)
+    assert counts["Attention"] == 1 and "Einsum" not in counts
+
+
+@pytest.mark.parametrize(
     "body, reason",
     [
         (f"{PRODUCT} z = Where (m, minus_10000, s) {WEIGHTED}", "replaces scores by -10000"),
         (f"{PRODUCT} z = Mul (s, minus_half) {WEIGHTED}", "scale is not above 0"),
-        (f"{PRODUCT} w = Softmax <axis = 2> (s) y = MatMul (w, v)", "nothing that could be fused"),
+        (f"{PRODUCT} c = Tanh (s) z = Mul (c, three) {WEIGHTED}", "caps its scores"),
+        (
+            f'{PRODUCT} w = Softmax (s) y = Einsum <equation = "bhij,bhkd->bhid"> (w, v)',
+            "a form that Graft does not know",
+        ),
+        (f"{PRODUCT} w = Softmax <axis = 2> (s) y = MatMul (w, v)", "a form that Graft does not know"),
     ],
 )
 def test_an_attention_that_the_op_would_change_is_left(graft, tmp_path, body, reason):
     counts, said = fused(graft, attention_of(tmp_path, "bool[B, 1, S, T]", body), m=hiding(2, 1, 3, 5), **HEADS)
     assert "Attention" not in counts and reason in said
+
+
+@pytest.mark.parametrize("keys, mask", [("N", "B"), ("B", "N")])
+def test_a_batch_with_another_name_may_be_broadcast_and_is_left(graft, tmp_path, keys, mask):
+    signature = f"(float[B, 4, S, 8] q, float[{keys}, 4, T, 8] k, float[{keys}, 4, T, 8] v, float[{mask}, 1, S, T] m) => (float[?, 4, S, 8] y)"
+    source = model_of(tmp_path, signature, f"{PRODUCT} z = Add (s, m) {WEIGHTED}")
+    samples = {"B": 1, "N": 2}
+    feeds = {
+        "q": HEADS["q"][:1],
+        "k": HEADS["k"][: samples[keys]],
+        "v": HEADS["v"][: samples[keys]],
+        "m": floats(samples[mask], 1, 3, 5),
+    }
+    counts, said = fused(graft, source, **feeds)
+    assert "Attention" not in counts and "was left as it is" in said
 
 
 ROTATING = """low = Slice (x, start, middle, last) high = Slice (x, middle, end, last) minus = Neg (high)
@@ -233,6 +279,21 @@ def test_stored_angles_are_read_to_compare_their_halves(graft, tmp_path, table, 
     )
     counts, _ = fused(graft, source, x=HEADS["q"])
     assert ("RotaryEmbedding" in counts) == is_fused
+
+
+def test_a_rotary_embedding_of_neighbors_is_recognized_and_left(graft, tmp_path):
+    body = """even = Slice (x, start, end, last, third) odd = Slice (x, second, end, last, third) minus = Neg (odd)
+              a = Unsqueeze (minus, last) b = Unsqueeze (even, last) pairs = Concat <axis = -1> (a, b)
+              turned = Reshape (pairs, four_heads) c = Mul (x, cos) d = Mul (turned, sin) y = Add (c, d)"""
+    source = model_of(
+        tmp_path,
+        "(float[B, 4, 3, 8] x) => (float[B, 4, 3, 8] y)",
+        body,
+        cos=np.ones((3, 8), np.float32),
+        sin=np.ones((3, 8), np.float32),
+    )
+    counts, said = fused(graft, source, x=HEADS["q"])
+    assert "RotaryEmbedding" not in counts and "neighboring" in said
 
 
 def test_an_opset_that_lacks_an_op_is_named_and_only_chooses_the_kinds(graft, tmp_path):

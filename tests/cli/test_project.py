@@ -14,7 +14,7 @@ TIERS = [
 ]
 LAYERS = [
     *(f"core/{name}" for tier in TIERS for name in tier.split()),
-    *(f"ui/{name}" for name in "look scene workspace canvas commands panels debug tensor inspector compare profile window".split()),
+    *(f"ui/{name}" for name in "look scene workspace canvas commands report panels debug tensor inspector compare profile window".split()),
     "app",
 ]
 

@@ -8,7 +8,7 @@ namespace graft::testing {
 namespace {
 
 LayoutGraph anyAcyclicGraph() {
-    LayoutGraph graph;
+    LayoutGraph graph{.isCompact = anyBelow(2) == 0};
     const int count = *rc::gen::inRange(1, 60);
     int frame = -1;
     for (int box = 0; box < count; ++box) {
@@ -82,6 +82,35 @@ RC_GTEST_PROP(LayoutProperty, LabelsCoverNothingAndAFrameHoldsJustItsOwnBoxes, (
     const Layout again = layOut(graph);
     RC_ASSERT(std::ranges::equal(layout.boxes, again.boxes, {}, &PlacedBox::rect, &PlacedBox::rect));
     RC_ASSERT(std::ranges::equal(layout.routes, again.routes, {}, &Route::branches, &Route::branches));
+}
+
+std::vector<QRectF> runsOf(const Route& route) {
+    std::vector<Polyline> lines = route.branches;
+    lines.push_back(route.trunk);
+    std::vector<QRectF> runs;
+    for (const Polyline& line : lines)
+        for (std::size_t i = 1; i < line.size(); ++i)
+            runs.push_back(QRectF(line[i - 1], line[i]).normalized());
+    return runs;
+}
+
+bool runAlongEachOther(const QRectF& a, const QRectF& b) {
+    // Each is negative where there is a gap.
+    const double sharedWidth = std::min(a.right(), b.right()) - std::max(a.left(), b.left());
+    const double sharedHeight = std::min(a.bottom(), b.bottom()) - std::max(a.top(), b.top());
+    return std::max(sharedWidth, sharedHeight) > 1 && std::min(sharedWidth, sharedHeight) > -2;
+}
+
+RC_GTEST_PROP(LayoutProperty, NoTwoNetsShareALine, ()) {
+    const Layout layout = layOut(anyAcyclicGraph());
+    std::vector<QRectF> ofEarlierNets;
+    for (const Route& route : layout.routes) {
+        const std::vector<QRectF> runs = runsOf(route);
+        for (const QRectF& run : runs)
+            RC_ASSERT(std::ranges::none_of(ofEarlierNets,
+                                           [&run](const QRectF& other) { return runAlongEachOther(run, other); }));
+        ofEarlierNets.append_range(runs);
+    }
 }
 
 TEST(Layout, AChainWithSkipsIsOneStraightLine) {

@@ -23,7 +23,7 @@ void WindowTest::opensSavesAndDrawsEachOfOnnxsTestModels() {
 
         const Scene scene(model, shapes, model.main(), {.allFolded = false});
         const Marks marks = Marks::ofProblems(model, findProblems(model, shapes), scene.lens());
-        exportPicture(scene, shapes, marks, Theme::light(), *m_folder / "graph.svg");
+        exportPicture({scene, shapes, marks, Theme::light()}, *m_folder / "graph.svg");
         const std::string picture = readFile(*m_folder / "graph.svg");
         const std::string& lastOp = model.node(model.nodes(model.main()).back()).opType();
         QVERIFY2(picture.contains(">" + lastOp.substr(0, 10)), path.c_str());

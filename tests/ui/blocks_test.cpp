@@ -81,6 +81,8 @@ void WindowTest::showsIdiomsAsBoxesUntilAnEditBreaksThem() {
     QCOMPARE(attentionRows(), QStringList{"2 heads of 4, scale 0.25"});
     QCOMPARE(titlesInView(user).count("▸ GELU"), 2);
     QCOMPARE(titlesInView(user).count("Erf"), 1);
+    user.press(Qt::Key_Z, Qt::ControlModifier);
+    QCOMPARE(titlesInView(user).count("▸ GELU"), 3);
 }
 
 void WindowTest::entersABlockAndStepsThroughTheLayers() {
@@ -99,6 +101,7 @@ void WindowTest::entersABlockAndStepsThroughTheLayers() {
     user.settle();
     QCOMPARE(enteredKey(user), "layer.2/attn");
     QCOMPARE(user.header("/layer.2/attn/softmax"), place);
+    QCOMPARE(user.workspace().selection().single(), user.box("/layer.2/attn/softmax").key);
     QVERIFY(!user.find("nextLayer").isEnabled());
     user.click(user.find("previousLayer"));
     user.settle();
@@ -120,6 +123,15 @@ void WindowTest::keepsANewNodeInTheBlockAndLeavesItForASearch() {
     user.settle();
     QCOMPARE(enteredKey(user), "layer.1/attn");
     QVERIFY(titlesInView(user).contains("Sigmoid"));
+
+    entering::enterBlock(user.workspace(), groupIdOf("layer.1/attn/Attention"));
+    user.settle();
+    user.workspace().commands().perform({"remove", "/layer.1/attn/softmax", "--bypass"});
+    user.settle();
+    QCOMPARE(enteredKey(user), "layer.1/attn");
+    user.workspace().document().undo();
+    user.settle();
+    QCOMPARE(enteredKey(user), "layer.1/attn/Attention");
 
     user.search("/layer.2/erf");
     QCOMPARE(enteredKey(user), "");

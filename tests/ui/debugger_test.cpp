@@ -150,7 +150,7 @@ void WindowTest::breaksOverwritesAndWatches() {
     user.press(Qt::Key_F5);
     QCOMPARE(user.currentNode(), "root");
     QCOMPARE(rowsOf(user, "Watch", 1), QStringList{"not computed yet"});
-    user.search("Colour by NaN");
+    user.search("Color by NaN");
     QVERIFY(user.workspace().highlights().marks().tints);
 
     user.press(Qt::Key_F7);

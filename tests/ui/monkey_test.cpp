@@ -22,7 +22,7 @@ public:
     Monkey(Driver& user, unsigned seed) : m_user(user), m_random(seed) {
         // These leave the model, or take a second each.
         static const QRegularExpression spared(
-            "^(Quit|Close|New|Reload|Open the sample|Open the optimised graph|Profile|Plugins)$|[Tt]heme");
+            "^(Quit|Close|New|Reload|Open the sample|Open the optimized graph|Profile|Plugins|Manual)$|[Tt]heme");
         for (QAction* action : user.window().findChildren<QAction*>())
             if (!action->objectName().isEmpty() && !action->objectName().startsWith('_') &&
                 !action->objectName().contains(spared))

@@ -196,7 +196,7 @@ void WindowTest::sweepsAndOpensTheOptimisedGraph() {
     QVERIFY(user.find<QLabel>("profileSummary").text().contains("\"M\""));
 
     user.press(Qt::Key_F8);
-    user.search("Open the optimised graph");
+    user.search("Open the optimized graph");
     user.settle();
     QCOMPARE(user.workspace().document().path().filename(), "model.optimised.onnx");
     QCOMPARE(user.model().node(findNode(user.model(), {}, "first + relu")).opType(), "FusedGemm");

@@ -80,7 +80,7 @@ void WindowTest::comparesAndDiffsWithTheModelAsOpened() {
         [last] y = Exp (b) })"));
     user.workspace().commands().perform({"set-attr", "leaky", "alpha", "0.25"});
     user.workspace().commands().perform({"rename", "a", "renamed"});
-    user.search("Compare with it as opened");
+    user.search("Compare with the original");
     QVERIFY(
         user.find<QLabel>("findings").text().startsWith("The first divergence is in \"b\", from LeakyRelu \"leaky\""));
     QCOMPARE(user.workspace().selection().node(), findNode(user.model(), {}, "leaky"));

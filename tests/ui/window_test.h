@@ -37,6 +37,26 @@ private Q_SLOTS:
     void showsAttributesAndTypesOnNodes();
     void bringsThePanelsOfEachMode();
 
+    // hand_editing_test.cpp
+    void offersTheOpsThatFitAPortAndAsksForWhatTheyNeed();
+    void feedsAMissingInputFromTheList();
+    void typesAttributesAndConstantsOnTheNode();
+    void addsPoolingInSixGesturesWithAPreview();
+    void picksAValueFromAList();
+    void hasALineForEachStandardOp();
+
+    // overview_test.cpp
+    void leavesMostOfTheWindowToTheGraph();
+    void cutsOffNoText();
+    void bundlesACacheInTheOutline();
+    void tellsCostsAsNumbersAtSizesThatCanBeChanged();
+    void tellsTabsOfOneNameApart();
+    void opensAndSearchesTheManual();
+
+    // export_test.cpp
+    void keepsColoursFiguresAndTheLegendInAPicture();
+    void exportsReports();
+
     // groups_test.cpp
     void foldsAndUnfoldsInPlace();
     void keepsDistantGroupTitlesOffTheNodes();

@@ -108,7 +108,7 @@ void Breadcrumb::rebuild() {
     if (entering::currentBlock(m_workspace))
         addBlocks();
     if (!m_workspace.view().choices().focus.empty())
-        layout()->addWidget(linkButton("› a neighbourhood  ✕", [this] { arranging::showWholeGraph(m_workspace); }));
+        layout()->addWidget(linkButton("› a neighborhood  ✕", [this] { arranging::showWholeGraph(m_workspace); }));
 }
 
 } // namespace graft

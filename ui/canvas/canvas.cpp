@@ -18,7 +18,7 @@ constexpr double largestZoom = 4;
 
 double zoomToFit(const QRectF& bounds, QSizeF room) {
     return std::min((room.width() - 80) / std::max(bounds.width(), 1.0),
-                    (room.height() - 96) / std::max(bounds.height(), 1.0));
+                    (room.height() - 72) / std::max(bounds.height(), 1.0));
 }
 
 } // namespace
@@ -235,7 +235,7 @@ const char* emptyCanvasText(const Scene* scene) {
     if (!scene)
         return "Laying out…";
     if (scene->lens().isFocused())
-        return "Nothing is left of this neighbourhood.";
+        return "Nothing is left of this neighborhood.";
     return "This graph is empty. Double-click to add an op.";
 }
 
@@ -255,12 +255,10 @@ void Canvas::paintEvent(QPaintEvent*) {
     if (std::exchange(m_paintedTheme, &theme) != &theme)
         m_picture.forget();
     gatherDamage();
-    const QImage& picture = m_picture.picture(m_camera, size(), devicePixelRatioF(), std::exchange(m_damage, {}),
-                                              theme.canvas, [&](QPainter& part, const QRectF& area) {
-                                                  ScenePainter(part, *scene, m_workspace.shapes(),
-                                                               m_workspace.highlights().marks(), theme, m_texts)
-                                                      .paint(area, m_camera.zoom);
-                                              });
+    const SceneLook look{*scene, m_workspace.shapes(), m_workspace.highlights().marks(), theme};
+    const auto draw = [&](QPainter& part, const QRectF& area) { paintScene(part, m_texts, look, area, m_camera.zoom); };
+    const QImage& picture =
+        m_picture.picture(m_camera, size(), devicePixelRatioF(), std::exchange(m_damage, {}), theme.canvas, draw);
     painter.drawImage(QRectF({}, QSizeF(picture.size()) / devicePixelRatioF()), picture);
     if (!m_picture.isComplete())
         QTimer::singleShot(0, this, qOverload<>(&QWidget::update));

@@ -37,8 +37,6 @@ public:
     /// Whether the last frame showed everything as it is now.
     bool isUpToDate() const { return m_picture.isComplete(); }
     void setMinimapVisible(bool visible);
-    /// Asks for an op and adds it: on the selection, or if `at` is given, there and fed by `input`.
-    void pickOp(std::optional<QPointF> at = {}, ValueId input = {});
 
 Q_SIGNALS:
     void cameraChanged();

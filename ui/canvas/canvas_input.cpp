@@ -3,7 +3,9 @@
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/gesture.h"
 #include "ui/canvas/navigation.h"
+#include "ui/canvas/node_field.h"
 #include "ui/canvas/op_list.h"
+#include "ui/canvas/op_picking.h"
 #include "ui/canvas/tooltips.h"
 #include "ui/workspace/arranging.h"
 #include "ui/workspace/graph_edits.h"
@@ -105,9 +107,13 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     const QPointF point = m_camera.toScene(event->position());
     const Box* box = m_workspace.scene()->boxAt(point);
     const BoxRow* row = box ? box->rowAt(point) : nullptr;
-    if (!box)
-        pickOp(m_workspace.selection().edge ? std::nullopt : std::optional(point));
-    else if (row && row->kind != BoxRow::Kind::Plain)
+    if (!box && m_workspace.selection().edge)
+        pickOpForSelection(*this);
+    else if (!box)
+        pickLooseOp(*this, point);
+    else if (row && canTypeInto(m_workspace.model(), *box, *row))
+        typeOnNode(*this, box->key.node(), row);
+    else if (row && row->value)
         reveal(m_workspace, row->value);
     else if (box->key.group())
         arranging::setFolded(m_workspace, box->key.group(), box->role == Box::Role::Frame);
@@ -135,8 +141,12 @@ void Canvas::contextMenuEvent(QContextMenuEvent* event) {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     const bool inserts = static_cast<bool>(edits::selectedValue(m_workspace));
-    menu->addAction(inserts ? "Insert an op…" : "Add an op here…", this,
-                    [this, inserts, point] { pickOp(inserts ? std::nullopt : std::optional(point)); });
+    menu->addAction(inserts ? "Insert an op…" : "Add an op here…", this, [this, inserts, point] {
+        if (inserts)
+            pickOpForSelection(*this);
+        else
+            pickLooseOp(*this, point);
+    });
     for (QAction* action : actions())
         if (action->isEnabled() && action->property("inContextMenu").toBool())
             menu->addAction(action);
@@ -195,17 +205,6 @@ bool Canvas::event(QEvent* event) {
     if (event->type() == QEvent::Leave)
         m_workspace.highlights().hover({});
     return QWidget::event(event);
-}
-
-void Canvas::pickOp(std::optional<QPointF> at, ValueId input) {
-    const QPointF pixel = at ? m_camera.toWidget(*at) : QPointF(width() / 2.0 - 150, 60);
-    OpList::popUp(*this, m_workspace, mapToGlobal(pixel).toPoint(), [this, at, input](const std::string& op) {
-        if (at)
-            edits::addOp(m_workspace, op, *at, input);
-        else
-            edits::addOpAtSelection(m_workspace, op, visibleArea().center());
-        setFocus();
-    });
 }
 
 void Canvas::dragEnterEvent(QDragEnterEvent* event) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/workspace/colouring.h"
+#include "ui/scene/heat_scale.h"
 
 #include <QWidget>
 

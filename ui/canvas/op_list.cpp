@@ -1,10 +1,8 @@
 #include "ui/canvas/op_list.h"
 
-#include "core/ops/catalogue.h"
+#include "core/base/spelling.h"
 #include "ui/look/display_text.h"
-#include "ui/look/theme.h"
 #include "ui/look/two_sided_delegate.h"
-#include "ui/workspace/workspace.h"
 
 #include <QKeyEvent>
 #include <QLineEdit>
@@ -15,6 +13,9 @@
 
 namespace graft {
 namespace {
+
+/// The place of an item among the offers.
+constexpr int offerRole = Qt::UserRole + 1;
 
 class DraggableOps : public QListWidget {
 protected:
@@ -50,27 +51,16 @@ OpList::OpList(QWidget* parent) : QFrame(parent), m_search(new QLineEdit), m_lis
     connect(m_list, &QListWidget::itemDoubleClicked, this, &OpList::chooseCurrent);
 }
 
-void OpList::showOpsOf(const Workspace* workspace) {
-    m_entries.clear();
-    if (!workspace) {
-        filter();
-        return;
-    }
-    for (const Shared<OpDef>& op : availableOps(workspace->model(), workspace->graph())) {
-        const OpKind kind = op->function ? OpKind::Control : opKind(op->name);
-        const QString doc = QString::fromStdString(op->doc.substr(0, 600)).simplified();
-        m_entries.push_back(
-            {toDisplayText(op->name), op->function ? "function" : toDisplayText(op->domain),
-             toDisplayText(opKindName(kind)) + ". " + doc.left(doc.indexOf(". ") + 1 > 0 ? doc.indexOf(". ") + 1 : 300),
-             Theme::current().colourOf(kind), QByteArray::fromStdString(qualifiedName(op->domain, op->name))});
-    }
+void OpList::showOffers(std::vector<OpOffer> offers) {
+    m_offers = std::move(offers);
     filter();
 }
 
 /// The exact name first, then names that start with the text, names that hold it, and descriptions that do.
 void OpList::filter() {
-    const QString text = m_search->text().trimmed();
-    const auto rank = [&text](const Entry& entry) {
+    const QString text =
+        QString::fromStdString(withAmericanSpelling(m_search->text().trimmed().toLower().toStdString()));
+    const auto rank = [&text](const OpOffer& entry) {
         const qsizetype at = entry.name.indexOf(text, 0, Qt::CaseInsensitive);
         if (at == 0)
             return entry.name.size() == text.size() ? 0 : 1;
@@ -80,11 +70,14 @@ void OpList::filter() {
     };
     m_list->clear();
     for (int wanted = 0; wanted < 4; ++wanted) {
-        for (const Entry& entry : m_entries) {
+        for (const auto& [place, entry] : std::views::enumerate(m_offers)) {
             if (rank(entry) != wanted)
                 continue;
             auto* item = new QListWidgetItem(entry.name, m_list);
-            item->setData(Qt::UserRole, entry.argument);
+            item->setData(Qt::UserRole, QByteArray::fromStdString(entry.argument));
+            item->setData(offerRole, static_cast<qlonglong>(place));
+            if (m_showsSummaries)
+                item->setData(TwoSidedDelegate::SecondLine, entry.summary);
             item->setData(TwoSidedDelegate::Detail, entry.detail);
             item->setData(TwoSidedDelegate::Accent, entry.colour);
             item->setToolTip(asHtml(entry.summary));
@@ -95,7 +88,7 @@ void OpList::filter() {
 
 void OpList::chooseCurrent() {
     if (const QListWidgetItem* item = m_list->currentItem())
-        Q_EMIT chosen(item->data(Qt::UserRole).toByteArray().toStdString());
+        Q_EMIT chosen(OpOffer(m_offers.at(item->data(offerRole).toULongLong())));
 }
 
 void OpList::keyPressEvent(QKeyEvent* event) {
@@ -108,20 +101,21 @@ void OpList::keyPressEvent(QKeyEvent* event) {
         QFrame::keyPressEvent(event);
 }
 
-void OpList::popUp(QWidget& parent, const Workspace& workspace, QPoint where,
-                   const std::function<void(const std::string&)>& onChosen) {
+void OpList::popUp(QWidget& parent, std::vector<OpOffer> offers, QPoint where,
+                   const std::function<void(const OpOffer&)>& onChosen) {
     auto* popup = new OpList(&parent);
     popup->setWindowFlags(Qt::Popup);
     popup->setAttribute(Qt::WA_DeleteOnClose);
     popup->setProperty("role", "popup");
     popup->m_list->setDragDropMode(QAbstractItemView::NoDragDrop);
-    popup->showOpsOf(&workspace);
+    popup->m_showsSummaries = true;
+    popup->showOffers(std::move(offers));
     connect(popup->m_list, &QListWidget::itemClicked, popup, &OpList::chooseCurrent);
-    connect(popup, &OpList::chosen, &parent, [popup, onChosen](const std::string& op) {
+    connect(popup, &OpList::chosen, &parent, [popup, onChosen](const OpOffer& op) {
         popup->close();
         onChosen(op);
     });
-    const QSize size(300, 320);
+    const QSize size(popup->fontMetrics().averageCharWidth() * 44 + 50, 380);
     const QRect screen = parent.screen()->availableGeometry();
     popup->setGeometry({QPoint(std::min(where.x(), screen.right() - size.width()),
                                std::min(where.y(), screen.bottom() - size.height())),

@@ -2,14 +2,14 @@
 
 #include <QFrame>
 
+#include "ui/canvas/op_offers.h"
+
 class QLineEdit;
 class QListWidget;
 
 namespace graft {
 
-class Workspace;
-
-/// The ops that can be added to the graph in view, with a search field. An op can be chosen, or dragged to the canvas.
+/// A list of ops, with a search field. An op can be chosen, or dragged to the canvas.
 class OpList : public QFrame {
     Q_OBJECT
 
@@ -17,32 +17,24 @@ public:
     static constexpr const char* mimeType = "application/x-graft-op";
 
     explicit OpList(QWidget* parent = nullptr);
-    /// Null empties the list.
-    void showOpsOf(const Workspace* workspace);
+    void showOffers(std::vector<OpOffer> offers);
 
-    static void popUp(QWidget& parent, const Workspace& workspace, QPoint where,
-                      const std::function<void(const std::string&)>& onChosen);
+    /// Shows a list in which each op has a line of what it does. It closes when one is chosen.
+    static void popUp(QWidget& parent, std::vector<OpOffer> offers, QPoint where,
+                      const std::function<void(const OpOffer&)>& onChosen);
 
 Q_SIGNALS:
-    /// As the add command takes it.
-    void chosen(const std::string& op);
+    void chosen(const graft::OpOffer& op);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    struct Entry {
-        QString name;
-        QString detail;
-        QString summary;
-        QColor colour;
-        QByteArray argument;
-    };
-
     void filter();
     void chooseCurrent();
 
-    std::vector<Entry> m_entries;
+    std::vector<OpOffer> m_offers;
+    bool m_showsSummaries = false;
     QLineEdit* m_search;
     QListWidget* m_list;
 };

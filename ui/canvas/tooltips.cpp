@@ -3,6 +3,7 @@
 #include "core/model/naming.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/gesture.h"
+#include "ui/canvas/node_field.h"
 #include "ui/look/display_text.h"
 
 namespace graft {
@@ -31,8 +32,10 @@ QStringList aboutBox(Workspace& workspace, const Box& box, QPointF point) {
     if (row && row->value)
         return aboutValue(workspace, row->value)
                << (row->kind == BoxRow::Kind::Sizes ? sizesRowText(workspace.shapes(), row->value)
-                                                    : "It has many users, so it goes by name.")
+                                                    : "Its other end is far away, so it goes by name.")
                << "Double-click to go to where it comes from.";
+    if (row && canTypeInto(workspace.model(), box, *row))
+        return {row->label + " " + row->detail, "Double-click to change it."};
     if (row && row->slot >= 0)
         return aboutValue(workspace, workspace.model().node(node).input(static_cast<std::size_t>(row->slot)))
                << "Double-click to see its data.";

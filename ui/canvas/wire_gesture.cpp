@@ -4,6 +4,7 @@
 #include "core/ops/catalogue.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/gesture.h"
+#include "ui/canvas/op_picking.h"
 #include "ui/look/display_text.h"
 #include "ui/scene/scene_painter.h"
 #include "ui/workspace/graph_edits.h"
@@ -45,8 +46,8 @@ public:
             Q_EMIT m_workspace.notice("Double-click the group to unfold it, and connect to one of its nodes.", true);
         else if (m_link.value && m_link.target)
             edits::connectValue(m_workspace, m_link.value, m_link.target);
-        else if (m_from.isOutput && !m_workspace.scene()->boxAt(m_end))
-            m_canvas.pickOp(m_end, m_from.port.value);
+        else if (!m_workspace.scene()->boxAt(m_end))
+            pickOpForPort(m_canvas, m_from, m_end);
     }
 
     void paint(QPainter& painter) const override {

@@ -2,7 +2,7 @@
 
 #include "core/io/state_folder.h"
 #include "ui/commands/suggestions.h"
-#include "ui/commands/word_completer.h"
+#include "ui/look/name_picker.h"
 
 #include <QCheckBox>
 #include <QFileDialog>
@@ -47,6 +47,16 @@ ArgumentField fileField(QLineEdit* line, const std::filesystem::path& folder) {
             }};
 }
 
+void addPicker(QLineEdit& line, Workspace& workspace, const Parameter& parameter) {
+    NamePicker::Scope scope = parameter.repeats ? NamePicker::Scope::LastWord : NamePicker::Scope::WholeText;
+    if (parameter.type == Parameter::Type::Expression)
+        scope = NamePicker::Scope::InExpression;
+    const NamePicker::Source source{
+        [&workspace, parameter] { return namesFor(workspace, parameter); },
+        [&workspace, parameter](const QString& name) { return detailOfName(workspace, parameter, name); }};
+    (new NamePicker(line, scope, source))->addArrow();
+}
+
 } // namespace
 
 ArgumentField makeField(Workspace& workspace, const Parameter& parameter, const QString& name, const Words& first,
@@ -76,7 +86,8 @@ ArgumentField makeField(Workspace& workspace, const Parameter& parameter, const 
     QObject::connect(line, &QLineEdit::textChanged, line, changed);
     if (parameter.isFile())
         return fileField(line, workspace.document().path().parent_path());
-    completeWords(*line, parameter.repeats, [&workspace, parameter](bool) { return namesFor(workspace, parameter); });
+    if (parameter.hasCandidates())
+        addPicker(*line, workspace, parameter);
     return {line, [line, repeats = parameter.repeats] {
                 const std::string text = line->text().trimmed().toStdString();
                 if (text.empty())

@@ -13,6 +13,7 @@
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QPointer>
+#include <QScrollArea>
 #include <QVBoxLayout>
 
 namespace graft {
@@ -51,6 +52,7 @@ public:
           m_command(command),
           m_graph(workspace.graph()),
           m_line(new ElidedLabel({}, Qt::ElideRight)),
+          m_effects(plainLabel({})),
           m_outcome(plainLabel({}, "dim")),
           m_convert(new QPushButton),
           m_buttons(new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel)) {
@@ -60,8 +62,7 @@ public:
         m_line->setProperty("role", "dim");
         m_line->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         m_outcome->setObjectName("outcome");
-        m_outcome->setAlignment(Qt::AlignTop);
-        m_outcome->setMinimumHeight(3 * fontMetrics().lineSpacing());
+        m_effects->setObjectName("effects");
         m_convert->setObjectName("convert");
         m_convert->hide();
         m_buttons->addButton(m_convert, QDialogButtonBox::ActionRole);
@@ -71,11 +72,12 @@ public:
         auto* column = new QVBoxLayout(this);
         column->setSpacing(10);
         column->addWidget(plainLabel(QString::fromUtf8(command.summary)));
-        column->addLayout(makeForm(first), 1);
-        column->addWidget(m_outcome);
+        const bool isCode = !command.parameters.empty() && command.parameters.front().type == Parameter::Type::Text;
+        column->addLayout(makeForm(first), isCode ? 1 : 0);
+        column->addWidget(plainLabel("WHAT WILL CHANGE", "section"));
+        column->addWidget(makePreviewArea(), isCode ? 0 : 1);
         column->addWidget(m_line);
         column->addWidget(m_buttons);
-        const bool isCode = !command.parameters.empty() && command.parameters.front().type == Parameter::Type::Text;
         resize(isCode ? 900 : 620, isCode ? 600 : column->totalHeightForWidth(620));
 
         m_pause.setSingleShot(true);
@@ -97,6 +99,24 @@ public:
     }
 
 private:
+    /// It keeps its height and scrolls, so that the buttons stay in place as the user types.
+    QWidget* makePreviewArea() {
+        constexpr int linesInView = 7;
+        auto* texts = new QWidget;
+        auto* column = new QVBoxLayout(texts);
+        column->setContentsMargins(0, 0, 0, 0);
+        column->addWidget(m_effects);
+        column->addWidget(m_outcome);
+        column->addStretch();
+        auto* area = new QScrollArea;
+        area->setWidget(texts);
+        area->setWidgetResizable(true);
+        area->setFocusPolicy(Qt::NoFocus);
+        area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+        area->setMinimumHeight(linesInView * fontMetrics().lineSpacing());
+        return area;
+    }
+
     QFormLayout* makeForm(const std::vector<Words>& first) {
         auto* form = new QFormLayout;
         const auto changed = [this] { m_pause.start(); };
@@ -159,7 +179,9 @@ private:
                                                                     : line.words();
     }
 
-    void tell(const QString& text, const char* role) {
+    void tell(const QString& text, const char* role, const QStringList& effects = {}) {
+        m_effects->setText(effects.join('\n'));
+        m_effects->setVisible(!effects.isEmpty());
         m_outcome->setText(text);
         restyle(*m_outcome, "role", role);
     }
@@ -178,10 +200,16 @@ private:
         m_convert->hide();
         try {
             const Words line = words();
-            m_line->setText(toDisplayText(joinWords(line)));
-            tell({}, "dim");
-            if (line.empty() || (m_command.isSlow && m_workspace.document().isLarge()))
+            m_line->setText(line.empty() ? QString() : "In a recipe:  " + toDisplayText(joinWords(line)));
+            if (line.empty()) {
+                tell("Fill in the fields to see it.", "dim");
                 return;
+            }
+            if (m_command.isSlow && m_workspace.document().isLarge()) {
+                tell("The model is too large to try this beforehand. You can undo it.", "dim");
+                return;
+            }
+            tell("Trying it…", "dim");
             const Editor& editor = m_workspace.document().editor();
             // Before anything is typed, what is missing is no mistake.
             const char* role = std::exchange(m_isFirst, false) ? "dim" : "error";
@@ -189,9 +217,9 @@ private:
                 previewOf(editor, line),
                 [this](const CommandPreview& trial) {
                     if (trial.fault.isEmpty())
-                        tell(trial.notes, "dim");
+                        tell(trial.notes, "dim", trial.effects);
                     else
-                        tell(trial.fault, "warning");
+                        tell(trial.fault, "warning", trial.effects);
                 },
                 [this, role](const std::exception& error) { refuse(error, role); });
         } catch (const Error& error) {
@@ -240,6 +268,7 @@ private:
     std::vector<ArgumentField> m_options;
     ArgumentField m_everyBlock;
     QLabel* m_line;
+    QLabel* m_effects;
     QLabel* m_outcome;
     QPushButton* m_convert;
     QDialogButtonBox* m_buttons;

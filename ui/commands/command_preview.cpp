@@ -1,5 +1,6 @@
 #include "ui/commands/command_preview.h"
 
+#include "core/edit/edit_effects.h"
 #include "core/model/naming.h"
 #include "ui/look/display_text.h"
 
@@ -21,9 +22,7 @@ QString previewNotes(const Editor::Prepared& prepared) {
     constexpr std::size_t maxNotes = 4;
     if (prepared.steps.empty())
         return "This changes nothing.";
-    if (prepared.report.notes.empty())
-        return {};
-    return "If applied: " + toDisplayText(joined(prepared.report.notes | std::views::take(maxNotes), " "));
+    return toDisplayText(joined(prepared.report.notes | std::views::take(maxNotes), " "));
 }
 
 } // namespace
@@ -34,7 +33,11 @@ std::function<CommandPreview(const Progress&)> previewOf(const Editor& editor, c
         const Shapes before = shapeWork.run(progress);
         Shapes after = before;
         after.update(prepared.model, prepared.changes, progress);
-        return CommandPreview{previewNotes(prepared), firstNewFault(prepared.model, before, after)};
+        CommandPreview preview{.notes = previewNotes(prepared), .fault = firstNewFault(prepared.model, before, after)};
+        for (const std::string& line :
+             effectsOfEdit({shapeWork.model, before}, {prepared.model, after}, prepared.changes))
+            preview.effects.append(toDisplayText(line));
+        return preview;
     };
 }
 

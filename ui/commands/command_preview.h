@@ -2,12 +2,14 @@
 
 #include "core/edit/editor.h"
 
-#include <QString>
+#include <QStringList>
 
 namespace graft {
 
 /// What a command came to when it was tried on a snapshot.
 struct CommandPreview {
+    /// What would change, a line for each kind of change.
+    QStringList effects;
     QString notes;
     /// A sentence on the first node that it would leave wrong, if any.
     QString fault;

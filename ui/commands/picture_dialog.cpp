@@ -12,11 +12,11 @@ void askAndExportPicture(Workspace& workspace, const QRectF& area, QWidget* pare
                                                   "SVG drawing (*.svg);;PNG image (*.png);;PDF document (*.pdf)");
     if (path.empty() || !workspace.scene())
         return;
-    const Marks& onShow = workspace.highlights().marks();
+
     writeInBackground(workspace, [scene = share(*workspace.scene()), shapes = workspace.shapes(),
-                                  marks = Marks{.badges = onShow.badges, .traced = onShow.traced},
+                                  marks = workspace.highlights().marks().forPicture(*workspace.scene()),
                                   theme = Theme::current(), path, area](const Progress&) {
-        const double scale = exportPicture(*scene, shapes, marks, theme, path, area);
+        const double scale = exportPicture({*scene, shapes, marks, theme}, path, area);
         if (scale >= 0.5)
             return formatted("Exported {}.", path.string());
         return formatted("Exported {}, at {:.2g} % since the graph is large. SVG and PDF keep the text.", path.string(),

@@ -1,9 +1,11 @@
 #include "ui/commands/suggestions.h"
 
+#include "core/base/text.h"
 #include "core/infer/symbols.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
+#include "ui/look/display_text.h"
 #include "ui/workspace/graph_edits.h"
 
 namespace graft {
@@ -23,6 +25,14 @@ ValueId firstValueFor(Workspace& workspace, const Parameter& parameter) {
     if (selected || parameter.type != Parameter::Type::Input || parameter.repeats)
         return selected;
     return firstPresent(requiredInputs(workspace.model()));
+}
+
+std::optional<IdiomKind> selectedIdiom(Workspace& workspace) {
+    const GroupId id = workspace.selection().single().group();
+    if (!id || !workspace.scene() || !workspace.scene()->lens().grouping().has(id))
+        return std::nullopt;
+    const std::optional<IdiomLabel>& idiom = workspace.scene()->lens().grouping().group(id).idiom;
+    return idiom ? std::optional(idiom->kind) : std::nullopt;
 }
 
 } // namespace
@@ -51,6 +61,10 @@ ValueId selectedWeight(Workspace& workspace) {
 bool concernsSelection(Workspace& workspace, const Command& command) {
     const Selection& selection = workspace.selection();
     const bool isOneNode = workspace.model().has(selection.node());
+    if (command.suitsIdiom) {
+        const std::optional<IdiomKind> idiom = selectedIdiom(workspace);
+        return idiom && command.suitsIdiom(*idiom);
+    }
     if (command.suitsNode)
         return isOneNode && command.suitsNode(workspace.model(), selection.node());
     for (const Parameter& parameter : command.parameters) {
@@ -94,6 +108,22 @@ QStringList namesFor(Workspace& workspace, const Parameter& parameter) {
     for (const std::string& name : candidatesFor(parameter, workspace.model(), workspace.graph()))
         names.append(QString::fromStdString(name));
     return names;
+}
+
+QString detailOfName(Workspace& workspace, const Parameter& parameter, const QString& name) {
+    const Model& model = workspace.model();
+    if (parameter.isValue() || parameter.type == Parameter::Type::Expression) {
+        const ValueId id = findVisible(model, workspace.graph(), name.toStdString());
+        return id ? toDisplayText(joined(labelPieces(workspace.shapes().type(id)), "", std::mem_fn(&TypePiece::text)))
+                  : QString();
+    }
+    if (parameter.type != Parameter::Type::Node)
+        return {};
+    try {
+        return toDisplayText(model.node(findNode(model, workspace.graph(), name.toStdString())).opType());
+    } catch (const Error&) {
+        return "several nodes"; // They share the name.
+    }
 }
 
 } // namespace graft

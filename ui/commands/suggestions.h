@@ -15,6 +15,8 @@ bool concernsSelection(Workspace& workspace, const Command& command);
 std::vector<Words> firstArguments(Workspace& workspace, const Command& command);
 /// What may stand for the parameter in the graph in view.
 QStringList namesFor(Workspace& workspace, const Parameter& parameter);
+/// What helps to choose among those: the op of a node, or the type of a value.
+QString detailOfName(Workspace& workspace, const Parameter& parameter, const QString& name);
 
 /// The selected constant, or the largest that the selected node reads.
 ValueId selectedWeight(Workspace& workspace);

@@ -8,6 +8,7 @@
 #include "ui/look/row_table.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
+#include "ui/report/report_dialogs.h"
 #include "ui/workspace/colouring.h"
 #include "ui/workspace/revealing.h"
 
@@ -59,6 +60,7 @@ ComparePanel::ComparePanel()
       m_absolute(new QLineEdit),
       m_relative(new QLineEdit),
       m_listing(new Choice),
+      m_report(linkButton("Report…", [this] { exportComparisonReport(*workspace(), window()); })),
       m_clear(linkButton("Clear", [this] { workspace()->comparer().clear(); })),
       m_findings(plainLabel({})),
       m_table(new RowTable("Differences")),
@@ -66,8 +68,8 @@ ComparePanel::ComparePanel()
     setProperty("wantedHeight", 340);
     m_against->setObjectName("compareAgainst");
     m_against->setAccessibleName("Compare with");
-    m_against->addItems({"With it as it was opened", "With another model…", "With it optimised", "With it unquantised",
-                         "With it on oneDNN", "With it in bfloat16"});
+    m_against->addItems({"With the original", "With another model…", "With optimization on", "Without quantization",
+                         "With oneDNN", "With bfloat16"});
     m_against->setMinimumContentsLength(18);
     m_listing->setObjectName("compareListing");
     m_listing->setAccessibleName("What to list");
@@ -95,6 +97,7 @@ ComparePanel::ComparePanel()
         row->addWidget(widget);
     row->addStretch();
     row->addWidget(m_listing);
+    row->addWidget(m_report);
     row->addWidget(m_clear);
     auto* results = new QSplitter;
     m_results = results;
@@ -147,6 +150,7 @@ void ComparePanel::refresh() {
     const bool hasPairs = numbers && !numbers->pairs.empty();
     m_listing->setVisible(hasPairs);
     m_clear->setVisible(numbers || diff);
+    m_report->setVisible(numbers || diff);
     m_results->setVisible(numbers || (diff && !diff->changes.empty()));
     m_plot->setVisible(numbers && std::ranges::any_of(numbers->values, [](const ComparedValue& each) {
                            return std::isfinite(each.worst.sqnr);

@@ -34,6 +34,7 @@ private:
     QLineEdit* m_absolute;
     QLineEdit* m_relative;
     QComboBox* m_listing;
+    QPushButton* m_report;
     QPushButton* m_clear;
     QLabel* m_findings;
     QWidget* m_results;

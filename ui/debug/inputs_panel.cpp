@@ -94,7 +94,7 @@ InputsPanel::InputsPanel()
                                       }));
     m_table->setObjectName("inputs");
     m_table->setAccessibleName("Inputs of the run");
-    m_table->setHeaderLabels({"Input", "Type", "From", "Comes to"});
+    m_table->setHeaderLabels({"Input", "Type", "From", "Result"});
     m_table->setRootIsDecorated(false);
     m_table->header()->setSectionResizeMode(QHeaderView::Stretch);
     m_table->setTextElideMode(Qt::ElideMiddle);
@@ -108,15 +108,15 @@ InputsPanel::InputsPanel()
     auto* file = new QPushButton("File…");
     file->setObjectName("inputFile");
     file->setToolTip("Read the selected input from a .npy, .npz, .pb, .csv or image file");
-    auto* values = new QPushButton("Type");
+    auto* values = new QPushButton("Values…");
     values->setObjectName("inputValues");
     values->setToolTip("Type the elements of the selected input (Enter or F2); nothing makes it generated again");
-    auto* sets = new QPushButton("Set");
+    auto* sets = new QPushButton("Input sets");
     sets->setObjectName("inputSetMenu");
     sets->setToolTip("All inputs at once, and other sets of them");
     sets->setMenu(setsMenu());
     auto* options = new QPushButton("Options…");
-    options->setToolTip("Images, threads, optimisation and memory");
+    options->setToolTip("Images, threads, optimization and memory");
 
     auto* row = new QHBoxLayout;
     row->setContentsMargins(12, 6, 12, 0);

@@ -66,8 +66,8 @@ private:
         const auto& levels = RuntimeOptions::optimisationNames;
         m_form->addRow(plainLabel("ONNX RUNTIME", "section"));
         auto* level = addRow(
-            "Optimisation", choiceOf(levels, levels[std::to_underlying(now.runtime.optimisation)]),
-            "For a run without debugging, and for comparing with the optimised model. Steps are never optimised.");
+            "Optimization", choiceOf(levels, levels[std::to_underlying(now.runtime.optimisation)]),
+            "For a run without debugging, and for comparing with the optimized model. Steps are never optimized.");
         auto* provider = addRow("Execution provider", new Choice,
                                 "Those that the linked runtime has. The CPU's runs what another cannot.");
         provider->addItem(now.runtime.provider.empty() ? "CPU" : toDisplayText(now.runtime.provider));
@@ -113,7 +113,7 @@ private:
         const auto& levels = RuntimeOptions::optimisationNames;
         m_form->addRow(plainLabel("PROFILES", "section"));
         auto* level = addRow("Profile at the level", choiceOf(levels, levels[std::to_underlying(now.profileLevel)]),
-                             "The runtime's optimisation; programs get \"all\" unless they ask for another");
+                             "The runtime's optimization; programs get \"all\" unless they ask for another");
         auto* warmUp = addRow("Warm-up runs", new QSpinBox, "Before the timed ones");
         auto* repeats = addRow("Timed runs", new QSpinBox, "0 is as many as fit into two seconds, from 10 to 1,000");
         repeats->setSpecialValueText("As many as fit into 2 s");
@@ -143,7 +143,7 @@ private:
              {"Background", "What shows through transparent parts; auto is white unless the drawing is",
               ImageOptions::backgroundNames}},
             {"channels", {"Channel order", "OpenCV and Caffe models often take bgr", orders}},
-            {"range", {"White is", "1 for floats, 255 for integers"}},
+            {"range", {"Pixel range", "1 for floats, 255 for integers"}},
             {"mean", {"Mean", "Such as 0.485, 0.456, 0.406"}},
             {"std", {"Deviation", "Such as 0.229, 0.224, 0.225"}}};
         m_form->addRow(plainLabel("IMAGES IN THIS SET OF INPUTS", "section"));

@@ -1,8 +1,10 @@
 #include "core/base/text.h"
+#include "core/samples/generated_inputs.h"
 #include "ui/inspector/page.h"
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
+#include "ui/panels/sizes_field.h"
 #include "ui/workspace/revealing.h"
 
 namespace graft {
@@ -16,24 +18,41 @@ QLabel* richLabel(Page& page, const char* name) {
     return label;
 }
 
-void showCosts(QLabel& label, const Costs& costs, bool withWeights) {
-    auto rows = costRows(costs);
-    if (withWeights && costs.parameters > 0)
-        rows.insert(rows.begin(),
-                    {"Parameters", formatted("{} ({})", roundedCount(costs.parameters), byteSize(costs.weightBytes))});
-    QString html;
-    for (const auto& [name, text] : rows) {
-        constexpr qsizetype longest = 64;
-        const QString cell =
-            toDisplayText(text).size() > longest ? toDisplayText(text).left(longest - 14) + "…" : toDisplayText(text);
-        html +=
-            QString("<tr><td style='white-space:nowrap; padding-right:10px'>%1</td><td style='color:%2'>%3</td></tr>")
-                .arg(toDisplayText(name), Theme::current().dim.name(), cell.toHtmlEscaped().replace("*", "*&#8203;"));
+/// Costs as numbers, with the sizes that were chosen to get them.
+struct SizedCosts {
+    Costs formulas;
+    Costs numbers;
+    /// Empty if the formulas are numbers already.
+    DimValues sizes;
+
+    static SizedCosts of(const Model& model, const Costs& costs, const DimValues& triedSizes) {
+        const bool hasNames = !costs.flops.number() || !costs.outputBytes.number();
+        const DimValues sizes = hasNames ? withTypicalSizes(model, triedSizes) : triedSizes;
+        return {costs, costsAt(costs, sizes), sizes};
     }
-    label.setText("<table>" + html + "</table>");
-    label.setToolTip(asHtml(QString::fromStdString(joined(
-                                rows, "\n", [](const auto& row) { return printable(row.first + ": " + row.second); })) +
-                            (costs.flops.number() ? "" : "\nTry sizes (Ctrl+T) for numbers.")));
+};
+
+void showCosts(QLabel& label, const SizedCosts& costs, bool withWeights) {
+    auto rows = costRows(costs.numbers);
+    if (withWeights && costs.numbers.parameters > 0)
+        rows.insert(rows.begin(), {"Parameters", formatted("{} ({})", roundedCount(costs.numbers.parameters),
+                                                           byteSize(costs.numbers.weightBytes))});
+    const Theme& theme = Theme::current();
+    QString html = "<table width='100%'>";
+    for (const auto& [name, text] : rows)
+        html += QString("<tr><td style='white-space:nowrap; padding-right:10px'>%1</td><td align='right' "
+                        "style='color:%2'>%3</td></tr>")
+                    .arg(toDisplayText(name), theme.dim.name(),
+                         toDisplayText(text).toHtmlEscaped().replace("*", "*&#8203;"));
+    html += "</table>";
+    if (!costs.sizes.empty())
+        html += QString("<div style='color:%1'>At %2 <a href='sizes' style='text-decoration:none'>change</a></div>")
+                    .arg(theme.dim.name(), toDisplayText(sizesText(costs.sizes)).toHtmlEscaped());
+    label.setText(html);
+    label.setProperty("sizes", typedSizes(costs.sizes));
+    const std::string formulas = joined(costRows(costs.formulas), "\n",
+                                        [](const auto& row) { return printable(row.first + ": " + row.second); });
+    label.setToolTip(asHtml(QString::fromStdString(formulas)));
 }
 
 } // namespace
@@ -69,22 +88,30 @@ void addRequirements(Page& page, const std::function<std::vector<Requirement>()>
 void addCosts(Page& page, const std::vector<NodeId>& nodes) {
     page.addSection("Cost");
     QLabel* label = richLabel(page, "costs");
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
     Workspace& workspace = page.workspace();
+    QObject::connect(label, &QLabel::linkActivated, label,
+                     [&workspace, label] { Q_EMIT workspace.sizesRequested(label->property("sizes").toString()); });
+    const Document& document = workspace.document();
     if (nodes.empty()) {
-        page.keepUpdated([&workspace, label] {
-            if (workspace.document().hasAnalysis())
-                showCosts(*label, workspace.document().analysis().costs, false);
+        page.keepUpdated([&document, label] {
+            if (document.hasAnalysis())
+                showCosts(*label, SizedCosts::of(document.model(), document.analysis().costs, document.triedSizes()),
+                          false);
         });
         return;
     }
     auto* job = new JobThread(label);
-    page.keepUpdated([&workspace, nodes, label, job] {
-        if (!std::ranges::all_of(nodes, [&workspace](NodeId id) { return workspace.model().has(id); }))
+    page.keepUpdated([&document, nodes, label, job] {
+        if (!std::ranges::all_of(nodes, [&document](NodeId id) { return document.model().has(id); }))
             return;
-        job->start([model = workspace.model(), shapes = workspace.shapes(),
-                    nodes](const Progress& progress) { return costsOf(model, shapes, nodes, progress); },
-                   [label](const Costs& costs) { showCosts(*label, costs, true); },
-                   [label](const std::exception& error) { label->setText(asHtml(error.what())); });
+        job->start(
+            [model = document.model(), shapes = document.shapes(), sizes = document.triedSizes(),
+             nodes](const Progress& progress) {
+                return SizedCosts::of(model, costsOf(model, shapes, nodes, progress), sizes);
+            },
+            [label](const SizedCosts& costs) { showCosts(*label, costs, true); },
+            [label](const std::exception& error) { label->setText(asHtml(error.what())); });
     });
 }
 

@@ -1,4 +1,6 @@
 #include "core/base/text.h"
+#include "ui/commands/command_dialog.h"
+#include "ui/commands/suggestions.h"
 #include "ui/inspector/page.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
@@ -35,6 +37,12 @@ void describeGroup(Page& page, GroupId id) {
     const bool isFolded = lens.isFolded(id);
     page.addWide(linkButton(isFolded ? "Unfold it" : "Fold it",
                             [&workspace, id, isFolded] { arranging::setFolded(workspace, id, !isFolded); }));
+    for (const Command& command : commandTable()) {
+        if (group.idiom && command.suitsIdiom && command.suitsIdiom(group.idiom->kind))
+            page.addWide(linkButton(titleOf(command) + "…", [&workspace, &command, &page] {
+                askAndPerform(workspace, command, page.window());
+            }));
+    }
     page.addProblems([&workspace, id](const Problem& problem) {
         const Grouping* grouping = workspace.scene() ? &workspace.scene()->lens().grouping() : nullptr;
         return grouping && grouping->has(id) && grouping->common(grouping->groupOf(problem.node), id) == id;

@@ -73,7 +73,7 @@ void describeModel(Page& page) {
     addCosts(page, {});
     page.addSection("Properties");
     addProperty(page, "Producer", "set-property", "producer_name", proto.producer_name());
-    addProperty(page, "Its version", "set-property", "producer_version", proto.producer_version());
+    addProperty(page, "Producer version", "set-property", "producer_version", proto.producer_version());
     addProperty(page, "Domain", "set-property", "domain", proto.domain());
     addProperty(page, "Model version", "set-property", "model_version", std::to_string(proto.model_version()));
     addProperty(page, "Description", "set-property", "doc_string", proto.doc_string());

@@ -2,11 +2,12 @@
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
-#include "core/ops/literals.h"
+#include "core/ops/catalogue.h"
 #include "ui/inspector/attribute_editors.h"
 #include "ui/inspector/declaration_dialog.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/graph_edits.h"
 #include "ui/workspace/revealing.h"
 
 #include <onnx/onnx_pb.h>
@@ -15,35 +16,6 @@ namespace graft {
 namespace {
 
 constexpr std::size_t maxSlots = 64;
-
-/// The elements of a constant that is small enough to type.
-std::optional<QString> smallConstant(const Model& model, ValueId id) {
-    const std::optional<onnx::TensorProto> proto = constantTensor(model, id);
-    if (!proto || proto->dims_size() > 1 || elementCount(dimsOf(*proto)) > 8 || model.blobOf(*proto) ||
-        !dataProblem(model, *proto).empty())
-        return std::nullopt;
-    const std::string text = elementsText(toTensor(*proto));
-    return printable(text) == text ? std::optional(QString::fromStdString(text)) : std::nullopt;
-}
-
-/// The name of a value connects it, a literal makes a constant, and nothing disconnects.
-bool setInput(Workspace& workspace, NodeId id, std::size_t slot, const std::string& text, bool wasConstant) {
-    const Model& model = workspace.model();
-    if (!model.has(id))
-        return false;
-    if (trimmed(text).empty())
-        return !model.node(id).input(slot) || workspace.commands().performOn(id, "disconnect", {std::to_string(slot)});
-    const bool isNumeric = guessAttributeType(text) != AttributeType::String;
-    const bool isLiteral = isNumeric || text.contains('[') || text == "true" || text == "false";
-    // Old exporters name values by numbers, so a number is a name only in a slot that a wire feeds.
-    const bool namesValue =
-        findVisible(model, model.node(id).graph, text) && (!isNumeric || (model.node(id).input(slot) && !wasConstant));
-    if (isLiteral && !namesValue)
-        return workspace.commands().performOn(id, "set-const", {std::to_string(slot), text});
-    return workspace.commands()
-        .perform(model.node(id).graph, "connect", {text, nodeReference(model, id), std::to_string(slot)})
-        .has_value();
-}
 
 QPushButton* dataLink(Workspace& workspace, ValueId id) {
     const bool isData = isConstant(workspace.model(), id);
@@ -79,12 +51,10 @@ void addInputRows(Page& page, NodeId id, const OpDef* op) {
     for (std::size_t slot = 0; slot < std::min(count, maxSlots); ++slot) {
         const ValueId input = node.input(slot);
         const QString label = toDisplayText(inputLabel(op, slot));
-        const std::optional<QString> constant = input ? smallConstant(model, input) : std::nullopt;
-        auto* field =
-            new Field("input " + label, constant.value_or(input ? toDisplayText(model.value(input).name) : QString()),
-                      [&workspace, id, slot, wasConstant = input && isConstant(model, input)](const std::string& text) {
-                          return setInput(workspace, id, slot, text, wasConstant);
-                      });
+        const std::optional<QString> constant = input ? edits::smallConstant(model, input) : std::nullopt;
+        auto* field = new Field(
+            "input " + label, constant.value_or(input ? toDisplayText(model.value(input).name) : QString()),
+            [&workspace, id, slot](const std::string& text) { return edits::setInput(workspace, id, slot, text); });
         field->setPlaceholderText(op && op->requiresInput(slot) && slot < op->minInputs ? "required: a value or numbers"
                                                                                         : "none: a value or numbers");
         const QString help =

@@ -60,6 +60,11 @@ void TwoSidedDelegate::paint(QPainter* painter, const QStyleOptionViewItem& opti
         painter->fillRect(QRectF(area.left(), area.center().y() - 6, 3, 12), accent.value<QColor>());
         area.setLeft(area.left() + 10);
     }
+    if (const QVariant below = index.data(SecondLine); below.isValid()) {
+        const QRectF line(area.left(), area.center().y(), area.width(), option.fontMetrics.height());
+        drawPieces(*painter, line, {{below.toString().toStdString()}}, font, theme);
+        area = line.translated(0, -line.height());
+    }
     const QVariant detail = index.data(Detail);
     auto pieces = detail.value<std::vector<TypePiece>>();
     if (detail.typeId() == QMetaType::QString)
@@ -80,8 +85,9 @@ void TwoSidedDelegate::paint(QPainter* painter, const QStyleOptionViewItem& opti
     painter->restore();
 }
 
-QSize TwoSidedDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const {
-    return {60, option.fontMetrics.height() + 9};
+QSize TwoSidedDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const {
+    const int lines = index.data(SecondLine).isValid() ? 2 : 1;
+    return {60, lines * option.fontMetrics.height() + 9};
 }
 
 } // namespace graft

@@ -15,6 +15,8 @@ public:
         IsHeading,
         /// A QColor for a bar in front of the name.
         Accent,
+        /// A QString that stands dim under the name.
+        SecondLine,
     };
 
     using QStyledItemDelegate::QStyledItemDelegate;

@@ -3,8 +3,8 @@
 #include "core/edit/command_help.h"
 #include "core/model/naming.h"
 #include "ui/commands/suggestions.h"
-#include "ui/commands/word_completer.h"
 #include "ui/look/display_text.h"
+#include "ui/look/name_picker.h"
 #include "ui/look/theme.h"
 
 #include <QFontDatabase>
@@ -48,7 +48,7 @@ ConsolePanel::ConsolePanel() : m_log(new QPlainTextEdit), m_entry(new QLineEdit)
         column->addWidget(widget);
     }
     connect(m_entry, &QLineEdit::returnPressed, this, &ConsolePanel::enter);
-    completeWords(*m_entry, true, [this](bool) { return completions(); });
+    new NamePicker(*m_entry, NamePicker::Scope::LastWord, {[this] { return completions(); }});
 }
 
 /// What may stand for the word that is being typed.

@@ -14,7 +14,7 @@ OpsPanel::OpsPanel() : m_list(new OpList) {
     column->setContentsMargins(0, 0, 0, 0);
     column->addWidget(m_list, 1);
     column->addWidget(hint);
-    connect(m_list, &OpList::chosen, this, &OpsPanel::chosen);
+    connect(m_list, &OpList::chosen, this, [this](const OpOffer& op) { Q_EMIT chosen(op.argument); });
 }
 
 void OpsPanel::attach(Workspace& workspace) {
@@ -32,7 +32,8 @@ void OpsPanel::showEvent(QShowEvent*) {
 
 void OpsPanel::refresh() {
     if (isVisible())
-        m_list->showOpsOf(workspace());
+        m_list->showOffers(workspace() ? opsTaking(workspace()->model(), workspace()->graph())
+                                       : std::vector<OpOffer>());
 }
 
 } // namespace graft

@@ -14,9 +14,35 @@ BoxKey keyOf(const Member& member) {
     return member.group ? BoxKey::of(member.group) : BoxKey::of(member.node);
 }
 
-/// An index holds the group that its row lies in.
+// The id of an index is that of the group which its row lies in. For a row in a bundle, it is this mark and the row of
+// the bundle.
+constexpr quintptr inBundle = quintptr{1} << 32;
+
 GroupId holderOf(const QModelIndex& index) {
-    return {static_cast<std::uint32_t>(index.internalId())};
+    return index.internalId() < inBundle ? GroupId{static_cast<std::uint32_t>(index.internalId())} : GroupId{};
+}
+
+std::optional<int> bundleOf(const QModelIndex& index) {
+    return index.internalId() < inBundle ? std::nullopt
+                                         : std::optional(static_cast<int>(index.internalId() - inBundle));
+}
+
+/// A row for each, but one for all of a bundle, in the place of its first.
+std::vector<OutlineModel::Row> portRows(const Model& model, const std::vector<BoxKey>& ports) {
+    constexpr std::size_t minAlike = 4;
+    const auto stemOf = [&model](BoxKey port) { return bundleName(model.value(port.value()).name); };
+    std::map<std::string_view, std::vector<BoxKey>> bundles;
+    for (const BoxKey port : ports)
+        bundles[stemOf(port)].push_back(port);
+    std::vector<OutlineModel::Row> rows;
+    for (const BoxKey port : ports) {
+        const std::vector<BoxKey>& alike = bundles[stemOf(port)];
+        if (alike.size() < minAlike || stemOf(port).empty())
+            rows.push_back({.box = port});
+        else if (alike.front() == port)
+            rows.push_back({.bundle = alike});
+    }
+    return rows;
 }
 
 } // namespace
@@ -39,33 +65,31 @@ void OutlineModel::show(Workspace* workspace) {
     if (const Group* whole = group({})) {
         const Model& model = workspace->model();
         const Graph& graph = model.graph(workspace->graph());
-        std::vector<Row> inputs;
+        std::vector<BoxKey> inputs;
         for (const Port& port : graph.inputs)
             if (!model.value(port.value).isWeight())
-                inputs.push_back({.box = BoxKey::source(port.value)});
-        const auto addGraph = [&] {
-            section("GRAPH", whole->members |
-                                 std::views::transform([](const Member& member) { return Row{.box = keyOf(member)}; }));
-        };
-        // The inputs of a cache would push it out of sight.
-        const bool graphGoesFirst = inputs.size() + graph.outputs.size() > 14;
-        if (graphGoesFirst)
-            addGraph();
-        section("INPUTS", inputs);
-        section("OUTPUTS", graph.outputs | std::views::transform(
-                                               [](const Port& port) { return Row{.box = BoxKey::sink(port.value)}; }));
+                inputs.push_back(BoxKey::source(port.value));
+        std::vector<BoxKey> outputs;
+        for (const Port& port : graph.outputs)
+            outputs.push_back(BoxKey::sink(port.value));
+        section("INPUTS", portRows(model, inputs));
+        section("OUTPUTS", portRows(model, outputs));
         section("FUNCTIONS",
                 model.root().functions | std::views::transform([](GraphId id) { return Row{.function = id}; }));
-        if (!graphGoesFirst)
-            addGraph();
+        section("GRAPH",
+                whole->members | std::views::transform([](const Member& member) { return Row{.box = keyOf(member)}; }));
     }
     endResetModel();
 }
 
 OutlineModel::Row OutlineModel::at(const QModelIndex& index) const {
+    if (!index.isValid())
+        return {};
     const auto row = static_cast<std::size_t>(index.row());
-    if (!index.isValid() || !holderOf(index))
-        return index.isValid() && row < m_top.size() ? m_top[row] : Row();
+    if (const std::optional<int> bundle = bundleOf(index))
+        return {.box = m_top.at(*bundle).bundle.at(row)};
+    if (!holderOf(index))
+        return row < m_top.size() ? m_top[row] : Row();
     const Group* holder = group(holderOf(index));
     return holder && row < holder->members.size() ? Row{.box = keyOf(holder->members[row])} : Row();
 }
@@ -88,19 +112,25 @@ QModelIndex OutlineModel::indexOf(BoxKey key) const {
 }
 
 QModelIndex OutlineModel::index(int row, int column, const QModelIndex& parent) const {
-    return row >= 0 && row < rowCount(parent) && column == 0 ? createIndex(row, 0, at(parent).box.group().index)
-                                                             : QModelIndex();
+    if (row < 0 || row >= rowCount(parent) || column != 0)
+        return {};
+    const Row holder = at(parent);
+    return createIndex(row, 0, holder.bundle.empty() ? holder.box.group().index : inBundle + parent.row());
 }
 
 QModelIndex OutlineModel::parent(const QModelIndex& index) const {
-    return index.isValid() ? indexOf(BoxKey::of(holderOf(index))) : QModelIndex();
+    if (!index.isValid())
+        return {};
+    const std::optional<int> bundle = bundleOf(index);
+    return bundle ? createIndex(*bundle, 0, GroupId::none) : indexOf(BoxKey::of(holderOf(index)));
 }
 
 int OutlineModel::rowCount(const QModelIndex& parent) const {
     if (!parent.isValid())
         return static_cast<int>(m_top.size());
-    const GroupId id = at(parent).box.group();
-    return id && group(id) ? static_cast<int>(group(id)->members.size()) : 0;
+    const Row row = at(parent);
+    const GroupId id = row.box.group();
+    return static_cast<int>(id && group(id) ? group(id)->members.size() : row.bundle.size());
 }
 
 Qt::ItemFlags OutlineModel::flags(const QModelIndex& index) const {
@@ -109,9 +139,7 @@ Qt::ItemFlags OutlineModel::flags(const QModelIndex& index) const {
 
 QVariant OutlineModel::data(const QModelIndex& index, int role) const {
     const Row row = at(index);
-    if (!m_workspace ||
-        !(row.heading || m_workspace->model().has(row.function) || m_workspace->model().has(row.box.node()) ||
-          m_workspace->model().has(row.box.value()) || (row.box.group() && group(row.box.group()))))
+    if (!m_workspace || !isPresent(row))
         return {};
     switch (role) {
     case Qt::DisplayRole:
@@ -136,6 +164,15 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
     }
 }
 
+bool OutlineModel::isPresent(const Row& row) const {
+    const Model& model = m_workspace->model();
+    if (!row.bundle.empty())
+        return model.has(row.bundle.front().value());
+    if (row.box.group())
+        return group(row.box.group()) != nullptr;
+    return row.heading || model.has(row.function) || model.has(row.box.node()) || model.has(row.box.value());
+}
+
 QString OutlineModel::name(const Row& row) const {
     const Model& model = m_workspace->model();
     if (const NodeId id = row.box.node())
@@ -144,12 +181,16 @@ QString OutlineModel::name(const Row& row) const {
         return toDisplayText(group(row.box.group())->name);
     if (row.heading)
         return row.heading;
+    if (!row.bundle.empty())
+        return toDisplayText(bundleName(model.value(row.bundle.front().value()).name)) + "*";
     return toDisplayText(row.function ? model.graph(row.function).function->name() : model.value(row.box.value()).name);
 }
 
 QVariant OutlineModel::detail(const Row& row) const {
+    if (!row.bundle.empty())
+        return QString("× %1").arg(row.bundle.size());
     if (row.box.value())
-        return QVariant::fromValue(shapePieces(m_workspace->shapes().type(row.box.value())));
+        return QVariant::fromValue(shortShapePieces(m_workspace->shapes().type(row.box.value())));
     if (row.function)
         return QString("%1 nodes").arg(m_workspace->model().nodes(row.function).size());
     if (const GroupId id = row.box.group()) {

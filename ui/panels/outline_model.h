@@ -10,11 +10,13 @@ namespace graft {
 /// The rows of the outline: sections at the top, and below each group its members, read from the scene as needed.
 class OutlineModel : public QAbstractItemModel {
 public:
-    /// One of the three is set.
+    /// One of these is set.
     struct Row {
         const char* heading = nullptr;
         BoxKey box;
         GraphId function;
+        /// Many inputs or outputs whose names differ only by a number, as those of a cache do.
+        std::vector<BoxKey> bundle;
     };
 
     using QAbstractItemModel::QAbstractItemModel;
@@ -36,6 +38,8 @@ private:
     const Group* group(GroupId id) const;
     QString name(const Row& row) const;
     QVariant detail(const Row& row) const;
+    /// Whether what the row stands for is still there.
+    bool isPresent(const Row& row) const;
 
     QPointer<Workspace> m_workspace;
     std::vector<Row> m_top;

@@ -45,6 +45,11 @@ void SizesField::attach(Workspace& workspace) {
     m_text->setText(typedSizes(workspace.document().triedSizes()));
     restyle(*m_text, "refused", false);
     watch(workspace.document(), &Document::analysed, [this] { refresh(); });
+    watch(workspace, &Workspace::sizesRequested, [this](const QString& sizes) {
+        m_text->setText(sizes);
+        m_text->setFocus();
+        take(false);
+    });
 }
 
 /// As the user types, what is whole takes effect and what is not is let be.

@@ -30,7 +30,7 @@ void showVerdict(QLabel& label, const QString& judge, const Verdict* verdict, co
 VerdictBar::VerdictBar()
     : m_checker(new ElidedLabel({}, Qt::ElideRight)),
       m_runtime(new ElidedLabel({}, Qt::ElideRight)),
-      m_ask(linkButton("Ask both", [this] { ask(); })),
+      m_ask(linkButton("Validate", [this] { ask(); })),
       m_target(new Choice) {
     m_checker->setObjectName("checkerVerdict");
     m_runtime->setObjectName("runtimeVerdict");

@@ -10,6 +10,7 @@
 #include "ui/profile/profile_table.h"
 #include "ui/profile/roofline.h"
 #include "ui/profile/timeline.h"
+#include "ui/report/report_dialogs.h"
 #include "ui/workspace/revealing.h"
 
 #include <QBoxLayout>
@@ -41,6 +42,7 @@ ProfilePanel::ProfilePanel()
       m_keep(new QPushButton("Keep")),
       m_listing(choiceOf("profileListing", "What the table lists", {"Nodes", "Op types", "Groups"}, 6)),
       m_view(choiceOf("profileView", "What the picture shows", {"Timeline", "Roofline", "Sweep"}, 6)),
+      m_report(linkButton("Report…", [this] { exportProfileReport(*workspace(), window()); })),
       m_clear(linkButton("Clear", [this] { workspace()->profiling().clear(); })),
       m_summary(plainLabel({})),
       m_table(new ProfileTable),
@@ -96,7 +98,7 @@ QLayout* ProfilePanel::makeControls() {
              start, m_engine, m_keep, linkButton("Options…", [this] { editRunOptions(*workspace(), window()); })})
         row->addWidget(widget);
     row->addStretch();
-    for (QWidget* widget : std::initializer_list<QWidget*>{m_listing, m_view, m_clear})
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_listing, m_view, m_report, m_clear})
         row->addWidget(widget);
     return row;
 }
@@ -138,6 +140,7 @@ void ProfilePanel::refresh() {
     for (QWidget* widget : std::initializer_list<QWidget*>{m_listing, m_view})
         widget->setVisible(profile != nullptr);
     m_clear->setVisible(hasAny);
+    m_report->setVisible(profile != nullptr);
     m_results->setVisible(hasAny);
     m_keep->setEnabled(profile && !workspace()->profiling().isKept());
     for (KernelChart* chart : m_charts)

@@ -36,6 +36,7 @@ private:
     QPushButton* m_keep;
     QComboBox* m_listing;
     QComboBox* m_view;
+    QPushButton* m_report;
     QPushButton* m_clear;
     QLabel* m_summary;
     QWidget* m_results = nullptr;

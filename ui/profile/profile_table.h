@@ -10,10 +10,11 @@ class ProfileTable : public RowTable {
 public:
     ProfileTable() : RowTable("Times") {}
 
-    /// `kernelMs` is what shares are of.
+    /// `kernelMs` is the total time, of which each row shows its percentage.
     void list(const QString& heading, std::vector<ProfileRow> rows, double kernelMs);
     const ProfileRow& row(std::size_t index) const { return (*m_rows)[index]; }
-    /// The row of that group, else the smallest that holds the node. With neither, none.
+    /// Selects the row of that group, else the smallest row that holds the node. If there is no such row, it selects
+    /// none.
     void chooseRowOf(GroupId group, NodeId node);
 
 private:

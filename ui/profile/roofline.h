@@ -24,9 +24,9 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
-    /// Both as powers of ten.
     struct Point {
         std::size_t kernel = 0;
+        /// Its x and y are powers of ten.
         QPointF place;
     };
 

@@ -55,6 +55,7 @@ std::vector<BoxRow> attributeRows(const Model& model, const Node& node, const Op
         const ElementType& type = elementType(static_cast<int>(attribute.i()));
         const bool namesType = isElementTypeAttribute(attribute.name()) && type.kind != ElementType::Kind::Unknown;
         rows.push_back({toDisplayText(attribute.name()), toDisplayText(namesType ? std::string(type.name) : *text)});
+        rows.back().kind = BoxRow::Kind::Attribute;
     }
     return rows;
 }

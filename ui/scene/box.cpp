@@ -55,7 +55,7 @@ void shortenNames(std::string& text) {
 
 } // namespace
 
-std::vector<TypePiece> labelPieces(const onnx::TypeProto* type) {
+std::vector<TypePiece> shortShapePieces(const onnx::TypeProto* type) {
     constexpr std::size_t longestKept = 24;
     std::vector<TypePiece> pieces = shapePieces(type);
     std::size_t length = 0;
@@ -64,6 +64,11 @@ std::vector<TypePiece> labelPieces(const onnx::TypeProto* type) {
     if (length > longestKept)
         for (TypePiece& piece : pieces)
             shortenNames(piece.text);
+    return pieces;
+}
+
+std::vector<TypePiece> labelPieces(const onnx::TypeProto* type) {
+    std::vector<TypePiece> pieces = shortShapePieces(type);
     if (elementTypeOf(type) != dtype::undefined)
         pieces.insert(pieces.begin(), {typeName(type, true) + " "});
     return pieces;

@@ -34,8 +34,15 @@ struct BoxKey {
 
 /// A line inside a box: an input that has no wire, or a graph that the node holds or calls.
 struct BoxRow {
-    /// Sizes: the result of hidden shape arithmetic, which follows the shapes. Stub: a value with many distant users.
-    enum class Kind : std::uint8_t { Plain, Sizes, Stub };
+    enum class Kind : std::uint8_t {
+        Plain,
+        /// An attribute, whose name is the label.
+        Attribute,
+        /// The result of hidden shape arithmetic, which follows the shapes.
+        Sizes,
+        /// A value that goes by its name, because its other end is far away.
+        Stub,
+    };
     QString label;
     QString detail;
     int slot = -1;
@@ -76,6 +83,8 @@ struct Box {
 
     static constexpr double headerHeight = 28;
     static constexpr double rowHeight = 17;
+    /// On each side of the text in it.
+    static constexpr double padding = 10;
     /// Of the shapes under a box.
     static constexpr double labelHeight = 14;
     static constexpr double widestLabel = 300;
@@ -94,7 +103,9 @@ struct Box {
     std::vector<ValueId> labelledValues(const Shapes& shapes) const;
 };
 
-/// The element type and the shape, for under a port. In a long shape, the names of sizes are shortened.
+/// The shape. In a long one, the names of sizes are shortened.
+std::vector<TypePiece> shortShapePieces(const onnx::TypeProto* type);
+/// The element type and that shape, for under a port.
 std::vector<TypePiece> labelPieces(const onnx::TypeProto* type);
 /// "= [batch, seq, 64]".
 QString sizesRowText(const Shapes& shapes, ValueId id);

@@ -85,6 +85,8 @@ bool BoxMaker::exists(BoxKey key) const {
     if (!m_model.has(id) || !isWithin(m_model, m_graph, m_model.value(id).graph) || m_lens.isBundled(id))
         return false;
     if (key.kind == BoxKey::Kind::Sink) {
+        if (m_lens.isOutputByName(id))
+            return false;
         const bool isMadeInView = !m_lens.isFocused() || !sourceOf(id).value();
         return leavesBlock(id) || (isMadeInView && std::ranges::contains(m_model.returnedBy(id), m_graph));
     }
@@ -183,6 +185,9 @@ Box BoxMaker::makeNode(NodeId id) const {
     for (int slot = 0; slot < std::ssize(node.outputs); ++slot)
         if (const ValueId output = node.outputs[static_cast<std::size_t>(slot)])
             box.outputs.push_back({output, slot});
+    for (const BoxPort& port : box.outputs)
+        if (m_lens.isOutputByName(port.value))
+            box.rows.push_back({"output", "→ " + stubName(port.value), -1, {}, BoxRow::Kind::Stub, port.value});
     if (node.is("Constant") && !box.outputs.empty())
         box.rows.push_back({"value", constantText(box.outputs.front().value)});
     for (const GraphId body : node.bodies)

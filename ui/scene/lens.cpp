@@ -13,13 +13,24 @@ std::string_view bundleName(std::string_view valueName) {
     return stem.substr(0, stem.find_last_not_of("._/-:") + 1);
 }
 
+GroupId findBlock(const Grouping& grouping, const EnteredBlock& block) {
+    if (block.key.empty())
+        return {};
+    if (grouping.has(groupIdOf(block.key)))
+        return groupIdOf(block.key);
+    for (const std::string& key : block.keysAround)
+        if (grouping.has(groupIdOf(key)))
+            return groupIdOf(key);
+    return {};
+}
+
 Lens::Lens(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices,
            const Progress& progress)
     : m_graph(graph),
       m_grouping(model, graph, choices.userGroups, findIdioms(model, shapes, graph, progress), progress),
       m_isNeighbourhood(!choices.focus.empty()) {
-    if (!m_isNeighbourhood && !choices.block.key.empty() && m_grouping.has(groupIdOf(choices.block.key)))
-        m_block = groupIdOf(choices.block.key);
+    if (!m_isNeighbourhood)
+        m_block = findBlock(m_grouping, choices.block);
     if (m_block ? choices.block.hidesShapeArithmetic : choices.hidesShapeArithmetic)
         hideShapeArithmetic(model, shapes);
 
@@ -138,6 +149,13 @@ void Lens::chooseStubsOfBlock(const Model& model) {
                 if (!m_inFocus[use.node] && !m_hidden[use.node] && others.size() < minGroups)
                     others.insert(m_grouping.groupOf(use.node));
             m_stubs.edit(input) = others.size() >= minGroups || (hasCache && model.isInput(input));
+        }
+        const auto isInside = [this](const Use& use) { return m_inFocus[use.node] || m_hidden[use.node]; };
+        for (const ValueId output : model.node(id).outputs) {
+            const bool isCacheOutput = hasCache && output && !model.returnedBy(output).empty();
+            if (isCacheOutput && boxOf(id).node() && !model.uses(output).empty() &&
+                std::ranges::all_of(model.uses(output), isInside))
+                m_outputsByName.insert(output);
         }
     }
 }

@@ -34,12 +34,16 @@ public:
     bool isShapeArithmetic(NodeId id) const { return m_hidden[id]; }
     /// It has users in so many frames that each shows its name in place of a wire.
     bool isStub(ValueId id) const { return m_stubs[id]; }
+    /// An output of a cache, which in a block is a row of the node that makes it.
+    bool isOutputByName(ValueId id) const { return m_outputsByName.contains(id); }
     /// One of many inputs or outputs of the graph that a folded group lists in a row.
     bool isBundled(ValueId id) const { return m_bundled[id]; }
     std::span<const ValueId> bundledIn(GroupId id) const;
 
     /// Edits have emptied a group, changed an idiom, or added more than can be placed one by one.
     bool isOutgrown() const { return m_isOutgrown; }
+    /// Whether an edit changed a node or a constant of an idiom, which may then be none, or have other parameters.
+    bool touchesIdiom(const Model& model, const ChangeSet& changes) const;
     /// New nodes join the unfolded group that their neighbours share. Returns the groups whose nodes came or went.
     std::set<GroupId> follow(const Model& model, const ChangeSet& changes);
 
@@ -51,8 +55,6 @@ private:
     void chooseStubs(const Model& model);
     void chooseStubsOfBlock(const Model& model);
     void bundleInterface(const Model& model);
-    /// Whether an edit changed a node or a constant of an idiom, which may then be none, or have other parameters.
-    bool touchesIdiom(const Model& model, const ChangeSet& changes) const;
     void adopt(const Model& model, NodeId id);
 
     GraphId m_graph;
@@ -68,8 +70,12 @@ private:
     Table<NodeId, bool> m_hidden;
     Table<ValueId, bool> m_stubs;
     Table<ValueId, bool> m_bundled;
+    std::unordered_set<ValueId> m_outputsByName;
     std::unordered_map<GroupId, std::vector<ValueId>> m_bundles;
 };
+
+/// The group to show alone. None if there is no block, or if nothing is left of it or around it.
+GroupId findBlock(const Grouping& grouping, const EnteredBlock& block);
 
 /// "past_key_values" of "past_key_values.3.key".
 std::string_view bundleName(std::string_view valueName);

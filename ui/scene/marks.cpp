@@ -38,6 +38,22 @@ Marks Marks::ofProblems(const Model& model, const std::vector<Problem>& problems
     return marks;
 }
 
+Marks Marks::forPicture(const Scene& scene) const {
+    std::unordered_map<ValueId, Range> ranges;
+    for (const auto& [key, box] : scene.boxes())
+        for (const BoxPort& port : box.outputs)
+            if (Range range = rangeOf ? rangeOf(port.value) : Range(); !range.text.isEmpty())
+                ranges[port.value] = std::move(range);
+    const auto storedRangeOf = [stored = share(std::move(ranges))](ValueId id) {
+        return stored->contains(id) ? stored->at(id) : Range();
+    };
+    return {.badges = badges,
+            .traced = traced,
+            .rangeOf = storedRangeOf,
+            .tints = tints ? share(tints->snapshot(scene)) : nullptr,
+            .heatScale = heatScale};
+}
+
 std::unordered_set<BoxKey> tracedBoxes(const Model& model, const Lens& lens, std::vector<NodeId> start, ValueId value,
                                        bool upstream) {
     std::unordered_set<BoxKey> boxes{BoxKey::source(value), BoxKey::sink(value), lens.boxOf(model.producer(value))};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/check/problems.h"
+#include "ui/scene/heat_scale.h"
 #include "ui/scene/tints.h"
 #include <QSet>
 
@@ -50,6 +51,12 @@ struct Marks {
     std::function<Range(ValueId)> rangeOf;
     /// If set, boxes have these colours or none, in place of their ops'.
     Shared<Tints> tints;
+    /// The scale of those colors, if they stand for a number.
+    std::optional<HeatScale> heatScale;
+
+    /// Those that belong in a picture of the scene: the problems, the trace, the colors and the figures. They no longer
+    /// read the run or the model, so another thread may draw them.
+    Marks forPicture(const Scene& scene) const;
 
     /// A problem inside a body or a folded group also marks the box around it.
     static Marks ofProblems(const Model& model, const std::vector<Problem>& problems, const Lens& lens);

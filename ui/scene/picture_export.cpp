@@ -3,120 +3,128 @@
 #include "core/io/datum_files.h"
 #include "core/io/pending_file.h"
 #include "ui/look/two_sided_delegate.h"
+#include "ui/scene/painter_surface.h"
 #include "ui/scene/scene_painter.h"
+#include "ui/scene/svg_surface.h"
 
 #include <QBuffer>
 #include <QPainter>
 #include <QPdfWriter>
-#include <QSvgGenerator>
 
 namespace graft {
 namespace {
 
-class Exporter {
-public:
-    Exporter(const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme, const QRectF& area)
-        : m_scene(scene),
-          m_shapes(shapes),
-          m_marks(marks),
-          m_theme(theme),
-          m_area(area.isEmpty() ? areaOf(scene, shapes) : area) {
-        m_bytes.open(QIODevice::WriteOnly);
+/// From the top left corner of a picture.
+constexpr QPointF legendPlace(12, 12);
+
+void writeSvg(const SceneLook& look, const QRectF& area, const std::filesystem::path& path) {
+    PendingFile file(path);
+    file.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    TextCache texts(TextCache::Purpose::Measuring);
+    SvgSurface surface({area}, [&file](std::string_view piece) { file.write(piece); }, texts);
+    drawPicture(surface, look, area);
+    surface.finish();
+    file.commit();
+}
+
+double writePng(const SceneLook& look, const QRectF& area, const std::filesystem::path& path) {
+    constexpr double longestSide = 32000;
+    constexpr double maxPixels = 100e6;
+    const double scale = std::min({2.0, longestSide / std::max(area.width(), area.height()),
+                                   std::sqrt(maxPixels / (area.width() * area.height()))});
+    QImage image((area.size() * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
+    image.fill(look.theme.canvas);
+    QPainter painter(&image);
+    TextCache texts;
+    paintScene(painter, texts, look, area, scale);
+    if (const std::optional<HeatScale>& legend = look.marks.heatScale) {
+        // It stays legible on a graph that had to shrink.
+        painter.scale(std::max(scale, 1.0), std::max(scale, 1.0));
+        PainterSurface surface(painter, texts);
+        legend->paintLegend(surface, legendPlace, look.theme);
     }
+    painter.end();
 
-    void svg() {
-        QSvgGenerator generator;
-        generator.setOutputDevice(&m_bytes);
-        generator.setTitle("ONNX graph");
-        generator.setDescription("Drawn by Graft");
-        generator.setResolution(96);
-        generator.setSize(m_area.size().toSize());
-        generator.setViewBox(QRectF({}, m_area.size()));
-        QPainter painter(&generator);
-        draw(painter, m_area, 1);
+    QBuffer bytes;
+    if (!image.save(&bytes, "PNG"))
+        fail("There is not enough memory for the image.");
+    writeFile(path, bytes.data());
+    return scale;
+}
+
+/// Readers refuse pages over 200 inches, so a tall graph goes on for several.
+void writePdf(const SceneLook& look, const QRectF& area, const std::filesystem::path& path) {
+    constexpr double longestSide = 14400;
+    const double scale = std::min(1.0, longestSide / area.width());
+    const int pages = static_cast<int>(std::ceil(area.height() * scale / longestSide));
+    const QSizeF page(area.width(), area.height() / pages);
+    QBuffer bytes;
+    bytes.open(QIODevice::WriteOnly);
+    QPdfWriter writer(&bytes);
+    writer.setCreator("Graft");
+    writer.setResolution(72);
+    writer.setPageLayout(
+        {QPageSize(page * scale, QPageSize::Point, {}, QPageSize::ExactMatch), QPageLayout::Portrait, {}});
+    QPainter painter(&writer);
+    TextCache texts;
+    PainterSurface surface(painter, texts);
+    for (int index = 0; index < pages; ++index) {
+        if (index > 0)
+            writer.newPage();
+        const QRectF part(area.topLeft() + QPointF(0, index * page.height()), page);
+        painter.setTransform(QTransform::fromScale(scale, scale).translate(-part.left(), -part.top()));
+        drawPicture(surface, look, part);
     }
-
-    double png() {
-        constexpr double longestSide = 32000;
-        constexpr double maxPixels = 100e6;
-        const double scale = std::min({2.0, longestSide / std::max(m_area.width(), m_area.height()),
-                                       std::sqrt(maxPixels / (m_area.width() * m_area.height()))});
-        QImage image((m_area.size() * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
-        image.fill(m_theme.canvas);
-        QPainter painter(&image);
-        draw(painter, m_area, scale);
-        painter.end();
-        if (!image.save(&m_bytes, "PNG"))
-            fail("There is not enough memory for the image.");
-        return scale;
-    }
-
-    /// Readers refuse pages over 200 inches, so a tall graph goes on for several.
-    void pdf() {
-        constexpr double longestSide = 14400;
-        const double scale = std::min(1.0, longestSide / m_area.width());
-        const int pages = static_cast<int>(std::ceil(m_area.height() * scale / longestSide));
-        const QSizeF page(m_area.width(), m_area.height() / pages);
-        QPdfWriter writer(&m_bytes);
-        writer.setCreator("Graft");
-        writer.setResolution(72);
-        writer.setPageLayout(
-            {QPageSize(page * scale, QPageSize::Point, {}, QPageSize::ExactMatch), QPageLayout::Portrait, {}});
-        QPainter painter(&writer);
-        painter.scale(scale, scale);
-        for (int index = 0; index < pages; ++index) {
-            if (index > 0)
-                writer.newPage();
-            draw(painter, {m_area.topLeft() + QPointF(0, index * page.height()), page}, 1);
-        }
-    }
-
-    std::string_view bytes() const { return m_bytes.data(); }
-
-private:
-    static QRectF areaOf(const Scene& scene, const Shapes& shapes) {
-        QRectF area = scene.bounds();
-        const QFont font = CanvasFonts::make().label;
-        for (const auto& [key, box] : scene.boxes())
-            if (box.rect.right() + Box::widestLabel > area.right())
-                for (const ValueId id : box.labelledValues(shapes))
-                    area.setRight(
-                        std::max(area.right(),
-                                 box.outputPoint(std::ranges::max(box.outputs, {}, &BoxPort::x)).x() +
-                                     std::min(Box::widestLabel, widthOfPieces(labelPieces(shapes.type(id)), font))));
-        return area.adjusted(-32, -32, 32, 32);
-    }
-
-    void draw(QPainter& painter, const QRectF& area, double scale) const {
-        painter.fillRect(QRectF({}, area.size() * scale), m_theme.canvas);
-        TextCache texts;
-        ScenePainter(painter, m_scene, m_shapes, m_marks, m_theme, texts).paint(area, scale);
-    }
-
-    const Scene& m_scene;
-    const Shapes& m_shapes;
-    const Marks& m_marks;
-    const Theme& m_theme;
-    QRectF m_area;
-    QBuffer m_bytes;
-};
+    painter.end();
+    writeFile(path, bytes.data());
+}
 
 } // namespace
 
-double exportPicture(const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme,
-                     const std::filesystem::path& path, const QRectF& area) {
-    Exporter exporter(scene, shapes, marks, theme, area);
-    double scale = 1;
+QRectF pictureArea(const SceneLook& look) {
+    constexpr double margin = 32;
+    QRectF area = look.scene.bounds();
+    const QFont font = CanvasFonts::make().label;
+    std::unordered_map<const onnx::TypeProto*, double> labelWidths;
+    for (const auto& [key, box] : look.scene.boxes()) {
+        if (box.rect.right() + Box::widestLabel <= area.right())
+            continue;
+        for (const ValueId id : box.labelledValues(look.shapes)) {
+            const auto [width, isNew] = labelWidths.try_emplace(look.shapes.type(id));
+            if (isNew)
+                width->second = std::min(Box::widestLabel, widthOfPieces(labelPieces(look.shapes.type(id)), font));
+            const double start = box.outputPoint(std::ranges::max(box.outputs, {}, &BoxPort::x)).x();
+            area.setRight(std::max(area.right(), start + width->second));
+        }
+    }
+    if (const std::optional<HeatScale>& legend = look.marks.heatScale) {
+        area.setTop(area.top() - legend->size().height());
+        area.setWidth(std::max(area.width(), legend->size().width()));
+    }
+    // The figures of a run stand on the left of their wires.
+    const double leftMargin = look.marks.rangeOf ? 2 * margin : margin;
+    return area.adjusted(-leftMargin, -margin, margin, margin);
+}
+
+void drawPicture(Surface& surface, const SceneLook& look, const QRectF& area) {
+    surface.rectangle(area, 0, look.theme.canvas, {});
+    ScenePainter(surface, look).paint(area);
+    if (const std::optional<HeatScale>& legend = look.marks.heatScale)
+        legend->paintLegend(surface, area.topLeft() + legendPlace, look.theme);
+}
+
+double exportPicture(const SceneLook& look, const std::filesystem::path& path, QRectF area) {
+    if (area.isEmpty())
+        area = pictureArea(look);
+    if (hasExtension(path, ".png"))
+        return writePng(look, area, path);
     if (hasExtension(path, ".svg"))
-        exporter.svg();
-    else if (hasExtension(path, ".png"))
-        scale = exporter.png();
+        writeSvg(look, area, path);
     else if (hasExtension(path, ".pdf"))
-        exporter.pdf();
+        writePdf(look, area, path);
     else
         fail("Cannot tell the format of {}: its name should end in .svg, .png or .pdf.", path.string());
-    writeFile(path, exporter.bytes());
-    return scale;
+    return 1;
 }
 
 } // namespace graft

@@ -1,13 +1,18 @@
 #pragma once
 
-#include "ui/look/theme.h"
-#include "ui/scene/marks.h"
+#include "ui/scene/scene_look.h"
 
 namespace graft {
 
+class Surface;
+
 /// Writes `area`, or if that is empty the whole scene, as SVG, PNG or PDF, by the file's extension. Returns the scale
 /// at which it was drawn, which is below 1 where a PNG would be too large.
-double exportPicture(const Scene& scene, const Shapes& shapes, const Marks& marks, const Theme& theme,
-                     const std::filesystem::path& path, const QRectF& area = {});
+double exportPicture(const SceneLook& look, const std::filesystem::path& path, QRectF area = {});
+
+/// What a picture of the whole scene shows, with room for its labels and its legend.
+QRectF pictureArea(const SceneLook& look);
+/// Draws that area in full detail, with its background and its legend.
+void drawPicture(Surface& surface, const SceneLook& look, const QRectF& area);
 
 } // namespace graft

@@ -61,6 +61,7 @@ GroupId frameOfValueBox(const Model& model, const BoxMaker& maker, const Lens& l
 Description describeGraph(const Model& model, const Shapes& shapes, const Lens& lens, const Progress& progress) {
     const BoxMaker maker(model, shapes, lens);
     Description description;
+    description.graph.isCompact = static_cast<bool>(lens.block());
     std::unordered_map<GroupId, int> frameNumbers{{GroupId{}, -1}};
     for (const GroupId id : lens.grouping().inOrder()) {
         if (lens.boxOf(id).group() != id || lens.isFolded(id))

@@ -14,6 +14,7 @@ bool isAt(QPointF a, QPointF b) {
     return (a - b).manhattanLength() < 1;
 }
 
+/// The ports of a group, and those of captured values, have a negative slot. They are told apart by their values.
 bool samePort(const BoxPort& a, const BoxPort& b) {
     return a.slot == b.slot && (a.slot >= 0 || a.value == b.value);
 }
@@ -21,6 +22,21 @@ bool samePort(const BoxPort& a, const BoxPort& b) {
 bool sameShape(const Box& a, const Box& b) {
     return a.rect.size() == b.rect.size() && std::ranges::equal(a.inputs, b.inputs, samePort) &&
            std::ranges::equal(a.outputs, b.outputs, samePort);
+}
+
+/// The place for a port that is nearest to the middle of its box and clear of those that are taken.
+double freePortPlace(const std::vector<double>& taken) {
+    constexpr double smallestGap = metrics::portPitch * 0.7;
+    const auto isFree = [&taken](double x) {
+        return std::ranges::none_of(taken, [x](double other) { return std::abs(other - x) < smallestGap; });
+    };
+    for (int step = 0;; ++step) {
+        const double distance = step * metrics::portPitch;
+        if (isFree(distance))
+            return distance;
+        if (isFree(-distance))
+            return -distance;
+    }
 }
 
 /// Ports that were there stay where they were, and new ones take the nearest gap. With no gap left, all stay spread
@@ -31,23 +47,23 @@ void keepPorts(std::vector<BoxPort>& ports, const std::vector<BoxPort>& old, dou
     std::vector<BoxPort*> fresh;
     for (BoxPort& port : kept) {
         const auto before = std::ranges::find_if(old, [&port](const BoxPort& other) { return samePort(port, other); });
-        if (before == old.end())
+        if (before == old.end()) {
             fresh.push_back(&port);
-        else
-            port.x = taken.emplace_back(before->x);
+        } else {
+            port.x = before->x;
+            taken.push_back(port.x);
+        }
     }
     for (BoxPort* port : fresh) {
-        port->x = 0;
-        while (
-            std::ranges::any_of(taken, [port](double x) { return std::abs(x - port->x) < metrics::portPitch * 0.7; }))
-            port->x = port->x > 0 ? -port->x : metrics::portPitch - port->x;
+        port->x = freePortPlace(taken);
         taken.push_back(port->x);
     }
-    if (std::ranges::all_of(taken, [width](double x) { return std::abs(x) <= width / 2 - 8; }))
+    constexpr double cornerRoom = 8;
+    if (std::ranges::all_of(taken, [width](double x) { return std::abs(x) <= width / 2 - cornerRoom; }))
         ports = std::move(kept);
 }
 
-void standIn(Box& fresh, const Box& old) {
+void takePlaceOf(Box& fresh, const Box& old) {
     fresh.rect.moveTopLeft({old.rect.center().x() - fresh.rect.width() / 2, old.rect.top()});
     keepPorts(fresh.inputs, old.inputs, fresh.rect.width());
     keepPorts(fresh.outputs, old.outputs, fresh.rect.width());
@@ -85,7 +101,8 @@ std::set<BoxKey> Scene::affectedBoxes(const Model& model, const BoxMaker& maker,
             keys.insert_range(maker.usersOf(id));
         }
     }
-    // A node that was removed from a body no longer says which; these boxes show the count.
+    // The box of an If or a Loop shows how many nodes its bodies have. A removed node no longer tells which body it lay
+    // in, so all those boxes are made anew.
     if (std::ranges::any_of(changes.nodes, [&](NodeId id) {
             return !model.has(id) && !box(BoxKey::of(id)) && !m_lens.grouping().knows(id);
         }))
@@ -125,13 +142,15 @@ void Scene::update(const Model& model, const Shapes& shapes, const ChangeSet& ch
             addValuesOf(m_formerBoxes[key].back(), touched);
     for (const Box& made : present) {
         const auto sameValues = [](const BoxPort& a, const BoxPort& b) { return a.value == b.value; };
-        if (const Box* old = box(made.key); !old || !sameShape(made, *old) ||
-                                            !std::ranges::equal(made.inputs, old->inputs, sameValues) ||
-                                            !std::ranges::equal(made.outputs, old->outputs, sameValues)) {
-            addValuesOf(made, touched);
-            if (old)
-                addValuesOf(*old, touched);
-        }
+        const Box* old = box(made.key);
+        const bool keepsItsPorts = old && sameShape(made, *old) &&
+                                   std::ranges::equal(made.inputs, old->inputs, sameValues) &&
+                                   std::ranges::equal(made.outputs, old->outputs, sameValues);
+        if (keepsItsPorts)
+            continue;
+        addValuesOf(made, touched);
+        if (old)
+            addValuesOf(*old, touched);
     }
     // Old boxes settle first, so that new ones find the gaps that are really there.
     const auto fresh =
@@ -139,14 +158,17 @@ void Scene::update(const Model& model, const Shapes& shapes, const ChangeSet& ch
     for (Box& made : std::ranges::subrange(present.begin(), fresh.begin()))
         refit(std::move(made));
     for (Box& made : fresh) {
-        const bool isNode = static_cast<bool>(made.key.node());
-        placeNew(std::move(made), maker, isNode ? std::exchange(newNodeCentre, {}) : std::nullopt);
+        // Only the first new node goes where the user pointed.
+        std::optional<QPointF> centre;
+        if (made.key.node())
+            centre.swap(newNodeCentre);
+        placeNew(std::move(made), maker, centre);
     }
     for (const ValueId id : touched)
         rewire(id, model, maker);
 }
 
-/// Past a few areas, one around them all is as good.
+/// Once the list is full, its last area grows to hold each further one.
 void Scene::noteDamage(const QRectF& area) {
     constexpr std::size_t maxAreas = 256;
     if (m_damage.size() < maxAreas)
@@ -187,7 +209,7 @@ Box Scene::takeBox(BoxKey key) {
 
 void Scene::refit(Box fresh) {
     if (Box& old = m_boxes.at(fresh.key); sameShape(fresh, old)) {
-        standIn(fresh, old);
+        takePlaceOf(fresh, old);
         fresh.rect = old.rect;
         old = std::move(fresh);
         return;
@@ -195,7 +217,7 @@ void Scene::refit(Box fresh) {
     const Box old = takeBox(fresh.key);
     const std::vector<Box>& former = m_formerBoxes[fresh.key];
     const auto earlier = std::ranges::find_if(former, [&fresh](const Box& other) { return sameShape(other, fresh); });
-    standIn(fresh, earlier == former.end() ? old : *earlier);
+    takePlaceOf(fresh, earlier == former.end() ? old : *earlier);
     if (!old.rect.contains(fresh.rect))
         fresh.rect = freePlace(fresh.rect, [this](const QRectF& area) { return obstaclesIn(area, {}); });
     putBox(std::move(fresh));
@@ -203,12 +225,13 @@ void Scene::refit(Box fresh) {
 
 void Scene::placeNew(Box fresh, const BoxMaker& maker, std::optional<QPointF> centre) {
     if (const auto former = m_formerBoxes.find(fresh.key); former != m_formerBoxes.end() && !former->second.empty())
-        standIn(fresh, former->second.back());
+        takePlaceOf(fresh, former->second.back());
     else
         fresh.rect.moveCenter((centre ? *centre : naturalCentre(fresh, maker)).toPoint());
     fresh.rect = freePlace(fresh.rect, [this, &centre](const QRectF& area) {
         std::vector<QRectF> obstacles = obstaclesIn(area, {});
-        // A node that the user puts down keeps off wires too, as on one it would look inserted.
+        // A wire is an obstacle of no width, which a box may cover. A node that the user puts down must not, since it
+        // would look inserted, so then the wires get a width.
         for (QRectF& obstacle : obstacles)
             obstacle.setWidth(std::max(obstacle.width(), centre ? 1.0 : 0.0));
         return obstacles;

@@ -44,4 +44,18 @@ const std::vector<std::pair<BoxKey, Tint>>& Tints::sample(const Scene& scene) co
     return sorted;
 }
 
+Tints Tints::snapshot(const Scene& scene) const {
+    std::unordered_map<NodeId, Tint> tints;
+    for (const NodeId id : scene.lens().grouping().nodesIn({}))
+        if (std::optional<Tint> tint = m_ofNode(id))
+            tints[id] = std::move(*tint);
+    return Tints(lookingUp(std::move(tints)), m_ofSum);
+}
+
+Tints::OfNode Tints::lookingUp(std::unordered_map<NodeId, Tint> tints) {
+    return [stored = share(std::move(tints))](NodeId id) {
+        return stored->contains(id) ? std::optional(stored->at(id)) : std::nullopt;
+    };
+}
+
 } // namespace graft

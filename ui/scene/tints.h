@@ -27,6 +27,11 @@ public:
     /// For a view of very many boxes: as many as can be told apart, the heaviest last.
     const std::vector<std::pair<BoxKey, Tint>>& sample(const Scene& scene) const;
 
+    /// The tints of the scene's nodes as they are now.
+    Tints snapshot(const Scene& scene) const;
+    /// Gives those of the map.
+    static OfNode lookingUp(std::unordered_map<NodeId, Tint> tints);
+
 private:
     OfNode m_ofNode;
     OfSum m_ofSum;

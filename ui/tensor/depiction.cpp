@@ -119,7 +119,7 @@ void Depiction::paintMaps(const Progress& progress) {
     if (cells.planes.count < planes.count)
         caption += QString(" · the first %1 of %2").arg(cells.planes.count).arg(planes.count);
     if (statistics.nans + statistics.infinities > 0)
-        caption += " · NaN pink, Inf grey";
+        caption += " · NaN pink, Inf gray";
 }
 
 /// `low` and `high` are the least and the largest cell of the heat map.

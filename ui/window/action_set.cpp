@@ -58,6 +58,8 @@ void ActionSet::equip(Canvas& canvas) {
     follow(workspace.run(), &RunController::changed);
     follow(workspace.runSetup(), &RunSetup::changed);
     follow(workspace.profiling(), &Profiling::changed);
+    follow(workspace.comparer(), &Comparer::started);
+    follow(workspace.comparer(), &Comparer::finished);
     // A layout stops being busy just before its scene is in place.
     connect(&workspace.view().layoutJob(), &JobThread::busyChanged, this, &ActionSet::updateStates,
             Qt::QueuedConnection);

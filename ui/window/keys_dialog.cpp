@@ -20,6 +20,7 @@ void showMouseAndKeys(QWidget& parent, const QList<QAction*>& actions) {
         {"Double-click a node", "Enter its body or function"},
         {"Double-click a group", "Unfold or fold it"},
         {"Double-click a weight", "Show its data"},
+        {"Double-click a number", "Change it on the node"},
         {"Double-click elsewhere", "Add an op"},
         {"Up, Down", "Follow an edge"},
         {"Left, Right", "Go to the node beside"},

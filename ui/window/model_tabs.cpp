@@ -36,6 +36,22 @@ QString editsOnReload(const Document& document) {
     return sentences.isEmpty() ? "Graft still shows the old one." : sentences.join(' ');
 }
 
+/// The file's name, with as many of its folders as it takes to tell it from the other paths.
+fs::path distinctEnding(const fs::path& path, const std::vector<fs::path>& all) {
+    const std::vector<fs::path> parts(path.begin(), path.end());
+    std::ptrdiff_t needed = 1;
+    for (const fs::path& other : all) {
+        const std::vector<fs::path> otherParts(other.begin(), other.end());
+        const auto differing = std::ranges::mismatch(parts | std::views::reverse, otherParts | std::views::reverse).in1;
+        if (other != path)
+            needed = std::max(needed, differing - parts.rbegin() + 1);
+    }
+    fs::path ending;
+    for (const fs::path& part : std::span(parts).last(std::min(needed, std::ssize(parts))))
+        ending /= part;
+    return ending;
+}
+
 } // namespace
 
 void finishTyping() {
@@ -47,6 +63,7 @@ ModelTabs::ModelTabs(RuntimeFactory runtimes) : m_runtimes(std::move(runtimes)) 
     setDocumentMode(true);
     setTabsClosable(true);
     setMovable(true);
+    setTabBarAutoHide(true);
     setElideMode(Qt::ElideMiddle);
     tabBar()->setExpanding(false);
     tabBar()->setFocusPolicy(Qt::NoFocus);
@@ -133,8 +150,13 @@ void ModelTabs::adopt(ModelTab& tab, const QStringList& warnings) {
 }
 
 void ModelTabs::updateTitles() {
+    std::vector<fs::path> paths;
+    paths.reserve(count());
+    for (int index = 0; index < count(); ++index)
+        paths.push_back(at(index)->path());
     for (int index = 0; index < count(); ++index) {
-        setTabText(index, asLabel(at(index)->fileName()) + (at(index)->isModified() ? " •" : ""));
+        setTabText(index,
+                   asLabel(pathText(distinctEnding(at(index)->path(), paths))) + (at(index)->isModified() ? " •" : ""));
         setTabToolTip(index, asHtml(pathText(at(index)->path())));
     }
     Q_EMIT titlesChanged();
@@ -363,6 +385,7 @@ void ModelTabs::remove(ModelTab* tab) {
     removeTab(indexOf(tab));
     tab->disconnect(this);
     tab->deleteLater();
+    updateTitles();
 }
 
 } // namespace graft

@@ -1,5 +1,6 @@
 #include "ui/window/search_box.h"
 
+#include "core/base/spelling.h"
 #include "core/base/text.h"
 #include "core/model/naming.h"
 #include "ui/look/display_text.h"
@@ -76,8 +77,9 @@ void SearchBox::findMatches(const std::string& wanted) {
         if (++seen.at(hit.rank) <= maxResults)
             m_matches.push_back({hit.rank, hit.node, hit.value});
     }
+    const std::string wantedCommand = withAmericanSpelling(wanted);
     const auto offer = [&](std::string_view name, Match match) {
-        match.rank = NameSearch::rankOf(lowerCase(name), wanted);
+        match.rank = NameSearch::rankOf(lowerCase(name), match.command ? wantedCommand : wanted);
         if (match.rank == NameSearch::noMatch)
             return;
         match.rank = std::min(match.rank, 1);

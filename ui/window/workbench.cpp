@@ -60,8 +60,8 @@ private:
 
 QSize firstSize(Qt::DockWidgetArea area) {
     if (area == Qt::LeftDockWidgetArea)
-        return {240, 400};
-    return area == Qt::RightDockWidgetArea ? QSize(320, 400) : QSize(400, 200);
+        return {200, 400};
+    return area == Qt::RightDockWidgetArea ? QSize(280, 400) : QSize(400, 200);
 }
 
 } // namespace
@@ -235,24 +235,32 @@ void Workbench::updateTitleBars() {
 }
 
 void Workbench::resetLayout() {
-    QHash<Qt::DockWidgetArea, QDockWidget*> firsts;
+    // In a narrower window both side columns would leave the graph less than 60% of it, so they share one.
+    constexpr int widthForTwoColumns = 1500;
+    const bool sharesColumn = window()->width() < widthForTwoColumns;
+    QMap<Qt::DockWidgetArea, QDockWidget*> firsts;
     for (QDockWidget* dock : m_docks)
         removeDockWidget(dock);
     for (QDockWidget* dock : m_docks) {
+        const Qt::DockWidgetArea home = m_homes[dock];
         dock->setFloating(false);
-        addDockWidget(m_homes[dock], dock);
-        if (QDockWidget* first = firsts.value(m_homes[dock]))
+        addDockWidget(sharesColumn && home == Qt::LeftDockWidgetArea ? Qt::RightDockWidgetArea : home, dock);
+        if (QDockWidget* first = firsts.value(home))
             tabifyDockWidget(first, dock);
         else
-            firsts[m_homes[dock]] = dock;
+            firsts[home] = dock;
         dock->show();
     }
     for (QDockWidget* first : firsts) {
         first->raise();
-        const bool isBelow = m_homes[first] == Qt::BottomDockWidgetArea;
-        const QSize size = firstSize(m_homes[first]);
-        resizeDocks({first}, {isBelow ? size.height() : size.width()}, isBelow ? Qt::Vertical : Qt::Horizontal);
+        const Qt::DockWidgetArea area = dockWidgetArea(first);
+        const bool isBelow = area == Qt::BottomDockWidgetArea;
+        resizeDocks({first}, {isBelow ? firstSize(area).height() : firstSize(area).width()},
+                    isBelow ? Qt::Vertical : Qt::Horizontal);
     }
+    if (sharesColumn)
+        resizeDocks({firsts[Qt::LeftDockWidgetArea], firsts[Qt::RightDockWidgetArea]}, {height() / 3, height() * 2 / 3},
+                    Qt::Vertical);
     m_closed.clear();
     setMode(m_mode.value_or(editMode));
 }

@@ -30,7 +30,34 @@ void raise(NodeTints& tints, const Model& model, NodeId id, const Tint& tint) {
             known = tint;
 }
 
-NodeTints ofNumbers(const Model& model, const Comparison& comparison, bool isOwn) {
+Tint tintOfChange(const Change& change) {
+    const QColor colour = changeColour(change.kind);
+    if (change.kind == Change::Kind::Added)
+        return {3, colour, "+ added"};
+    if (change.kind == Change::Kind::Removed)
+        return {1, colour, "− " + toDisplayText(change.opType) + " before"};
+    return {2, colour, change.subject == Change::Subject::Weight ? "~ weight" : "~ changed"};
+}
+
+} // namespace
+
+std::optional<HeatScale> heatScaleOf(Colouring colouring, bool comparesNumbers) {
+    if (colouring == Colouring::Time)
+        return HeatScale{"0.1 %", "25 % of the time"};
+    if (colouring == Colouring::Magnitude)
+        return HeatScale{"±0.1", "±65,504"};
+    if ((colouring == Colouring::Comparison || colouring == Colouring::OwnError) && comparesNumbers)
+        return HeatScale{"80 dB", "0 dB: all noise"};
+    return std::nullopt;
+}
+
+QColor changeColour(Change::Kind kind) {
+    const Theme& theme = Theme::current();
+    // Not green for what was added: from afar a node has only its colour, and many people confuse green with red.
+    return std::array{theme.accent, theme.error, theme.symbol}[std::to_underlying(kind)];
+}
+
+Tints::OfNode tintsByError(const Model& model, const Comparison& comparison, bool isOwn) {
     // From noise of float32 to as much noise as signal.
     constexpr double clean = 80;
     NodeTints tints;
@@ -41,41 +68,14 @@ NodeTints ofNumbers(const Model& model, const Comparison& comparison, bool isOwn
     };
     for (const ComparedValue& each : comparison.values)
         add(each.node, isOwn ? each.own.value_or(Discrepancy()) : each.worst);
-    return tints;
+    return Tints::lookingUp(std::move(tints));
 }
 
-Tint tintOfChange(const Change& change) {
-    const QColor colour = changeColour(change.kind);
-    if (change.kind == Change::Kind::Added)
-        return {3, colour, "+ added"};
-    if (change.kind == Change::Kind::Removed)
-        return {1, colour, "− " + toDisplayText(change.opType) + " before"};
-    return {2, colour, change.subject == Change::Subject::Weight ? "~ weight" : "~ changed"};
-}
-
-NodeTints ofChanges(const Model& model, const ModelDiff& diff) {
+Tints::OfNode tintsByChange(const Model& model, const ModelDiff& diff) {
     NodeTints tints;
     for (const Change& change : diff.changes)
         raise(tints, model, change.node, tintOfChange(change));
-    return tints;
-}
-
-} // namespace
-
-std::optional<HeatScale> heatScaleOf(Colouring colouring, const Comparer& comparer) {
-    if (colouring == Colouring::Time)
-        return HeatScale{"0.1 %", "25 % of the time"};
-    if (colouring == Colouring::Magnitude)
-        return HeatScale{"±0.1", "±65,504"};
-    if ((colouring == Colouring::Comparison || colouring == Colouring::OwnError) && comparer.numbers())
-        return HeatScale{"80 dB", "0 dB: all noise"};
-    return std::nullopt;
-}
-
-QColor changeColour(Change::Kind kind) {
-    const Theme& theme = Theme::current();
-    // Not green for what was added: from afar a node has only its colour, and many people confuse green with red.
-    return std::array{theme.accent, theme.error, theme.symbol}[std::to_underlying(kind)];
+    return Tints::lookingUp(std::move(tints));
 }
 
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer) {
@@ -96,13 +96,9 @@ Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunControll
             return heaviest;
         };
     }
-    NodeTints found;
     if (comparer.numbers())
-        found = ofNumbers(comparer.model(), *comparer.numbers(), colouring == Colouring::OwnError);
-    else if (comparer.structure())
-        found = ofChanges(comparer.model(), *comparer.structure());
-    const auto tints = share(std::move(found));
-    return [tints](NodeId id) { return tints->contains(id) ? std::optional(tints->at(id)) : std::nullopt; };
+        return tintsByError(comparer.model(), *comparer.numbers(), colouring == Colouring::OwnError);
+    return comparer.structure() ? tintsByChange(comparer.model(), *comparer.structure()) : Tints::lookingUp({});
 }
 
 Tint timeTint(const Profile& profile, double milliseconds) {

@@ -2,6 +2,7 @@
 
 #include "core/document/comparer.h"
 #include "core/document/profiling.h"
+#include "core/document/run_controller.h"
 #include "ui/scene/marks.h"
 
 namespace graft {
@@ -10,17 +11,15 @@ namespace graft {
 enum class Colouring : std::uint8_t { OpKind, Magnitude, Nan, Comparison, OwnError, Time };
 constexpr std::array colouringNames{"Op kind", "Magnitude", "NaN and Inf", "Comparison", "Own error", "Time"};
 
-/// What the two ends of the heat colours stand for.
-struct HeatScale {
-    QString coldest;
-    QString hottest;
-};
 /// None where the colours are not those of heat.
-std::optional<HeatScale> heatScaleOf(Colouring colouring, const Comparer& comparer);
+std::optional<HeatScale> heatScaleOf(Colouring colouring, bool comparesNumbers);
 
 QColor changeColour(Change::Kind kind);
 /// Null for the kinds of ops, and for time. It reads the model and the run as they are when it is called.
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer);
+/// By the error of each node's outputs, or with `isOwn` by what the node itself adds to it.
+Tints::OfNode tintsByError(const Model& model, const Comparison& comparison, bool isOwn);
+Tints::OfNode tintsByChange(const Model& model, const ModelDiff& diff);
 /// By a node's share of the time. `profile` may be null.
 Tints::OfNode tintsByTime(const Shared<Profile>& profile);
 Tint timeTint(const Profile& profile, double milliseconds);

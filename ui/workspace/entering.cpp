@@ -12,10 +12,26 @@ const Grouping& groupingOf(Workspace& workspace) {
 
 /// The block that was last asked for, so that steps add up while a layout is under way.
 GroupId chosenBlock(Workspace& workspace) {
-    const std::string& key = workspace.view().choices().block.key;
-    if (key.empty() || !workspace.scene() || !groupingOf(workspace).has(groupIdOf(key)))
-        return {};
-    return groupIdOf(key);
+    return workspace.scene() ? findBlock(groupingOf(workspace), workspace.view().choices().block) : GroupId{};
+}
+
+EnteredBlock blockFor(const Grouping& grouping, GroupId id) {
+    EnteredBlock block{.key = grouping.group(id).key};
+    for (GroupId around = grouping.group(id).parent; around; around = grouping.group(around).parent)
+        block.keysAround.push_back(grouping.group(around).key);
+    return block;
+}
+
+/// Layers that are alike are laid out alike, so the counterpart of a box stands in its place.
+void keepSelectionInPlace(Workspace& workspace) {
+    const Box* selected = workspace.scene()->box(workspace.selection().single());
+    if (!selected)
+        return;
+    const QPointF header = selected->anchor() + QPointF(0, 1);
+    workspace.view().whenLaidOut([&workspace, header, role = selected->role] {
+        if (const Box* box = workspace.scene()->boxAt(header); box && box->role == role)
+            workspace.highlights().select({.boxes = {box->key}});
+    });
 }
 
 } // namespace
@@ -35,14 +51,12 @@ GroupId blockAtSelection(Workspace& workspace) {
 void enterBlock(Workspace& workspace, GroupId id) {
     if (!workspace.scene() || !groupingOf(workspace).has(id))
         return;
-    const Group* group = &groupingOf(workspace).group(id);
-    if (group->repeats > 0) {
-        const auto first = std::ranges::find_if(group->members, [](const Member& member) { return !member.node; });
-        group = &groupingOf(workspace).group(first->group);
-    }
-    workspace.view().rearrange([key = group->key](ViewChoices& choices) {
+    const Group& group = groupingOf(workspace).group(id);
+    if (group.repeats > 0)
+        id = std::ranges::find_if(group.members, [](const Member& member) { return !member.node; })->group;
+    workspace.view().rearrange([block = blockFor(groupingOf(workspace), id)](ViewChoices& choices) {
         choices.focus.clear();
-        choices.block = {.key = key};
+        choices.block = block;
     });
 }
 
@@ -74,17 +88,19 @@ void stepThroughRun(Workspace& workspace, int steps) {
         return;
     const Grouping& grouping = groupingOf(workspace);
     const std::string from = grouping.group(chosenBlock(workspace)).key;
-    const std::string to = grouping.group(counterpartInRun(grouping, chosenBlock(workspace), steps)).key;
-    workspace.view().rearrange([&from, &to](ViewChoices& choices) {
+    EnteredBlock next = blockFor(grouping, counterpartInRun(grouping, chosenBlock(workspace), steps));
+    next.hidesShapeArithmetic = workspace.view().choices().block.hidesShapeArithmetic;
+    const std::string& to = next.key;
+    workspace.view().rearrange([&from, &to, &next](ViewChoices& choices) {
         std::map<std::string, bool> carried;
         for (const auto& [key, isFolded] : choices.folded)
             if (key.starts_with(from + "/"))
                 carried[to + key.substr(from.size())] = isFolded;
         std::erase_if(choices.folded, [&to](const auto& entry) { return entry.first.starts_with(to + "/"); });
         choices.folded.merge(carried);
-        choices.block.key = to;
-        choices.block.addedNodes.clear();
+        choices.block = next;
     });
+    keepSelectionInPlace(workspace);
 }
 
 } // namespace graft::entering

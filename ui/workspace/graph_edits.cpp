@@ -1,7 +1,12 @@
 #include "ui/workspace/graph_edits.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
+#include "core/model/tensor_proto.h"
 #include "core/model/topology.h"
+#include "core/ops/literals.h"
+
+#include <onnx/onnx_pb.h>
 
 namespace graft::edits {
 namespace {
@@ -55,17 +60,25 @@ void cutEdge(Workspace& workspace, EdgeRef edge) {
 
 } // namespace
 
-void addOp(Workspace& workspace, const std::string& op, QPointF centre, ValueId input) {
-    workspace.commands().perform(workspace.graph(), "add", {op},
-                                 input ? Words{"--input", valueReference(workspace.model(), input)} : Words(), centre);
+NodeId addOp(Workspace& workspace, const std::string& op, QPointF centre, ValueId input, std::size_t slot) {
+    Words options;
+    for (std::size_t skipped = 0; skipped < slot; ++skipped)
+        options.append_range(Words{"--input", ""});
+    if (input)
+        options.append_range(Words{"--input", valueReference(workspace.model(), input)});
+    return workspace.commands()
+        .perform(workspace.graph(), "add", {op}, options, centre)
+        .value_or(CommandReport())
+        .created;
 }
 
-void addOpOnEdge(Workspace& workspace, const std::string& op, const EdgeRef& edge) {
+NodeId addOpOnEdge(Workspace& workspace, const std::string& op, const EdgeRef& edge) {
+    const EdgeRef chosen = simplified(workspace, edge);
+    if (!chosen)
+        return {};
     Words options{"--after", valueReference(workspace.model(), edge.value)};
-    if (const EdgeRef chosen = simplified(workspace, edge)) {
-        options.append_range(edgeOptions(workspace.model(), chosen));
-        workspace.commands().perform(workspace.graph(), "add", {op}, options);
-    }
+    options.append_range(edgeOptions(workspace.model(), chosen));
+    return workspace.commands().perform(workspace.graph(), "add", {op}, options).value_or(CommandReport()).created;
 }
 
 void addOpAtSelection(Workspace& workspace, const std::string& op, QPointF centre) {
@@ -99,6 +112,34 @@ void connectInput(Workspace& workspace, ValueId value, NodeId node, std::size_t 
     const Model& model = workspace.model();
     workspace.commands().perform(workspace.graph(), "connect",
                                  {valueReference(model, value), nodeReference(model, node), std::to_string(slot)});
+}
+
+bool setInput(Workspace& workspace, NodeId id, std::size_t slot, const std::string& text) {
+    const Model& model = workspace.model();
+    if (!model.has(id))
+        return false;
+    if (trimmed(text).empty())
+        return !model.node(id).input(slot) || workspace.commands().performOn(id, "disconnect", {std::to_string(slot)});
+    const bool isNumeric = guessAttributeType(text) != AttributeType::String;
+    const bool isLiteral = isNumeric || text.contains('[') || text == "true" || text == "false";
+    // Old exporters name values by numbers, so a number is a name only in a slot that a wire feeds.
+    const bool namesValue =
+        findVisible(model, model.node(id).graph, text) &&
+        (!isNumeric || (model.node(id).input(slot) && !isConstant(model, model.node(id).input(slot))));
+    if (isLiteral && !namesValue)
+        return workspace.commands().performOn(id, "set-const", {std::to_string(slot), text});
+    return workspace.commands()
+        .perform(model.node(id).graph, "connect", {text, nodeReference(model, id), std::to_string(slot)})
+        .has_value();
+}
+
+std::optional<QString> smallConstant(const Model& model, ValueId id) {
+    const std::optional<onnx::TensorProto> proto = constantTensor(model, id);
+    if (!proto || proto->dims_size() > 1 || elementCount(dimsOf(*proto)) > 8 || model.blobOf(*proto) ||
+        !dataProblem(model, *proto).empty())
+        return std::nullopt;
+    const std::string text = elementsText(toTensor(*proto));
+    return printable(text) == text ? std::optional(QString::fromStdString(text)) : std::nullopt;
 }
 
 void connectValue(Workspace& workspace, ValueId value, BoxKey target) {

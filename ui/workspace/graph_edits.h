@@ -6,9 +6,9 @@ namespace graft::edits {
 
 // The commands that gestures on the graph in view stand for.
 
-/// `op` is as the add command takes it.
-void addOp(Workspace& workspace, const std::string& op, QPointF centre, ValueId input = {});
-void addOpOnEdge(Workspace& workspace, const std::string& op, const EdgeRef& edge);
+/// `op` is as the add command takes it. Both return the new node, or none if it was refused.
+NodeId addOp(Workspace& workspace, const std::string& op, QPointF centre, ValueId input = {}, std::size_t slot = 0);
+NodeId addOpOnEdge(Workspace& workspace, const std::string& op, const EdgeRef& edge);
 /// On the selected edge, else after the selected box, else unconnected at `centre`.
 void addOpAtSelection(Workspace& workspace, const std::string& op, QPointF centre);
 
@@ -16,6 +16,11 @@ void addOpAtSelection(Workspace& workspace, const std::string& op, QPointF centr
 bool canInsert(const Model& model, NodeId node);
 bool insertOnEdge(Workspace& workspace, NodeId node, const EdgeRef& edge);
 void connectInput(Workspace& workspace, ValueId value, NodeId node, std::size_t slot);
+/// For what the user typed into an input. The name of a value connects it, a literal makes a constant, and nothing
+/// disconnects. False if it is refused.
+bool setInput(Workspace& workspace, NodeId id, std::size_t slot, const std::string& text);
+/// The elements of a constant that is small enough to type, as setInput() takes them.
+std::optional<QString> smallConstant(const Model& model, ValueId id);
 /// Feeds a graph output, or mends a dangling name.
 void connectValue(Workspace& workspace, ValueId value, BoxKey target);
 

@@ -96,6 +96,16 @@ void GraphView::keepNewNodesInBlock(const ChangeSet& changes) {
             m_state[graph()].block.addedNodes.insert(id);
 }
 
+/// An idiom that an edit broke has no box that could tell of the undo, or of the edit, that makes it whole again.
+bool GraphView::mayMendIdiom(const ChangeSet& changes) {
+    if (scene() && scene()->lens().touchesIdiom(model(), changes))
+        m_idiomEdits.add({.nodes = changes.nodes, .values = changes.values});
+    const auto shareAny = [](const auto& ids, const auto& sorted) {
+        return std::ranges::any_of(ids, [&sorted](auto id) { return std::ranges::binary_search(sorted, id); });
+    };
+    return shareAny(changes.nodes, m_idiomEdits.nodes) || shareAny(changes.values, m_idiomEdits.values);
+}
+
 void GraphView::follow(const ChangeSet& changes, std::optional<QPointF> centre) {
     // A larger edit is quicker to lay out anew, in the background, than to follow.
     constexpr std::size_t maxFollowedNodes = 1000;
@@ -104,7 +114,7 @@ void GraphView::follow(const ChangeSet& changes, std::optional<QPointF> centre) 
         Q_EMIT sceneLeft();
         m_scenes.clear();
     }
-    const bool isUntidy = leavesUntidy(changes);
+    const bool needsLayout = mayMendIdiom(changes) || leavesUntidy(changes);
     keepNewNodesInBlock(changes);
     // The scene of a removed body is kept as it is, for when an undo brings the body back.
     for (const auto& [id, each] : m_scenes)
@@ -114,7 +124,7 @@ void GraphView::follow(const ChangeSet& changes, std::optional<QPointF> centre) 
     const auto gone = std::ranges::find_if(m_trail, [this](GraphId id) { return !model().has(id); });
     if (gone != m_trail.end())
         show({m_trail.begin(), gone});
-    else if (!scene() || isUntidy || m_layout.busy() || scene()->lens().isOutgrown())
+    else if (!scene() || needsLayout || m_layout.busy() || scene()->lens().isOutgrown())
         layOut();
     std::erase_if(m_scenes,
                   [this](const auto& entry) { return entry.first != graph() && entry.second->lens().isOutgrown(); });

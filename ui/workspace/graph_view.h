@@ -73,6 +73,7 @@ private:
     void show(std::vector<GraphId> trail);
     bool leavesUntidy(const ChangeSet& changes) const;
     void keepNewNodesInBlock(const ChangeSet& changes);
+    bool mayMendIdiom(const ChangeSet& changes);
     void layOut(BoxKey kept = {});
     void adoptScene(GraphId graph, std::shared_ptr<Scene> fresh, BoxKey kept);
     void giveUpLayout(const std::exception& error);
@@ -86,6 +87,8 @@ private:
     Model m_savedModel;
     QTimer m_saveDelay;
     bool m_hasToldOfFailure = false;
+    /// The nodes and values of the edits that have touched an idiom.
+    ChangeSet m_idiomEdits;
     std::function<void()> m_whenLaidOut;
     JobThread m_layout;
 };

@@ -151,6 +151,7 @@ void Highlights::updateTints() {
     if (const Shared<Profile> profile = m_colouring == Colouring::Time ? m_sources.profiling.profile() : nullptr)
         ofSum = [profile](double milliseconds) { return timeTint(*profile, milliseconds); };
     m_marks.tints = m_tintOfNode ? share(Tints(m_tintOfNode, ofSum)) : nullptr;
+    m_marks.heatScale = heatScaleOf(m_colouring, m_sources.comparer.numbers() != nullptr);
     Q_EMIT marksChanged();
     Q_EMIT tintsChanged();
 }

@@ -57,6 +57,8 @@ Q_SIGNALS:
     /// A line for the user. An empty one takes the last away.
     void notice(const QString& text, bool isRefusal);
     void opsDeclared();
+    /// The user wants to try other sizes than these, which are written as they would be typed.
+    void sizesRequested(const QString& sizes);
     /// Another model is to be shown beside this one.
     void openRequested(const std::filesystem::path& path);
 

@@ -13,6 +13,15 @@ bool isOmitted(const Expression& bound) {
     return bound.kind == Expression::Kind::Omitted;
 }
 
+ValueId addSlice(TensorWriter& writer, ValueId value, std::int64_t axis, std::int64_t start, std::int64_t end,
+                 std::int64_t step) {
+    GraphWriter& graph = writer.graph();
+    std::vector inputs{value, graph.ints({start}, "starts"), graph.ints({end}, "ends"), graph.ints({axis}, "axes")};
+    if (step != 1)
+        inputs.push_back(graph.ints({step}, "steps"));
+    return writer.add("Slice", inputs);
+}
+
 } // namespace
 
 ValueId ExpressionWriter::sliceAxis(ValueId value, std::int64_t axis, const Expression& slice) {
@@ -26,13 +35,14 @@ ValueId ExpressionWriter::sliceAxis(ValueId value, std::int64_t axis, const Expr
     const std::int64_t step = bound(2, 1);
     if (step == 0)
         fail("The step of a slice cannot be 0.");
-    GraphWriter& graph = m_writer.graph();
-    std::vector inputs{value, graph.ints({bound(0, step > 0 ? 0 : -1)}, "starts"),
-                       graph.ints({bound(1, step > 0 ? pastTheEnd : beforeTheStart)}, "ends"),
-                       graph.ints({axis}, "axes")};
-    if (step != 1)
-        inputs.push_back(graph.ints({step}, "steps"));
-    return m_writer.add("Slice", inputs);
+    const std::int64_t start = bound(0, step > 0 ? 0 : -1);
+    const std::int64_t end = bound(1, step > 0 ? pastTheEnd : beforeTheStart);
+    if (step > 0 || start >= -1)
+        return addSlice(m_writer, value, axis, start, end, step);
+    // Going backwards from before the first element, NumPy takes nothing and Slice takes that element. They agree on
+    // the reversed axis, where the element at `place` lies at `-1 - place`.
+    const ValueId reversed = addSlice(m_writer, value, axis, -1, beforeTheStart, -1);
+    return addSlice(m_writer, reversed, axis, -1 - start, -1 - end, -step);
 }
 
 ValueId ExpressionWriter::index(const Expression& expression) {

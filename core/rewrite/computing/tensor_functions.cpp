@@ -96,7 +96,9 @@ ValueId reduce(TensorCall& call) {
 }
 
 ValueId placeOfExtreme(TensorCall& call) {
-    const ValueId value = call.tensor(0);
+    ValueId value = call.tensor(0);
+    if (call.writer.typeOf(value) == dtype::boolean)
+        value = call.writer.converted({value}, dtype::int32);
     NodeDraft node = call.writer.draft(call.op, {value});
     node.setAttribute("axis", call.writer.axisOf(value, call.number(1, 0)));
     node.setAttribute("keepdims", std::int64_t{call.number(2, 0) != 0 ? 1 : 0});

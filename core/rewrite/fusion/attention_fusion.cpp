@@ -1,6 +1,7 @@
 // Writes ONNX's Attention in a form that ONNX Runtime computes rightly. Its kernel misreads a mask that has one row for
 // all queries, and refuses a mask for each head when heads share their keys.
 
+#include "core/idioms/einsum_products.h"
 #include "core/idioms/recognizers.h"
 #include "core/model/transaction.h"
 #include "core/rewrite/fusion/fusion_writer.h"
@@ -50,6 +51,14 @@ ValueId beforeFolding(const IdiomMatcher& matcher, ValueId folded) {
     return folds ? matcher.source(reshape->input(0)) : ValueId{};
 }
 
+bool needsTransposes(const AttentionParts& parts) {
+    return !parts.queryOrder.empty() || !parts.keyOrder.empty() || !parts.valueOrder.empty();
+}
+
+ValueId transposedTo(GraphWriter& graph, ValueId value, const Dims& order, ValueId output = {}) {
+    return order.empty() ? value : ops::Transpose(graph).data(value).perm(order).build(output);
+}
+
 AttentionOperands operandsOf(const IdiomMatcher& matcher, const AttentionParts& parts) {
     AttentionOperands operands{HeadLayout::Separate, parts.query, parts.key, parts.value};
     if (matcher.dims(parts.query).size() == 3) {
@@ -61,12 +70,12 @@ AttentionOperands operandsOf(const IdiomMatcher& matcher, const AttentionParts& 
         };
         const bool masksHaveHeads = std::ranges::all_of(parts.masks, hasItsHeads, &MaskStep::scores);
         operands.layout = HeadLayout::OneHead;
-        if (hasItsHeads(unfolded.key) && hasItsHeads(unfolded.value) && masksHaveHeads)
+        if (!needsTransposes(parts) && hasItsHeads(unfolded.key) && hasItsHeads(unfolded.value) && masksHaveHeads)
             operands = unfolded;
     }
-    operands.queryDims = matcher.dims(operands.query);
-    operands.keyDims = matcher.dims(operands.key);
-    operands.valueDims = matcher.dims(operands.value);
+    operands.queryDims = inOrder(matcher.dims(operands.query), parts.queryOrder);
+    operands.keyDims = inOrder(matcher.dims(operands.key), parts.keyOrder);
+    operands.valueDims = inOrder(matcher.dims(operands.value), parts.valueOrder);
     if (parts.isKeyTransposed && operands.keyDims.size() >= 2)
         std::swap(operands.keyDims.back(), operands.keyDims[operands.keyDims.size() - 2]);
     return operands;
@@ -78,7 +87,8 @@ bool swallowsScores(double fill, int type) {
     return fill < 0 && (std::isinf(fill) || (type != dtype::float16 && fill <= largeEnough));
 }
 
-std::string maskObstacle(const IdiomMatcher& matcher, const MaskStep& mask, const AttentionOperands& operands) {
+std::string maskObstacle(const FusionWriter& writer, const MaskStep& mask, const AttentionOperands& operands) {
+    const IdiomMatcher& matcher = writer.matcher();
     const int type = matcher.type(operands.query);
     const Formulas scores = matcher.dims(mask.scores);
     if (matcher.type(mask.scores) != type)
@@ -88,14 +98,15 @@ std::string maskObstacle(const IdiomMatcher& matcher, const MaskStep& mask, cons
                          *mask.fill);
     if (scores.size() != operands.queryDims.size() || !matcher.isRankKnown(mask.value))
         return "its mask is applied to scores of another rank, or has no known rank";
-    if (mayEnlarge(matcher.dims(mask.value), scores))
+    if (writer.mayEnlarge(mask.value, mask.scores))
         return "its mask may be larger than its scores";
 
     return {};
 }
 
-std::string attentionObstacle(const IdiomMatcher& matcher, const AttentionParts& parts,
-                              const AttentionOperands& operands) {
+std::string attentionObstacle(const FusionWriter& writer, const Idiom& idiom, const AttentionOperands& operands) {
+    const auto& parts = std::get<AttentionParts>(idiom.parts);
+    const IdiomMatcher& matcher = writer.matcher();
     const std::size_t rank = operands.queryDims.size();
     if (rank > 4 || operands.keyDims.size() != rank || operands.valueDims.size() != rank)
         return "its queries, keys and values do not all have 3 or all have 4 axes";
@@ -110,21 +121,23 @@ std::string attentionObstacle(const IdiomMatcher& matcher, const AttentionParts&
     const auto isGroupedLikeQueries = [&](ValueId other) {
         return areSameDims(leadingDims(matcher.dims(other)), leadingDims(operands.queryDims));
     };
-    const bool isGroupedAlike = isGroupedLikeQueries(operands.value) &&
+    const bool keepsBatchOfValues =
+        areSameDims(leadingDims(matcher.dims(idiom.output)), leadingDims(matcher.dims(parts.value)));
+    const bool isGroupedAlike = !needsTransposes(parts) && parts.outputOrder.empty() && keepsBatchOfValues &&
+                                isGroupedLikeQueries(operands.value) &&
                                 std::ranges::all_of(parts.masks, isGroupedLikeQueries, &MaskStep::scores);
     if (parts.regroupsScores && !isGroupedAlike)
         return "its scores are reshaped into other batches than those of its queries";
 
     // MatMul stretches an axis of size 1. The op does so only for the heads of keys and values.
     for (std::size_t axis = 0; axis + 2 < rank; ++axis) {
-        const bool isQuerySingle = operands.queryDims[axis].is(1);
-        const bool isKeySingle = operands.keyDims[axis].is(1);
-        const bool sharesHeads = axis == 1 && isKeySingle;
-        if (isKeySingle != operands.valueDims[axis].is(1) || (isKeySingle != isQuerySingle && !sharesHeads))
-            return "its queries, keys and values are broadcast against each other";
+        const Formula& keySize = operands.keyDims[axis];
+        const bool sharesHeads = axis == 1 && keySize.is(1);
+        if (!keySize.is(operands.valueDims[axis]) || (!keySize.is(operands.queryDims[axis]) && !sharesHeads))
+            return "its queries, keys and values cannot be shown to have one batch and the same heads";
     }
     for (const MaskStep& mask : parts.masks)
-        if (std::string obstacle = maskObstacle(matcher, mask, operands); !obstacle.empty())
+        if (std::string obstacle = maskObstacle(writer, mask, operands); !obstacle.empty())
             return obstacle;
     return {};
 }
@@ -226,18 +239,16 @@ ValueId maskForOp(FusionWriter& writer, GraphWriter& graph, const AttentionParts
 }
 
 /// Gives the op's result the three axes that the idiom's had.
-void foldHeads(const IdiomMatcher& matcher, GraphWriter& graph, const Idiom& idiom, HeadLayout layout, ValueId result) {
-    if (layout == HeadLayout::OneHead) {
-        ops::Squeeze(graph).data(result).axes(graph.ints({1}, "axes")).build(idiom.output);
-        return;
-    }
-    const auto& parts = std::get<AttentionParts>(idiom.parts);
+ValueId foldHeads(const IdiomMatcher& matcher, GraphWriter& graph, const AttentionParts& parts, HeadLayout layout,
+                  ValueId result, ValueId output) {
+    if (layout == HeadLayout::OneHead)
+        return ops::Squeeze(graph).data(result).axes(graph.ints({1}, "axes")).build(output);
     const Formulas query = matcher.dims(parts.query);
     const std::vector sizes{FusionWriter::sizeOf(graph, parts.query, 0, query[0]),
                             FusionWriter::sizeOf(graph, result, 2, query[1]),
                             FusionWriter::sizeOf(graph, result, 3, matcher.dims(parts.value).back())};
     const ValueId shape = ops::Concat(graph).inputs(sizes).axis(0).build();
-    ops::Reshape(graph).data(result).shape(shape).allowzero(1).build(idiom.output);
+    return ops::Reshape(graph).data(result).shape(shape).allowzero(1).build(output);
 }
 
 } // namespace
@@ -246,15 +257,18 @@ std::string fuseAttention(FusionWriter& writer, const Idiom& idiom) {
     const auto& parts = std::get<AttentionParts>(idiom.parts);
     const IdiomMatcher& matcher = writer.matcher();
     AttentionOperands operands = operandsOf(matcher, parts);
-    if (std::string obstacle = attentionObstacle(matcher, parts, operands); !obstacle.empty())
+    if (std::string obstacle = attentionObstacle(writer, idiom, operands); !obstacle.empty())
         return obstacle;
     const bool isMaskedByHead = operands.layout != HeadLayout::OneHead && hasMaskForEachHead(matcher, parts);
     if (isMaskedByHead && operands.keyDims[1].is(1) && !operands.queryDims[1].is(1))
         return "its heads share their keys and have masks of their own, which ONNX Runtime refuses";
-    if (!isMaskedByHead && !parts.isKeyTransposed)
+    if (!isMaskedByHead && !parts.isKeyTransposed && !needsTransposes(parts))
         takeOffRepeats(writer, operands);
 
     GraphWriter graph = writer.insteadOf(idiom);
+    operands.query = transposedTo(graph, operands.query, parts.queryOrder);
+    operands.key = transposedTo(graph, operands.key, parts.keyOrder);
+    operands.value = transposedTo(graph, operands.value, parts.valueOrder);
     if (parts.isKeyTransposed)
         operands.key = untransposedKey(matcher, graph, operands.key);
     if (operands.layout == HeadLayout::OneHead)
@@ -264,7 +278,8 @@ std::string fuseAttention(FusionWriter& writer, const Idiom& idiom) {
 
     // The last node that is written makes the idiom's output.
     const bool guardsNan = parts.turnsNanToZero && mask;
-    const ValueId unfoldedOutput = operands.layout == HeadLayout::Separate ? idiom.output : ValueId{};
+    const ValueId foldedOutput = parts.outputOrder.empty() ? idiom.output : ValueId{};
+    const ValueId unfoldedOutput = operands.layout == HeadLayout::Separate ? foldedOutput : ValueId{};
     ValueId result = ops::Attention(graph)
                          .Q(operands.query)
                          .K(operands.key)
@@ -281,8 +296,9 @@ std::string fuseAttention(FusionWriter& writer, const Idiom& idiom) {
         const ValueId isNan = ops::IsNaN(graph).X(result).build();
         result = ops::Where(graph).condition(isNan).X(graph.scalar(type, 0, "zero")).Y(result).build(unfoldedOutput);
     }
-    if (!unfoldedOutput)
-        foldHeads(matcher, graph, idiom, operands.layout, result);
+    if (operands.layout != HeadLayout::Separate)
+        result = foldHeads(matcher, graph, parts, operands.layout, result, foldedOutput);
+    transposedTo(graph, result, parts.outputOrder, idiom.output);
     return {};
 }
 

@@ -19,11 +19,16 @@ struct Fusion {
     std::string (*fuse)(FusionWriter&, const Idiom&) = nullptr;
 };
 
+std::string refuseQuickGelu(FusionWriter&, const Idiom&) {
+    return "Gelu has no mode for its sigmoid form";
+}
+
 constexpr std::array fusions{
     Fusion{IdiomKind::LayerNorm, "layernorm", "LayerNormalization", 17, fuseNorm},
     Fusion{IdiomKind::RmsNorm, "rmsnorm", "RMSNormalization", 23, fuseNorm},
     Fusion{IdiomKind::Gelu, "gelu", "Gelu", 20, fuseGelu},
     Fusion{IdiomKind::GeluTanh, "gelu", "Gelu", 20, fuseGelu},
+    Fusion{IdiomKind::QuickGelu, "gelu", "Gelu", 0, refuseQuickGelu},
     Fusion{IdiomKind::Rotary, "rope", "RotaryEmbedding", 23, fuseRotary},
     Fusion{IdiomKind::Attention, "attention", "Attention", 23, fuseAttention},
 };
@@ -43,17 +48,47 @@ struct FusionTally {
     /// Of the ops that the opset lacks, the one that needs the newest.
     const Fusion* newestLacking = nullptr;
     int importedOpset = 0;
+
+    void leave(const Model& model, IdiomKind kind, NodeId anchor, std::string reason) {
+        LeftAlone& left = leftAlone[{lookOf(kind).title, std::move(reason)}];
+        if (++left.count == 1)
+            left.firstNode = describe(model, anchor);
+    }
 };
+
+/// Whether the result of a Softmax goes on to weigh other values, as it does in an attention.
+bool weighsValues(const IdiomMatcher& matcher, const Node& softmax) {
+    constexpr int maxSteps = 5;
+    const Node* node = &softmax;
+    for (int step = 0; node && step < maxSteps; ++step) {
+        if (node->isOneOf("MatMul Einsum"))
+            return matcher.isFromData(node->input(0)) && matcher.isFromData(node->input(1));
+        node = matcher.soleUser(node->output(0), "MatMul Einsum Cast Reshape Transpose Unsqueeze Dropout");
+    }
+    return false;
+}
+
+void tallyUnknownAttentions(const IdiomMatcher& matcher, std::span<const Idiom> idioms, FusionTally& tally) {
+    const std::set<NodeId> anchors(std::from_range, idioms | std::views::transform(&Idiom::anchor));
+    const Model& model = matcher.model();
+    for (const NodeId id : model.nodes(matcher.graph()))
+        if (model.node(id).is("Softmax") && !anchors.contains(id) && weighsValues(matcher, model.node(id)))
+            tally.leave(model, IdiomKind::Attention, id, "its nodes have a form that Graft does not know");
+}
 
 void fuseInGraph(MeasuringRewrite& work, const Shapes& shapes, GraphId graph, std::span<const std::string> kinds,
                  FusionTally& tally) {
     const Model& model = work.model;
     const int opset = opsetOf(model, graph, "");
     const IdiomMatcher matcher(model, shapes, graph);
-    FusionWriter writer(work.transaction, matcher);
+    const IdiomMatcher declared(model, work.shapes(), graph);
+    FusionWriter writer(work.transaction, matcher, declared);
     std::vector<Idiom> idioms = findIdioms(model, shapes, graph, work.progress);
     std::ranges::stable_sort(idioms, {},
                              [&model](const Idiom& idiom) { return model.node(idiom.nodes.front()).order; });
+
+    if (kinds.empty() || std::ranges::contains(kinds, "attention"))
+        tallyUnknownAttentions(matcher, idioms, tally);
 
     std::vector<ValueId> released;
     for (const Idiom& idiom : idioms) {
@@ -76,9 +111,7 @@ void fuseInGraph(MeasuringRewrite& work, const Shapes& shapes, GraphId graph, st
             released.append_range(lastInputs);
             continue;
         }
-        LeftAlone& left = tally.leftAlone[{lookOf(idiom.kind).title, std::move(obstacle)}];
-        if (++left.count == 1)
-            left.firstNode = describe(model, idiom.anchor);
+        tally.leave(model, idiom.kind, idiom.anchor, std::move(obstacle));
     }
     dropUnusedUpstream(work.transaction, std::move(released));
 }
@@ -95,6 +128,11 @@ std::vector<std::string_view> fusableKinds() {
         if (!std::ranges::contains(kinds, fusion.kind))
             kinds.push_back(fusion.kind);
     return kinds;
+}
+
+bool isFusable(IdiomKind kind) {
+    const auto* fusion = std::ranges::find(fusions, kind, &Fusion::idiom);
+    return fusion != fusions.end() && fusion->fuse != refuseQuickGelu;
 }
 
 void fuseIdioms(MeasuringRewrite& work, GraphId graph, std::span<const std::string> kinds) {

@@ -2,7 +2,30 @@
 
 #include <onnx_builders.h>
 
+#include <set>
+
 namespace graft {
+namespace {
+
+bool hasSizeOfItsOwn(const Formulas& other, const Formulas& dims) {
+    if (other.size() > dims.size())
+        return true;
+    std::set<std::string> names;
+    for (const Formula& size : dims)
+        names.insert_range(size.symbols());
+    for (std::size_t place = 2; place <= other.size(); ++place) {
+        const Formula size = sizeFromEnd(dims, place);
+        const Formula otherSize = sizeFromEnd(other, place);
+        if (otherSize.is(1) || size.number().value_or(0) > 1)
+            continue;
+        if (size.is(1) || !otherSize.isKnown() || otherSize.number() ||
+            !std::ranges::includes(names, otherSize.symbols()))
+            return true;
+    }
+    return false;
+}
+
+} // namespace
 
 GraphWriter FusionWriter::insteadOf(const Idiom& idiom) const {
     return GraphWriter::insteadOf(m_transaction, m_matcher.model().producer(idiom.output));
@@ -21,13 +44,9 @@ ValueId FusionWriter::sizeOf(GraphWriter& graph, ValueId value, std::int64_t axi
     return ops::Shape(graph).data(value).start(axis).end(axis + 1).build();
 }
 
-bool mayEnlarge(const Formulas& other, const Formulas& dims) {
-    if (other.size() > dims.size())
-        return true;
-    for (std::size_t place = 1; place <= other.size(); ++place)
-        if (sizeFromEnd(dims, place).is(1) && !sizeFromEnd(other, place).is(1))
-            return true;
-    return false;
+bool FusionWriter::mayEnlarge(ValueId other, ValueId value) const {
+    return hasSizeOfItsOwn(m_matcher.dims(other), m_matcher.dims(value)) &&
+           hasSizeOfItsOwn(m_declared.dims(other), m_declared.dims(value));
 }
 
 } // namespace graft

@@ -11,11 +11,17 @@ namespace graft {
 /// Each new node makes the value that the idiom made, so what was recognized further on stays true.
 class FusionWriter {
 public:
-    FusionWriter(Transaction& transaction, const IdiomMatcher& matcher)
-        : m_transaction(transaction), m_matcher(matcher) {}
+    /// `declared` has the shapes that follow from all the names which the model gives its sizes.
+    FusionWriter(Transaction& transaction, const IdiomMatcher& matcher, const IdiomMatcher& declared)
+        : m_transaction(transaction), m_matcher(matcher), m_declared(declared) {}
 
     const IdiomMatcher& matcher() const { return m_matcher; }
     Transaction& transaction() const { return m_transaction; }
+
+    /// Whether broadcasting `other` against `value` may add axes to it, or stretch any but its last. That is so where
+    /// `other` has a size of its own for an axis that is 1 or may be. A size that follows from the names in the shape
+    /// of `value`, as the rows cut from a causal mask do, is not its own.
+    bool mayEnlarge(ValueId other, ValueId value) const;
 
     /// Erases the last node of the idiom, and writes in its place. The other nodes go once nothing uses them.
     GraphWriter insteadOf(const Idiom& idiom) const;
@@ -29,15 +35,13 @@ public:
 private:
     Transaction& m_transaction;
     const IdiomMatcher& m_matcher;
+    const IdiomMatcher& m_declared;
     struct Made {
         Formulas sizes;
         ValueId value;
     };
     std::map<ValueId, Made> m_shared;
 };
-
-/// Whether broadcasting `other` against `dims` gives more axes, or may stretch an axis that has the fixed size 1.
-bool mayEnlarge(const Formulas& other, const Formulas& dims);
 
 // Each returns why the idiom must stay as it is, as a clause, or else fuses it and returns an empty text.
 

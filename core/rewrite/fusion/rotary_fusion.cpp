@@ -96,7 +96,7 @@ std::string fuseRotary(FusionWriter& writer, const Idiom& idiom) {
     if (matcher.type(rotary.input) == dtype::float64)
         return "the op does not take float64";
     for (const ValueId table : {rotary.cos, rotary.sin}) {
-        if (mayEnlarge(matcher.dims(table), matcher.dims(rotary.input)))
+        if (writer.mayEnlarge(table, rotary.input))
             return "its angles may have more rows than its input";
         if (!hasEqualHalves(matcher, table))
             return "the two halves of its angles cannot be shown to be the same";

@@ -9,18 +9,20 @@ using InputShapes = std::vector<std::pair<ValueId, Shared<onnx::TensorShapeProto
 
 struct Resizing {
     InputShapes shapes;
-    /// Every size that changes is the batch. Otherwise only one on a first axis is, or one that gets the name of such a
-    /// one.
+    /// If it is set, each size that changes counts as the batch. If not, a size counts as the batch only if it lies on
+    /// the first axis of an input, or if it is given the same name as such a size.
     bool isBatch = false;
     /// Another input may get its size from the next command, so a conflict with it is no obstacle yet.
     bool mayAwait = false;
 };
 
 /// Gives inputs of the model new shapes. It follows each size that was fixed through the graph, and mends the constants
-/// that hard-code it. Returns the first node that is left wrong, or that allows a named size only one value.
+/// that hard-code it. Returns the first node that is still wrong, or that would work for just one value of a size that
+/// was meant to vary.
 std::optional<Obstacle> resizeInputs(Rewrite& work, const Resizing& resizing);
 
-/// Whether the model would take the shapes. It changes nothing. The result is how many nodes do, or none if all do.
+/// Tries the shapes without changing anything. If a node refuses them, it returns how many nodes took them. If the
+/// whole model takes them, it returns nothing.
 std::optional<std::size_t> nodesTakingShapes(const Rewrite& work, const Resizing& resizing);
 
 } // namespace graft

@@ -1,5 +1,7 @@
 #include "core/jobs/find_job.h"
 #include "core/model/naming.h"
+#include "ui/canvas/node_field.h"
+#include "ui/canvas/op_picking.h"
 #include "ui/commands/clipboard.h"
 #include "ui/inspector/declaration_dialog.h"
 #include "ui/look/display_text.h"
@@ -108,7 +110,14 @@ void addAddingAndDeleting(ActionSet& actions, QMenu& menu) {
                  "Add an op after the selected node, or on the selected edge",
                  hasScene,
                  Reach::Canvas},
-                [](Canvas& canvas) { canvas.pickOp(); });
+                pickOpForSelection);
+    actions.add(menu,
+                {"Type on the &node",
+                 {Qt::Key_F2},
+                 "Set an attribute or an input of the selected node",
+                 hasOneNode,
+                 Reach::ContextMenu},
+                [](Canvas& canvas) { typeOnNode(canvas, canvas.workspace().selection().node()); });
     actions.add(menu,
                 {"Make an &output",
                  {Qt::Key_O},

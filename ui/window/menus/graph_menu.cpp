@@ -124,14 +124,13 @@ void addTracing(ActionSet& actions, QMenu& menu) {
                  Reach::ContextMenu},
                 [](Workspace& workspace) { workspace.highlights().trace(Highlights::Trace::Downstream); });
     actions.add(menu,
-                {"Show only its &neighbourhood",
+                {"Show only its &neighborhood",
                  {Qt::Key_N},
                  "Show only the nodes within two steps of the selection; again to see more",
                  hasSubject,
                  Reach::ContextMenu},
                 arranging::showNeighbourhood);
-    actions.add(menu,
-                {"Show the &whole graph", {{"Shift+N"}}, "Leave the neighbourhood", isFocused, Reach::ContextMenu},
+    actions.add(menu, {"Show the &whole graph", {{"Shift+N"}}, "Leave the neighborhood", isFocused, Reach::ContextMenu},
                 arranging::showWholeGraph);
 }
 

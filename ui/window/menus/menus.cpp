@@ -29,9 +29,11 @@ void addCommands(ActionSet& actions, QMenu& menu, std::string_view section) {
         if (!command.menu.starts_with(formatted("{}/", section)))
             continue;
         const bool asks = !command.parameters.empty() || !command.options.empty();
-        const ActionSpec spec{.text = titleOf(command) + (asks ? "…" : ""),
-                              .help = QString::fromUtf8(command.summary),
-                              .reach = Reach::Canvas};
+        ActionSpec spec{.text = titleOf(command) + (asks ? "…" : ""),
+                        .help = QString::fromUtf8(command.summary),
+                        .reach = Reach::Canvas};
+        if (!command.key.empty())
+            spec.keys = {QKeySequence(QString::fromUtf8(command.key))};
         QAction* action = actions.add(menu, spec, [&command](Canvas& canvas) {
             finishTyping();
             askAndPerform(canvas.workspace(), command, canvas.window());

@@ -1,5 +1,6 @@
 #include "core/infer/symbols.h"
 #include "ui/profile/profile_commands.h"
+#include "ui/report/report_dialogs.h"
 #include "ui/window/menus/menus.h"
 
 #include <QActionGroup>
@@ -70,8 +71,11 @@ void addProfileMenu(const WindowParts& parts, QMenu& menu) {
         return hasProfile(workspace) && workspace.profiling().profile()->optimised;
     };
     addDialog(
-        {"Open the &optimised graph", {}, "Show the model as the runtime ran it, in a tab of its own", hasOptimised},
+        {"Open the &optimized graph", {}, "Show the model as the runtime ran it, in a tab of its own", hasOptimised},
         openOptimised);
+    addDialog(
+        {"Export a profile &report…", {}, "Write the graph, the plots and the table as one HTML page", hasProfile},
+        exportProfileReport);
     addDialog({"E&xport the profile…", {}, "Write it as JSON or CSV", hasProfile}, exportProfile);
     addDialog({"Export the &trace…", {}, "Write the timeline as a Chrome trace, which Perfetto opens", hasProfile},
               exportTrace);

@@ -2,6 +2,7 @@
 #include "ui/compare/compare_panel.h"
 #include "ui/debug/run_options_dialog.h"
 #include "ui/debug/value_actions.h"
+#include "ui/report/report_dialogs.h"
 #include "ui/window/menus/menus.h"
 
 namespace graft {
@@ -112,22 +113,30 @@ void addComparisons(ActionSet& actions, QMenu& menu) {
             startComparison(canvas.workspace(), request, canvas.window());
         });
     };
-    addComparison({"Compare with it as &opened", {}, "Find the first value that the edits have changed"}, {Opened});
+    addComparison({"Compare with the &original", {}, "Find the first value that the edits have changed"}, {Opened});
     addComparison({"Compare with &another model…", {}, "Find the first value in which two models differ"}, {File});
-    addComparison({"Compare with it o&ptimised", {}, "Find the first value that the runtime's optimisation changes"},
+    addComparison({"Compare with o&ptimization on", {}, "Find the first value that the runtime's optimization changes"},
                   {Optimised});
-    addComparison({"Rank its &Q/DQ pairs", {}, "Compare it with itself less the quantisation of activations"},
+    addComparison({"Rank its &Q/DQ pairs", {}, "Compare it with itself less the quantization of activations"},
                   {Unquantised});
-    addComparison({"Compare with it on one&DNN", {}, "Check ONNX Runtime's numbers against a second implementation"},
+    addComparison({"Compare with one&DNN", {}, "Check ONNX Runtime's numbers against a second implementation"},
                   {OneDnn});
-    addComparison({"Compare with it in &bfloat16", {}, "See what oneDNN's bfloat16 kernels would cost in accuracy"},
+    addComparison({"Compare with &bfloat16", {}, "See what oneDNN's bfloat16 kernels would cost in accuracy"},
                   {OneDnnBfloat16});
     menu.addSeparator();
-    addComparison({"D&iff with it as opened", {}, "Show the nodes, attributes and weights that the edits have changed"},
+    addComparison({"D&iff with the original", {}, "Show the nodes, attributes and weights that the edits have changed"},
                   {Opened, {}, true});
     addComparison(
         {"Diff with a&nother model…", {}, "Show the nodes, attributes and weights that differ from an earlier model"},
         {File, {}, true});
+    menu.addSeparator();
+    const auto hasResult = [](Workspace& workspace) {
+        return workspace.comparer().numbers() || workspace.comparer().structure();
+    };
+    actions.add(
+        menu,
+        {"Export a comparison &report…", {}, "Write the graph, the plot and the table as one HTML page", hasResult},
+        [](Canvas& canvas) { exportComparisonReport(canvas.workspace(), canvas.window()); });
 }
 
 } // namespace
@@ -144,7 +153,7 @@ void addRunMenu(const WindowParts& parts, QMenu& menu) {
     actions.add(menu, {"Run &inputs", {}, "Choose files, values and sizes for the inputs"},
                 [&parts](Workspace&) { parts.workbench.showPanel("Run inputs"); });
     actions.add(menu,
-                {"Run o&ptions…", {}, "Threads, optimisation, provider, session options, memory, repeats and images"},
+                {"Run o&ptions…", {}, "Threads, optimization, provider, session options, memory, repeats and images"},
                 [](Canvas& canvas) { editRunOptions(canvas.workspace(), canvas.window()); });
 }
 

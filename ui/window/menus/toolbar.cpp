@@ -1,3 +1,4 @@
+#include "ui/look/icon_font.h"
 #include "ui/look/widgets.h"
 #include "ui/window/menus/menus.h"
 #include "ui/window/search_box.h"
@@ -11,29 +12,22 @@ namespace graft {
 namespace {
 
 /// A button of its own, since one that shows an action takes the action's text.
-QToolButton* addButton(QToolBar& bar, QAction* action, const QString& text) {
+void addButton(QToolBar& bar, QAction* action, const QString& icon) {
     auto* button = new QToolButton;
     button->setObjectName(action->objectName().toLower() + "Button");
-    button->setText(text);
+    button->setFont(iconFont());
+    button->setText(iconLetter(icon));
     button->setAccessibleName(action->objectName());
-    button->setToolTip(action->toolTip());
+    button->setToolTip(action->objectName() + ": " + action->toolTip());
     QObject::connect(button, &QToolButton::clicked, action, &QAction::trigger);
     QObject::connect(action, &QAction::enabledChanged, bar.addWidget(button), &QAction::setEnabled);
-    return button;
-}
-
-void addRunButton(QToolBar& bar, QAction* run) {
-    QToolButton* button = addButton(bar, run, "▶ Run");
-    // It is as wide as it will get, or a second click on Step would land on it.
-    button->setMinimumWidth(button->fontMetrics().horizontalAdvance("▶ Continue") + 32);
-    QObject::connect(run, &QAction::changed, button, [run, button] { button->setText("▶ " + run->iconText()); });
 }
 
 QComboBox* colouringChoice(ActionSet& actions) {
     auto* choice = new Choice;
     choice->setObjectName("colouring");
-    choice->setAccessibleName("Colour by");
-    choice->setToolTip("What the colour of a node stands for");
+    choice->setAccessibleName("Color by");
+    choice->setToolTip("What the color of a node stands for");
     choice->setMinimumContentsLength(9);
     for (const char* name : colouringNames)
         choice->addItem(name);
@@ -52,20 +46,21 @@ void addToolbar(const WindowParts& parts) {
     QToolBar& bar = *parts.workbench.addToolBar("Toolbar");
     bar.setObjectName("toolbar");
     bar.setMovable(false);
-    addButton(bar, actions.named("Open"), "Open");
-    addButton(bar, actions.named("Save"), "Save");
-    addButton(bar, actions.named("Undo"), "↶");
-    addButton(bar, actions.named("Redo"), "↷");
-    bar.addSeparator();
-    addRunButton(bar, actions.named("Run"));
-    addButton(bar, actions.named("Step"), "Step");
-    addButton(bar, actions.named("Step into"), "Into");
-    addButton(bar, actions.named("Step back"), "Back");
-    addButton(bar, actions.named("Stop"), "■ Stop");
-    addButton(bar, actions.named("Profile"), "Profile");
-    bar.addSeparator();
-    addButton(bar, actions.named("Add an op"), "Add op");
-    addButton(bar, actions.named("Fit"), "Fit");
+    using Buttons = std::vector<std::pair<const char*, const char*>>;
+    const std::array<Buttons, 3> sections{
+        Buttons{{"Open", "folder-opened"}, {"Save", "save"}, {"Undo", "discard"}, {"Redo", "redo"}},
+        Buttons{{"Run", "play"},
+                {"Step", "debug-step-over"},
+                {"Step into", "debug-step-into"},
+                {"Step back", "debug-step-back"},
+                {"Stop", "debug-stop"},
+                {"Profile", "dashboard"}},
+        Buttons{{"Add an op", "add"}, {"Fit", "screen-full"}}};
+    for (const Buttons& section : sections) {
+        for (const auto& [action, icon] : section)
+            addButton(bar, actions.named(action), icon);
+        bar.addSeparator();
+    }
     bar.addWidget(colouringChoice(actions));
 
     auto* spacer = new QWidget;

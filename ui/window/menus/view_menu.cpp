@@ -57,12 +57,12 @@ void addMinimapSwitch(const WindowParts& parts, QMenu& menu) {
 
 void addColourings(ActionSet& actions, QMenu& menu) {
     constexpr std::array specs{
-        std::pair("Colour by &op kind", "Convolutions, activations, shape arithmetic and so on"),
-        std::pair("Colour by &magnitude", "By the largest element of each node's output in the run"),
-        std::pair("Colour by &NaN and Inf", "Mark the nodes whose output holds any in the run"),
-        std::pair("Colour by &comparison", "By the error or the change that the last comparison found"),
-        std::pair("Colour by o&wn error", "By what each node itself adds to the error"),
-        std::pair("Colour by &time", "By each node's share of the time in the last profile")};
+        std::pair("Color by &op kind", "Convolutions, activations, shape arithmetic and so on"),
+        std::pair("Color by &magnitude", "By the largest element of each node's output in the run"),
+        std::pair("Color by &NaN and Inf", "Mark the nodes whose output holds any in the run"),
+        std::pair("Color by &comparison", "By the error or the change that the last comparison found"),
+        std::pair("Color by o&wn error", "By what each node itself adds to the error"),
+        std::pair("Color by &time", "By each node's share of the time in the last profile")};
     static_assert(specs.size() == colouringNames.size());
     auto* group = new QActionGroup(&actions);
     group->setObjectName("colourings");
@@ -151,7 +151,7 @@ void addViewMenu(const WindowParts& parts, QMenu& menu) {
     addMinimapSwitch(parts, menu);
 
     menu.addSeparator();
-    addColourings(actions, *menu.addMenu("&Colour by"));
+    addColourings(actions, *menu.addMenu("&Color by"));
     addThemes(parts, *menu.addMenu("&Theme"));
     addPanelSwitches(parts, menu);
     menu.addSeparator();
