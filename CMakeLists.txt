@@ -19,6 +19,7 @@ find_package(onnxruntime CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(dnnl CONFIG REQUIRED)
+find_package(mimalloc CONFIG REQUIRED)
 find_library(LIBZIP zip REQUIRED)
 
 # Designated initialisers leave fields at their defaults on purpose.

@@ -7,9 +7,16 @@ target_precompile_headers(graft-worker PRIVATE worker/pch.h)
 graft_compile_by_folder(graft-worker)
 add_dependencies(graft-worker graft-onednn)
 
+# The sanitizers bring an allocator of their own.
+add_library(graft_allocator INTERFACE)
+if(NOT GRAFT_CLANG)
+    target_sources(graft_allocator INTERFACE allocator.cpp)
+    target_link_libraries(graft_allocator INTERFACE mimalloc)
+endif()
+
 graft_sources(cli_sources cli/*.cpp)
 add_executable(graft main.cpp window_app.cpp ${cli_sources})
-target_link_libraries(graft PRIVATE graft_ui CLI11::CLI11)
+target_link_libraries(graft PRIVATE graft_ui graft_allocator CLI11::CLI11)
 target_compile_definitions(graft PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
 graft_compile_by_folder(graft)
 add_dependencies(graft graft-worker)

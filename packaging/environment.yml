@@ -20,6 +20,7 @@ dependencies:
   - eigen=5.0
   - onednn ==3.13.4 threadpool*
   - libboost-headers=1.91
+  - mimalloc=3.4
   - qtawesome=1.4.2  # For the font of icons that it holds.
   # Tests and checks
   - gtest=1.17

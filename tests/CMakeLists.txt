@@ -4,7 +4,7 @@ find_program(PYTEST pytest REQUIRED)
 
 graft_sources(probes bench/*.cpp)
 add_executable(graft-probe EXCLUDE_FROM_ALL ${probes})
-target_link_libraries(graft-probe PRIVATE graft_ui Qt6::Test onnxruntime::onnxruntime DNNL::dnnl)
+target_link_libraries(graft-probe PRIVATE graft_ui graft_allocator Qt6::Test onnxruntime::onnxruntime DNNL::dnnl)
 graft_compile_by_folder(graft-probe)
 
 # Optimising test code would double its build time and gain nothing.

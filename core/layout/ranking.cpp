@@ -99,14 +99,16 @@ private:
         return std::max(0, m_rank[box] - rank);
     }
 
-    /// A box rises again where that shortens more trunks than it lengthens.
+    /// A box rises again where that shortens more trunks than it lengthens. In a compact picture all data rises, so
+    /// that parallel branches start side by side.
     void pullUp() {
         for (const int box : m_order) {
             const int rank = earliest(box);
             int saved = 0;
             for (const Link& link : m_before[box])
                 saved += trunkSaved(link.net, box, rank);
-            if (m_after[box].empty() || saved > (m_rank[box] - rank) * m_graph.boxes[box].outputs)
+            const bool startsEarly = m_graph.isCompact && m_graph.boxes[box].isData && !m_before[box].empty();
+            if (startsEarly || m_after[box].empty() || saved > (m_rank[box] - rank) * m_graph.boxes[box].outputs)
                 m_rank[box] = rank;
         }
     }

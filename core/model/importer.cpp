@@ -116,7 +116,7 @@ void Importer::fill(Scope& scope, Graph& graph, onnx::GraphProto& source) {
         m_transaction.put(id, readNode(scope, id, nodes[i], std::move(outputs[i]), nullptr));
         // Of two values with one name, later nodes mean the later.
         for (const ValueId output : m_model.node(id).outputs)
-            if (output)
+            if (output && (scope.hasEqualNames || scope.preexisting))
                 scope.names[m_model.value(output).name] = output;
     }
 
@@ -208,7 +208,8 @@ ValueId Importer::findLocal(const Scope& scope, const std::string& name) const {
 ValueId Importer::create(Scope& scope, const std::string& name) {
     const ValueId id = m_transaction.add({.graph = scope.graph, .name = name, .edited = m_edited});
     // The key stays valid when the record is replaced, because the transaction keeps old records for undo.
-    scope.names.emplace(m_model.value(id).name, id);
+    if (!scope.names.emplace(m_model.value(id).name, id).second)
+        scope.hasEqualNames = true;
     return id;
 }
 

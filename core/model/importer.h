@@ -34,6 +34,8 @@ private:
         /// The graph held values before, which are found through the model.
         bool preexisting = false;
         std::unordered_map<std::string_view, ValueId> names;
+        /// Two values that were read into it have one name.
+        bool hasEqualNames = false;
     };
 
     Scope scopeOf(GraphId graph) const;

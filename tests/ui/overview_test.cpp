@@ -44,7 +44,8 @@ bool isTextCutOff(const QWidget& widget) {
         return choice->fontMetrics().horizontalAdvance(choice->currentText()) + roomOfArrow > choice->width();
     }
     const auto* button = qobject_cast<const QAbstractButton*>(&widget);
-    return button && !button->text().isEmpty() && button->sizeHint().width() > button->width();
+    // One letter is an icon.
+    return button && button->text().size() > 1 && button->sizeHint().width() > button->width();
 }
 
 QStringList cutOffTexts(const QWidget& window) {

@@ -168,7 +168,7 @@ void WindowTest::setsAProfileAgainstTheKeptOneOnAnotherEngine() {
         QCOMPARE(rows["MatMul  second"].back(), "on oneDNN");
         QVERIFY(rows["Gemm  first"].back().startsWith("FusedGemm"));
         QCOMPARE(rows["Sin  spare"].mid(2), (QStringList{"−100 %", "removed"}));
-        user.search("Compare with it on oneDNN");
+        user.search("Compare with oneDNN");
         QVERIFY(user.find<QLabel>("findings").text().startsWith("The models agree"));
     }
     Driver user(path);

@@ -172,7 +172,8 @@ void Canvas::fit() {
     if (!m_workspace.scene())
         return;
     m_camera.zoom = std::min(zoomToFit(m_workspace.scene()->bounds(), size()), 1.0);
-    centreOn(m_workspace.scene()->bounds().center());
+    // It stands a little low, clear of the breadcrumb.
+    centreOn(m_workspace.scene()->bounds().center() - QPointF(0, 12 / m_camera.zoom));
 }
 
 void Canvas::bringIntoView(BoxKey key) {

@@ -11,20 +11,31 @@
 
 namespace graft {
 
-Inspector::Inspector() : m_scroll(new QScrollArea) {
+Inspector::Inspector() : m_scroll(new QScrollArea), m_parts(new QSplitter(Qt::Vertical)) {
     m_scroll->setWidgetResizable(true);
     m_scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_scroll->setFocusPolicy(Qt::NoFocus);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
-    auto* parts = new QSplitter(Qt::Vertical);
-    parts->setChildrenCollapsible(false);
-    parts->addWidget(m_scroll);
-    parts->addWidget(new ValuesPanel(true));
-    parts->setSizes({5000, 5000});
-    column->addWidget(parts);
+    m_parts->setChildrenCollapsible(false);
+    m_parts->addWidget(m_scroll);
+    m_parts->addWidget(new ValuesPanel(true));
+    m_parts->setSizes({5000, 5000});
+    // The view of the value does not keep the panel from shrinking. See resizeEvent().
+    m_parts->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
+    column->addWidget(m_parts);
     m_rebuild.setSingleShot(true);
     connect(&m_rebuild, &QTimer::timeout, this, &Inspector::refresh);
+}
+
+/// A low panel has no room for the view of the value, which the Values panel has too.
+void Inspector::resizeEvent(QResizeEvent*) {
+    constexpr int heightForBoth = 520;
+    const bool hasRoom = height() >= heightForBoth;
+    if (hasRoom == m_parts->childrenCollapsible()) {
+        m_parts->setChildrenCollapsible(!hasRoom);
+        m_parts->setSizes({5000, hasRoom ? 5000 : 0});
+    }
 }
 
 void Inspector::attach(Workspace& workspace) {

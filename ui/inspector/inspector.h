@@ -5,6 +5,7 @@
 #include <QTimer>
 
 class QScrollArea;
+class QSplitter;
 
 namespace graft {
 
@@ -16,9 +17,11 @@ public:
 protected:
     void attach(Workspace& workspace) override;
     void refresh() override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     QScrollArea* m_scroll;
+    QSplitter* m_parts;
     /// A page is rebuilt from the event loop, since the edit that outdates it comes from one of its own widgets.
     QTimer m_rebuild;
     Selection m_shown;

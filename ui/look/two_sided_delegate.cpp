@@ -5,6 +5,7 @@
 #include "ui/look/theme.h"
 
 #include <QPainter>
+#include <QTreeView>
 
 namespace graft {
 namespace {
@@ -49,7 +50,9 @@ void TwoSidedDelegate::paint(QPainter* painter, const QStyleOptionViewItem& opti
     painter->save();
     if (option.state.testFlag(QStyle::State_Selected))
         painter->fillRect(option.rect, theme.selection);
-    QRectF area = QRectF(option.rect).adjusted(12, 0, -10, 0);
+    // In a tree, the arrow of a branch stands before the row.
+    const int indent = qobject_cast<const QTreeView*>(option.widget) ? 3 : 12;
+    QRectF area = QRectF(option.rect).adjusted(indent, 0, -8, 0);
     QFont font = option.font;
     const bool isHeading = index.data(IsHeading).toBool();
     if (isHeading) {
@@ -71,8 +74,13 @@ void TwoSidedDelegate::paint(QPainter* painter, const QStyleOptionViewItem& opti
         pieces.emplace_back(detail.toString().toStdString());
     const QString name = index.data().toString();
     const QFontMetricsF metrics(font);
-    const double detailRoom = std::max(area.width() * 0.42, area.width() - metrics.horizontalAdvance(name) - 12);
-    const double detailWidth = std::min(widthOfPieces(pieces, font), detailRoom);
+    constexpr double shortestDetail = 60;
+    double detailRoom = area.width() - metrics.horizontalAdvance(name) - 12;
+    if (!index.data(IsNameFirst).toBool())
+        detailRoom = std::max(detailRoom, area.width() * 0.42);
+    else if (detailRoom < std::min(shortestDetail, widthOfPieces(pieces, font)))
+        pieces.clear();
+    const double detailWidth = std::min(widthOfPieces(pieces, font), std::max(detailRoom, 0.0));
     drawPieces(*painter, {area.right() - detailWidth, area.top(), detailWidth, area.height()}, pieces, font, theme);
 
     area.setRight(area.right() - (detailWidth > 0 ? detailWidth + 10 : 0));

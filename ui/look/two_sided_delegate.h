@@ -17,6 +17,8 @@ public:
         Accent,
         /// A QString that stands dim under the name.
         SecondLine,
+        /// True if the detail is left out where the name needs the room.
+        IsNameFirst,
     };
 
     using QStyledItemDelegate::QStyledItemDelegate;

@@ -143,14 +143,13 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
         return {};
     switch (role) {
     case Qt::DisplayRole:
-        // The groups around a node say the rest of its name.
-        if (!row.box.node() || !holderOf(index))
-            return name(row);
-        return name(row).section(
-            '/',
-            name(row).section('/', -2, -2) == toDisplayText(group(holderOf(index))->name).section('/', -1) ? -1 : -2);
+        return row.box.node() ? shortName(row.box.node()) : name(row);
     case Qt::ToolTipRole:
+        if (const ValueId id = row.box.value())
+            return asHtml(name(row) + '\n' + toDisplayText(typeText(m_workspace->shapes().type(id))));
         return row.heading ? QVariant() : asHtml(name(row));
+    case TwoSidedDelegate::IsNameFirst:
+        return true;
     case TwoSidedDelegate::IsHeading:
         return row.heading != nullptr;
     case TwoSidedDelegate::Detail:
@@ -186,6 +185,21 @@ QString OutlineModel::name(const Row& row) const {
     return toDisplayText(row.function ? model.graph(row.function).function->name() : model.value(row.box.value()).name);
 }
 
+/// The groups around a node say the start of its name, and exporters end it with the op. So of
+/// "/layers.0/attention/q_proj/MatMul", "q_proj" is left.
+QString OutlineModel::shortName(NodeId id) const {
+    const QString whole = name({.box = BoxKey::of(id)});
+    const Scene* scene = m_workspace->scene();
+    const GroupId holder = scene ? scene->lens().grouping().groupOf(id) : GroupId{};
+    const QString last = whole.section('/', -1);
+    const QString scope = whole.section('/', -2, -2);
+    if (holder && toDisplayText(group(holder)->key).split('/').contains(scope))
+        return last;
+    if (!scope.isEmpty() && last == toDisplayText(m_workspace->model().node(id).opType()))
+        return scope;
+    return holder ? whole.section('/', -2) : whole;
+}
+
 QVariant OutlineModel::detail(const Row& row) const {
     if (!row.bundle.empty())
         return QString("× %1").arg(row.bundle.size());
@@ -201,8 +215,8 @@ QVariant OutlineModel::detail(const Row& row) const {
     }
     if (!row.box)
         return {};
-    const Node& node = m_workspace->model().node(row.box.node());
-    return node.name().contains(node.opType()) ? QVariant() : toDisplayText(node.opType());
+    const QString op = toDisplayText(m_workspace->model().node(row.box.node()).opType());
+    return shortName(row.box.node()).contains(op) ? QVariant() : op;
 }
 
 } // namespace graft

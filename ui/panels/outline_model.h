@@ -37,6 +37,7 @@ private:
     /// Null while there is no scene, or if that has no such group.
     const Group* group(GroupId id) const;
     QString name(const Row& row) const;
+    QString shortName(NodeId id) const;
     QVariant detail(const Row& row) const;
     /// Whether what the row stands for is still there.
     bool isPresent(const Row& row) const;

@@ -18,10 +18,10 @@ OutlinePanel::OutlinePanel() : m_rows(new OutlineModel(this)), m_tree(new QTreeV
     m_tree->setItemDelegate(new TwoSidedDelegate(this));
     m_tree->setUniformRowHeights(true);
     m_tree->setHeaderHidden(true);
-    m_tree->setIndentation(11);
+    m_tree->setIndentation(12);
     m_tree->setTextElideMode(Qt::ElideLeft);
     auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(0, 0, 0, 0);
+    column->setContentsMargins(3, 0, 0, 0);
     column->addWidget(m_tree);
     m_refill.setSingleShot(true);
     connect(&m_refill, &QTimer::timeout, this, &OutlinePanel::refill);

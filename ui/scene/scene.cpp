@@ -7,6 +7,8 @@
 #include "core/model/type_text.h"
 #include "ui/scene/box_maker.h"
 
+#include <future>
+
 namespace graft {
 namespace {
 
@@ -58,6 +60,25 @@ GroupId frameOfValueBox(const Model& model, const BoxMaker& maker, const Lens& l
     return shared.value_or(GroupId{});
 }
 
+/// Of very many, another thread makes the second half.
+std::vector<Box> makeBoxes(const Model& model, const Shapes& shapes, const Lens& lens, std::span<const BoxKey> keys,
+                           const Progress& progress) {
+    constexpr std::size_t minForTwoThreads = 5000;
+    std::vector<Box> boxes(keys.size());
+    const auto makeRange = [&](std::size_t first, std::size_t end) {
+        const BoxMaker maker(model, shapes, lens);
+        for (std::size_t index = first; index < end; ++index) {
+            progress.check();
+            boxes[index] = maker.make(keys[index]);
+        }
+    };
+    const std::launch way = keys.size() < minForTwoThreads ? std::launch::deferred : std::launch::async;
+    std::future<void> secondHalf = std::async(way, makeRange, keys.size() / 2, keys.size());
+    makeRange(0, keys.size() / 2);
+    secondHalf.get();
+    return boxes;
+}
+
 Description describeGraph(const Model& model, const Shapes& shapes, const Lens& lens, const Progress& progress) {
     const BoxMaker maker(model, shapes, lens);
     Description description;
@@ -73,12 +94,10 @@ Description describeGraph(const Model& model, const Shapes& shapes, const Lens& 
         description.graph.frames.push_back({parent, maker.titleWidth(frame)});
     }
     Table<ValueId, int> netNumbers;
-    const std::vector<BoxKey> keys = maker.allKeys();
-    description.boxes.reserve(keys.size());
-    description.graph.boxes.reserve(keys.size());
-    for (const BoxKey key : keys) {
-        progress.check();
-        const Box& box = description.boxes.emplace_back(maker.make(key));
+    description.boxes = makeBoxes(model, shapes, lens, maker.allKeys(), progress);
+    description.graph.boxes.reserve(description.boxes.size());
+    for (const auto& [number, box] : std::views::enumerate(description.boxes)) {
+        const BoxKey key = box.key;
         const auto labels = static_cast<double>(box.labelledValues(shapes).size());
         description.graph.boxes.push_back(
             {box.rect.width(), box.rect.height(), static_cast<int>(box.inputs.size()),
@@ -90,7 +109,7 @@ Description describeGraph(const Model& model, const Shapes& shapes, const Lens& 
         if (const int frame = description.graph.boxes.back().frame; frame >= 0 && key.value())
             description.frames[frame].values.push_back(key);
         for (int port = 0; port < std::ssize(box.outputs); ++port) {
-            description.graph.nets.push_back({{static_cast<int>(description.boxes.size()) - 1, port}, {}});
+            description.graph.nets.push_back({{static_cast<int>(number), port}, {}});
             netNumbers.edit(description.values.emplace_back(box.outputs[port].value)) =
                 static_cast<int>(description.graph.nets.size());
         }

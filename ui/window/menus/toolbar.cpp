@@ -15,6 +15,8 @@ namespace {
 void addButton(QToolBar& bar, QAction* action, const QString& icon) {
     auto* button = new QToolButton;
     button->setObjectName(action->objectName().toLower() + "Button");
+    constexpr int width = 30;
+    button->setFixedWidth(width);
     button->setFont(iconFont());
     button->setText(iconLetter(icon));
     button->setAccessibleName(action->objectName());
