@@ -90,10 +90,11 @@ public:
     GroupBuilder(const Model& model, GraphId graph, std::span<const UserGroup> userGroups, const Progress& progress)
         : m_model(model), m_flow(model, graph), m_scopes(model, m_flow, userGroups), m_progress(progress) {}
 
-    void buildInto(Grouping& result, std::span<const Idiom> idioms) {
+    void buildInto(Grouping& result, const Grouping::IdiomSource& idioms) {
         Drafts members = membersOf(std::views::iota(0, m_flow.size()) | std::ranges::to<std::vector>(), 1);
         Draft whole = wrapped({}, members);
-        groupIdioms(whole, m_model, m_flow, idioms);
+        if (idioms)
+            groupIdioms(whole, m_model, m_flow, idioms());
         settle(whole, {}, {}, result);
     }
 
@@ -244,8 +245,8 @@ private:
     int m_blocks = 0;
 };
 
-Grouping::Grouping(const Model& model, GraphId graph, std::span<const UserGroup> userGroups,
-                   std::span<const Idiom> idioms, const Progress& progress) {
+Grouping::Grouping(const Model& model, GraphId graph, std::span<const UserGroup> userGroups, const IdiomSource& idioms,
+                   const Progress& progress) {
     GroupBuilder(model, graph, userGroups, progress).buildInto(*this, idioms);
 }
 

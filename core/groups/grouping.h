@@ -52,8 +52,12 @@ struct UserGroup {
 /// nodes are in none.
 class Grouping {
 public:
+    /// Gives the idioms that become groups. It is called once the other groups are made, so that it may wait for a
+    /// search that ran meanwhile.
+    using IdiomSource = std::function<std::span<const Idiom>()>;
+
     Grouping(const Model& model, GraphId graph, std::span<const UserGroup> userGroups = {},
-             std::span<const Idiom> idioms = {}, const Progress& progress = {});
+             const IdiomSource& idioms = {}, const Progress& progress = {});
 
     bool has(GroupId id) const { return m_groups.contains(id); }
     const Group& group(GroupId id) const { return m_groups.at(id); }

@@ -3,7 +3,7 @@
 #include "core/base/progress.h"
 #include "core/model/transaction.h"
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 namespace graft {
 
@@ -33,7 +33,7 @@ private:
         int depth = 0;
         /// The graph held values before, which are found through the model.
         bool preexisting = false;
-        std::unordered_map<std::string_view, ValueId> names;
+        boost::unordered_flat_map<std::string_view, ValueId> names;
         /// Two values that were read into it have one name.
         bool hasEqualNames = false;
     };

@@ -55,8 +55,10 @@ QJsonObject idioms(const std::filesystem::path& model) {
     std::vector<double> with;
     std::vector<double> without;
     for (int run = 0; run < runs; ++run) {
-        with.push_back(secondsOf(
-            [&] { const Grouping grouping(opened, opened.main(), {}, findIdioms(opened, shapes, opened.main())); }));
+        with.push_back(secondsOf([&] {
+            const std::vector<Idiom> found = findIdioms(opened, shapes, opened.main());
+            const Grouping grouping(opened, opened.main(), {}, [&found] { return std::span(found); });
+        }));
         without.push_back(secondsOf([&] { const Grouping grouping(opened, opened.main()); }));
     }
     return {{"added", quantile(with, 0.5) - quantile(without, 0.5)}};

@@ -98,7 +98,7 @@ RC_GTEST_PROP(GroupingProperty, IdiomsKeepEveryNodeAfterItsFeedersAndEveryKey, (
     const std::vector<Idiom> idioms = findIdioms(model, Shapes(model), model.main());
     RC_ASSERT(std::ranges::count(idioms, IdiomKind::Silu, &Idiom::kind) == count);
 
-    const Grouping grouping(model, model.main(), {}, idioms);
+    const Grouping grouping(model, model.main(), {}, [&idioms] { return std::span(idioms); });
     std::set<NodeId> seen;
     for (const NodeId id : grouping.nodesIn({})) {
         for (const ValueId input : model.node(id).inputs)

@@ -123,7 +123,8 @@ void WindowTest::editsEachKindOfAttribute() {
     user.find<QCheckBox>("ceil_mode").setFocus();
     user.press(Qt::Key_Space);
     QCOMPARE(user.typeOf("y"), "int64 1×1×3×3");
-    QCOMPARE(user.find<QComboBox>("auto_pad").currentText(), "NOTSET (default)");
+    QCOMPARE(user.find<QComboBox>("auto_pad").currentText(), "NOTSET");
+    QVERIFY(user.find<QComboBox>("auto_pad").property("isDefault").toBool());
 
     user.click(user.header("cast"));
     user.find<QComboBox>("to").setFocus();

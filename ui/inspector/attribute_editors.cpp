@@ -101,8 +101,7 @@ private:
         if (!current.empty() && !std::ranges::contains(values, current))
             values.emplace_back(current);
         for (const std::string_view value : values)
-            box->addItem(toDisplayText(value) + (!own() && value == current ? " (default)" : ""),
-                         QByteArrayView(value).toByteArray());
+            box->addItem(toDisplayText(value), QByteArrayView(value).toByteArray());
         box->setPlaceholderText(m_spec.required ? "required" : "not set");
         box->setCurrentIndex(box->findData(QByteArray::fromStdString(current)));
         box->setProperty("isDefault", own() == nullptr);

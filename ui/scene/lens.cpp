@@ -1,5 +1,6 @@
 #include "ui/scene/lens.h"
 
+#include "core/base/side_work.h"
 #include "core/idioms/idiom.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/tensor_proto.h"
@@ -7,6 +8,16 @@
 #include "core/model/type_text.h"
 
 namespace graft {
+namespace {
+
+Grouping groupingWithIdioms(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices,
+                            const Progress& progress) {
+    const auto idioms =
+        startBeside(model.nodes(graph).size(), [&] { return findIdioms(model, shapes, graph, progress); }).share();
+    return {model, graph, choices.userGroups, [&idioms] { return std::span(idioms.get()); }, progress};
+}
+
+} // namespace
 
 std::string_view bundleName(std::string_view valueName) {
     const std::string_view stem = valueName.substr(0, valueName.find_first_of("0123456789"));
@@ -27,7 +38,7 @@ GroupId findBlock(const Grouping& grouping, const EnteredBlock& block) {
 Lens::Lens(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices,
            const Progress& progress)
     : m_graph(graph),
-      m_grouping(model, graph, choices.userGroups, findIdioms(model, shapes, graph, progress), progress),
+      m_grouping(groupingWithIdioms(model, shapes, graph, choices, progress)),
       m_isNeighbourhood(!choices.focus.empty()) {
     if (!m_isNeighbourhood)
         m_block = findBlock(m_grouping, choices.block);

@@ -2,12 +2,11 @@
 
 #include "ui/scene/scene.h"
 
+#include "core/base/side_work.h"
 #include "core/layout/layout.h"
 #include "core/model/element_type.h"
 #include "core/model/type_text.h"
 #include "ui/scene/box_maker.h"
-
-#include <future>
 
 namespace graft {
 namespace {
@@ -63,7 +62,7 @@ GroupId frameOfValueBox(const Model& model, const BoxMaker& maker, const Lens& l
 /// Of very many, another thread makes the second half.
 std::vector<Box> makeBoxes(const Model& model, const Shapes& shapes, const Lens& lens, std::span<const BoxKey> keys,
                            const Progress& progress) {
-    constexpr std::size_t minForTwoThreads = 5000;
+
     std::vector<Box> boxes(keys.size());
     const auto makeRange = [&](std::size_t first, std::size_t end) {
         const BoxMaker maker(model, shapes, lens);
@@ -72,8 +71,7 @@ std::vector<Box> makeBoxes(const Model& model, const Shapes& shapes, const Lens&
             boxes[index] = maker.make(keys[index]);
         }
     };
-    const std::launch way = keys.size() < minForTwoThreads ? std::launch::deferred : std::launch::async;
-    std::future<void> secondHalf = std::async(way, makeRange, keys.size() / 2, keys.size());
+    auto secondHalf = startBeside(keys.size(), [&] { makeRange(keys.size() / 2, keys.size()); });
     makeRange(0, keys.size() / 2);
     secondHalf.get();
     return boxes;
