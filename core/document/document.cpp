@@ -6,6 +6,7 @@
 #include "core/io/pending_file.h"
 #include "core/io/save.h"
 #include "core/model/call_expansion.h"
+#include "core/samples/generated_inputs.h"
 
 namespace graft {
 namespace {
@@ -218,10 +219,11 @@ void Document::analyse() {
 void Document::analyseWith(const Shapes& named) {
     m_analysis.start(
         [model = model(), named, tried = m_shapes, target = m_target](const Progress& progress) {
-            return graft::analyse(model, named, tried, target.get(), progress);
+            return std::pair(graft::analyse(model, named, tried, target.get(), progress),
+                             withTypicalSizes(model, named, tried.dims()));
         },
-        [this](Analysis analysis) {
-            m_analysed = std::move(analysis);
+        [this](std::pair<Analysis, DimValues> result) {
+            std::tie(m_analysed, m_typicalSizes) = std::move(result);
             m_hasAnalysis = true;
             if (m_verdicts)
                 addRefusals(*m_verdicts, m_analysed.problems);

@@ -44,6 +44,8 @@ public:
     const Analysis& analysis() const { return m_analysed; }
     const Problems& problems() const { return m_analysed.problems; }
     const Summary& summary() const { return m_analysed.summary; }
+    /// The tried sizes, and for each other name a size at which to tell costs.
+    const DimValues& typicalSizes() const { return m_typicalSizes; }
     /// False until the first analysed().
     bool hasAnalysis() const { return m_hasAnalysis; }
     bool isAnalysing() const { return m_inference.busy() || m_analysis.busy(); }
@@ -105,6 +107,7 @@ private:
     ChangeSet m_unfollowed;
     Shared<Target> m_target;
     Analysis m_analysed;
+    DimValues m_typicalSizes;
     bool m_hasAnalysis = false;
     std::optional<Verdicts> m_verdicts;
     JobThread m_inference;

@@ -108,7 +108,7 @@ void appendNms(Invocation& call) {
     constexpr double defaultMinScore = 0.25;
     constexpr double defaultMostBoxes = 100;
     const double overlap = numberOption(call, "--iou", defaultOverlap);
-    if (!(overlap >= 0 && overlap <= 1))
+    if (std::isnan(overlap) || overlap < 0 || overlap > 1)
         fail("--iou must lie between 0 and 1.");
     const ValueId givenBoxes = visibleValue(call, call.arguments[0]);
     TensorWriter writer(call, call.graphOrMain(), "nms");
@@ -146,6 +146,10 @@ void appendNms(Invocation& call) {
     addOutput(columns(graph.scalar(dtype::int64, 0, "column")), "detected_samples");
 }
 
+Words unusedResultName(const EditContext& context) {
+    return {unusedValueName(context.model, "result")};
+}
+
 /// The output of the selected node, as an expression names it.
 Words selectedValueInExpression(const EditContext& context) {
     const ValueId id = context.nodes.size() == 1 ? context.model.node(context.nodes.front()).output(0) : ValueId{};
@@ -160,7 +164,8 @@ Words selectedValueInExpression(const EditContext& context) {
 std::vector<Command> computingCommands() {
     return {
         {.name = "compute",
-         .parameters = {takes::word("NAME"), takes::expression().proposing(selectedValueInExpression)},
+         .parameters = {takes::word("NAME").proposing(unusedResultName),
+                        takes::expression().proposing(selectedValueInExpression)},
          .summary = "Add the nodes of an expression over values, written as for NumPy, and name its result.",
          .example = "compute pooled 'normalize(sum(h * mask[..., None], 1) / sum(mask, 1))' --output",
          .options = {{"--output", {}, "make the result an output"}},

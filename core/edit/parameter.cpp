@@ -33,11 +33,12 @@ Words portsFitting(ParameterType type, const Model& model, GraphId graph) {
     return names;
 }
 
-/// The outputs come first, then the inputs, since those are what users know by name.
+/// The outputs come first, then the inputs, since those are what users know by name. Constants come last.
 Words valuesFitting(ParameterType type, const Model& model, GraphId graph) {
     Words outputs;
     Words inputs;
     Words others;
+    Words constants;
     for (const ValueId id : model.values()) {
         const Value& value = model.value(id);
         if (!isWithin(model, graph, value.graph) || !fitsParameter(type, model, graph, id))
@@ -46,12 +47,25 @@ Words valuesFitting(ParameterType type, const Model& model, GraphId graph) {
             outputs.push_back(value.name);
         else if (model.isInput(id) && !value.isWeight())
             inputs.push_back(value.name);
+        else if (isConstant(model, id))
+            constants.push_back(value.name);
         else
             others.push_back(value.name);
     }
     outputs.append_range(inputs);
     outputs.append_range(others);
+    outputs.append_range(constants);
     return outputs;
+}
+
+/// The Constants come last.
+Words nodeNames(const Model& model, GraphId graph) {
+    std::vector<NodeId> nodes(std::from_range, model.nodes(graph));
+    std::ranges::stable_partition(nodes, [&model](NodeId id) { return !model.node(id).is("Constant"); });
+    Words names;
+    for (const NodeId id : nodes)
+        names.push_back(model.node(id).name().empty() ? nodeReference(model, id) : model.node(id).name());
+    return names;
 }
 
 } // namespace
@@ -165,9 +179,7 @@ Words candidatesFor(const Parameter& parameter, const Model& model, GraphId grap
     Words names;
     switch (parameter.type) {
     case ParameterType::Node:
-        for (const NodeId id : model.nodes(graph))
-            names.push_back(model.node(id).name().empty() ? nodeReference(model, id) : model.node(id).name());
-        break;
+        return nodeNames(model, graph);
     case ParameterType::Input:
     case ParameterType::Output:
         return portsFitting(parameter.type, model, graph);

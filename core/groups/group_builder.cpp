@@ -226,7 +226,7 @@ private:
                 continue;
             }
             const std::string& keyName = member.keyName.empty() ? member.name : member.keyName;
-            const std::string stem = (path.empty() ? "" : path + "/") + keyName;
+            const std::string stem = path.empty() ? keyName : formatted("{}/{}", path, keyName);
             std::string key;
             do {
                 const int number = ++seen[stem];

@@ -86,8 +86,9 @@ std::int64_t parseInt(const std::string& attribute, std::string_view text) {
     const std::string lower = lowerCase(trimmed(text));
     if (lower == "true" || lower == "false")
         return lower == "true" ? 1 : 0;
-    const ElementType* type = isElementTypeAttribute(attribute) ? findElementType(text) : nullptr;
-    return type ? type->number : requireNumber<std::int64_t>(text);
+    if (isElementTypeAttribute(attribute) && !parseNumber<std::int64_t>(text))
+        return parseElementType(text);
+    return requireNumber<std::int64_t>(text);
 }
 
 /// `float32[1,3] rest`, taken apart. The type is null if the text does not start with one.

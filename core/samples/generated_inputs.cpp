@@ -146,14 +146,17 @@ Dims generatedDims(const std::string& name, const onnx::TypeProto& type) {
     return dims;
 }
 
-DimValues withTypicalSizes(const Model& model, DimValues dims) {
+DimValues withTypicalSizes(const Model& model, const Shapes& shapes, const DimValues& pinned) {
     constexpr std::int64_t typicalLength = 128;
+    DimValues dims = pinned;
     for (const Symbol& symbol : inputSymbols(model)) {
         const std::int64_t size = defaultSize(model, symbol);
-        const bool isBatch = symbol.axis == 0 || lowerCase(symbol.name).contains("batch");
-        dims.try_emplace(symbol.name, size == 1 && !isBatch ? typicalLength : size);
+        // A length follows a batch. In the state of a recurrent layer, [2, ?, 128], the open size is the batch itself.
+        const bool followsBatch = symbol.axis > 0 && declaredSizes(inputType(model, symbol.input, {})).front() <= 1;
+        const bool isLength = size == 1 && followsBatch && !lowerCase(symbol.name).contains("batch");
+        dims.try_emplace(symbol.name, isLength ? typicalLength : size);
     }
-    return dims;
+    return dims.size() == pinned.size() ? dims : meetingRequirements(model, shapes, dims, pinned);
 }
 
 DimValues withDefaultSizes(const Model& model, DimValues dims) {

@@ -15,8 +15,8 @@ Dims generatedDims(const std::string& name, const onnx::TypeProto& type);
 /// Adds a size for each symbol that has none: 1, but 224 for the sides of an image and 0 for the past of a cache.
 DimValues withDefaultSizes(const Model& model, DimValues dims);
 
-/// The same, with 128 for the length of a sequence. These are the sizes at which costs are told.
-DimValues withTypicalSizes(const Model& model, DimValues dims);
+/// The same with 128 for the length of a sequence, and moved to meet what the graph requires. Costs are told at these.
+DimValues withTypicalSizes(const Model& model, const Shapes& shapes, const DimValues& pinned);
 /// A size for each symbol, moved as little as it takes to meet what the graph requires. Variant 0 starts from the
 /// defaults, and 1 from larger ones. A `length` other than 0 goes to the symbols on the last axes.
 DimValues fittingSizes(const Model& model, const Shapes& shapes, const DimValues& pinned, int variant,

@@ -4,6 +4,7 @@ import shlex
 
 import numpy as np
 import pytest
+
 from support import floats, reference_inputs, run_reference, write_model
 
 FEEDS = {

@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import pytest
+
 from support import assert_same_outputs, floats, op_counts, reference_inputs, write_model
 
 OPSET_23 = 'ir_version: 11, opset_import: ["" : 23]'
@@ -59,7 +60,8 @@ def fused(graft, source, command="fuse", tolerance=1e-5, **feeds):
 ROWS = "(float[N, 3, 8] x) => (float[N, 3, 8] y)"
 X = floats(2, 3, 8) * 3
 ERF = "s = Div (x, root2) e = Erf (s) p = Add (e, one)"
-TANH = "k = Mul (c, cubic) i = Add (x, k) j = Mul (slope, i) t = Tanh (j) p = Add (one, t) h = Mul (x, half) y = Mul (h, p)"
+TANH = """k = Mul (c, cubic) i = Add (x, k) j = Mul (slope, i) t = Tanh (j)
+          p = Add (one, t) h = Mul (x, half) y = Mul (h, p)"""
 CENTERED = "m = ReduceMean (x, last) d = Sub (x, m) q = Pow (d, two) v = ReduceMean (q, last) w = Add (v, epsilon)"
 SQUARED = "q = Mul (x, x) v = ReduceMean (q, last) w = Add (epsilon, v)"
 
@@ -76,7 +78,8 @@ SQUARED = "q = Mul (x, x) v = ReduceMean (q, last) w = Add (epsilon, v)"
         (f"{CENTERED} r = Sqrt (w) n = Div (d, r) s = Mul (n, gamma) y = Add (s, beta)", "LayerNormalization"),
         (f"{CENTERED} r = Pow (w, minus_half) again = Sub (x, m) y = Mul (r, again)", "LayerNormalization"),
         (
-            f"{CENTERED} r = Sqrt (w) i = Reciprocal (r) f = Mul (i, gamma) a = Mul (x, f) b = Mul (m, f) c = Sub (beta, b) y = Add (a, c)",
+            f"{CENTERED} r = Sqrt (w) i = Reciprocal (r) f = Mul (i, gamma) "
+            "a = Mul (x, f) b = Mul (m, f) c = Sub (beta, b) y = Add (a, c)",
             "LayerNormalization",
         ),
         (
@@ -181,7 +184,8 @@ def test_a_row_that_is_wholly_masked_stays_zero(graft, tmp_path):
 @pytest.mark.parametrize("mask_heads, repeats_left", [(1, 0), (4, 2)])
 def test_heads_that_share_keys_are_repeated_only_where_the_runtime_needs_it(graft, tmp_path, mask_heads, repeats_left):
     repeating = "".join(
-        f"""{name}1 = Unsqueeze ({name}, third) {name}2 = Expand ({name}1, doubled) {name}3 = Reshape ({name}2, four_heads) """
+        f"""{name}1 = Unsqueeze ({name}, third) {name}2 = Expand ({name}1, doubled)
+            {name}3 = Reshape ({name}2, four_heads) """
         for name in "kv"
     )
     body = f"{repeating} {PRODUCT.replace('(k)', '(k3)')} z = Add (s, m) w = Softmax (z) y = MatMul (w, v3)"
@@ -218,7 +222,8 @@ def test_attention_written_with_einsum(graft, tmp_path, axes, scoring, weighting
         return floats(*({"B": 2, "H": 4, "D": 8, "S": tokens}[axis] for axis in axes), seed=seed)
 
     signature = f"({declared('S')} q, {declared('T')} k, {declared('T')} v, float[T] m) => ({declared('S')} y)"
-    body = f"r = Einsum <equation = {scoring} s = Div (r, three) z = Add (s, m) w = Softmax (z) y = Einsum <equation = {weighting}"
+    body = f"""r = Einsum <equation = {scoring} s = Div (r, three) z = Add (s, m) w = Softmax (z)
+               y = Einsum <equation = {weighting}"""
     feeds = {"q": data(3, 1), "k": data(key_count, 2), "v": data(key_count, 3), "m": floats(key_count)}
     counts, _ = fused(graft, model_of(tmp_path, signature, body), **feeds)
     assert counts["Attention"] == 1 and "Einsum" not in counts
@@ -244,7 +249,8 @@ def test_an_attention_that_the_op_would_change_is_left(graft, tmp_path, body, re
 
 @pytest.mark.parametrize("keys, mask", [("N", "B"), ("B", "N")])
 def test_a_batch_with_another_name_may_be_broadcast_and_is_left(graft, tmp_path, keys, mask):
-    signature = f"(float[B, 4, S, 8] q, float[{keys}, 4, T, 8] k, float[{keys}, 4, T, 8] v, float[{mask}, 1, S, T] m) => (float[?, 4, S, 8] y)"
+    inputs = f"float[B, 4, S, 8] q, float[{keys}, 4, T, 8] k, float[{keys}, 4, T, 8] v, float[{mask}, 1, S, T] m"
+    signature = f"({inputs}) => (float[?, 4, S, 8] y)"
     source = model_of(tmp_path, signature, f"{PRODUCT} z = Add (s, m) {WEIGHTED}")
     samples = {"B": 1, "N": 2}
     feeds = {
@@ -297,7 +303,8 @@ def test_a_rotary_embedding_of_neighbors_is_recognized_and_left(graft, tmp_path)
 
 
 def test_an_opset_that_lacks_an_op_is_named_and_only_chooses_the_kinds(graft, tmp_path):
-    body = f"{CENTERED} r = Sqrt (w) n = Div (d, r) s = Div (n, root2) e = Erf (s) p = Add (e, one) a = Mul (n, p) y = Mul (a, half)"
+    body = f"""{CENTERED} r = Sqrt (w) n = Div (d, r)
+               s = Div (n, root2) e = Erf (s) p = Add (e, one) a = Mul (n, p) y = Mul (a, half)"""
     source = model_of(tmp_path, ROWS, body, 'ir_version: 10, opset_import: ["" : 18]')
     counts, said = fused(graft, source, x=X)
     assert counts["LayerNormalization"] == 1 and counts["Erf"] == 1 and '"set-opset 20"' in said

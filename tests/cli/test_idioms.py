@@ -4,6 +4,7 @@ import xml.etree.ElementTree as ElementTree
 
 import numpy as np
 import pytest
+
 from support import floats, write_model
 
 IMAGE = "(float[N, 8, 4, 4] x) => (float[N, 8, 4, 4] y)"
@@ -30,7 +31,8 @@ def texts_of(graft, source, folder):
     [
         ("s = Mul (x, slope) g = Sigmoid (s) y = Mul (g, x)", "GELU", "sigmoid form"),
         (
-            "p = GlobalAveragePool (x) a = Conv (p, narrow) r = Relu (a) b = Conv (r, wide) g = HardSigmoid (b) y = Mul (g, x)",
+            "p = GlobalAveragePool (x) a = Conv (p, narrow) r = Relu (a) b = Conv (r, wide) "
+            "g = HardSigmoid (b) y = Mul (g, x)",
             "Squeeze and excite",
             "8 → 2 → 8",
         ),

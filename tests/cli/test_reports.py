@@ -7,13 +7,15 @@ from html.parser import HTMLParser
 
 import onnx
 import pytest
+
 from support import floats, write_model
 
 MARKUP = '</text></svg></td><img src=x onerror="alert(1)"><script>alert(2)</script>&amp;'
-ALLOWED_TAGS = set(
-    """html head meta title style body main h1 h2 p figure div table thead tbody tr th td a footer aside
-    svg g rect path circle text""".split()
-)
+ALLOWED_TAGS = {
+    *("html", "head", "meta", "title", "style", "body", "main", "aside", "footer", "h1", "h2", "p", "figure", "div"),
+    *("table", "thead", "tbody", "tr", "th", "td", "a"),
+    *("svg", "g", "rect", "path", "circle", "text"),
+}
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 

@@ -78,6 +78,7 @@ void WindowTest::typesAttributesAndConstantsOnTheNode() {
     user.press(Qt::Key_Return);
 
     user.doubleClick(user.pixel(user.box("limit").rowRect(0).center()));
+    user.press(Qt::Key_A, Qt::ControlModifier);
     enterText(user, "-1");
     user.press(Qt::Key_F2);
     user.type("max = 6");

@@ -116,6 +116,7 @@ void WindowTest::tellsCostsAsNumbersAtSizesThatCanBeChanged() {
     auto& costs = user.find<QLabel>("costs");
     QVERIFY2(costs.text().contains(">256<") && costs.text().contains("batch=1, seq=128"), qPrintable(costs.text()));
     Q_EMIT costs.linkActivated("sizes");
+    user.press(Qt::Key_End);
     user.press(Qt::Key_Backspace);
     QVERIFY2(user.find<QLabel>("costs").text().contains(">24<"), qPrintable(user.find<QLabel>("costs").text()));
 }
@@ -137,9 +138,9 @@ void WindowTest::opensAndSearchesTheManual() {
     Driver user;
     user.window().findChild<QAction*>("Manual")->trigger();
     auto& page = user.find<QTextBrowser>("manualPage");
-    QVERIFY(page.toPlainText().startsWith("Graft"));
+    QVERIFY(page.toPlainText().startsWith("A tour"));
     Q_EMIT page.anchorClicked(QUrl("https://example.invalid/"));
-    Q_EMIT page.anchorClicked(QUrl("docs/commands.md#fusing"));
+    Q_EMIT page.anchorClicked(QUrl("commands.md#fusing"));
     QCOMPARE(page.textCursor().block().text(), "Fusing");
     QCOMPARE(user.find<QListWidget>("manualPages").currentItem()->data(Qt::UserRole).toString(), "docs/commands.md");
 

@@ -142,6 +142,7 @@ void Canvas::moveCamera(Camera camera) {
     }
     m_camera = camera;
     m_atStart = false;
+    m_fitsBlock = false;
     m_viewpointKeeper.start();
     placeOverlays();
     update();
@@ -174,6 +175,7 @@ void Canvas::fit() {
     m_camera.zoom = std::min(zoomToFit(m_workspace.scene()->bounds(), size()), 1.0);
     // It stands a little low, clear of the breadcrumb.
     centreOn(m_workspace.scene()->bounds().center() - QPointF(0, 12 / m_camera.zoom));
+    m_fitsBlock = static_cast<bool>(m_workspace.scene()->lens().block());
 }
 
 void Canvas::bringIntoView(BoxKey key) {
@@ -209,7 +211,9 @@ void Canvas::placeOverlays() {
     m_breadcrumb->setMaximumWidth(width() - 2 * margin);
     m_legend->move(margin, height() - margin - m_legend->height());
     const Scene* scene = m_workspace.scene();
-    m_minimap->setVisible(m_showsMinimap && scene && !scene->boxes().empty() &&
+    // On a low canvas it would cover too much.
+    constexpr int lowestWithMinimap = 300;
+    m_minimap->setVisible(m_showsMinimap && height() >= lowestWithMinimap && scene && !scene->boxes().empty() &&
                           !visibleArea().contains(scene->bounds()));
     m_minimap->setGeometry(
         QRect(width() - margin - 96, height() - margin - std::min(210, height() / 2), 96, std::min(210, height() / 2)));
@@ -224,6 +228,8 @@ void Canvas::placeOverlays() {
 void Canvas::resizeEvent(QResizeEvent*) {
     if (m_atStart && m_workspace.scene())
         goToStart();
+    else if (m_fitsBlock)
+        fit();
     else if (!m_hasDrawn)
         goTo(m_workspace.view().choices().viewpoint);
     placeOverlays();

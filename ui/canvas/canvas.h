@@ -101,6 +101,8 @@ private:
     bool m_isTravelling = false;
     /// The user has not moved the camera, so it may follow the widget's size.
     bool m_atStart = true;
+    /// The same for a block that was fitted into the view.
+    bool m_fitsBlock = false;
     bool m_hasDrawn = false;
     bool m_showsMinimap = true;
     std::unique_ptr<Gesture> m_gesture;

@@ -1,7 +1,9 @@
 #include "ui/canvas/node_field.h"
 
 #include "core/base/text.h"
+#include "core/model/element_type.h"
 #include "core/model/naming.h"
+#include "core/ops/attribute_hints.h"
 #include "core/ops/literals.h"
 #include "ui/canvas/canvas.h"
 #include "ui/look/display_text.h"
@@ -33,6 +35,9 @@ struct NodeSetting {
 /// None for what has no short text on one line.
 std::optional<QString> typedAttribute(const Model& model, const onnx::AttributeProto& attribute) {
     constexpr std::size_t longestTyped = 200;
+    if (const ElementType& type = elementType(static_cast<int>(attribute.i()));
+        isElementTypeAttribute(attribute.name()) && type.number != dtype::undefined)
+        return toDisplayText(type.name);
     const std::optional<std::string> text = attributeText(model, attribute);
     if (!text || text->size() > longestTyped || printable(*text) != *text)
         return std::nullopt;
@@ -82,6 +87,19 @@ std::vector<NodeSetting> settingsOf(const Model& model, NodeId id) {
     return settings;
 }
 
+/// A line for each value that the attribute may have. None if it takes any.
+QStringList choiceLines(const Model& model, const Node& node, const NodeSetting& setting) {
+    const std::string name = setting.name.toStdString();
+    std::vector<std::string> choices = attributeChoices(findOp(model, node).get(), name);
+    if (setting.kind == "int" && isElementTypeAttribute(name))
+        for (const ElementType& type : elementTypes())
+            choices.emplace_back(type.name);
+    QStringList lines;
+    for (const std::string& choice : choices)
+        lines.append(setting.name + " = " + toDisplayText(choice));
+    return lines;
+}
+
 class NodeField : public QLineEdit {
 public:
     /// `row` is the place among the rows of the box that it covers. With none it stands under the box.
@@ -98,12 +116,10 @@ public:
         followBox();
         show();
         setFocus();
-        if (first) {
-            setText(first->line());
-            setSelection(static_cast<int>(text().size() - first->value.size()), static_cast<int>(first->value.size()));
-        } else {
+        if (first)
+            startWith(*first);
+        else
             offerSettings();
-        }
     }
 
     /// Once this setting is taken, the field opens for the next that is missing.
@@ -132,6 +148,20 @@ private:
     std::vector<NodeSetting> settings() const {
         const Model& model = m_canvas.workspace().model();
         return model.has(m_id) ? settingsOf(model, m_id) : std::vector<NodeSetting>();
+    }
+
+    void startWith(const NodeSetting& setting) {
+        m_firstName = setting.name;
+        setText(setting.line());
+        setSelection(static_cast<int>(text().size() - setting.value.size()), static_cast<int>(setting.value.size()));
+        const Model& model = m_canvas.workspace().model();
+        const QStringList choices = choiceLines(model, model.node(m_id), setting);
+        if (choices.isEmpty())
+            return;
+        auto* picker =
+            new NamePicker(*this, NamePicker::Scope::WholeText, {[choices] { return QStringList(choices); }});
+        picker->addArrow();
+        picker->offerAll();
     }
 
     void offerSettings() {
@@ -173,6 +203,9 @@ private:
     }
 
     void confirm() {
+        // A bare value is for the setting that the field was opened for.
+        if (!m_firstName.isEmpty() && !text().contains('=') && !text().trimmed().isEmpty())
+            setText(m_firstName + " = " + text());
         const bool isTaken = text().trimmed().isEmpty() || apply();
         restyle(*this, "refused", !isTaken);
         if (!isTaken)
@@ -199,8 +232,8 @@ private:
                 std::ranges::find(all, name.toLower(), [](const NodeSetting& each) { return each.name.toLower(); });
         if (setting != all.end() && setting->value == value)
             return true;
-        if (setting != all.end() && setting->slot)
-            return edits::setInput(workspace, m_id, *setting->slot, value.toStdString());
+        if (const std::optional<std::size_t> slot = setting == all.end() ? std::nullopt : setting->slot)
+            return edits::setInput(workspace, m_id, *slot, value.toStdString());
         const std::string attribute = (setting == all.end() ? name : setting->name).toStdString();
         if (value.isEmpty())
             return workspace.commands().performOn(m_id, "unset-attr", {attribute});
@@ -210,6 +243,7 @@ private:
     Canvas& m_canvas;
     NodeId m_id;
     std::optional<std::size_t> m_row;
+    QString m_firstName;
 };
 
 } // namespace

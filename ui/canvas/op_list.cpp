@@ -84,10 +84,16 @@ void OpList::filter() {
         }
     }
     m_list->setCurrentRow(text.isEmpty() ? -1 : 0);
+    if (m_list->count() > 0 || text.isEmpty())
+        return;
+    auto* note = new QListWidgetItem("No op here matches.", m_list);
+    note->setFlags(Qt::NoItemFlags);
+    if (m_showsSummaries)
+        note->setData(TwoSidedDelegate::SecondLine, "It may need a Cast first, or a newer opset.");
 }
 
 void OpList::chooseCurrent() {
-    if (const QListWidgetItem* item = m_list->currentItem())
+    if (const QListWidgetItem* item = m_list->currentItem(); item && item->data(offerRole).isValid())
         Q_EMIT chosen(OpOffer(m_offers.at(item->data(offerRole).toULongLong())));
 }
 
@@ -109,6 +115,7 @@ void OpList::popUp(QWidget& parent, std::vector<OpOffer> offers, QPoint where,
     popup->setProperty("role", "popup");
     popup->m_list->setDragDropMode(QAbstractItemView::NoDragDrop);
     popup->m_showsSummaries = true;
+    putUsualOpsFirst(offers);
     popup->showOffers(std::move(offers));
     connect(popup->m_list, &QListWidget::itemClicked, popup, &OpList::chooseCurrent);
     connect(popup, &OpList::chosen, &parent, [popup, onChosen](const OpOffer& op) {

@@ -48,7 +48,22 @@ bool takesType(const OpParameter& parameter, const onnx::TypeProto* type) {
     return !type || parameter.types.empty() || std::ranges::any_of(parameter.types, fits);
 }
 
+/// Lower for the ops that are added most often, and highest for those outside ONNX's own domain.
+int rarityOf(const OpOffer& offer) {
+    static const QStringList usual =
+        QString("Add Mul Sub Div Cast Reshape Transpose Unsqueeze Squeeze Concat Slice Gather Relu Sigmoid Softmax "
+                "ArgMax TopK ReduceMean ReduceSum MatMul Clip Resize Not And Where Identity")
+            .split(' ');
+    if (!offer.detail.isEmpty())
+        return 2;
+    return usual.contains(offer.name) ? 0 : 1;
+}
+
 } // namespace
+
+void putUsualOpsFirst(std::vector<OpOffer>& offers) {
+    std::ranges::stable_sort(offers, {}, rarityOf);
+}
 
 std::vector<OpOffer> opsTaking(const Model& model, GraphId graph, const onnx::TypeProto* type) {
     std::vector<OpOffer> offers;
@@ -62,8 +77,7 @@ std::vector<OpOffer> opsTaking(const Model& model, GraphId graph, const onnx::Ty
         if (offer.slot > 0)
             offer.detail = toDisplayText("as " + input->name);
     }
-    // An op for whose main input the value is meant is the likelier.
-    std::ranges::stable_partition(offers, [](const OpOffer& offer) { return offer.slot == 0; });
+
     return offers;
 }
 

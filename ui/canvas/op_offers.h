@@ -26,4 +26,6 @@ std::vector<OpOffer> opsTaking(const Model& model, GraphId graph, const onnx::Ty
 /// The ops whose first output may go to that input of the node.
 std::vector<OpOffer> opsFeeding(const Model& model, const Node& node, std::size_t slot);
 
+void putUsualOpsFirst(std::vector<OpOffer>& offers);
+
 } // namespace graft

@@ -13,6 +13,7 @@
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QPointer>
+#include <QScreen>
 #include <QScrollArea>
 #include <QVBoxLayout>
 
@@ -78,7 +79,11 @@ public:
         column->addWidget(makePreviewArea(), isCode ? 0 : 1);
         column->addWidget(m_line);
         column->addWidget(m_buttons);
-        resize(isCode ? 900 : 620, isCode ? 600 : column->totalHeightForWidth(620));
+        const bool takesLongText =
+            isCode || std::ranges::contains(command.parameters, Parameter::Type::Expression, &Parameter::type);
+        const int width = takesLongText ? 900 : 620;
+        resize(QSize(width, isCode ? 600 : column->totalHeightForWidth(width))
+                   .boundedTo(screen()->availableSize() - QSize(8, 40)));
 
         m_pause.setSingleShot(true);
         m_pause.setInterval(250);
@@ -120,7 +125,7 @@ private:
     QFormLayout* makeForm(const std::vector<Words>& first) {
         auto* form = new QFormLayout;
         const auto changed = [this] { m_pause.start(); };
-        // The keys go to the first field that the selection has not filled in.
+        // The keys go to an expression, or else to the first field that the selection has not filled in.
         QWidget* focus = nullptr;
         for (const auto& [place, parameter] : std::views::enumerate(m_command.parameters)) {
             const ArgumentField& field = m_arguments.emplace_back(makeField(
@@ -130,7 +135,7 @@ private:
             else
                 form->addRow(labelOf(parameter), field.widget);
             const bool namesPart = parameter.type == Parameter::Type::Node || parameter.isValue();
-            if (!focus && (!namesPart || first[place].empty()))
+            if (parameter.type == Parameter::Type::Expression || (!focus && (!namesPart || first[place].empty())))
                 focus = field.widget;
         }
         for (const CommandOption& option : m_command.options) {

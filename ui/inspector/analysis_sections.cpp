@@ -18,40 +18,27 @@ QLabel* richLabel(Page& page, const char* name) {
     return label;
 }
 
-/// Costs as numbers, with the sizes that were chosen to get them.
-struct SizedCosts {
-    Costs formulas;
-    Costs numbers;
-    /// Empty if the formulas are numbers already.
-    DimValues sizes;
-
-    static SizedCosts of(const Model& model, const Costs& costs, const DimValues& triedSizes) {
-        const bool hasNames = !costs.flops.number() || !costs.outputBytes.number();
-        const DimValues sizes = hasNames ? withTypicalSizes(model, triedSizes) : triedSizes;
-        return {costs, costsAt(costs, sizes), sizes};
-    }
-};
-
-void showCosts(QLabel& label, const SizedCosts& costs, bool withWeights) {
-    auto rows = costRows(costs.numbers);
-    if (withWeights && costs.numbers.parameters > 0)
-        rows.insert(rows.begin(), {"Parameters", formatted("{} ({})", roundedCount(costs.numbers.parameters),
-                                                           byteSize(costs.numbers.weightBytes))});
+/// As numbers at the sizes, with the formulas in the tooltip.
+void showCosts(QLabel& label, const Costs& costs, const DimValues& sizes, bool withWeights) {
+    auto rows = costRows(costsAt(costs, sizes));
+    if (withWeights && costs.parameters > 0)
+        rows.insert(rows.begin(),
+                    {"Parameters", formatted("{} ({})", roundedCount(costs.parameters), byteSize(costs.weightBytes))});
     const Theme& theme = Theme::current();
-    QString html = "<table width='100%'>";
+    QString html = "<table>";
     for (const auto& [name, text] : rows)
-        html += QString("<tr><td style='white-space:nowrap; padding-right:10px'>%1</td><td align='right' "
+        html += QString("<tr><td style='white-space:nowrap; padding-right:10px'>%1</td><td "
                         "style='color:%2'>%3</td></tr>")
                     .arg(toDisplayText(name), theme.dim.name(),
                          toDisplayText(text).toHtmlEscaped().replace("*", "*&#8203;"));
     html += "</table>";
-    if (!costs.sizes.empty())
+    if (!sizes.empty())
         html += QString("<div style='color:%1'>At %2 <a href='sizes' style='text-decoration:none'>change</a></div>")
-                    .arg(theme.dim.name(), toDisplayText(sizesText(costs.sizes)).toHtmlEscaped());
+                    .arg(theme.dim.name(), toDisplayText(sizesText(sizes)).toHtmlEscaped());
     label.setText(html);
-    label.setProperty("sizes", typedSizes(costs.sizes));
-    const std::string formulas = joined(costRows(costs.formulas), "\n",
-                                        [](const auto& row) { return printable(row.first + ": " + row.second); });
+    label.setProperty("sizes", typedSizes(sizes));
+    const std::string formulas =
+        joined(costRows(costs), "\n", [](const auto& row) { return printable(row.first + ": " + row.second); });
     label.setToolTip(asHtml(QString::fromStdString(formulas)));
 }
 
@@ -96,8 +83,7 @@ void addCosts(Page& page, const std::vector<NodeId>& nodes) {
     if (nodes.empty()) {
         page.keepUpdated([&document, label] {
             if (document.hasAnalysis())
-                showCosts(*label, SizedCosts::of(document.model(), document.analysis().costs, document.triedSizes()),
-                          false);
+                showCosts(*label, document.analysis().costs, document.typicalSizes(), false);
         });
         return;
     }
@@ -106,11 +92,10 @@ void addCosts(Page& page, const std::vector<NodeId>& nodes) {
         if (!std::ranges::all_of(nodes, [&document](NodeId id) { return document.model().has(id); }))
             return;
         job->start(
-            [model = document.model(), shapes = document.shapes(), sizes = document.triedSizes(),
-             nodes](const Progress& progress) {
-                return SizedCosts::of(model, costsOf(model, shapes, nodes, progress), sizes);
+            [model = document.model(), shapes = document.shapes(), nodes](const Progress& progress) {
+                return costsOf(model, shapes, nodes, progress);
             },
-            [label](const SizedCosts& costs) { showCosts(*label, costs, true); },
+            [label, sizes = document.typicalSizes()](const Costs& costs) { showCosts(*label, costs, sizes, true); },
             [label](const std::exception& error) { label->setText(asHtml(error.what())); });
     });
 }

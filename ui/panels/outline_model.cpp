@@ -1,5 +1,6 @@
 #include "ui/panels/outline_model.h"
 
+#include "core/base/text.h"
 #include "core/model/naming.h"
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
@@ -191,9 +192,9 @@ QString OutlineModel::shortName(NodeId id) const {
     const QString whole = name({.box = BoxKey::of(id)});
     const Scene* scene = m_workspace->scene();
     const GroupId holder = scene ? scene->lens().grouping().groupOf(id) : GroupId{};
-    const QString last = whole.section('/', -1);
-    const QString scope = whole.section('/', -2, -2);
-    if (holder && toDisplayText(group(holder)->key).split('/').contains(scope))
+    QString last = whole.section('/', -1);
+    QString scope = whole.section('/', -2, -2);
+    if (holder && (scope.isEmpty() || toDisplayText(group(holder)->key).split('/').contains(scope)))
         return last;
     if (!scope.isEmpty() && last == toDisplayText(m_workspace->model().node(id).opType()))
         return scope;
@@ -206,7 +207,7 @@ QVariant OutlineModel::detail(const Row& row) const {
     if (row.box.value())
         return QVariant::fromValue(shortShapePieces(m_workspace->shapes().type(row.box.value())));
     if (row.function)
-        return QString("%1 nodes").arg(m_workspace->model().nodes(row.function).size());
+        return toDisplayText(counted(m_workspace->model().nodes(row.function).size(), "node"));
     if (const GroupId id = row.box.group()) {
         const Group& shown = *group(id);
         if (shown.idiom && shown.name != lookOf(shown.idiom->kind).title)

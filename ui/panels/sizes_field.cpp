@@ -48,6 +48,7 @@ void SizesField::attach(Workspace& workspace) {
     watch(workspace, &Workspace::sizesRequested, [this](const QString& sizes) {
         m_text->setText(sizes);
         m_text->setFocus();
+        m_text->selectAll();
         take(false);
     });
 }

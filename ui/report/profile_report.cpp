@@ -24,9 +24,12 @@ std::string timeByOpPlot(const Profile& profile) {
 }
 
 std::string timeByNodePlot(const Profile& profile) {
-    ReportSeries times{"The time of a node", Theme::light().accent};
-    for (const NodeId id : profile.model.nodes(profile.model.main()))
-        times.values.push_back(profile.nodes[id].time.median > 0 ? profile.nodes[id].time.median : NAN);
+    ReportSeries times{"The time up to each node", Theme::light().accent};
+    double sum = 0;
+    for (const NodeId id : profile.model.nodes(profile.model.main())) {
+        sum += profile.nodes[id].time.median;
+        times.values.push_back(sum);
+    }
     return plotAlongGraph("times", {&times, 1}, durationText);
 }
 

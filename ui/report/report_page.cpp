@@ -59,7 +59,8 @@ void ReportPage::addTable(const ReportTable& table) {
     const auto classOf = [](const ReportTable::Column& column) { return column.isNumber ? R"( class="number")" : ""; };
     m_body += formatted("<h2>{}</h2>\n", escaped(table.heading));
     if (table.fullCount > table.rows.size())
-        addParagraph({formatted("These are {} of {}.", table.rows.size(), counted(table.fullCount, "row"))});
+        addParagraph({formatted("The table has {} out of {}.", counted(table.rows.size(), "row"),
+                                counted(table.fullCount, "row"))});
     m_body += "<div class=\"rows\"><table>\n<thead><tr>";
     for (const ReportTable::Column& column : table.columns)
         m_body += formatted("<th{}>{}</th>", classOf(column), escaped(column.title));

@@ -31,6 +31,15 @@ struct DotArea {
     double yOf(double value) const { return rect.bottom() - (value - lowest) / (highest - lowest) * rect.height(); }
 };
 
+/// The least of 1, 2 or 5 times a power of ten that is no smaller.
+double roundStep(double step) {
+    const double decade = std::pow(10, std::floor(std::log10(step)));
+    for (const double factor : {1, 2, 5})
+        if (factor * decade >= step)
+            return factor * decade;
+    return 10 * decade;
+}
+
 void drawDots(Surface& surface, const DotArea& area, const ReportSeries& series) {
     constexpr double radius = 2.5;
     // Of the dots that fall on one pixel, one is enough.
@@ -73,7 +82,7 @@ std::string plotAlongGraph(const std::string& name, std::span<const ReportSeries
                            const std::function<std::string(double)>& textOf) {
     constexpr double height = 240;
     constexpr double scaleWidth = 76;
-    constexpr int steps = 4;
+    constexpr int wantedSteps = 5;
     DotArea area{{scaleWidth, plotLine / 2, plotWidth - scaleWidth - 4, height - 2 * plotLine}, 0, -INFINITY};
     for (const double value : series | std::views::transform(&ReportSeries::values) | std::views::join) {
         if (!std::isfinite(value))
@@ -85,12 +94,16 @@ std::string plotAlongGraph(const std::string& name, std::span<const ReportSeries
         return {};
     if (area.highest == area.lowest)
         area.highest += 1;
+    const double step = roundStep((area.highest - area.lowest) / wantedSteps);
+    area.lowest = std::floor(area.lowest / step) * step;
+    const int steps = qCeil((area.highest - area.lowest) / step);
+    area.highest = area.lowest + steps * step;
 
     return plotOf(name, height, [&](Surface& surface) {
         const Theme& theme = Theme::light();
         const QFont font = CanvasFonts::make().text;
-        for (int step = 0; step <= steps; ++step) {
-            const double value = std::lerp(area.lowest, area.highest, static_cast<double>(step) / steps);
+        for (int mark = 0; mark <= steps; ++mark) {
+            const double value = area.lowest + mark * step;
             const double y = area.yOf(value);
             surface.wire({{area.rect.left(), y}, {area.rect.right(), y}}, {theme.border});
             surface.text({0, y - plotLine / 2, scaleWidth - 8, plotLine}, toDisplayText(textOf(value)), font, theme.dim,

@@ -22,6 +22,37 @@ QString remarkOn(const Group& group) {
     return name == titleOf(group) ? QString() : name.right(40);
 }
 
+/// Adds the titles of the idioms in the group that tell how it is built, each once, in their order.
+void addMainIdioms(const Grouping& grouping, const Group& group, std::vector<std::string_view>& titles) {
+    using enum IdiomKind;
+    constexpr std::array minor{SplitHeads, RepeatHeads, MergeHeads, Rotary, AttentionMask, PositionBias, QuantizedOp};
+    for (const Member& member : group.members) {
+        if (!member.group)
+            continue;
+        const Group& inner = grouping.group(member.group);
+        if (!inner.idiom)
+            addMainIdioms(grouping, inner, titles);
+        else if (!std::ranges::contains(minor, inner.idiom->kind) &&
+                 !std::ranges::contains(titles, lookOf(inner.idiom->kind).title))
+            titles.push_back(lookOf(inner.idiom->kind).title);
+        // The blocks of a run are alike.
+        if (group.repeats > 0)
+            break;
+    }
+}
+
+/// "RMSNorm, Attention, Gated MLP". `ops` serve for a group whose idioms say too little.
+std::string contentsOf(const Grouping& grouping, const Group& group, std::span<const std::string_view> ops) {
+    constexpr std::size_t maxNamed = 3;
+    if (group.idiom)
+        return group.idiom->details;
+    std::vector<std::string_view> idioms;
+    addMainIdioms(grouping, group, idioms);
+    if (idioms.size() < 2 && !ops.empty())
+        idioms.insert(idioms.begin(), ops.front());
+    return idioms.size() < 2 ? joined(ops, ", ") : joined(idioms | std::views::take(maxNamed), ", ");
+}
+
 } // namespace
 
 Box BoxMaker::makeFrame(GroupId id) const {
@@ -49,7 +80,7 @@ Box BoxMaker::makeGroup(GroupId id, const std::set<ValueId>* candidates) const {
         box.subtitle = toDisplayText(counted(group.nodeCount, "node"));
     if (group.idiom)
         box.kind = lookOf(group.idiom->kind).opKind;
-    const std::string summary = group.idiom ? group.idiom->details : joined(ops, ", ");
+    const std::string summary = contentsOf(m_lens.grouping(), group, ops);
     if (!summary.empty() && summary != group.name)
         box.rows.push_back({toDisplayText(summary)});
 

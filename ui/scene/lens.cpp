@@ -29,10 +29,11 @@ GroupId findBlock(const Grouping& grouping, const EnteredBlock& block) {
         return {};
     if (grouping.has(groupIdOf(block.key)))
         return groupIdOf(block.key);
-    for (const std::string& key : block.keysAround)
-        if (grouping.has(groupIdOf(key)))
-            return groupIdOf(key);
-    return {};
+    std::optional<GroupId> around;
+    for (const NodeId id : block.nodes)
+        if (grouping.knows(id))
+            around = grouping.common(around.value_or(grouping.groupOf(id)), grouping.groupOf(id));
+    return around.value_or(GroupId{});
 }
 
 Lens::Lens(const Model& model, const Shapes& shapes, GraphId graph, const ViewChoices& choices,

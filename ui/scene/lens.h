@@ -74,7 +74,7 @@ private:
     std::unordered_map<GroupId, std::vector<ValueId>> m_bundles;
 };
 
-/// The group to show alone. None if there is no block, or if nothing is left of it or around it.
+/// The group to show alone. None if there is no block, or if no group holds what is left of it.
 GroupId findBlock(const Grouping& grouping, const EnteredBlock& block);
 
 /// "past_key_values" of "past_key_values.3.key".

@@ -124,6 +124,18 @@ void ScenePainter::paintBox(const Box& box) {
     paintRunMarks(box);
 }
 
+/// Returns the width that it took of the header's `area`. A note that would cut the title stands above the box.
+double ScenePainter::paintNote(const Box& box, const QRectF& area, const QString& note) {
+    constexpr double gap = 8;
+    const double needed = m_surface.widthOf(box.title, m_fonts.title, area.width()) + gap +
+                          m_surface.widthOf(note, m_fonts.label, area.width());
+    if (needed <= area.width())
+        return m_surface.text(area, note, m_fonts.label, m_theme.text, Qt::AlignRight);
+    const QRectF above(box.rect.left(), box.rect.top() - Box::labelHeight - 1, box.rect.width() - 2, Box::labelHeight);
+    m_surface.text(above, note, m_fonts.label, m_theme.text, Qt::AlignRight);
+    return 0;
+}
+
 void ScenePainter::paintHeaderText(const Box& box, QRectF area) {
     constexpr double gap = 8;
     constexpr double shortestName = 28;
@@ -132,8 +144,7 @@ void ScenePainter::paintHeaderText(const Box& box, QRectF area) {
     // What a group or a tint says goes before the title, and a node's name after it.
     double taken = 0;
     if (tint)
-        taken = m_surface.text(area.adjusted(area.width() / 3, 0, 0, 0), tint->note, m_fonts.label, m_theme.text,
-                               Qt::AlignRight);
+        taken = paintNote(box, area, tint->note);
     else if (box.key.group())
         taken = m_surface.text(area, box.subtitle, m_fonts.label, quiet, Qt::AlignRight);
     if (taken > 0)
@@ -141,9 +152,13 @@ void ScenePainter::paintHeaderText(const Box& box, QRectF area) {
     const Qt::TextElideMode elide = box.key.group() ? Qt::ElideMiddle : Qt::ElideRight;
     area.setLeft(area.left() + m_surface.text(area, box.title, m_fonts.title, m_theme.text, Qt::AlignLeft, elide) +
                  gap);
+    if (area.width() <= shortestName || !box.key.node() || tint)
+        return;
     // The frames around a node say the rest of its name.
-    if (area.width() > shortestName && box.key.node() && !tint)
-        m_surface.text(area, box.subtitle.section('/', -1), m_fonts.label, quiet, Qt::AlignRight, Qt::ElideLeft);
+    const QString name = box.subtitle.section('/', -1);
+    // Of a name such as "node_Unsqueeze_4", the end that fits would only repeat the op.
+    if (!name.contains(box.title) || m_surface.widthOf(name, m_fonts.label, Box::widestLabel) <= area.width())
+        m_surface.text(area, name, m_fonts.label, quiet, Qt::AlignRight, Qt::ElideLeft);
 }
 
 void ScenePainter::paintRows(const Box& box) {

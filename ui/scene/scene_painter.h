@@ -22,6 +22,7 @@ private:
     void paintLine(const SceneItem& item);
     void paintBox(const Box& box);
     void paintHeaderText(const Box& box, QRectF area);
+    double paintNote(const Box& box, const QRectF& area, const QString& note);
     void paintRows(const Box& box);
     void paintValueText(const Box& box);
     void paintPorts(const Box& box);

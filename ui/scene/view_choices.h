@@ -19,8 +19,8 @@ struct Viewpoint {
 struct EnteredBlock {
     /// Empty if there is none.
     std::string key;
-    /// Of the groups around it, from the inside out. If an edit dissolves the block, the first that is left is shown.
-    std::vector<std::string> keysAround;
+    /// As it was entered. If an edit dissolves the group, the smallest that holds what is left of these is shown.
+    std::vector<NodeId> nodes;
     /// A block is entered to be read, so it starts without its shape arithmetic.
     bool hidesShapeArithmetic = true;
     /// The nodes that the user added while inside. They are shown even if they belong to another group.

@@ -134,7 +134,8 @@ void TensorView::prepare() {
     const Tensor tensor = isTensor ? item().tensor : listingOf(item());
     m_slice->setEnabled(isTensor && !tensor.dims.empty());
     const QString example = tensor.dims.size() > 1 ? "0, :8" : ":8";
-    m_slice->setPlaceholderText(m_slice->isEnabled() ? "Slice, such as " + example : "");
+    const QString hint = m_isNarrow ? "Slice" : "Slice, such as " + example;
+    m_slice->setPlaceholderText(m_slice->isEnabled() ? hint : "");
     Slice slice;
     try {
         slice = Slice(tensor.dims, isTensor ? m_slice->text().toStdString() : "");

@@ -5,6 +5,7 @@
 
 #include <QDialog>
 #include <QGridLayout>
+#include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QRegularExpression>
@@ -25,13 +26,14 @@ QString textOfPage(const QString& page) {
     return QString::fromUtf8(QResource(manualFolder + page).uncompressedData());
 }
 
-/// The README, and the pages that its table of the manual leads to, in that order.
+/// The pages that the README's table of the manual leads to, in that order, and the README itself.
 QStringList manualPages() {
     static const QRegularExpression link(R"(\]\(([\w/-]+\.md)\))");
-    QStringList pages{"README.md"};
+    QStringList pages;
     const QString contents = textOfPage("README.md").section("## Manual", 1);
     for (const QRegularExpressionMatch& match : link.globalMatch(contents))
         pages.append(match.captured(1));
+    pages.append("README.md");
     pages.removeDuplicates();
     return pages;
 }
@@ -60,7 +62,7 @@ public:
     QVariant loadResource(int type, const QUrl& name) override {
         if (type != QTextDocument::ImageResource)
             return QTextBrowser::loadResource(type, name);
-        constexpr double widest = 680;
+        constexpr double widest = 620;
         QImage picture(":" + source().resolved(name).path());
         if (picture.width() > widest) {
             picture = picture.scaledToWidth(qRound(widest * devicePixelRatioF()), Qt::SmoothTransformation);
@@ -103,7 +105,11 @@ private:
 class ManualWindow : public QDialog {
 public:
     explicit ManualWindow(QWidget& parent)
-        : QDialog(&parent), m_search(new QLineEdit), m_pages(new QListWidget), m_browser(new ManualBrowser) {
+        : QDialog(&parent),
+          m_search(new QLineEdit),
+          m_nothingFound(new QLabel("No page has this text.")),
+          m_pages(new QListWidget),
+          m_browser(new ManualBrowser) {
         setObjectName("manual");
         setWindowTitle("Graft's manual");
         setAttribute(Qt::WA_DeleteOnClose);
@@ -121,8 +127,10 @@ public:
         m_pages->setFixedWidth(listWidth);
         auto* grid = new QGridLayout(this);
         grid->addWidget(m_search, 0, 0);
-        grid->addWidget(m_pages, 1, 0);
-        grid->addWidget(m_browser, 0, 1, 2, 1);
+        grid->addWidget(m_nothingFound, 1, 0);
+        grid->addWidget(m_pages, 2, 0);
+        grid->addWidget(m_browser, 0, 1, 3, 1);
+        m_nothingFound->hide();
         resize(QSize(1040, 680).boundedTo(screen()->availableSize() - QSize(8, 40)));
 
         connect(m_search, &QLineEdit::textChanged, this, &ManualWindow::filterPages);
@@ -156,12 +164,15 @@ private:
     /// Lists the pages that hold the text, each with how often it does.
     void filterPages() {
         const QString wanted = m_search->text().trimmed();
+        bool isFound = wanted.isEmpty();
         for (int row = 0; row < m_pages->count(); ++row) {
             QListWidgetItem* item = m_pages->item(row);
             const qsizetype count = wanted.isEmpty() ? 0 : textOfPage(pageOf(*item)).count(wanted, Qt::CaseInsensitive);
             item->setHidden(!wanted.isEmpty() && count == 0);
             item->setData(TwoSidedDelegate::Detail, count > 0 ? QString::number(count) : QString());
+            isFound = isFound || count > 0;
         }
+        m_nothingFound->setVisible(!isFound);
     }
 
     /// Goes on to the next page that holds the text, once this one has no more of it.
@@ -180,6 +191,7 @@ private:
     }
 
     QLineEdit* m_search;
+    QLabel* m_nothingFound;
     QListWidget* m_pages;
     ManualBrowser* m_browser;
 };

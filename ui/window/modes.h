@@ -19,5 +19,7 @@ const std::vector<Mode>& modes();
 // Places in that list.
 constexpr std::size_t editMode = 0;
 constexpr std::size_t debugMode = 1;
+constexpr std::size_t compareMode = 2;
+constexpr std::size_t profileMode = 3;
 
 } // namespace graft

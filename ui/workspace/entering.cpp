@@ -16,10 +16,7 @@ GroupId chosenBlock(Workspace& workspace) {
 }
 
 EnteredBlock blockFor(const Grouping& grouping, GroupId id) {
-    EnteredBlock block{.key = grouping.group(id).key};
-    for (GroupId around = grouping.group(id).parent; around; around = grouping.group(around).parent)
-        block.keysAround.push_back(grouping.group(around).key);
-    return block;
+    return id ? EnteredBlock{grouping.group(id).key, grouping.nodesIn(id)} : EnteredBlock();
 }
 
 /// Layers that are alike are laid out alike, so the counterpart of a box stands in its place.

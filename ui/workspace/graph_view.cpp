@@ -69,7 +69,8 @@ void GraphView::show(std::vector<GraphId> trail) {
     Q_EMIT graphChanged();
 }
 
-/// There is room on an edge for one new node, but not for a chain, and many nodes that go leave holes.
+/// There is room on an edge for one new node, but not for a chain, and many nodes that go leave holes. So
+/// does a chain that was added and is taken back.
 bool GraphView::leavesUntidy(const ChangeSet& changes) const {
     constexpr std::size_t maxGone = 15;
     if (!scene())
@@ -83,7 +84,10 @@ bool GraphView::leavesUntidy(const ChangeSet& changes) const {
         else if (model().node(id).graph == graph() && !model().node(id).is("Constant") && !grouping.knows(id))
             ++added;
     }
-    return added > 1 || gone > maxGone;
+    const bool takesBackChain = gone > 1 && std::ranges::any_of(changes.nodes, [this](NodeId id) {
+                                    return !model().has(id) && !m_savedModel.has(id);
+                                });
+    return added > 1 || gone > maxGone || takesBackChain;
 }
 
 /// A node that the user adds by hand must not vanish because it has no scope or no wire yet.

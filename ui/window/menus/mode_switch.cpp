@@ -10,6 +10,17 @@
 #include <QToolButton>
 
 namespace graft {
+namespace {
+
+/// A mode that has a result to show colors the graph by it.
+void colourForMode(Workspace& workspace, std::size_t mode) {
+    if (mode == profileMode && workspace.profiling().profile())
+        workspace.highlights().setColouring(Colouring::Time);
+    else if (mode == compareMode && (workspace.comparer().numbers() || workspace.comparer().structure()))
+        workspace.highlights().setColouring(Colouring::Comparison);
+}
+
+} // namespace
 
 void addModeSwitch(const WindowParts& parts, QMenu& menu) {
     Workbench& workbench = parts.workbench;
@@ -23,7 +34,10 @@ void addModeSwitch(const WindowParts& parts, QMenu& menu) {
     for (std::size_t index = 0; index < modes().size(); ++index) {
         const Mode& mode = modes()[index];
         const ActionSpec spec{"Switch to " + mode.name, {{QString("Ctrl+%1").arg(index + 1)}}, mode.help};
-        QAction* action = parts.actions.add(menu, spec, [&workbench, index](Workspace&) { workbench.setMode(index); });
+        QAction* action = parts.actions.add(menu, spec, [&workbench, index](Workspace& workspace) {
+            workbench.setMode(index);
+            colourForMode(workspace, index);
+        });
 
         group->addAction(action)->setCheckable(true);
 
