@@ -137,10 +137,24 @@ private:
                        (part.size() < smallestGroup || (inner.size() == 1 && !inner.front().isNode()))) {
                 members.append_range(inner | std::views::as_rvalue);
             } else {
-                members.emplace_back(wrapped(named.name, inner)).userGroup = named.userGroup;
+                members.push_back(wrappedScope(named, part, inner));
             }
         }
         return tidied(withRuns(std::move(members)));
+    }
+
+    Draft wrappedScope(const Scopes::Scope& scope, const std::vector<int>& positions, std::span<Draft> members) const {
+        Draft group = wrapped(scope.name, members);
+        group.userGroup = scope.userGroup;
+        // PyTorch's dynamo exporter gives this scope to the nodes that lie in no module.
+        if (!scope.userGroup && scope.name.starts_with("_empty_nn_module_stack")) {
+            std::vector<NodeId> ids;
+            ids.reserve(positions.size());
+            for (const int position : positions)
+                ids.push_back(m_flow.nodes[position]);
+            group.keyName = std::exchange(group.name, contentName(m_model, ids));
+        }
+        return group;
     }
 
     Drafts tidied(Drafts members) {

@@ -4,11 +4,16 @@
 namespace graft {
 namespace {
 
-/// The axes of a ReduceMean that keeps them, counted from the end and sorted. Empty if they are not known.
+/// tf2onnx writes a mean over all axes from the third on as a pool.
+constexpr std::string_view meanOps = "ReduceMean GlobalAveragePool";
+
+/// The axes of a mean that keeps them, counted from the end and sorted. Empty if they are not known.
 Dims meanAxes(const IdiomMatcher& matcher, const Node& mean) {
     const std::int64_t rank = std::ssize(matcher.dims(mean.input(0)));
     if (rank == 0 || mean.intAttribute("keepdims", 1) == 0)
         return {};
+    if (mean.is("GlobalAveragePool"))
+        return std::views::iota(std::min<std::int64_t>(2 - rank, 0), std::int64_t{0}) | std::ranges::to<Dims>();
     Dims axes = matcher.integers(mean, "axes", 1).value_or(Dims());
     for (std::int64_t& axis : axes)
         axis -= axis >= 0 ? rank : 0;
@@ -24,7 +29,7 @@ struct Centering {
 
 std::optional<Centering> centeringOf(const IdiomMatcher& matcher, ValueId value, const Dims& axes) {
     const Node* difference = matcher.maker(value, "Sub");
-    const Node* mean = difference ? matcher.maker(difference->input(1), "ReduceMean") : nullptr;
+    const Node* mean = difference ? matcher.maker(difference->input(1), meanOps) : nullptr;
     if (!mean || !matcher.isSame(mean->input(0), difference->input(0)) || meanAxes(matcher, *mean) != axes)
         return std::nullopt;
     return Centering{matcher.source(difference->input(0)), mean->output(0)};
@@ -52,7 +57,7 @@ std::optional<Variance> varianceOf(const IdiomMatcher& matcher, ValueId value) {
     if (!sum)
         return std::nullopt;
     for (const std::size_t slot : {0, 1}) {
-        const Node* mean = matcher.maker(sum->input(slot), "ReduceMean");
+        const Node* mean = matcher.maker(sum->input(slot), meanOps);
         const std::optional<double> epsilon = mean ? matcher.scalar(sum->input(1 - slot)) : std::nullopt;
         if (!epsilon)
             continue;

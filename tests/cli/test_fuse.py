@@ -76,6 +76,11 @@ SQUARED = "q = Mul (x, x) v = ReduceMean (q, last) w = Add (epsilon, v)"
         (f"c = Pow (x, three) {TANH}", "Gelu"),
         (f"b = Mul (x, x) c = Mul (b, x) {TANH}", "Gelu"),
         (f"{CENTERED} r = Sqrt (w) n = Div (d, r) s = Mul (n, gamma) y = Add (s, beta)", "LayerNormalization"),
+        (
+            "m = GlobalAveragePool (x) d = Sub (x, m) q = Mul (d, d) v = GlobalAveragePool (q) "
+            "w = Add (v, epsilon) r = Sqrt (w) y = Div (d, r)",
+            "LayerNormalization",
+        ),
         (f"{CENTERED} r = Pow (w, minus_half) again = Sub (x, m) y = Mul (r, again)", "LayerNormalization"),
         (
             f"{CENTERED} r = Sqrt (w) i = Reciprocal (r) f = Mul (i, gamma) "

@@ -71,11 +71,14 @@ void Page::addValueFacts(ValueId id) {
     label->setObjectName("facts " + toDisplayText(m_workspace.model().value(id).name));
     label->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
     label->setFocusPolicy(Qt::ClickFocus);
-    label->setToolTip("Click a dimension to see which node gave it. ‹data› is a size that depends on the data.");
+
     connect(label, &QLabel::linkActivated, this,
             [this, id](const QString& axis) { revealOrigin(m_workspace, id, axis.toUInt()); });
     addWide(label);
     keepUpdated([this, id, label] {
+        label->setToolTip(
+            asHtml(toDisplayText(typeText(m_workspace.shapes().type(id))) +
+                   "\nClick a dimension to see which node gave it. ‹data› is a size that depends on the data."));
         QString html = typeHtml(m_workspace.shapes().type(id), true);
         if (const SeenValue& seen = m_workspace.run().seen()[id]; seen.summary && !seen.summary->text().empty())
             html += "<br><span style='color:" + (seen.isStale ? Theme::current().dim : Theme::current().value).name() +

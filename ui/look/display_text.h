@@ -14,6 +14,8 @@ QString toDisplayText(std::string_view bytes);
 QString asHtml(const QString& text);
 /// For menus, tabs and buttons, where "&" marks a shortcut.
 QString asLabel(QString text);
+/// The shape. In a long one, the names of sizes are shortened.
+std::vector<TypePiece> shortShapePieces(const onnx::TypeProto* type);
 /// "f32 batch×3", dim, with symbols in their colour.
 /// With `links`, each dimension is one, to the number of its axis.
 QString typeHtml(const onnx::TypeProto* type, bool links = false);

@@ -38,35 +38,6 @@ std::vector<ValueId> Box::labelledValues(const Shapes& shapes) const {
     return ports | std::views::transform(&BoxPort::value) | std::ranges::to<std::vector>();
 }
 
-namespace {
-
-/// Takes off the "_size" and "_length" that exporters end the names of sizes with, and writes "seq" for "sequence".
-void shortenNames(std::string& text) {
-    for (const std::string_view ending : {"_size", "_length", "uence"}) {
-        for (std::size_t at = text.find(ending, 1); at != std::string::npos; at = text.find(ending, at + 1)) {
-            const std::size_t end = at + ending.size();
-            const bool endsName = end == text.size() || !isIdentifier("_" + text.substr(end, 1));
-            const bool isKnownWord = ending.starts_with('_') || std::string_view(text).substr(0, at).ends_with("seq");
-            if (endsName && isKnownWord)
-                text.erase(at, ending.size());
-        }
-    }
-}
-
-} // namespace
-
-std::vector<TypePiece> shortShapePieces(const onnx::TypeProto* type) {
-    constexpr std::size_t longestKept = 24;
-    std::vector<TypePiece> pieces = shapePieces(type);
-    std::size_t length = 0;
-    for (const TypePiece& piece : pieces)
-        length += piece.text.size();
-    if (length > longestKept)
-        for (TypePiece& piece : pieces)
-            shortenNames(piece.text);
-    return pieces;
-}
-
 std::vector<TypePiece> labelPieces(const onnx::TypeProto* type) {
     std::vector<TypePiece> pieces = shortShapePieces(type);
     if (elementTypeOf(type) != dtype::undefined)

@@ -103,9 +103,7 @@ struct Box {
     std::vector<ValueId> labelledValues(const Shapes& shapes) const;
 };
 
-/// The shape. In a long one, the names of sizes are shortened.
-std::vector<TypePiece> shortShapePieces(const onnx::TypeProto* type);
-/// The element type and that shape, for under a port.
+/// The element type and the short form of the shape, for under a port.
 std::vector<TypePiece> labelPieces(const onnx::TypeProto* type);
 /// "= [batch, seq, 64]".
 QString sizesRowText(const Shapes& shapes, ValueId id);

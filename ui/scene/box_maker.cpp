@@ -210,7 +210,7 @@ void BoxMaker::addInputs(Box& box, const Node& node, const OpDef* op) const {
                 {rowLabel(), sizesRowText(m_shapes, input), static_cast<int>(slot), {}, BoxRow::Kind::Sizes, input});
         else if (input && isInlined(input))
             box.rows.push_back({rowLabel(), constantText(input), static_cast<int>(slot)});
-        else if (input && m_lens.isStub(input))
+        else if (input && (m_lens.isStub(input) || m_lens.isBundled(input)))
             box.rows.push_back(stubRow(rowLabel(), input, static_cast<int>(slot)));
         else if (input || (op && op->requiresInput(slot)))
             box.inputs.push_back({input, static_cast<int>(slot), 0, label});

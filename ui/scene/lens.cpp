@@ -182,14 +182,18 @@ void Lens::bundleInterface(const Model& model) {
     for (const Port& port : ports | std::views::join) {
         const ValueId id = port.value;
         const std::span<const Use> uses = model.uses(id);
+        // A node that reads only its shape names it in a row, wherever it stands.
+        const auto readsData = [&](const Use& use) {
+            return !m_hidden[use.node] && !model.node(use.node).isOneOf("Shape Size");
+        };
         NodeId first = model.producer(id);
-        if (!first && !uses.empty())
-            first = uses.back().node;
+        if (const auto reader = std::ranges::find_if(uses, readsData); !first && reader != uses.end())
+            first = reader->node;
         const GroupId group = m_foldedInto[first];
         if (group && alike[bundleName(model.value(id).name)] >= minAlike && !model.value(id).isWeight() &&
             model.isInput(id) == model.returnedBy(id).empty() &&
-            std::ranges::all_of(
-                uses, [&](const Use& use) { return m_foldedInto[use.node] == group || m_hidden[use.node]; }) &&
+            std::ranges::all_of(uses,
+                                [&](const Use& use) { return m_foldedInto[use.node] == group || !readsData(use); }) &&
             !std::exchange(m_bundled.edit(id), true))
             m_bundles[group].push_back(id);
     }

@@ -59,11 +59,19 @@ struct FusionTally {
 /// Whether the result of a Softmax goes on to weigh other values, as it does in an attention.
 bool weighsValues(const IdiomMatcher& matcher, const Node& softmax) {
     constexpr int maxSteps = 5;
+    const Model& model = matcher.model();
+    const auto passesDataOn = [&model](const Use& use) {
+        return model.node(use.node).isOneOf("MatMul Einsum Cast Reshape Transpose Unsqueeze Dropout");
+    };
     const Node* node = &softmax;
-    for (int step = 0; node && step < maxSteps; ++step) {
+    for (int step = 0; step < maxSteps && node->output(0); ++step) {
+        const std::span<const Use> uses = model.uses(node->output(0));
+        const auto next = std::ranges::find_if(uses, passesDataOn);
+        if (next == uses.end())
+            break;
+        node = &model.node(next->node);
         if (node->isOneOf("MatMul Einsum"))
             return matcher.isFromData(node->input(0)) && matcher.isFromData(node->input(1));
-        node = matcher.soleUser(node->output(0), "MatMul Einsum Cast Reshape Transpose Unsqueeze Dropout");
     }
     return false;
 }
