@@ -15,6 +15,11 @@ double costOf(const Polyline& line, const std::vector<QRectF>& obstacles) {
         const QRectF run = QRectF(line[i - 1], line[i]).normalized();
         cost += run.width() + run.height();
         for (const QRectF& other : obstacles) {
+            if (other.height() == 0) {
+                const bool isAlong = run.height() == 0 && std::abs(run.top() - other.top()) < 4;
+                cost += isAlong && run.right() > other.left() && run.left() < other.right() ? perSharedLine : 0;
+                continue;
+            }
             if (run.bottom() <= other.top() + 0.5 || run.top() >= other.bottom() - 0.5)
                 continue;
             if (other.width() > 0)
@@ -33,7 +38,8 @@ std::vector<double> laneCandidates(QPointF from, QPointF to, const std::vector<Q
     const double middle = (from.x() + to.x()) / 2;
     std::vector<double> lanes{middle};
     for (const QRectF& other : obstacles)
-        lanes.append_range(std::array{other.left() - clearance, other.right() + clearance});
+        if (other.height() > 0)
+            lanes.append_range(std::array{other.left() - clearance, other.right() + clearance});
     std::ranges::sort(lanes, {}, [middle](double x) { return std::pair(std::abs(x - middle), -x); });
     lanes.erase(std::ranges::unique(lanes).begin(), lanes.end());
     if (lanes.size() > maxTried) {
@@ -60,12 +66,12 @@ Polyline routeWire(QPointF from, QPointF to, const Obstacles& obstacles) {
     if (drop > 0 && std::abs(from.x() - to.x()) < 1) {
         consider({from, {from.x(), to.y()}});
     } else if (drop > 4) {
-        for (const double y :
-             {to.y() - std::min(18.0, drop / 2), from.y() + std::min(24.0, drop / 2), from.y() + drop / 2})
+        for (const double y : {to.y() - std::min(18.0, drop / 2), from.y() + std::min(24.0, drop / 2),
+                               from.y() + drop / 2, to.y() - std::min(10.0, drop / 3), from.y() + drop * 2 / 5})
             consider({from, {from.x(), y}, {to.x(), y}, to});
     }
     for (const double lane : laneCandidates(from, to, near)) {
-        for (const auto& [below, above] : {std::pair(24.0, 18.0), std::pair(8.0, 8.0)}) {
+        for (const auto& [below, above] : {std::pair(24.0, 18.0), std::pair(30.0, 13.0), std::pair(8.0, 8.0)}) {
             const double upper = from.y() + below;
             const double lower = to.y() - above;
             consider({from, {from.x(), upper}, {lane, upper}, {lane, lower}, {to.x(), lower}, to});

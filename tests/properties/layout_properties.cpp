@@ -1,4 +1,5 @@
 #include "core/layout/layout.h"
+#include "core/layout/local_layout.h"
 #include "tests/support/generators.h"
 
 #include <gtest/gtest.h>
@@ -111,6 +112,15 @@ RC_GTEST_PROP(LayoutProperty, NoTwoNetsShareALine, ()) {
                                            [&run](const QRectF& other) { return runAlongEachOther(run, other); }));
         ofEarlierNets.append_range(runs);
     }
+}
+
+TEST(Layout, AWireThatAnEditAddsKeepsOffTheLineOfAnother) {
+    const Polyline first = routeWire({0, 0}, {200, 62}, [](const QRectF&) { return std::vector<QRectF>(); });
+    const std::vector<QRectF> taken = runsOf({first});
+    const Polyline second = routeWire({40, 0}, {240, 62}, [&taken](const QRectF&) { return std::vector(taken); });
+    for (const QRectF& run : runsOf({second}))
+        for (const QRectF& other : taken)
+            EXPECT_FALSE(runAlongEachOther(run, other));
 }
 
 TEST(Layout, AChainWithSkipsIsOneStraightLine) {

@@ -138,6 +138,27 @@ void WindowTest::keepsANewNodeInTheBlockAndLeavesItForASearch() {
     QCOMPARE(user.workspace().selection().single(), user.box("/layer.2/erf").key);
 }
 
+void WindowTest::showsARealAttentionWholeBeforeAndAfterFusing() {
+    if (skipsSharedTests())
+        QSKIP("../shared is absent");
+    Driver user(sharedModel("llama-32-layers-kv-cache"));
+    user.window().resize(1600, 960);
+    user.search("layers.3/self_attn/q_proj");
+    user.press(Qt::Key_E);
+    const auto isLegibleWhole = [&user] {
+        return user.canvas().camera().zoom > 0.8 &&
+               user.canvas().visibleArea().contains(user.workspace().scene()->bounds());
+    };
+    QVERIFY(isLegibleWhole());
+    QVERIFY(titlesInView(user).contains("▸ Attention") && !titlesInView(user).contains("present.3.key"));
+    for (const Words& command : {Words{"set-opset", "23"}, Words{"fuse"}}) {
+        user.workspace().commands().start(command);
+        user.settle();
+    }
+    QVERIFY(isLegibleWhole());
+    QVERIFY(titlesInView(user).contains("Attention"));
+}
+
 void WindowTest::showsAttributesAndTypesOnNodes() {
     Driver user(write(R"(g (float[1, 1, 8, 8] x) => (float16[1, 1, 4, 4] y) <float[1, 1, 2, 2] w = {1, 2, 3, 4}> {
         [conv] c = Conv <strides = [2, 2], dilations = [1, 1], group = 1, kernel_shape = [2, 2], pads = [0, 0, 0, 0]> (x, w)

@@ -103,6 +103,14 @@ void WindowTest::addsPoolingInSixGesturesWithAPreview() {
     QCOMPARE(user.typeOf("pooled"), "float32 N×8");
 }
 
+void WindowTest::makesRoomForANodeWithRows() {
+    Driver user(write(scoresAndFlags));
+    user.workspace().commands().perform({"add", "Elu", "--after", "a", "--attr", "alpha=2"});
+    user.settle();
+    const QRectF withLabels = user.box("Elu").rect.adjusted(0, -Box::labelHeight, 0, Box::labelHeight);
+    QVERIFY(!withLabels.intersects(user.box("act").rect) && !withLabels.intersects(user.box("limit").rect));
+}
+
 void WindowTest::picksAValueFromAList() {
     Driver user(write(scoresAndFlags));
     user.search("append-softmax");

@@ -34,6 +34,7 @@ private Q_SLOTS:
     void showsIdiomsAsBoxesUntilAnEditBreaksThem();
     void entersABlockAndStepsThroughTheLayers();
     void keepsANewNodeInTheBlockAndLeavesItForASearch();
+    void showsARealAttentionWholeBeforeAndAfterFusing();
     void showsAttributesAndTypesOnNodes();
     void bringsThePanelsOfEachMode();
 
@@ -42,6 +43,7 @@ private Q_SLOTS:
     void feedsAMissingInputFromTheList();
     void typesAttributesAndConstantsOnTheNode();
     void addsPoolingInSixGesturesWithAPreview();
+    void makesRoomForANodeWithRows();
     void picksAValueFromAList();
     void hasALineForEachStandardOp();
 

@@ -102,7 +102,12 @@ void Canvas::showGraph() {
     m_picture.forget();
     update();
 
-    if (m_workspace.scene() && !goTo(m_workspace.view().choices().viewpoint))
+    if (!m_workspace.scene())
+        return;
+    // The viewpoint that is remembered is one of the whole graph.
+    if (m_workspace.scene()->lens().block())
+        fit();
+    else if (!goTo(m_workspace.view().choices().viewpoint))
         goToStart();
 }
 

@@ -303,4 +303,17 @@ std::vector<QRectF> Scene::obstaclesIn(const QRectF& area, BoxKey ignored) const
     return obstacles;
 }
 
+std::vector<QRectF> Scene::horizontalRunsIn(const QRectF& area) const {
+    std::vector<QRectF> runs;
+    for (const SceneItem& item : m_index.within(area)) {
+        if (item.box)
+            continue;
+        const Polyline& line = m_wires.at(item.wire).line(item.branch);
+        for (std::size_t i = 1; i < line.size(); ++i)
+            if (line[i - 1].y() == line[i].y() && line[i].y() > area.top() && line[i].y() < area.bottom())
+                runs.push_back(QRectF(line[i - 1], line[i]).normalized());
+    }
+    return runs;
+}
+
 } // namespace graft

@@ -77,6 +77,7 @@ public:
     /// A new node goes to `newNodeCentre` if that is given, else near what it is wired to.
     void update(const Model& model, const Shapes& shapes, const ChangeSet& changes,
                 std::optional<QPointF> newNodeCentre = {});
+
     using Places = std::vector<std::pair<BoxKey, QPointF>>;
     /// Puts boxes' centres there; their wires follow.
     void move(const Places& places);
@@ -94,6 +95,7 @@ private:
     QPointF naturalCentre(const Box& fresh, const BoxMaker& maker) const;
     void putBox(Box box);
     void growFrameAround(const Box& box);
+    std::vector<QRectF> obstaclesFor(const Box& box, const QRectF& area) const;
     void noteDamage(const QRectF& area);
     void applyOffsets();
     Box takeBox(BoxKey key);
@@ -102,6 +104,7 @@ private:
     std::optional<Wire> takeWire(ValueId id);
     static std::vector<SpatialIndex::Entry> entriesOf(ValueId id, const Wire& wire);
     std::vector<QRectF> obstaclesIn(const QRectF& area, BoxKey ignored) const;
+    std::vector<QRectF> horizontalRunsIn(const QRectF& area) const;
 
     GraphId m_graph;
     ViewChoices m_choices;
@@ -109,6 +112,7 @@ private:
     Overview m_overview;
     std::vector<QRectF> m_damage;
     BoxKey m_first;
+
     std::unordered_map<BoxKey, Box> m_boxes;
     std::unordered_map<ValueId, Wire> m_wires;
     SpatialIndex m_index;

@@ -52,11 +52,17 @@ void ScenePainter::paint(const QRectF& area) {
         dimUnlessTraced(line);
         paintLine(line);
     }
+    // A box that was dragged over a label covers it.
+    for (const Box* box : boxes) {
+        dimUnlessTraced({box->key});
+        m_surface.beginItem(box->rect.bottomLeft(), std::nullopt);
+        m_labels.paint(*box);
+        m_surface.endItem();
+    }
     for (const Box* box : boxes) {
         dimUnlessTraced({box->key});
         m_surface.beginItem(box->rect.topLeft(), std::hash<BoxKey>()(box->key));
         paintBox(*box);
-        m_labels.paint(*box);
         m_surface.endItem();
     }
     m_surface.setOpacity(1);

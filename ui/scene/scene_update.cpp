@@ -189,6 +189,22 @@ void Scene::growFrameAround(const Box& box) {
     putBox(std::move(frame));
 }
 
+/// Between two ranks, the layout leaves room for a box with no rows. One with rows would cover the label above it and
+/// lose its own. So for such a box, those that stand right above and below it count with the room of their labels.
+std::vector<QRectF> Scene::obstaclesFor(const Box& box, const QRectF& area) const {
+    if (box.rows.empty())
+        return obstaclesIn(area, {});
+    constexpr QMarginsF labelRoom(0, Box::labelHeight / 2, Box::widestLabel / 3, Box::labelHeight / 2);
+    std::vector<QRectF> obstacles =
+        obstaclesIn(area.adjusted(-labelRoom.right(), -labelRoom.bottom(), 0, labelRoom.top()), {});
+    for (QRectF& obstacle : obstacles) {
+        const bool isBeside = obstacle.top() < box.rect.bottom() && obstacle.bottom() > box.rect.top();
+        if (obstacle.width() > 0 && !isBeside)
+            obstacle += labelRoom;
+    }
+    return obstacles;
+}
+
 void Scene::putBox(Box box) {
     noteDamage(box.rect);
     m_overview.stamp(box, true);
@@ -219,7 +235,7 @@ void Scene::refit(Box fresh) {
     const auto earlier = std::ranges::find_if(former, [&fresh](const Box& other) { return sameShape(other, fresh); });
     takePlaceOf(fresh, earlier == former.end() ? old : *earlier);
     if (!old.rect.contains(fresh.rect))
-        fresh.rect = freePlace(fresh.rect, [this](const QRectF& area) { return obstaclesIn(area, {}); });
+        fresh.rect = freePlace(fresh.rect, [&](const QRectF& area) { return obstaclesFor(fresh, area); });
     putBox(std::move(fresh));
 }
 
@@ -228,8 +244,9 @@ void Scene::placeNew(Box fresh, const BoxMaker& maker, std::optional<QPointF> ce
         takePlaceOf(fresh, former->second.back());
     else
         fresh.rect.moveCenter((centre ? *centre : naturalCentre(fresh, maker)).toPoint());
-    fresh.rect = freePlace(fresh.rect, [this, &centre](const QRectF& area) {
-        std::vector<QRectF> obstacles = obstaclesIn(area, {});
+
+    fresh.rect = freePlace(fresh.rect, [&](const QRectF& area) {
+        std::vector<QRectF> obstacles = obstaclesFor(fresh, area);
         // A wire is an obstacle of no width, which a box may cover. A node that the user puts down must not, since it
         // would look inserted, so then the wires get a width.
         for (QRectF& obstacle : obstacles)
@@ -311,9 +328,11 @@ void Scene::route(ValueId id, Wire wire) {
             oldLines.emplace(branch.sink, &branch.line);
     const Obstacles obstacles = [&](const QRectF& area) {
         constexpr double longestRoutedWithCare = 6000;
-        return wire.branches.size() > maxRoutedWithCare || area.width() + area.height() > longestRoutedWithCare
-                   ? std::vector<QRectF>()
-                   : obstaclesIn(area, {});
+        if (wire.branches.size() > maxRoutedWithCare || area.width() + area.height() > longestRoutedWithCare)
+            return std::vector<QRectF>();
+        std::vector<QRectF> inTheWay = obstaclesIn(area, {});
+        inTheWay.append_range(horizontalRunsIn(area));
+        return inTheWay;
     };
 
     double lowestJunction = start.y();

@@ -33,9 +33,9 @@ public:
     /// For all that is drawn from now on.
     virtual void setOpacity(double opacity) = 0;
 
-    /// What is drawn between these two calls belongs together, and lies near `corner`. A link can lead to it by its
-    /// `number`.
-    virtual void beginItem(QPointF /*corner*/, std::size_t /*number*/) {}
+    /// What is drawn between these two calls belongs together, and lies near `corner`. If it has a `number`, a link can
+    /// lead to it.
+    virtual void beginItem(QPointF /*corner*/, std::optional<std::size_t> /*number*/) {}
     virtual void endItem() {}
 
     /// Writes one line in the middle of the area's height, shortened to fit. Returns the width that it took.

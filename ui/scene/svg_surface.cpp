@@ -107,12 +107,12 @@ void SvgSurface::addStep(char command, QPointF point) {
     addNumber(point.y());
 }
 
-void SvgSurface::beginItem(QPointF corner, std::size_t number) {
+void SvgSurface::beginItem(QPointF corner, std::optional<std::size_t> number) {
     m_pending += "<g transform=\"translate";
     addStep('(', corner - m_origin);
     m_pending += ")\"";
-    if (m_options.namesItems)
-        m_pending += formatted(R"( id="{}{}")", m_options.prefix, number);
+    if (m_options.namesItems && number)
+        m_pending += formatted(R"( id="{}{}")", m_options.prefix, *number);
     m_pending += '>';
     m_origin = corner;
 }

@@ -32,7 +32,7 @@ public:
     void polygon(const Polyline& corners, const QColor& fill) override;
     void wire(const Polyline& line, const Stroke& stroke) override;
     void setOpacity(double opacity) override { m_opacity = opacity; }
-    void beginItem(QPointF corner, std::size_t number) override;
+    void beginItem(QPointF corner, std::optional<std::size_t> number) override;
     void endItem() override;
 
 private:
