@@ -84,7 +84,9 @@ void WindowTest::cutsOffNoText() {
         for (std::size_t mode = 0; mode < modes().size(); ++mode) {
             user.window().findChild<Workbench*>()->setMode(mode);
             user.settle();
-            faults += cutOffTexts(user.window());
+            // The inspector's page comes on a timer, and its labels get their room a few events after it shows.
+            if (!QTest::qWaitFor([&user] { return cutOffTexts(user.window()).isEmpty(); }))
+                faults += cutOffTexts(user.window());
             if (user.window().size() != size)
                 faults.append(QString("%1 needs %2×%3")
                                   .arg(modes()[mode].name)
