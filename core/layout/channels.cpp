@@ -27,6 +27,7 @@ struct Fork {
     std::optional<double> sidestep;
 
     bool isStraight() const { return right - left < sameX; }
+    bool goesRight() const { return right - source > source - left; }
     bool spans(double x) const { return x > left - sameX && x < right + sameX; }
 };
 
@@ -69,8 +70,7 @@ std::vector<Fork*> topToBottom(std::vector<Fork>& forks) {
             bent.push_back(&fork);
     // Right for nets that run side by side: the one on the inside of the bend turns first.
     std::ranges::stable_sort(bent, {}, [](const Fork* fork) {
-        const bool goesRight = fork->right - fork->source > fork->source - fork->left;
-        return std::pair(goesRight, goesRight ? -fork->source : fork->source);
+        return std::pair(fork->goesRight(), fork->goesRight() ? -fork->source : fork->source);
     });
     constexpr std::size_t maxCompared = 64;
     if (bent.size() > maxCompared)
@@ -99,7 +99,7 @@ bool hasLineNear(const std::set<double>& lines, double x) {
 /// The x nearest to the fork's source at which no line runs, on the side that it turns to.
 double freeLineBeside(const Fork& fork, const std::set<double>& lines) {
     constexpr double shortestStep = 7;
-    const double direction = fork.right - fork.source > fork.source - fork.left ? 1 : -1;
+    const double direction = fork.goesRight() ? 1 : -1;
     double x = fork.source + direction * shortestStep;
     while (hasLineNear(lines, x))
         x += direction;
