@@ -19,8 +19,10 @@ dependencies:
   - libzip=1.12
   - eigen=5.0
   - onednn ==3.13.4 threadpool*
+  - libsndfile=1.2
+  - soxr=0.1
   - libboost-headers=1.91
-  - mimalloc=3.4
+  - mimalloc=3.2  # The version that mold needs.
   - qtawesome=1.4.2  # For the font of icons that it holds.
   # Tests and checks
   - gtest=1.17
@@ -38,3 +40,4 @@ dependencies:
   - mypy=2.3
   - ruff=0.16
   - pillow=12
+  - tokenizers=0.23

@@ -28,10 +28,10 @@ requirements:
     - libzip 1.12.*
     - eigen 5.0.*
     - libboost-headers 1.91.*
-    - mimalloc 3.4.*
+    - mimalloc 3.2.*
     - qtawesome 1.4.2.*
   run:
-    - mimalloc 3.4.*
+    - mimalloc 3.2.*
     - libonnx 1.22.0.*
     - onnxruntime-cpp ==1.24.2 *cpu*
     - onednn ==3.13.4 threadpool*
