@@ -21,6 +21,9 @@ find_package(Eigen3 CONFIG REQUIRED)
 find_package(dnnl CONFIG REQUIRED)
 find_package(mimalloc CONFIG REQUIRED)
 find_library(LIBZIP zip REQUIRED)
+find_library(LIBSNDFILE sndfile REQUIRED)
+find_library(LIBSOXR soxr REQUIRED)
+find_library(LIBZIMG zimg REQUIRED)
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fpch-preprocess)

@@ -2,7 +2,8 @@ graft_sources(sources *.cpp *.h)
 
 add_library(graft_core STATIC ${sources})
 set_target_properties(graft_core PROPERTIES AUTOMOC ON)
-target_link_libraries(graft_core PUBLIC Qt6::Core ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf PRIVATE ${LIBZIP} Eigen3::Eigen ${CMAKE_DL_LIBS})
+target_link_libraries(graft_core PUBLIC Qt6::Core ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf
+                      PRIVATE ${LIBZIP} ${LIBSNDFILE} ${LIBSOXR} ${LIBZIMG} Eigen3::Eigen ${CMAKE_DL_LIBS})
 target_precompile_headers(graft_core PRIVATE pch.h)
 graft_compile_by_folder(graft_core)
 # Each table of rules names its functions after the ops.

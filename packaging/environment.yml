@@ -21,6 +21,7 @@ dependencies:
   - onednn ==3.13.4 threadpool*
   - libsndfile=1.2
   - soxr=0.1
+  - zimg=3.0
   - libboost-headers=1.91
   - mimalloc=3.2  # The version that mold needs.
   - qtawesome=1.4.2  # For the font of icons that it holds.

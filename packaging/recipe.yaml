@@ -27,6 +27,9 @@ requirements:
     - cli11 2.7.*
     - libzip 1.12.*
     - eigen 5.0.*
+    - libsndfile 1.2.*
+    - soxr 0.1.*
+    - zimg 3.0.*
     - libboost-headers 1.91.*
     - mimalloc 3.2.*
     - qtawesome 1.4.2.*

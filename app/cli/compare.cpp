@@ -1,6 +1,7 @@
 #include "app/cli/html_option.h"
-#include "app/cli/options.h"
+#include "app/cli/input_options.h"
 #include "app/cli/reports.h"
+#include "app/cli/runner_options.h"
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
 #include "core/jobs/compare_job.h"
@@ -78,8 +79,8 @@ public:
 
     ExitCode run(Session& session) override {
         CompareRequest request{.model = session.open(m_model)};
-        request.options = {m_inputs.specFor(request.model, session.terminal()), m_runtime.optionsFor(request.model),
-                           m_runtime.budget(), m_tolerance};
+        request.options = {m_inputs.specFor(request.model, m_model, session.terminal()),
+                           m_runtime.optionsFor(request.model), m_runtime.budget(), m_tolerance};
         request.rival = rivalAskedFor(request.options.runtime);
         if (request.rival == CompareRequest::Rival::OtherModel)
             request.other = session.open(m_otherModel);

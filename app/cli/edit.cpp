@@ -1,6 +1,6 @@
 // The subcommands that apply edit commands: to a file, to an empty model, or to the sample.
 
-#include "app/cli/options.h"
+#include "app/cli/input_options.h"
 #include "app/cli/reports.h"
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
@@ -119,7 +119,7 @@ public:
 
     ExitCode run(Session& session) override {
         EditRequest request{.model = session.open(m_model), .tolerance = m_tolerance, .origin = m_model};
-        request.inputs = m_inputs.specFor(request.model, session.terminal());
+        request.inputs = m_inputs.specFor(request.model, m_model, session.terminal());
         return edit(std::move(request), session);
     }
 

@@ -1,6 +1,7 @@
 #include "app/cli/html_option.h"
-#include "app/cli/options.h"
+#include "app/cli/input_options.h"
 #include "app/cli/reports.h"
+#include "app/cli/runner_options.h"
 #include "app/cli/subcommand.h"
 #include "core/base/text.h"
 #include "core/groups/grouping.h"
@@ -120,7 +121,7 @@ public:
 
     ExitCode run(Session& session) override {
         const Model model = session.open(m_model);
-        const ProfileOptions options{m_inputs.specFor(model, session.terminal()),
+        const ProfileOptions options{m_inputs.specFor(model, m_model, session.terminal()),
                                      m_runtime.optionsFor(model, RuntimeOptions::Optimisation::All),
                                      m_warmUp.value_or(ProfileOptions::usualWarmUp), m_repeats, m_roofline};
         if (m_sweep.empty())

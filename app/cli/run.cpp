@@ -1,4 +1,5 @@
-#include "app/cli/options.h"
+#include "app/cli/input_options.h"
+#include "app/cli/runner_options.h"
 #include "app/cli/subcommand.h"
 #include "core/jobs/run_job.h"
 #include "core/model/naming.h"
@@ -53,7 +54,7 @@ public:
         request.model = model;
         request.wantsAll = m_all;
         request.steps = m_step;
-        request.inputs = m_inputs.specFor(model, session.terminal());
+        request.inputs = m_inputs.specFor(model, m_model, session.terminal());
         request.options = m_runtime.optionsFor(model);
         request.budget = m_runtime.budget();
         request.reproducerFolder = m_reproducer;

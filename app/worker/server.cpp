@@ -55,8 +55,10 @@ std::string Server::answer(std::string_view requestBytes) {
 }
 
 message::Reply Server::perform(const message::Request& request) {
-    for (const std::uint64_t handle : request.unload())
+    for (const std::uint64_t handle : request.unload()) {
+        std::erase_if(m_held, [handle](const auto& entry) { return entry.second.handle == handle; });
         m_sessions.erase(handle);
+    }
 
     message::Reply reply;
     switch (request.task_case()) {
@@ -67,12 +69,12 @@ message::Reply Server::perform(const message::Request& request) {
         const auto loaded = m_sessions.find(request.run().handle());
         if (loaded == m_sessions.end())
             fail("The model is no longer loaded, since the runtime's process had to be started again.");
-        run(loaded->second, request.run().call(), reply);
+        run(loaded->second, loaded->first, request.run().call(), reply);
         break;
     }
     case message::Request::kRunOnce: {
         Ort::Session session = loadSession(request.run_once().model(), {});
-        run(session, request.run_once().call(), reply);
+        run(session, 0, request.run_once().call(), reply);
         break;
     }
     case message::Request::kTime:
@@ -104,12 +106,16 @@ message::Reply Server::perform(const message::Request& request) {
 }
 
 /// An output may be a weight of the session or a feed of the call, so it is written while both live.
-void Server::run(Ort::Session& session, const message::Call& call, message::Reply& reply) {
+void Server::run(Ort::Session& session, std::uint64_t handle, const message::Call& call, message::Reply& reply) {
     // The files of the last reply belong to Graft now.
     m_codec.finishMessage();
-    const OrtCall prepared(call, m_codec);
-    for (Ort::Value& output : prepared.runOn(session))
-        m_codec.write(toDatum(std::move(output)), *reply.add_values());
+    const OrtCall prepared(call, m_codec, m_held);
+    std::vector<Ort::Value> outputs = prepared.runOn(session);
+    auto output = outputs.begin();
+    for (int slot = 0; slot < call.fetch_size(); ++slot)
+        m_codec.write(toDatum(std::move(*output++)), *reply.add_values());
+    for (const message::Call::Held& held : call.hold())
+        m_held[held.key()] = {std::move(*output++), handle};
 }
 
 } // namespace graft

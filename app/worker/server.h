@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/runtime/worker/codec.h"
+#include "app/worker/call.h"
 
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 
@@ -18,10 +18,11 @@ public:
 
 private:
     message::Reply perform(const message::Request& request);
-    void run(Ort::Session& session, const message::Call& call, message::Reply& reply);
+    void run(Ort::Session& session, std::uint64_t handle, const message::Call& call, message::Reply& reply);
 
     DatumCodec m_codec;
     std::map<std::uint64_t, Ort::Session> m_sessions;
+    HeldOutputs m_held;
 };
 
 } // namespace graft

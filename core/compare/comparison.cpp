@@ -4,6 +4,7 @@
 #include "core/compare/lockstep.h"
 #include "core/model/naming.h"
 #include "core/runtime/engine_swap.h"
+#include "core/samples/sample_stream.h"
 #include "core/samples/size_search.h"
 
 namespace graft {
@@ -125,10 +126,9 @@ Comparison compareWithOptimisedAt(const Model& model, const CompareOptions& opti
     if (optimising.optimisation == Off)
         optimising.optimisation = All;
     const Shapes shapes(model, {}, {progress.stop});
-    const Model optimised =
-        RunSession(model, shapes, runtime, makeInputs(model, shapes, splitIntoSets(options.inputs).front()).data,
-                   modelOutputs(model))
-            .optimised(optimising, {progress.stop});
+    const Model optimised = RunSession(model, shapes, runtime,
+                                       makeInputs(model, shapes, firstSample(options.inputs)).data, modelOutputs(model))
+                                .optimised(optimising, {progress.stop});
     Comparison comparison = Lockstep(model, optimised, runtime, options, {.isOptimised = true}, progress).run(progress);
     if (optimising.optimisation == All && comparison.unmatched > 4 * comparison.values.size())
         comparison.warnings.push_back(

@@ -4,6 +4,7 @@
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
+#include "core/samples/sample_stream.h"
 #include "core/tensor/stored_data.h"
 #include "core/tensor/tensor_math.h"
 
@@ -66,12 +67,10 @@ Lockstep::Lockstep(const Model& a, const Model& b, Runtime& runtime, const Compa
 }
 
 Comparison Lockstep::run(const Progress& progress) {
-    const std::vector<InputSpec> sets = splitIntoSets(m_options.inputs);
-    for (const InputSpec& spec : sets) {
-        const auto share = [&sets](std::size_t done) {
-            return static_cast<double>(done) / static_cast<double>(sets.size());
-        };
-        const Progress part = progress.part(share(m_result.sets), share(m_result.sets + 1));
+    SampleStream samples(m_options.inputs);
+    while (const std::optional<Sample> sample = samples.next()) {
+        const InputSpec& spec = sample->inputs;
+        const Progress part = samples.partOf(progress);
         const bool mayVary = !spec.givesAny();
         const bool hasMadeUp = compareOn(spec, false, mayVary ? part.part(0, 0.5) : part);
         if (mayVary && hasMadeUp && !m_divergence) {

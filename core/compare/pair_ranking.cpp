@@ -3,6 +3,7 @@
 #include "core/compare/comparison.h"
 #include "core/model/tensor_proto.h"
 #include "core/runtime/run_session.h"
+#include "core/samples/sample_stream.h"
 #include "core/surgery/qdq_pairs.h"
 
 namespace graft {
@@ -64,8 +65,9 @@ Comparison compareWithUnquantised(const Model& model, const CompareOptions& opti
     Comparison comparison = compareModels(model, plain, options, runtime, progress.part(0, 0.2), true);
 
     std::vector<std::pair<ValueData, Datum>> samples;
-    for (const InputSpec& spec : splitIntoSets(options.inputs)) {
-        ValueData inputs = makeInputs(model, shapes, spec).data;
+    SampleStream stream(options.inputs);
+    while (const std::optional<Sample> sample = stream.next()) {
+        ValueData inputs = makeInputs(model, shapes, sample->inputs).data;
         Datum outputs = outputsOf(plain, Shapes(plain), runtime, inputs, options.runtime, progress);
         samples.emplace_back(std::move(inputs), std::move(outputs));
     }

@@ -1,6 +1,7 @@
 #include "core/document/run_engine.h"
 
 #include "core/samples/input_notes.h"
+#include "core/samples/sample_stream.h"
 
 #include <QElapsedTimer>
 
@@ -23,7 +24,7 @@ void RunEngine::catchUp(const Setup& setup, const Progress& progress) {
     if (m_version == setup.version)
         return;
     m_version.reset();
-    m_run->load(setup.shapeWork.model, setup.shapeWork.run({progress.stop}), splitIntoSets(setup.inputs).front());
+    m_run->load(setup.shapeWork.model, setup.shapeWork.run({progress.stop}), firstSample(setup.inputs));
     m_run->debugger(progress);
     m_version = setup.version;
 }

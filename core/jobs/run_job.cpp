@@ -9,6 +9,7 @@
 #include "core/model/call_expansion.h"
 #include "core/model/naming.h"
 #include "core/model/tensor_proto.h"
+#include "core/samples/sample_stream.h"
 #include "core/tensor/statistics.h"
 
 namespace graft {
@@ -191,13 +192,15 @@ QJsonObject RunResult::toJson() const {
 }
 
 RunResult runJob(const RunRequest& request, const JobContext& context) {
-    const bool hasSeveralSets = !inputSetsIn(request.inputs.set).empty();
+    SampleStream samples(request.inputs);
+    const bool hasSeveralSets = samples.isCollection();
     if (hasSeveralSets && hasExtension(request.output, ".npz"))
         fail("{} holds several sets of inputs, so -o must name a folder.", request.inputs.set.string());
     SetRunner runner(request, context, hasSeveralSets ? KeepLoaded::Yes : KeepLoaded::No);
     RunResult result;
-    for (const InputSpec& spec : splitIntoSets(request.inputs)) {
-        const std::string name = hasSeveralSets ? spec.set.filename().string() : "";
+    while (const std::optional<Sample> sample = samples.next()) {
+        const InputSpec& spec = sample->inputs;
+        const std::string& name = sample->name;
         std::filesystem::path output = request.output;
         if (hasSeveralSets && !output.empty())
             output /= name;

@@ -8,6 +8,7 @@
 #include "core/profile/machine.h"
 #include "core/profile/rounds.h"
 #include "core/runtime/engine_ops.h"
+#include "core/samples/sample_stream.h"
 
 #include <QElapsedTimer>
 #include <onnx/defs/attr_proto_util.h>
@@ -27,7 +28,7 @@ TimedRuns timeModel(const Model& model, const Shapes& shapes, const Inputs& inpu
 }
 
 Inputs inputsFor(const Model& model, const Shapes& shapes, const ProfileOptions& options) {
-    return makeInputs(model, shapes, splitIntoSets(options.inputs).front());
+    return makeInputs(model, shapes, firstSample(options.inputs));
 }
 
 /// The options for the flat model, whose nodes have other ids.
@@ -250,7 +251,7 @@ SizeSweep SizeSweep::parse(const Model& model, std::string_view text) {
 void SizeSweep::run(const Model& model, ProfileOptions options, const RuntimeFactory& runtimes,
                     const Progress& progress) {
     const Shapes shapes(model, {}, {progress.stop});
-    options.inputs = splitIntoSets(options.inputs).front();
+    options.inputs = firstSample(options.inputs);
     for (const std::int64_t size : sizes) {
         progress.report(static_cast<double>(latencies.size()) / static_cast<double>(sizes.size()));
         options.inputs.dims[dimension] = size;

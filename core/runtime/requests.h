@@ -26,6 +26,14 @@ struct RunnableModel {
 struct RunCall {
     std::vector<std::pair<std::string, Datum>> feeds;
     std::vector<std::string> fetch;
+
+    // A cache that one run hands to the next need not leave the runtime. These two work only with Runtime::run().
+    // Each pair is the name of a value in the model, and a key of the caller's choosing.
+
+    /// Outputs that stay in the runtime, until their key is used again or their model is unloaded.
+    std::vector<std::pair<std::string, std::string>> hold;
+    /// Inputs that take what an earlier run left there, of this model or another.
+    std::vector<std::pair<std::string, std::string>> heldFeeds;
 };
 
 struct RuntimeRequest {

@@ -20,19 +20,6 @@ namespace graft {
 namespace fs = std::filesystem;
 namespace {
 
-/// The files `input_K.pb` of a folder, by K.
-std::map<std::size_t, fs::path> numberedInputs(const fs::path& folder) {
-    std::map<std::size_t, fs::path> files;
-    std::error_code unreadable;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
-        const std::string stem = lowerCase(entry.path().stem().string());
-        const auto number = stem.starts_with("input_") ? parseNumber<std::size_t>(stem.substr(6)) : std::nullopt;
-        if (number && (hasExtension(entry.path(), ".pb") || hasExtension(entry.path(), ".npy")))
-            files[*number] = entry.path();
-    }
-    return files;
-}
-
 /// Whether typed text holds several elements.
 bool isList(const std::string& text) {
     return trimmed(withPlainPunctuation(text)).find_first_of(", [\n") != std::string::npos;
@@ -298,22 +285,16 @@ Datum readInPlaceOf(const Datum& like, const GivenInput& given) {
     }
 }
 
-std::vector<fs::path> inputSetsIn(const fs::path& folder) {
-    std::vector<fs::path> sets;
-    if (!fs::is_directory(folder) || !numberedInputs(folder).empty())
-        return sets;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder))
-        if (entry.is_directory() && !numberedInputs(entry.path()).empty())
-            sets.push_back(entry.path());
-    std::ranges::sort(sets, {}, [](const fs::path& path) { return std::pair(path.native().size(), path.native()); });
-    return sets;
-}
-
-std::vector<InputSpec> splitIntoSets(const InputSpec& spec) {
-    std::vector<InputSpec> sets;
-    for (const fs::path& folder : inputSetsIn(spec.set))
-        sets.emplace_back(spec).set = folder;
-    return sets.empty() ? std::vector{spec} : sets;
+std::map<std::size_t, fs::path> numberedInputs(const fs::path& folder) {
+    std::map<std::size_t, fs::path> files;
+    std::error_code unreadable;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+        const std::string stem = lowerCase(entry.path().stem().string());
+        const auto number = stem.starts_with("input_") ? parseNumber<std::size_t>(stem.substr(6)) : std::nullopt;
+        if (number && (hasExtension(entry.path(), ".pb") || hasExtension(entry.path(), ".npy")))
+            files[*number] = entry.path();
+    }
+    return files;
 }
 
 RunError withDoubtfulInputs(const RunError& error, const Model& model, const Inputs& inputs) {

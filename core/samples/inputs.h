@@ -14,7 +14,7 @@ struct GivenInput {
 
 /// Where the inputs of a run come from. What is not given is derived from the rest, or else made up.
 struct InputSpec {
-    /// A folder of `input_K.pb` files, or a `.npz` file.
+    /// A folder of `input_K.pb` files, or a `.npz` file. For a SampleStream, anything that holds samples.
     std::filesystem::path set;
     /// By the name of the input. These win over `set`.
     std::vector<std::pair<std::string, GivenInput>> given;
@@ -24,8 +24,15 @@ struct InputSpec {
     ImageReader readImage;
     /// If set, it hears each of the inputNotes() whenever inputs are made.
     std::function<void(const std::string&)> tell;
+    /// One text or a pair of them, for the tokenizer.
+    std::vector<std::string> texts;
+    /// Pictures, sounds or arrays. Each goes to the input that takes its kind.
+    std::vector<std::filesystem::path> files;
+    /// Of one among many samples: where it stands, for messages, and why it cannot be read, if that is known.
+    std::string origin;
+    std::string fault;
 
-    bool givesAny() const { return !set.empty() || !given.empty(); }
+    bool givesAny() const { return !set.empty() || !given.empty() || !texts.empty() || !files.empty(); }
 };
 
 struct Inputs {
@@ -47,10 +54,8 @@ void varyMadeUpInputs(const Model& model, Inputs& inputs);
 /// Data that stands in for `like`: a file or typed elements, made into its type and shape.
 Datum readInPlaceOf(const Datum& like, const GivenInput& given);
 
-/// The subfolders of `folder` that hold inputs, if it holds none itself. By name, with numbers in their order.
-std::vector<std::filesystem::path> inputSetsIn(const std::filesystem::path& folder);
-/// One for each of those, else the spec itself.
-std::vector<InputSpec> splitIntoSets(const InputSpec& spec);
+/// The files `input_K.pb` of a folder, by K.
+std::map<std::size_t, std::filesystem::path> numberedInputs(const std::filesystem::path& folder);
 
 /// If a kernel refused: with a sentence that names the generated inputs which feed its node and may need a real size or
 /// value.

@@ -3,6 +3,7 @@
 #include "core/model/type_text.h"
 #include "core/samples/generated_inputs.h"
 #include "core/samples/input_conventions.h"
+#include "core/samples/sample_stream.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -81,7 +82,7 @@ std::optional<InputSpec> withRunnableSizes(const Model& model, const InputSpec& 
         return std::nullopt;
     const Progress quiet{progress.stop};
     const Shapes shapes(model, {}, quiet);
-    InputSpec trial = splitIntoSets(spec).front();
+    InputSpec trial = firstSample(spec);
     trial.tell = nullptr;
     const Inputs first = makeInputs(model, shapes, trial);
     const Sizes sizes = divideSizes(model, trial, first);

@@ -4,6 +4,7 @@
 #include "core/model/type_text.h"
 #include "core/runtime/run_session.h"
 #include "core/samples/generated_inputs.h"
+#include "core/samples/sample_stream.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/tensor_math.h"
 
@@ -106,11 +107,12 @@ TrialInputs TrialInputs::read(const Model& model, const InputSpec& spec) {
     if (!spec.givesAny())
         return inputs;
     const Shapes shapes(model);
-    const std::vector<InputSpec> sets = splitIntoSets(spec);
-    // Of more sets than that, some from all over the folder are taken.
-    const std::size_t step = (sets.size() + maxSets - 1) / maxSets;
-    for (const InputSpec& set : sets | std::views::stride(step))
-        inputs.given.push_back(makeInputs(model, shapes, set).data);
+    SampleStream samples(spec);
+    // Of more samples than that, some from all over the folder or table are taken.
+    const std::size_t step = (samples.size() + maxSets - 1) / maxSets;
+    for (std::size_t index = 0; const std::optional<Sample> sample = samples.next(); ++index)
+        if (index % step == 0)
+            inputs.given.push_back(makeInputs(model, shapes, sample->inputs).data);
     return inputs;
 }
 

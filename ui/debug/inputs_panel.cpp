@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/io/state_folder.h"
 #include "core/samples/generated_inputs.h"
+#include "core/samples/sample_stream.h"
 #include "ui/debug/run_options_dialog.h"
 #include "ui/look/display_text.h"
 #include "ui/look/widgets.h"
@@ -211,7 +212,7 @@ void InputsPanel::tryInputs() {
     m_trial.start(
         [work = workspace()->document().editor().shapeWork(),
          spec = workspace()->runSetup().inputSpec()](const Progress& progress) {
-            const Inputs inputs = makeInputs(work.model, work.run(progress), splitIntoSets(spec).front());
+            const Inputs inputs = makeInputs(work.model, work.run(progress), firstSample(spec));
             Trial trial;
             for (const auto& [id, datum] : inputs.data)
                 trial.results[id] = toDisplayText(describe(datum));

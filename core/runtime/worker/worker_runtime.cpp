@@ -187,6 +187,15 @@ private:
             m_codec.write(datum, *feed.mutable_datum());
         }
         into.mutable_fetch()->Assign(call.fetch.begin(), call.fetch.end());
+        const auto writeHeld = [](const auto& pairs, auto& list) {
+            for (const auto& [name, key] : pairs) {
+                message::Call::Held& held = *list.Add();
+                held.set_name(name);
+                held.set_key(key);
+            }
+        };
+        writeHeld(call.hold, *into.mutable_hold());
+        writeHeld(call.heldFeeds, *into.mutable_held_feeds());
     }
 
     std::vector<Datum> valuesIn(const message::Reply& reply, const RunCall& call) const {
