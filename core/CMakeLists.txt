@@ -15,6 +15,12 @@ endif()
 
 graft_sources(op_files ${PROJECT_SOURCE_DIR}/resources/ops/*)
 qt_add_resources(graft_core graft_ops BASE ${PROJECT_SOURCE_DIR}/resources FILES ${op_files})
+qt_add_resources(graft_core graft_tokenizer BASE companions FILES companions/tokenizer_server.py)
+# Graft looks for Python beside itself first, so a build uses that of its environment, which has the tokenizer.
+if(GRAFT_ENV)
+    file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    file(CREATE_LINK ${GRAFT_ENV}/bin/python3 ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/python3 SYMBOLIC)
+endif()
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 add_executable(generate-builders ${PROJECT_SOURCE_DIR}/cmake/generate_builders.cpp)

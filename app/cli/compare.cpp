@@ -3,6 +3,7 @@
 #include "app/cli/reports.h"
 #include "app/cli/runner_options.h"
 #include "app/cli/subcommand.h"
+#include "app/cli/thresholds.h"
 #include "core/base/text.h"
 #include "core/jobs/compare_job.h"
 #include "core/model/naming.h"
@@ -31,12 +32,14 @@ void printComparison(const Model& model, const Comparison& comparison, bool all)
     constexpr std::size_t maxListed = 12;
     const std::string heading = formatted("{:>10}  {:>9}  {:>9}", "error", "cosine", "SQNR");
     const bool hasMeans = comparison.sets > 1;
-    Rows rows{{"value", formatted("{}  {:>10}{}", heading, "own error", hasMeans ? "  mean error  mean SQNR" : "")}};
+    Rows rows{{comparison.isAgainstModules ? "module" : "value",
+               formatted("{}  {:>10}{}", heading, "own error", hasMeans ? "  mean error  mean SQNR" : "")}};
     std::size_t differing = 0;
     for (const ComparedValue& each : comparison.values) {
         const bool isListed = each.worst.isBeyondTolerance && ++differing <= maxListed;
         if (all || isListed || each.isOutput)
-            rows.emplace_back(model.value(each.value).name, rowText(each, hasMeans));
+            rows.emplace_back(comparison.isAgainstModules ? each.counterpart : model.value(each.value).name,
+                              rowText(each, hasMeans));
     }
     for (const std::string& sentence : comparison.findings(model))
         printLine(sentence);
@@ -56,21 +59,30 @@ void printComparison(const Model& model, const Comparison& comparison, bool all)
 class CompareSubcommand final : public Subcommand {
 public:
     CLI::App& addTo(CLI::App& program) override {
-        CLI::App& command =
-            addSubcommand(program, "compare", "Run two models side by side, and name the first value that differs",
-                          "  graft compare float.onnx half.onnx --inputs test_sets --json\n"
-                          "  graft compare model.onnx --optimized\n  graft compare qdq.onnx --quantized\n"
-                          "  graft compare model.onnx --engine onednn");
+        CLI::App& command = addSubcommand(
+            program, "compare", "Run two models side by side, and name the first value that differs",
+            "  graft compare float.onnx half.onnx --inputs test_sets --json\n"
+            "  graft compare model.onnx --optimized\n  graft compare qdq.onnx --quantized\n"
+            "  graft compare model.onnx --engine onednn\n  graft compare model.onnx --reference modules.npz\n"
+            "  graft compare float.onnx int8.onnx --inputs photos --min-cosine 0.99");
         addModel(command, m_model);
         command.add_option("OTHER", m_otherModel, "The model to compare it with");
         command.add_flag("--optimised,--optimized", m_optimised,
                          "Compare it with what the runtime's optimization makes of it");
         command.add_flag("--quantised,--quantized", m_quantised,
                          "Compare it with itself less the Q/DQ pairs on activations, and rank those");
+        command
+            .add_option("--reference", m_recording, "Compare it with tensors that were recorded from PyTorch's modules")
+            ->type_name("FILE");
         m_inputs.addTo(command);
         m_runtime.addTo(command);
         m_runtime.addMemoryTo(command);
         addTolerances(command, m_tolerance);
+        addThreshold(command, "--max-error", m_gates.maxError,
+                     "Judge by the outputs alone: exit 1 if one is further off");
+        addShare(command, "--min-cosine", m_gates.minCosine, "The same for the cosine of each output");
+        addShare(command, "--min-agreement", m_gates.minAgreement,
+                 "The same for the share of rows with an equal top-1");
         command.add_flag("--all", m_all, "List every value and pair");
         m_html.addTo(command);
         addJson(command, m_json);
@@ -79,6 +91,8 @@ public:
 
     ExitCode run(Session& session) override {
         CompareRequest request{.model = session.open(m_model)};
+        request.recording = m_recording;
+        request.gates = m_gates;
         request.options = {m_inputs.specFor(request.model, m_model, session.terminal()),
                            m_runtime.optionsFor(request.model), m_runtime.budget(), m_tolerance};
         request.rival = rivalAskedFor(request.options.runtime);
@@ -96,6 +110,8 @@ public:
             printJson(result.toJson());
         else
             printComparison(request.model, comparison, m_all);
+        if (m_gates.isAnySet())
+            return reportThresholds(result.failedGates, m_json);
         return comparison.firstDivergence ? Found : Fine;
     }
 
@@ -105,19 +121,25 @@ private:
     std::string rivalText(CompareRequest::Rival rival) const {
         if (rival == CompareRequest::Rival::OtherModel)
             return std::filesystem::path(m_otherModel).filename().string();
+        if (rival == CompareRequest::Rival::Recording)
+            return std::filesystem::path(m_recording).filename().string();
         if (rival == CompareRequest::Rival::Engine)
             return "oneDNN";
         return m_optimised ? "its optimized form" : "its unquantized form";
     }
 
     CompareRequest::Rival rivalAskedFor(const RuntimeOptions& runtime) const {
-        const auto rivals = std::ranges::count(std::array{!m_otherModel.empty(), m_optimised, m_quantised}, true);
+        const auto rivals =
+            std::ranges::count(std::array{!m_otherModel.empty(), m_optimised, m_quantised, !m_recording.empty()}, true);
         if (rivals > 1 || (rivals == 0 && runtime.engine.kind == Engine::Kind::Ort))
-            fail("Say what to compare the model with: a second model, --optimised, --quantised or --engine onednn.");
+            fail("Say what to compare the model with: a second model, --optimized, --quantized, --reference or "
+                 "--engine onednn.");
         if (rivals == 1 && !runtime.engine.nodes.empty())
             fail("--engine-node goes only with comparing a model with itself on the engine.");
         if (!m_optimised && runtime != runtime.unoptimised())
             fail("Models are compared node by node, so --optimization goes only with --optimized.");
+        if (!m_recording.empty())
+            return CompareRequest::Rival::Recording;
         if (m_optimised)
             return CompareRequest::Rival::Optimised;
         if (m_quantised)
@@ -127,6 +149,8 @@ private:
 
     std::string m_model;
     std::string m_otherModel;
+    std::string m_recording;
+    OutputGates m_gates;
     bool m_optimised = false;
     bool m_quantised = false;
     InputOptions m_inputs;

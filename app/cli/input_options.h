@@ -10,6 +10,10 @@ class InputOptions {
 public:
     void addTo(CLI::App& command);
     InputSpec specFor(const Model& model, const std::filesystem::path& modelPath, const Terminal& terminal) const;
+    /// For another model that is given the same samples.
+    Shared<Companions> companionsFor(const Model& model, const std::filesystem::path& modelPath) const;
+    /// `--answer`, `--top` and `--labels`, for subcommands that tell what the outputs mean.
+    void addAnswerOptionsTo(CLI::App& command);
 
 private:
     std::string m_inputSet;
@@ -18,6 +22,10 @@ private:
     std::vector<std::string> m_imageOptions;
     std::vector<std::string> m_dims;
     std::uint64_t m_seed = 0;
+    std::vector<std::string> m_texts;
+    std::string m_companionFolder;
+    std::vector<std::string> m_settings;
+    std::string m_labels;
 };
 
 } // namespace graft::cli

@@ -1,8 +1,10 @@
 #include "app/cli/input_options.h"
 #include "app/cli/runner_options.h"
 #include "app/cli/subcommand.h"
+#include "core/base/text.h"
 #include "core/jobs/run_job.h"
 #include "core/model/naming.h"
+#include "ui/answers/answer_pictures.h"
 
 namespace graft::cli {
 namespace {
@@ -19,18 +21,23 @@ void printSet(const SetResult& set) {
         printValue(value, "");
     for (const ValueReport& value : set.nodeInputs)
         printValue(value, "  from ");
+    for (const std::string& line : set.answer.lines())
+        printLine(line);
 }
 
 class RunSubcommand final : public Subcommand {
 public:
     CLI::App& addTo(CLI::App& program) override {
         CLI::App& command =
-            addSubcommand(program, "run", "Run a model in ONNX Runtime; inputs that are not given are generated",
+            addSubcommand(program, "run", "Run a model and show its answer; inputs that are not given are generated",
+                          "  graft run model.onnx --input cat.jpg\n"
+                          "  graft run model.onnx --text 'The capital of France is'\n"
                           "  graft run model.onnx --dim batch=4\n"
                           "  graft run model.onnx --input image=cat.npy --value pooled -o result.npz\n"
                           "  graft run model.onnx --inputs test_data_set_0 --break nan");
         addModel(command, m_model);
         m_inputs.addTo(command);
+        m_inputs.addAnswerOptionsTo(command);
         m_runtime.addTo(command);
         m_runtime.addMemoryTo(command);
         addList(command, "--value", m_values, "NAME", "An inner value to fetch too");
@@ -44,6 +51,10 @@ public:
             ->type_name("DIR");
         command.add_option("-o,--output", m_output, "A folder for output_K.pb files, or a .npz file")
             ->type_name("DIR|FILE.npz");
+        command
+            .add_option("--save-answer", m_answerFile,
+                        "Write the photo with its boxes or masks, or the sound or its plot")
+            ->type_name("FILE.png|FILE.wav");
         addJson(command, m_json);
         return command;
     }
@@ -65,6 +76,9 @@ public:
             request.breakpoints.add(model, text);
         request.onNote = [&session](const std::string& note) { session.terminal().tell("note: " + note); };
         request.onWarning = [](const std::string& warning) { printMessage("warning: " + warning); };
+        request.keepsAllSets = m_json;
+        if (!m_answerFile.empty() && SampleStream(request.inputs).size() > 1)
+            fail("--save-answer takes one sample, and {} holds several.", request.inputs.set.string());
         if (!m_json) {
             request.onSetStarted = [](const std::string& name) { printLine(name + ":"); };
             request.onSetFinished = printSet;
@@ -73,8 +87,16 @@ public:
         const RunResult result = runJob(request, session.jobContext());
         if (m_json)
             printJson(result.toJson());
-        return result.hasBroken() ? Found : Fine;
+        if (result.hasBroken)
+            return Found;
+        if (!m_answerFile.empty())
+            saveAnswer(result.sets.front().answer, m_answerFile);
+        if (result.skippedCount > 0)
+            fail("{} could not be read.", counted(result.skippedCount, "sample"));
+        return Fine;
     }
+
+    bool paints() const override { return !m_answerFile.empty(); }
 
 private:
     std::string m_model;
@@ -86,6 +108,7 @@ private:
     std::vector<std::string> m_breaks;
     std::string m_reproducer;
     std::string m_output;
+    std::string m_answerFile;
     bool m_json = false;
 };
 

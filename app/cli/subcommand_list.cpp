@@ -13,6 +13,8 @@ namespace graft::cli {
     X(findSubcommand)                                                                                                  \
     X(weightSubcommand)                                                                                                \
     X(runSubcommand)                                                                                                   \
+    X(generateSubcommand)                                                                                              \
+    X(evalSubcommand)                                                                                                  \
     X(compareSubcommand)                                                                                               \
     X(diffSubcommand)                                                                                                  \
     X(profileSubcommand)                                                                                               \

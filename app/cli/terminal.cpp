@@ -73,6 +73,15 @@ void printLines(const std::string& text) {
     writeTo(stdout, text + "\n");
 }
 
+void printStreamed(std::string_view text) {
+    while (!text.empty()) {
+        const std::size_t end = std::min(text.find_first_of("\n\t"), text.size());
+        writeTo(stdout, printable(text.substr(0, end)) + std::string(text.substr(end, 1)));
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    std::fflush(stdout);
+}
+
 void printJson(const QJsonObject& object) {
     writeTo(stdout, QJsonDocument(object).toJson().toStdString());
 }

@@ -14,6 +14,8 @@ namespace graft::cli {
 void printLine(const std::string& line);
 /// For Graft's own text of several lines.
 void printLines(const std::string& text);
+/// A stretch of a model's text, at once. Its line ends and tabs stay, and other control characters are escaped.
+void printStreamed(std::string_view text);
 void printJson(const QJsonObject& object);
 /// To standard error, after "graft: ".
 void printMessage(const std::string& message);

@@ -61,6 +61,10 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
                    ? formatted("an error of up to {} (SQNR {})", briefNumber(found.error), sqnrText(found.sqnr))
                    : found.mismatch;
     };
+    if (isAgainstModules && !firstDivergence)
+        return {formatted("The export agrees with {}: {}.{}", counted(values.size(), "recorded tensor"),
+                          largestErrorText(values),
+                          unmatched > 0 ? formatted(" It has no value for {} more.", unmatched) : "")};
     const std::string overSets = sets > 1 ? " over " + counted(sets, "set") + " of inputs" : "";
     if (!firstDivergence)
         return {formatted("The models agree in {}{}: {}.", counted(values.size(), "value"), overSets,
@@ -68,6 +72,10 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
     const ComparedValue& diverging = values[*firstDivergence];
     std::vector<std::string> sentences{
         formatted("The first divergence is in {}: {}.", place(diverging), figures(diverging.worst))};
+    if (isAgainstModules)
+        sentences.front() =
+            formatted("The export first parts from its source at the module \"{}\". That is {}, with {}.",
+                      diverging.counterpart, place(diverging), figures(diverging.worst));
     if (iteration)
         sentences.push_back(formatted("It starts in iteration {}.", *iteration));
     if (insideCall)

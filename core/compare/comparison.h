@@ -54,6 +54,10 @@ struct Comparison {
     /// The most harmful first.
     std::vector<PairEffect> pairs;
     std::vector<std::string> warnings;
+    /// Outputs of the first model that were not compared on every set of inputs.
+    std::vector<ValueId> unmatchedOutputs;
+    /// The counterparts are modules of the framework that the model came from, and `unmatched` counts those.
+    bool isAgainstModules = false;
 
     /// Sentences on where the models part, and on what is left of that at the outputs.
     std::vector<std::string> findings(const Model& first) const;

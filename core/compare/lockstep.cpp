@@ -85,10 +85,13 @@ Comparison Lockstep::run(const Progress& progress) {
     if (m_result.values.empty())
         fail("The two models have no value in common, by name or by structure, so there is nothing to compare.");
     m_result.unmatched = m_unmatched.size();
-    for (const ValueId id : modelOutputs(m_a))
-        if (m_unmatched.contains(id))
-            m_result.warnings.push_back(
-                formatted("The other model has nothing for the output \"{}\".", m_a.value(id).name));
+    for (const ValueId id : modelOutputs(m_a)) {
+        if (!m_unmatched.contains(id))
+            continue;
+        m_result.unmatchedOutputs.push_back(id);
+        m_result.warnings.push_back(
+            formatted("The other model has nothing for the output \"{}\".", m_a.value(id).name));
+    }
     return std::move(m_result);
 }
 
@@ -106,6 +109,7 @@ bool Lockstep::compareOn(const InputSpec& spec, bool variesInputs, const Progres
         if (!m_divergence)
             throw located ? withDoubtfulInputs(*located, m_a, inputs) : RunError(error.what(), {});
         m_result.warnings.push_back(formatted("The comparison ends early. {}", error.what()));
+        m_result.unmatchedOutputs = modelOutputs(m_a);
     }
     if (m_divergence && *m_divergence < m_result.firstDivergence.value_or(SIZE_MAX)) {
         m_result.firstDivergence = m_divergence;

@@ -14,6 +14,8 @@ Engine::Kind engineOf(Comparer::Against against) {
 }
 
 CompareRequest::Rival rivalOf(Comparer::Against against) {
+    if (against == Comparer::Against::Recording)
+        return CompareRequest::Rival::Recording;
     if (against == Comparer::Against::Optimised)
         return CompareRequest::Rival::Optimised;
     if (against == Comparer::Against::Unquantised)
@@ -41,13 +43,18 @@ void Comparer::start(const Request& request) {
     m_revision = m_document.editor().revision();
     Engine engine = m_setup.settings().runtime.engine;
     engine.kind = engineOf(request.against);
-    const CompareOptions options{m_setup.inputSpec(), m_setup.settings().runtime.on(engine), m_setup.settings().budget,
-                                 request.tolerance};
+    CompareOptions options{m_setup.inputSpec(), m_setup.settings().runtime.on(engine), m_setup.settings().budget,
+                           request.tolerance};
+    // A recording holds the inputs that it was made with, so the sample that was last tried has no say.
+    if (request.against == Against::Recording)
+        options.inputs = {.given = options.inputs.given,
+                          .readImage = options.inputs.readImage,
+                          .foundCompanions = options.inputs.foundCompanions};
     using Result = std::pair<Shared<Comparison>, Shared<ModelDiff>>;
     m_job.start(
         [request, options, model = m_compared, opened = m_opened,
          runtimes = m_document.runtimes()](const Progress& progress) -> Result {
-            CompareRequest job{model, rivalOf(request.against), opened, true, options};
+            CompareRequest job{model, rivalOf(request.against), opened, true, options, request.file};
             const bool readsFile = job.rival == CompareRequest::Rival::OtherModel && request.against != Against::Opened;
             if (readsFile && request.ofStructure)
                 job.other = openVersion(request.file, {progress.stop});

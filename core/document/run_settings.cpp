@@ -2,6 +2,9 @@
 
 #include "core/io/model_state.h"
 #include "core/model/naming.h"
+#include "core/samples/file_routing.h"
+#include "core/samples/input_conventions.h"
+#include "core/samples/text_input.h"
 
 #include <QJsonArray>
 
@@ -46,12 +49,56 @@ InputChoices readInputs(const Model& model, const QJsonObject& json) {
         });
     for (const auto& [name, size] : json["dims"].toObject().asKeyValueRange())
         choices.dims[fromStoredText(name.toString())] = std::max<qint64>(0, size.toInteger());
-    for (const auto& [name, text] : json["image"].toObject().asKeyValueRange())
+    for (const auto& [name, text] : json["image_options"].toObject().asKeyValueRange())
         ifItFits([&] { choices.image.set(fromStoredText(name.toString()), textOf(text)); });
+    // The older key holds these two defaults as if the user had chosen them, which would overrule the companions.
+    for (const auto& [name, text] : json["image"].toObject().asKeyValueRange())
+        if (text != "stretch" && text != "rgb")
+            ifItFits([&] { choices.image.set(fromStoredText(name.toString()), textOf(text)); });
+    for (const QJsonValue text : json["texts"].toArray())
+        choices.texts.push_back(textOf(text));
+    for (const QJsonValue file : json["files"].toArray())
+        choices.files.emplace_back(textOf(file));
     return choices;
 }
 
+QJsonArray storedList(const auto& texts) {
+    QJsonArray list;
+    for (const auto& text : texts)
+        list.append(toStoredText(std::string(text)));
+    return list;
+}
+
+bool isFilledBySample(const Model& model, ValueId input) {
+    return input == tokenInputOf(model) || std::ranges::contains(pictureInputsOf(model), input) ||
+           std::ranges::contains(soundInputsOf(model), input);
+}
+
 } // namespace
+
+void InputChoices::setSample(const Model& model, std::vector<std::string> newTexts,
+                             std::vector<std::filesystem::path> newFiles) {
+    texts = std::move(newTexts);
+    files = std::move(newFiles);
+    set.clear();
+    pass = nullptr;
+    std::erase_if(given, [&model](const auto& entry) {
+        const ValueId input = entry.first;
+        return !model.has(input) || isFilledBySample(model, input) ||
+               conventionOf(model.value(input).name).meaning != InputConvention::Meaning::None;
+    });
+}
+
+void InputChoices::give(const Model& model, ValueId input, GivenInput source) {
+    if (isFilledBySample(model, input)) {
+        if (input == tokenInputOf(model))
+            texts.clear();
+        else
+            files.clear();
+        pass = nullptr;
+    }
+    given[input] = std::move(source);
+}
 
 RunSettings readRunSettings(const std::filesystem::path& path, const Model& model) {
     const QJsonObject json = readModelState("runs", path, format);
@@ -77,6 +124,10 @@ RunSettings readRunSettings(const std::filesystem::path& path, const Model& mode
         settings.runtime.session[fromStoredText(key.toString())] = textOf(value);
     settings.budget = json["budget"].toInteger(ValueStore::usualBudget);
     settings.labels = textOf(json["labels"]);
+    settings.companions.folder = textOf(json["companions"]["folder"]);
+    settings.companions.labels = textOf(json["companions"]["labels"]);
+    for (const auto& [name, value] : json["companions"]["settings"].toObject().asKeyValueRange())
+        settings.companions.settings[fromStoredText(name.toString())] = textOf(value);
     for (const QJsonValue text : json["conditions"].toArray())
         ifItFits([&] { settings.breakpoints.add(model, textOf(text)); });
     for (const QJsonValue place : json["breakpoints"].toArray())
@@ -113,7 +164,9 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
                                 {"given", given},
                                 {"dims", dims},
                                 {"seed", QString::number(choices.seed)},
-                                {"image", image}});
+                                {"image_options", image},
+                                {"texts", storedList(choices.texts)},
+                                {"files", storedList(choices.files)}});
     }
     QJsonObject session;
     for (const auto& [key, value] : settings.runtime.session)
@@ -137,6 +190,12 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
     for (const auto& [id, file] : settings.valueLabels)
         if (const Model* names = namer(id))
             valueLabels.append(QJsonObject{{"value", placeOf(*names, id)}, {"file", toStoredText(file.string())}});
+    QJsonObject overruled;
+    for (const auto& [name, value] : settings.companions.settings)
+        overruled[toStoredText(name)] = toStoredText(value);
+    const QJsonObject companions{{"folder", toStoredText(settings.companions.folder.string())},
+                                 {"labels", toStoredText(settings.companions.labels.string())},
+                                 {"settings", overruled}};
     writeModelState("runs", path, format,
                     {{"input_sets", sets},
                      {"chosen_set", static_cast<qint64>(settings.chosenSet)},
@@ -152,6 +211,7 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
                      {"session_options", session},
                      {"budget", static_cast<qint64>(settings.budget)},
                      {"labels", toStoredText(settings.labels.string())},
+                     {"companions", companions},
                      {"value_labels", valueLabels},
                      {"conditions", conditions},
                      {"breakpoints", places(settings.breakpoints.nodes)},

@@ -15,6 +15,15 @@ struct InputChoices {
     DimValues dims;
     std::uint64_t seed = 0;
     ImageOptions image;
+    std::vector<std::string> texts;
+    std::vector<std::filesystem::path> files;
+    /// It stands in for those two, and is not remembered.
+    Shared<GenerationPass> pass;
+
+    /// It takes the place of all else that was given for the inputs which it fills.
+    void setSample(const Model& model, std::vector<std::string> newTexts, std::vector<std::filesystem::path> newFiles);
+    /// It takes the place of a text or a file that would fill the same input.
+    void give(const Model& model, ValueId input, GivenInput source);
 };
 
 /// All that the user has chosen for the runs of one model.
@@ -34,6 +43,7 @@ struct RunSettings {
     std::map<ValueId, std::filesystem::path> valueLabels;
     /// A file of class labels for the other outputs, as far as it fits them.
     std::filesystem::path labels;
+    CompanionChoices companions;
 
     InputChoices& inputs() { return inputSets[chosenSet]; }
     const InputChoices& inputs() const { return inputSets[chosenSet]; }

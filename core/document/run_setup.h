@@ -14,7 +14,13 @@ public:
     RunSetup(Document& document, ImageReader readImage);
 
     const RunSettings& settings() const { return m_settings; }
+    /// For a run of the model by itself.
     InputSpec inputSpec() const;
+    /// The same with all of the sample: a second one that is to be compared with it, and what is meant for an encoder.
+    InputSpec sampleSpec() const;
+    /// Read anew, so that they are as the files are now. Throws if the user's choices do not fit.
+    Shared<Companions> companionsFor(const Model& model, const std::filesystem::path& path) const;
+    const ImageReader& imageReader() const { return m_readImage; }
 
     /// For what changes values: the inputs and the runtime's options.
     void changeComputation(const std::function<void(RunSettings&)>& change);
@@ -32,6 +38,7 @@ private:
 
     Document& m_document;
     ImageReader m_readImage;
+    std::shared_ptr<TokenizerProcess> m_tokenizers;
     RunSettings m_settings;
     /// As the file has it. The settings are stored in its names, since edits may yet be discarded.
     Model m_savedModel;

@@ -14,9 +14,9 @@
 namespace graft {
 namespace {
 
-using ClassNames = std::map<std::int64_t, std::string>;
+using NamesByClass = std::map<std::int64_t, std::string>;
 
-std::int64_t classCount(const ClassNames& names) {
+std::int64_t classCount(const NamesByClass& names) {
     return names.empty() ? 0 : names.rbegin()->first + 1;
 }
 
@@ -26,8 +26,8 @@ std::string labelText(const QJsonValue& name, std::int64_t index, const std::str
     return name.toString().toStdString();
 }
 
-ClassNames namesOfJson(const QJsonDocument& json, const std::string& file) {
-    ClassNames names;
+NamesByClass namesOfJson(const QJsonDocument& json, const std::string& file) {
+    NamesByClass names;
     if (json.isArray()) {
         for (const QJsonValue name : json.array()) {
             const std::int64_t index = classCount(names);
@@ -52,8 +52,8 @@ ClassNames namesOfJson(const QJsonDocument& json, const std::string& file) {
 enum class BlankLines : std::uint8_t { Skipped, AreUnnamedClasses };
 
 /// No line is a comment, since "#" is a class of any model that reads characters.
-ClassNames namesOfLines(const std::string& text, BlankLines blankLines) {
-    ClassNames names;
+NamesByClass namesOfLines(const std::string& text, BlankLines blankLines) {
+    NamesByClass names;
     std::int64_t index = 0;
     for (const TextLine& line : splitLines(text)) {
         const QString name = QString::fromStdString(line.text).trimmed();
@@ -75,7 +75,7 @@ std::optional<std::size_t> axisOfSize(const Dims& dims, std::int64_t size) {
 }
 
 /// The ways to read the file, the likeliest first.
-std::vector<ClassNames> readingsOf(const std::filesystem::path& path) {
+std::vector<NamesByClass> readingsOf(const std::filesystem::path& path) {
     const std::string text = readTextFile(path);
     QJsonParseError error;
     const QJsonDocument json = QJsonDocument::fromJson(QByteArray::fromStdString(text), &error);
@@ -88,13 +88,22 @@ std::vector<ClassNames> readingsOf(const std::filesystem::path& path) {
     return {namesOfLines(text, BlankLines::Skipped), namesOfLines(text, BlankLines::AreUnnamedClasses)};
 }
 
-} // namespace
-
-ClassLabels readLabels(const std::filesystem::path& path, const Dims& dims) {
-    std::vector<ClassNames> readings = readingsOf(path);
+std::vector<NamesByClass> filledReadingsOf(const std::filesystem::path& path) {
+    std::vector<NamesByClass> readings = readingsOf(path);
     if (readings.front().empty())
         fail("{} holds no labels.", path.string());
-    for (ClassNames& names : readings)
+    return readings;
+}
+
+} // namespace
+
+std::map<std::int64_t, std::string> readLabelList(const std::filesystem::path& path) {
+    return filledReadingsOf(path).front();
+}
+
+ClassLabels readLabels(const std::filesystem::path& path, const Dims& dims) {
+    std::vector<NamesByClass> readings = filledReadingsOf(path);
+    for (NamesByClass& names : readings)
         if (const std::optional<std::size_t> axis = axisOfSize(dims, classCount(names)))
             return {*axis, std::move(names)};
     const std::int64_t count = classCount(readings.front());

@@ -20,4 +20,7 @@ struct ClassLabels {
 /// Throws, naming the file and the cause, if the file holds no labels or they fit no axis.
 ClassLabels readLabels(const std::filesystem::path& path, const Dims& dims);
 
+/// The same where no shape is known. Blank lines are then no classes.
+std::map<std::int64_t, std::string> readLabelList(const std::filesystem::path& path);
+
 } // namespace graft

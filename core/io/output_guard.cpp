@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace graft {
@@ -19,8 +21,13 @@ OutputGuard::~OutputGuard() {
 }
 
 void OutputGuard::noteRead(const fs::path& file) {
-    if (currentGuard)
-        currentGuard->m_sources.files.push_back(file);
+    if (!currentGuard)
+        return;
+    // A few files, such as a tokenizer, are read again for each of many samples.
+    constexpr int recentCount = 8;
+    std::vector<fs::path>& files = currentGuard->m_sources.files;
+    if (!std::ranges::contains(files | std::views::reverse | std::views::take(recentCount), file))
+        files.push_back(file);
 }
 
 void OutputGuard::noteModelRead(const fs::path& file) {

@@ -1,5 +1,6 @@
 #include "core/jobs/compare_job.h"
 
+#include "core/compare/reference_comparison.h"
 #include "core/model/naming.h"
 
 namespace graft {
@@ -33,6 +34,8 @@ Comparison compareWithRival(const CompareRequest& request, Runtime& runtime, con
         return compareWithUnquantised(request.model, request.options, runtime, progress);
     case CompareRequest::Rival::Engine:
         return compareWithEngine(request.model, request.options, runtime, progress);
+    case CompareRequest::Rival::Recording:
+        return compareWithReference(request.model, request.recording, request.options, runtime, progress);
     case CompareRequest::Rival::OtherModel:
         break;
     }
@@ -42,7 +45,10 @@ Comparison compareWithRival(const CompareRequest& request, Runtime& runtime, con
 } // namespace
 
 CompareResult runJob(const CompareRequest& request, const JobContext& context) {
-    return {request.model, compareWithRival(request, *context.runtimes(), context.startStage("Comparing"))};
+    CompareResult result{request.model,
+                         compareWithRival(request, *context.runtimes(), context.startStage("Comparing"))};
+    result.failedGates = request.gates.failuresIn(result.comparison, request.model);
+    return result;
 }
 
 QJsonObject CompareResult::toJson() const {
@@ -73,6 +79,8 @@ QJsonObject CompareResult::toJson() const {
     }
     QJsonObject first =
         comparison.firstDivergence ? placeJson(model, comparison.values[*comparison.firstDivergence]) : QJsonObject();
+    if (comparison.firstDivergence && comparison.isAgainstModules)
+        first["module"] = json(comparison.values[*comparison.firstDivergence].counterpart);
     if (comparison.iteration)
         first["iteration"] = static_cast<qint64>(*comparison.iteration);
     if (comparison.insideCall)
@@ -84,6 +92,7 @@ QJsonObject CompareResult::toJson() const {
             {"unmatched", static_cast<qint64>(comparison.unmatched)},
             {"atol", comparison.tolerance.absolute},
             {"rtol", comparison.tolerance.relative},
+            {"failed_thresholds", jsonList(failedGates)},
             {"warnings", jsonList(comparison.warnings)}};
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/compare/comparison.h"
+#include "core/compare/output_gates.h"
 #include "core/jobs/job_context.h"
 
 namespace graft {
@@ -16,6 +17,8 @@ struct CompareRequest {
         Unquantised,
         /// The model on the engine that `options` name.
         Engine,
+        /// The tensors in `recording`, from the modules of the framework that the model came from.
+        Recording,
     };
 
     Model model;
@@ -24,12 +27,16 @@ struct CompareRequest {
     /// Errors are measured against `other`, as when that is the model before the user's edits.
     bool otherIsReference = false;
     CompareOptions options;
+    std::filesystem::path recording;
+    OutputGates gates;
 };
 
 struct CompareResult {
     /// The comparison is in the ids of this model.
     Model model;
     Comparison comparison;
+    /// A sentence for each threshold that is missed.
+    std::vector<std::string> failedGates;
 
     QJsonObject toJson() const;
 };

@@ -1,5 +1,7 @@
 #include "core/jobs/run_job.h"
 
+#include "core/answers/answer_reading.h"
+#include "core/answers/scores.h"
 #include "core/base/json.h"
 #include "core/debug/reproducer.h"
 #include "core/io/datum_files.h"
@@ -47,11 +49,18 @@ public:
             fail("The model has no outputs, so there is nothing to run.");
     }
 
-    SetResult run(const InputSpec& spec, const std::filesystem::path& output, const Progress& progress) {
-        ModelRun run(*m_runtime);
-        run.setOptions(m_request.options, m_request.budget);
-        run.setBreakpoints(m_request.breakpoints);
-        run.load(m_model, m_shapes, spec, m_wanted);
+    /// Reads the sample. Throws if it cannot.
+    void load(InputSpec spec) {
+        m_second = takeSecondSample(m_model, m_shapes, spec);
+        m_run = std::make_unique<ModelRun>(*m_runtime);
+        m_run->setOptions(m_request.options, m_request.budget);
+        m_run->setBreakpoints(m_request.breakpoints);
+        m_run->load(m_model, m_shapes, spec, m_wanted);
+    }
+
+    SetResult run(const std::filesystem::path& output, const Progress& progress) {
+
+        ModelRun& run = *m_run;
         SetResult result;
         ValueData values;
         const auto work = [&] {
@@ -68,6 +77,7 @@ public:
             tell(m_request.onWarning, writeRunOutputs(m_model, m_shapes, m_wanted, values, output));
         for (const ValueId id : m_wanted)
             result.values.push_back(reportOf(id, values.at(id)));
+        addAnswer(run, values, result, progress);
         return result;
     }
 
@@ -75,6 +85,32 @@ private:
     static void tell(const std::function<void(const std::string&)>& listener, const std::string& text) {
         if (listener && !text.empty())
             listener(text);
+    }
+
+    /// The run has worked, so companions that cannot be read are only a warning, unless the user has chosen something.
+    void addAnswer(ModelRun& run, const ValueData& values, SetResult& result, const Progress& progress) {
+        const Companions& companions = m_request.inputs.companions();
+        try {
+            for (const OutputView& output : viewsAfterRun(m_model, values))
+                result.values[std::ranges::find(m_wanted, output.id) - m_wanted.begin()].top =
+                    topClassesOf(m_model, companions, output);
+            if (!m_request.inputs.givesAny())
+                return;
+            result.answer = readAnswer(m_model, companions, run.inputs(), values);
+        } catch (const FaultyOutput& fault) {
+            tell(m_request.onWarning, fault.what());
+        } catch (const Error& error) {
+            if (companions.choices() != CompanionChoices())
+                throw;
+            tell(m_request.onWarning, error.what());
+        }
+        if (m_second && result.answer.kind == AnswerKind::Embedding) {
+            run.load(m_model, m_shapes, *m_second, m_wanted);
+            const Answer other = readAnswer(m_model, companions, run.inputs(), run.runPlain(m_keep, progress));
+            result.answer.similarity = cosineBetween(result.answer.embedding, other.embedding);
+        }
+        for (const std::string& note : companions.newNotes())
+            tell(m_request.onNote, note);
     }
 
     ValueReport reportOf(ValueId id, const Datum& datum) const {
@@ -153,16 +189,25 @@ private:
     KeepLoaded m_keep;
     bool m_hasReproduced = false;
     std::unique_ptr<Runtime> m_runtime;
+    std::unique_ptr<ModelRun> m_run;
+    /// A second sample, whose embedding is to be compared with that of the first.
+    std::optional<InputSpec> m_second;
 };
 
 QJsonArray reportsJson(const std::vector<ValueReport>& reports) {
     QJsonArray list;
-    for (const ValueReport& report : reports)
-        list.append(valueJson(report.name, &report.type));
+    for (const ValueReport& report : reports) {
+        QJsonObject entry = valueJson(report.name, &report.type);
+        if (!report.top.empty())
+            entry["top"] = candidatesJson(report.top);
+        list.append(entry);
+    }
     return list;
 }
 
 QJsonObject setJson(const SetResult& set) {
+    if (set.answer.kind != AnswerKind::None)
+        return {{"outputs", reportsJson(set.values)}, {"answer", set.answer.toJson()}};
     if (set.breakReasons.empty())
         return {{"outputs", reportsJson(set.values)}};
     const QJsonObject stop{{"reason", json(joined(set.breakReasons, " "))},
@@ -172,10 +217,6 @@ QJsonObject setJson(const SetResult& set) {
 }
 
 } // namespace
-
-bool RunResult::hasBroken() const {
-    return std::ranges::any_of(sets, [](const SetResult& set) { return !set.breakReasons.empty(); });
-}
 
 QJsonObject RunResult::toJson() const {
     QJsonObject object = setJson(sets.front());
@@ -188,6 +229,7 @@ QJsonObject RunResult::toJson() const {
         list.append(entry);
     }
     object["sets"] = list;
+    object["skipped"] = skippedJson(skipped);
     return object;
 }
 
@@ -197,20 +239,33 @@ RunResult runJob(const RunRequest& request, const JobContext& context) {
     if (hasSeveralSets && hasExtension(request.output, ".npz"))
         fail("{} holds several sets of inputs, so -o must name a folder.", request.inputs.set.string());
     SetRunner runner(request, context, hasSeveralSets ? KeepLoaded::Yes : KeepLoaded::No);
+    SkippedSamples skipped(request.onWarning);
     RunResult result;
+    const Progress progress = context.startStage("Running");
     while (const std::optional<Sample> sample = samples.next()) {
-        const InputSpec& spec = sample->inputs;
-        const std::string& name = sample->name;
+        try {
+            runner.load(sample->inputs);
+        } catch (const Error& error) {
+            skipped.add(*sample, error);
+            continue;
+        }
+        skipped.noteSuccess();
         std::filesystem::path output = request.output;
         if (hasSeveralSets && !output.empty())
-            output /= name;
+            output /= sample->row > 0 ? formatted("row_{}", sample->row) : sample->name;
         if (hasSeveralSets && request.onSetStarted)
-            request.onSetStarted(name);
-        SetResult& set = result.sets.emplace_back(runner.run(spec, output, context.startStage("Running")));
-        set.name = name;
+            request.onSetStarted(sample->name);
+        if (!request.keepsAllSets)
+            result.sets.clear();
+        SetResult& set = result.sets.emplace_back(runner.run(output, samples.partOf(progress)));
+        set.name = sample->name;
+        result.hasBroken = result.hasBroken || !set.breakReasons.empty();
         if (request.onSetFinished)
             request.onSetFinished(set);
     }
+    skipped.requireSuccess();
+    result.skipped = skipped.kept();
+    result.skippedCount = skipped.count();
     return result;
 }
 

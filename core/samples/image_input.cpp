@@ -5,14 +5,13 @@
 #include "core/base/typography.h"
 #include "core/io/datum_files.h"
 #include "core/samples/input_conventions.h"
+#include "core/tensor/floats.h"
 #include "core/tensor/tensor_math.h"
 
 #include <cmath>
 
 namespace graft {
 namespace {
-
-constexpr std::array<std::string_view, 2> channelNames{"rgb", "bgr"};
 
 std::size_t choice(std::string_view option, std::span<const std::string_view> names, std::string_view text) {
     const auto found = std::ranges::find(names, lowerCase(trimmed(text)));
@@ -59,12 +58,6 @@ bool startsWithBatch(const Dims& dims, const std::vector<std::string>& names) {
     return isBatchName(names[0]) || (dims[1] >= 0 && dims[2] >= 0);
 }
 
-/// The largest sample of a picture.
-double whiteOf(const Tensor& pixels) {
-    const ElementType& element = elementType(pixels.type);
-    return element.isInteger() ? std::ldexp(1, element.bits) - 1 : 1;
-}
-
 double defaultTop(const ElementType& input, const Tensor& pixels) {
     if (!input.isInteger())
         return 1;
@@ -93,7 +86,7 @@ void ImageOptions::set(std::string_view name, std::string_view text) {
     else if (name == "background")
         background = static_cast<Background>(choice(name, backgroundNames, text));
     else if (name == "channels")
-        isBgr = choice(name, channelNames, text) == 1;
+        channels = static_cast<Channels>(choice(name, channelNames, text));
     else if (name == "range")
         top = ofChannel(numbers(name, text), 0, 0);
     else if (name == "mean" || name == "std")
@@ -107,7 +100,7 @@ std::vector<std::pair<std::string, std::string>> ImageOptions::texts() const {
     return {{"fit", std::string(fitNames[std::to_underlying(fit)])},
             {"layout", std::string(layoutNames[std::to_underlying(layout)])},
             {"background", std::string(backgroundNames[std::to_underlying(background)])},
-            {"channels", std::string(channelNames[isBgr ? 1 : 0])},
+            {"channels", std::string(channelNames[std::to_underlying(channels)])},
             {"range", top > 0 ? number(top) : ""},
             {"mean", joined(mean, ", ", number)},
             {"std", joined(deviation, ", ", number)}};
@@ -165,20 +158,21 @@ Tensor imageTensor(Picture& picture, int type, const Dims& dims, const ImageAxes
     if (isCentred)
         picture.notes.emplace_back("is given as int8, with -128 for black and 127 for white");
 
-    TensorBuilder builder(dtype::float32);
+    std::vector<float> numbers;
+    numbers.reserve(pixels.count() / 3 * channels);
     double lowest = INFINITY;
     double highest = -INFINITY;
-    for (std::size_t at = 0, count = pixels.count(); at < count; at += 3) {
-        const std::array rgb{pixels.numberAt(at), pixels.numberAt(at + 1), pixels.numberAt(at + 2)};
+    const std::vector<double> samples = numbersIn(pixels);
+    for (const auto rgb : samples | std::views::chunk(3)) {
         const double grey = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
         for (std::size_t channel = 0; channel < channels; ++channel) {
-            const std::size_t colour = options.isBgr ? 2 - channel : channel;
+            const std::size_t colour = options.channels == ImageOptions::Channels::Bgr ? 2 - channel : channel;
             const double scaled = (channels == 1 ? grey : rgb[colour]) * top / white;
             const double mean = ofChannel(options.mean, channel, isCentred ? middleByte : 0);
             const double number = (scaled - mean) / ofChannel(options.deviation, channel, 1);
             lowest = std::min(lowest, number);
             highest = std::max(highest, number);
-            builder.addNumber(number);
+            numbers.push_back(static_cast<float>(number));
         }
     }
     requireInRange(lowest, highest, element);
@@ -188,7 +182,7 @@ Tensor imageTensor(Picture& picture, int type, const Dims& dims, const ImageAxes
     if (axes.channels)
         strides[*axes.channels] = 1;
     std::size_t clamped = 0;
-    const Tensor reals = builder.finish({dims[axes.height] * strides[axes.height]});
+    const Tensor reals = floatsTensor(numbers, {std::ssize(numbers)});
     return stridedTensor(castTensor(reals, type, clamped), 0, dims, strides);
 }
 

@@ -1,26 +1,29 @@
 #pragma once
 
-#include "core/model/tensor.h"
+#include "core/tensor/pictures.h"
 
 #include <functional>
 
 namespace graft {
 
-/// How a picture becomes a tensor: `(pixel × top / white - mean) / deviation`.
+/// How a picture becomes a tensor: `(pixel × top / white - mean) / deviation`. What is left open here is as the
+/// companions say. With none, the picture is stretched and in RGB.
 struct ImageOptions {
     /// What is done where the picture's sides have another ratio than the input's.
-    enum class Fit : std::uint8_t { Stretch, Crop, Pad };
+    enum class Fit : std::uint8_t { Auto, Stretch, Crop, Pad };
+    enum class Channels : std::uint8_t { Auto, Rgb, Bgr };
     enum class Layout : std::uint8_t { Auto, Nchw, Nhwc };
     /// What shows through transparent parts. Auto is white, unless all that is drawn is white too.
     enum class Background : std::uint8_t { Auto, White, Black };
-    static constexpr std::array<std::string_view, 3> fitNames{"stretch", "crop", "pad"};
+    static constexpr std::array<std::string_view, 4> fitNames{"auto", "stretch", "crop", "pad"};
+    static constexpr std::array<std::string_view, 3> channelNames{"auto", "rgb", "bgr"};
     static constexpr std::array<std::string_view, 3> layoutNames{"auto", "nchw", "nhwc"};
     static constexpr std::array<std::string_view, 3> backgroundNames{"auto", "white", "black"};
 
-    Fit fit = Fit::Stretch;
+    Fit fit = Fit::Auto;
     Layout layout = Layout::Auto;
     Background background = Background::Auto;
-    bool isBgr = false;
+    Channels channels = Channels::Auto;
     /// What white is. 0 means 1 for an input of floats, and the picture's own 255 or 65535 for one of integers.
     double top = 0;
     /// None, one, or one for each channel in the input's order.
@@ -32,11 +35,6 @@ struct ImageOptions {
     void set(std::string_view name, std::string_view text);
     /// All of them as set() takes them.
     std::vector<std::pair<std::string, std::string>> texts() const;
-};
-
-struct PictureSize {
-    std::int64_t height = 0;
-    std::int64_t width = 0;
 };
 
 struct Picture {

@@ -4,13 +4,19 @@
 #include "core/base/typography.h"
 #include "core/io/datum_files.h"
 #include "core/io/pending_file.h"
+#include "core/io/sound_files.h"
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/samples/derived_inputs.h"
+#include "core/samples/file_routing.h"
 #include "core/samples/generated_inputs.h"
 #include "core/samples/given_data.h"
 #include "core/samples/input_notes.h"
+#include "core/samples/picture_input.h"
+#include "core/samples/sound_input.h"
+#include "core/samples/text_input.h"
 #include "core/samples/typed_input.h"
+#include "core/tensor/tensor_math.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -36,7 +42,13 @@ public:
 
     Inputs read(const InputSpec& spec) {
         readFiles(spec);
+        if (spec.pass)
+            readPass(*spec.pass);
+        else
+            readUnnamed(spec);
         readSet(spec);
+        for (const auto& [name, datum] : spec.arrays)
+            take(require(name), datum, spec.arraySource);
         readTypedValues(spec);
         if (!std::ranges::all_of(m_required, [this](ValueId input) { return m_inputs.data.contains(input); }))
             fillInTheRest(spec.seed);
@@ -47,22 +59,63 @@ private:
     void readFiles(const InputSpec& spec) {
         for (const auto& [name, given] : spec.given) {
             const ValueId input = require(name);
-            if (isImageFile(given.file))
-                take(input, {.tensor = readImage(input, given.file, spec)}, given.file.string());
-            else if (!given.file.empty())
-                take(input, readDatumFile(given.file, declaredType(input), name).datum, given.file.string(),
-                     isTableFile(given.file));
+            if (!given.file.empty())
+                readFileFor(input, given.file, spec);
         }
+    }
+
+    void readFileFor(ValueId input, const fs::path& path, const InputSpec& spec) {
+        if (isImageFile(path) || isSoundFile(path))
+            take(input, {.tensor = readMedium(input, path, spec)}, path.string());
+        else
+            take(input, readDatumFile(path, declaredType(input), m_model.value(input).name).datum, path.string(),
+                 isTableFile(path));
+    }
+
+    void readUnnamed(const InputSpec& spec) {
+        for (const fs::path& path : spec.files) {
+            if (std::error_code absent; !fs::exists(path, absent))
+                fail("{} does not exist.", path.string());
+            if (hasExtension(path, ".npz"))
+                readArchive(path, spec);
+            else
+                readFileFor(inputForFile(m_model, path, [this](ValueId id) { return m_inputs.data.contains(id); }),
+                            path, spec);
+        }
+        if (spec.texts.empty())
+            return;
+        TextFeed feed = readTextInput(m_model, spec);
+        if (m_inputs.data.contains(feed.tensors.front().first))
+            fail("Both a file and a text were given for the input \"{}\".",
+                 m_model.value(feed.tensors.front().first).name);
+        for (auto& [input, tensor] : feed.tensors)
+            take(input, {.tensor = inInputType(input, tensor)}, "The text");
+        m_inputs.adaptations.append_range(feed.notes);
+        m_inputs.text = std::move(feed.text);
+    }
+
+    void readPass(const GenerationPass& pass) {
+        for (const auto& [name, datum] : pass.inputs)
+            take(require(name), datum, formatted("The pass for token {}", pass.number));
+        m_inputs.text = InputText{pass.tokens, pass.tokens.size()};
+    }
+
+    /// For data that Graft has made itself, so that nobody need be told of the conversion.
+    Tensor inInputType(ValueId input, const Tensor& tensor) const {
+        const int type = elementTypeOf(declaredType(input));
+        std::size_t clamped = 0;
+        return type == dtype::undefined ? tensor : castTensor(tensor, type, clamped);
     }
 
     void readSet(const InputSpec& spec) {
         if (fs::is_directory(spec.set))
             readFolder(spec.set);
         else if (hasExtension(spec.set, ".npz"))
-            readArchive(spec);
+            readArchive(spec.set, spec);
         else if (!spec.set.empty())
             fail("{} {}.", spec.set.string(),
-                 fs::exists(spec.set) ? "is neither a folder nor a .npz file" : "does not exist");
+                 fs::exists(spec.set) ? "is no folder, table of samples, picture, sound or .npz file"
+                                      : "does not exist");
     }
 
     void readTypedValues(const InputSpec& spec) {
@@ -124,53 +177,26 @@ private:
         }
     }
 
-    Tensor readImage(ValueId input, const fs::path& path, const InputSpec& spec) {
+    Tensor readMedium(ValueId input, const fs::path& path, const InputSpec& spec) {
         const int type = elementTypeOf(declaredType(input));
         // Such a model decodes the file itself.
         if (type == dtype::uint8 && dimsOf(input, {}).size() == 1) {
             const Bytes bytes(readFile(path));
             return {type, {std::ssize(bytes.view())}, bytes};
         }
+        const auto dimsFor = [this, input](const DimValues& preferred) {
+            return generatedDims(m_model.value(input).name, inputType(m_model, input, sizes(preferred)));
+        };
         try {
-            Picture picture;
-            const Tensor tensor = decodeImage(input, path, spec, picture);
-            for (const std::string& note : picture.notes)
-                m_inputs.adaptations.push_back(formatted("{} {}.", path.string(), note));
-            return tensor;
+            if (isImageFile(path))
+                return readPictureInput(path, {inputType(m_model, input, {}), dimsOf(input, m_dims), dimsFor}, spec,
+                                        m_inputs);
+            if (elementType(type).kind != ElementType::Kind::Float)
+                fail("A sound is given as floats.");
+            return inInputType(input, readSoundInput(path, dimsOf(input, m_dims), spec, m_inputs));
         } catch (const Error& error) {
             refuse(path.string(), input, error);
         }
-    }
-
-    Tensor decodeImage(ValueId input, const fs::path& path, const InputSpec& spec, Picture& picture) const {
-        const onnx::TypeProto declared = inputType(m_model, input, {});
-        const int type = elementTypeOf(&declared);
-        const std::vector<std::string> names = sizeNamesOf(declared);
-        if (const std::optional<std::int64_t> side = flattenedSide(declaredSizes(declared), names)) {
-            const Dims rows = generatedDims(m_model.value(input).name, inputType(m_model, input, sizes()));
-            picture = spec.readImage(path, spec.image, [&side](PictureSize) { return PictureSize{*side, *side}; });
-            picture.notes.push_back(formatted("is given as {0}×{0} gray pixels, row after row", *side));
-            const ImageAxes axes({-1, *side, *side}, {"batch", "", ""}, ImageOptions::Layout::Auto);
-            Tensor squares = imageTensor(picture, type, {rows[0], *side, *side}, axes, spec.image);
-            squares.dims = rows;
-            return squares;
-        }
-
-        // A size that was chosen for the batch must not make it look like channels.
-        Dims dims = dimsOf(input, m_dims);
-        if (dims.size() == 3 && isBatchName(names[0]))
-            dims[0] = -1;
-        const ImageAxes axes(dims, names, spec.image.layout);
-        const auto sizeFor = [&](PictureSize own) {
-            DimValues preferred{{names[axes.height], own.height}, {names[axes.width], own.width}};
-            if (axes.channels)
-                preferred[names[*axes.channels]] = 3;
-            preferred.erase("");
-            dims = generatedDims(m_model.value(input).name, inputType(m_model, input, sizes(preferred)));
-            return PictureSize{dims[axes.height], dims[axes.width]};
-        };
-        picture = spec.readImage(path, spec.image, sizeFor);
-        return imageTensor(picture, type, dims, axes, spec.image);
     }
 
     const onnx::TypeProto* declaredType(ValueId input) const {
@@ -191,7 +217,7 @@ private:
     void readFolder(const fs::path& folder) {
         const auto files = numberedInputs(folder);
         if (files.empty() && !m_required.empty())
-            fail("{} holds no file input_0.pb, input_1.pb and so on.", folder.string());
+            fail("{} holds no file input_0.pb, input_1.pb and so on, and no picture or sound.", folder.string());
         std::vector<std::pair<std::size_t, Datum>> nameless;
         std::vector<ValueId> matched;
         for (const auto& [position, path] : files) {
@@ -208,9 +234,9 @@ private:
         }
     }
 
-    void readArchive(const InputSpec& spec) {
-        const std::string source = spec.set.string();
-        const NpzReader archive(readFile(spec.set), source);
+    void readArchive(const fs::path& path, const InputSpec& spec) {
+        const std::string source = path.string();
+        const NpzReader archive(readFile(path), source);
         std::vector<ValueId> givenElsewhere;
         givenElsewhere.reserve(spec.given.size());
         for (const auto& [name, given] : spec.given)
@@ -258,9 +284,20 @@ private:
 } // namespace
 
 Inputs makeInputs(const Model& model, const Shapes& shapes, const InputSpec& spec) {
-    Inputs inputs = InputReader(model, shapes, spec.dims).read(spec);
-    if (spec.tell)
+    Inputs inputs;
+    try {
+        if (!spec.fault.empty())
+            throw Error(spec.fault);
+        inputs = InputReader(model, shapes, spec.dims).read(spec);
+    } catch (const Error& error) {
+        if (spec.origin.empty())
+            throw;
+        fail("{}: {}", spec.origin, error.what());
+    }
+    if (spec.tell) {
+        std::ranges::for_each(spec.companions().newNotes(), spec.tell);
         std::ranges::for_each(inputNotes(model, inputs), spec.tell);
+    }
     return inputs;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/companions/picture_recipe.h"
+#include "core/companions/tokenizer.h"
 #include "core/runtime/run_copy.h"
 #include "core/runtime/run_session.h"
 #include "core/samples/image_input.h"
@@ -10,6 +12,16 @@ namespace graft {
 struct GivenInput {
     std::filesystem::path file;
     std::string text;
+};
+
+/// The inputs of one pass of a generation, with its cache.
+struct GenerationPass {
+    /// By their names.
+    std::map<std::string, Datum> inputs;
+    /// All that the pass sees: those in the cache, and then the new ones.
+    TokenIds tokens;
+    /// Of the token that it makes, from 1.
+    std::size_t number = 0;
 };
 
 /// Where the inputs of a run come from. What is not given is derived from the rest, or else made up.
@@ -28,11 +40,43 @@ struct InputSpec {
     std::vector<std::string> texts;
     /// Pictures, sounds or arrays. Each goes to the input that takes its kind.
     std::vector<std::filesystem::path> files;
+    /// A model that hears a fixed length of time gets this stretch of a longer sound, from 0.
+    std::size_t soundPart = 0;
+    /// Data that the caller has read already, by the names of inputs, and the file that it came from.
+    std::map<std::string, Datum> arrays;
+    std::string arraySource;
+    /// If set, it stands in for the texts and files.
+    Shared<GenerationPass> pass;
+    /// Null for none.
+    Shared<Companions> foundCompanions;
     /// Of one among many samples: where it stands, for messages, and why it cannot be read, if that is known.
     std::string origin;
     std::string fault;
 
-    bool givesAny() const { return !set.empty() || !given.empty() || !texts.empty() || !files.empty(); }
+    bool givesAny() const {
+        return !set.empty() || !given.empty() || !texts.empty() || !files.empty() || !arrays.empty() || pass;
+    }
+    const Companions& companions() const { return foundCompanions ? *foundCompanions : Companions::empty(); }
+};
+
+struct InputPicture {
+    std::filesystem::path file;
+    PicturePlacement placement;
+};
+
+struct InputText {
+    /// As the input has them, with any padding at the end.
+    TokenIds ids;
+    /// How many of them are no padding.
+    std::size_t count = 0;
+    /// The text had more than the model has room for.
+    bool isCut = false;
+};
+
+struct InputSound {
+    double seconds = 0;
+    /// How many stretches of the length that the model hears it takes to cover the sound.
+    std::size_t parts = 1;
 };
 
 struct Inputs {
@@ -43,6 +87,10 @@ struct Inputs {
     std::map<ValueId, std::string> derived;
     /// A sentence for each way in which what was given had to be adapted.
     std::vector<std::string> adaptations;
+    /// What was read for them. An answer is told in these terms.
+    std::optional<InputPicture> picture;
+    std::optional<InputText> text;
+    std::optional<InputSound> sound;
 };
 
 /// Throws, with what was expected, if something given does not fit its input.

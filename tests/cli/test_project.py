@@ -8,13 +8,13 @@ from support import ROOT
 TIERS = [
     "base model tensor io",
     "formula ops infer idioms layout groups surgery check",
-    "runtime plugins samples judge debug trial compare verify profile",
+    "runtime plugins companions samples answers evaluation judge debug generation trial compare verify profile",
     "rewrite precision edit",
     "jobs document",
 ]
 LAYERS = [
     *(f"core/{name}" for tier in TIERS for name in tier.split()),
-    *(f"ui/{name}" for name in "look scene workspace canvas commands report panels debug tensor inspector compare profile window".split()),
+    *(f"ui/{name}" for name in "look scene workspace canvas commands report panels debug tensor inspector compare profile answers window".split()),
     "app",
 ]
 

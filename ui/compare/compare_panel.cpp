@@ -44,6 +44,13 @@ Cell agreementOf(const Agreement& agreement) {
 } // namespace
 
 void startComparison(Workspace& workspace, Comparer::Request request, QWidget* parent) {
+    if (request.against == Against::Recording && request.file.empty()) {
+        request.file =
+            toPath(QFileDialog::getOpenFileName(parent, "The tensors that were recorded from PyTorch",
+                                                pathText(workspace.userFolder()), "Recordings (*.npz *.safetensors)"));
+        if (request.file.empty())
+            return;
+    }
     if (request.against == Against::File && request.file.empty()) {
         request.file =
             toPath(QFileDialog::getOpenFileName(parent, "The model to compare with", pathText(workspace.userFolder()),
@@ -69,7 +76,7 @@ ComparePanel::ComparePanel()
     m_against->setObjectName("compareAgainst");
     m_against->setAccessibleName("Compare with");
     m_against->addItems({"With the original", "With another model…", "With optimization on", "Without quantization",
-                         "With oneDNN", "With bfloat16"});
+                         "With oneDNN", "With bfloat16", "With PyTorch…"});
     m_against->setMinimumContentsLength(18);
     m_listing->setObjectName("compareListing");
     m_listing->setAccessibleName("What to list");
@@ -202,7 +209,7 @@ void ComparePanel::showFindings() {
 }
 
 void ComparePanel::showValues(const Shared<Comparison>& comparison) {
-    std::vector<RowTable::Column> columns{{"Value"}};
+    std::vector<RowTable::Column> columns{{comparison->isAgainstModules ? "Module" : "Value"}};
     columns.append_range(figureColumns);
     columns.push_back(
         {"Own error", 80, "What the node adds when both models give it the same inputs. The rest is inherited."});
@@ -216,8 +223,10 @@ void ComparePanel::showValues(const Shared<Comparison>& comparison) {
                       const bool isFirst = row == comparison->firstDivergence;
                       switch (column) {
                       case 0:
-                          return {(isFirst ? "▸ " : "") + toDisplayText(model.node(each.node).opType() + "  " +
-                                                                        model.value(each.value).name),
+                          return {(isFirst ? "▸ " : "") +
+                                      toDisplayText(model.node(each.node).opType() + "  " +
+                                                    (comparison->isAgainstModules ? each.counterpart
+                                                                                  : model.value(each.value).name)),
                                   {},
                                   isFirst ? Theme::current().error : QColor()};
                       case 4:

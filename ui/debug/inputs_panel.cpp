@@ -88,9 +88,11 @@ InputsPanel::InputsPanel()
     m_table->setItemDelegateForColumn(sourceColumn, new TypingDelegate(this, [this](int row, const QString& text) {
                                           if (std::cmp_less(row, m_inputs.size()))
                                               change([&, id = m_inputs[row]](InputChoices& choices) {
-                                                  text.trimmed().isEmpty()
-                                                      ? void(choices.given.erase(id))
-                                                      : void(choices.given[id] = {.text = text.toStdString()});
+                                                  if (text.trimmed().isEmpty())
+                                                      choices.given.erase(id);
+                                                  else
+                                                      choices.give(workspace()->model(), id,
+                                                                   {.text = text.toStdString()});
                                               });
                                       }));
     m_table->setObjectName("inputs");
@@ -108,7 +110,7 @@ InputsPanel::InputsPanel()
 
     auto* file = new QPushButton("File…");
     file->setObjectName("inputFile");
-    file->setToolTip("Read the selected input from a .npy, .npz, .pb, .csv or image file");
+    file->setToolTip("Read the selected input from a .npy, .npz, .pb, .csv, image or sound file");
     auto* values = new QPushButton("Values…");
     values->setObjectName("inputValues");
     values->setToolTip("Type the elements of the selected input (Enter or F2); nothing makes it generated again");
@@ -151,8 +153,8 @@ QMenu* InputsPanel::setsMenu() {
     menu->addAction("All from a folder of input_K.pb files…", this, [this] { chooseSource(true); });
     menu->addAction("All from a .npz file…", this, [this] { chooseSource(false); });
     menu->addAction("All generated", this, [this] {
-        change([](InputChoices& choices) {
-            choices.set.clear();
+        change([this](InputChoices& choices) {
+            choices.setSample(workspace()->model(), {}, {});
             choices.given.clear();
         });
     });
@@ -252,12 +254,13 @@ void InputsPanel::chooseFile() {
     if (row < 0 || !workspace())
         return;
     const ValueId input = m_inputs[static_cast<std::size_t>(row)];
-    const QString path = QFileDialog::getOpenFileName(
-        this, "Input from a file", pathText(workspace()->document().path().parent_path()),
-        "Tensors and images (*.npy *.npz *.pb *.csv *.tsv *.png *.jpg *.jpeg *.jfif *.tif *.tiff *.bmp *.gif *.webp "
-        "*.ppm *.pgm);;All files (*)");
+    const QString path =
+        QFileDialog::getOpenFileName(this, "Input from a file", pathText(workspace()->document().path().parent_path()),
+                                     "Tensors, images and sounds (*.npy *.npz *.pb *.csv *.tsv *.png *.jpg *.jpeg "
+                                     "*.jfif *.tif *.tiff *.bmp *.gif *.webp "
+                                     "*.ppm *.pgm *.wav *.flac *.ogg *.mp3);;All files (*)");
     if (!path.isEmpty())
-        change([&](InputChoices& choices) { choices.given[input] = {.file = toPath(path)}; });
+        change([&](InputChoices& choices) { choices.give(workspace()->model(), input, {.file = toPath(path)}); });
 }
 
 void InputsPanel::chooseSource(bool folder) {
@@ -267,6 +270,7 @@ void InputsPanel::chooseSource(bool folder) {
                : QFileDialog::getOpenFileName(this, "Inputs from an archive", start, "NumPy archives (*.npz)");
     if (!path.isEmpty())
         change([&](InputChoices& choices) {
+            choices.setSample(workspace()->model(), {}, {});
             choices.set = toPath(path);
             choices.given.clear();
         });
@@ -304,7 +308,7 @@ void InputsPanel::refresh() {
         const GivenInput given = choices.given.contains(id) ? choices.given.at(id) : GivenInput{choices.set};
         QString source = given.file.empty() ? toDisplayText(given.text) : pathText(given.file);
         if (source.isEmpty())
-            source = "Not given";
+            source = choices.texts.empty() && choices.files.empty() ? "Not given" : "The sample in Try";
         auto* item = new QTreeWidgetItem(m_table, {toDisplayText(model.value(id).name),
                                                    toDisplayText(typeText(workspace()->shapes().type(id))), source});
         item->setFlags(item->flags() | Qt::ItemIsEditable);

@@ -46,7 +46,8 @@ ReportTable valueTable(const Model& model, const Comparison& comparison) {
         const ComparedValue& each = comparison.values[place];
         if (!each.isOutput && (place < start || place >= start + ReportTable::maxRows))
             continue;
-        std::vector<std::string> cells{model.value(each.value).name, model.node(each.node).opType()};
+        std::vector<std::string> cells{comparison.isAgainstModules ? each.counterpart : model.value(each.value).name,
+                                       model.node(each.node).opType()};
         cells.append_range(discrepancyCells(each.worst));
         cells.push_back(each.own ? briefNumber(each.own->error, 3) : "");
         cells.push_back(agreementText(each.topOne));

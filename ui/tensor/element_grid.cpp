@@ -5,6 +5,7 @@
 #include "ui/look/display_text.h"
 #include "ui/look/eliding.h"
 #include "ui/look/theme.h"
+#include "ui/tensor/axis_text.h"
 
 #include <QClipboard>
 #include <QScrollBar>
@@ -91,6 +92,9 @@ int ElementGrid::widestElement() const {
     return std::min(width, widestText);
 }
 
+/// Beyond so many, a longer name is cut.
+constexpr std::size_t maxMeasuredNames = 512;
+
 int ElementGrid::widestRowHeading() const {
     if (!m_headings.isEmpty())
         return widthOfForm(fontMetrics(), QString::number(rows()));
@@ -99,7 +103,17 @@ int ElementGrid::widestRowHeading() const {
     std::ranges::transform(largest, m_slice.indexOf(m_count - 1), largest.begin(), std::ranges::max);
     if (const std::size_t across = TableShape(m_tensor.dims).across; !m_wraps && across < largest.size())
         largest[across] = 0;
-    return widthOfForm(fontMetrics(), toDisplayText(indexText(largest)));
+    int width = widthOfForm(fontMetrics(), toDisplayText(indexText(largest)));
+    if (m_axisNames && !m_axisNames->empty())
+        for (std::size_t row = 0; row < std::min(rows(), maxMeasuredNames); ++row)
+            width = std::max(width, fontMetrics().horizontalAdvance(rowHeading(row)));
+    return width;
+}
+
+void ElementGrid::setAxisNames(Shared<AxisNames> names) {
+    m_axisNames = std::move(names);
+    arrange();
+    viewport()->update();
 }
 
 void ElementGrid::arrange() {
@@ -107,7 +121,8 @@ void ElementGrid::arrange() {
     constexpr int cellMargins = 2 * padding + 2;
     constexpr int narrowestList = 100;
     const TableShape table(m_tensor.dims);
-    m_wraps = table.rows == 1 && m_headings.isEmpty();
+    const bool hasNamedColumns = m_axisNames && m_axisNames->contains(table.across);
+    m_wraps = table.rows == 1 && m_headings.isEmpty() && !hasNamedColumns;
     m_columns = std::max<std::size_t>(m_headings.isEmpty() ? table.columns : m_headings.size(), 1);
     m_headingWidth = 0;
     int width = widestElement();
@@ -115,6 +130,8 @@ void ElementGrid::arrange() {
         m_headingWidth = widestRowHeading() + headingMargins;
         for (const std::size_t column : {std::size_t{0}, m_columns - 1})
             width = std::max(width, widthOfForm(fontMetrics(), columnHeading(column)));
+        for (std::size_t column = 0; hasNamedColumns && column < std::min(m_columns, maxMeasuredNames); ++column)
+            width = std::max(width, fontMetrics().horizontalAdvance(columnHeading(column)));
     }
     m_cell = {width + cellMargins, fontMetrics().height() + 5};
     if (m_headings.size() == 1)
@@ -169,8 +186,9 @@ QString ElementGrid::rowHeading(std::size_t row) const {
         return QString::number(row);
     QStringList indexes;
     for (const auto& [axis, index] : std::views::enumerate(m_slice.indexOf(row * m_columns)))
-        indexes.append(!m_wraps && std::cmp_equal(axis, TableShape(m_tensor.dims).across) ? ":"
-                                                                                          : QString::number(index));
+        indexes.append(!m_wraps && std::cmp_equal(axis, TableShape(m_tensor.dims).across)
+                           ? ":"
+                           : indexName(m_axisNames, axis, index));
     return "[" + indexes.join(", ") + "]";
 }
 
@@ -181,7 +199,7 @@ QString ElementGrid::columnHeading(std::size_t column) const {
     const std::int64_t index = m_slice.indexOf(column)[across];
     return m_wraps && rows() > 1
                ? QString::asprintf("%+lld", static_cast<long long>(index - m_slice.indexOf(0)[across]))
-               : QString::number(index);
+               : indexName(m_axisNames, across, index);
 }
 
 QString ElementGrid::fitted(const QString& text, const QRect& cell) const {

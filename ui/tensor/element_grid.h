@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/answers/axis_names.h"
 #include "core/tensor/slice.h"
 #include "core/tensor/statistics.h"
 
@@ -22,6 +23,8 @@ public:
     /// `part` is what `slice` picks, and `statistics` are its own. With `headings`, one for each column, it is a list
     /// and not a tensor.
     void show(Tensor part, Slice slice, const Statistics& statistics, QStringList headings = {});
+    /// They stand in for the indexes, from now on.
+    void setAxisNames(Shared<AxisNames> names);
     /// What the cell of an element reads as it is drawn. The element must be in or near the view.
     QString drawnText(std::size_t element) const;
     const Tensor& tensor() const { return m_tensor; }
@@ -61,6 +64,7 @@ private:
     Slice m_slice;
     Statistics m_statistics;
     QStringList m_headings;
+    Shared<AxisNames> m_axisNames;
     std::size_t m_count = 0;
     std::size_t m_columns = 1;
     /// A single row is broken into lines that fit.

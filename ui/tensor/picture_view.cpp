@@ -2,7 +2,9 @@
 
 #include "ui/look/display_text.h"
 #include "ui/look/theme.h"
+#include "ui/tensor/axis_text.h"
 
+#include <QPainter>
 #include <QScrollBar>
 #include <QToolTip>
 
@@ -25,7 +27,73 @@ PictureView::PictureView() {
 
 void PictureView::show(Shared<Depiction> depiction) {
     m_depiction = std::move(depiction);
+    nameRowsAndColumns();
     arrange();
+}
+
+void PictureView::setAxisNames(Shared<AxisNames> names) {
+    m_axisNames = std::move(names);
+    nameRowsAndColumns();
+    arrange();
+}
+
+void PictureView::nameRowsAndColumns() {
+    constexpr std::size_t maxNamed = 64;
+    constexpr int padding = 6;
+    const Depiction& depiction = *m_depiction;
+    m_rowNames.clear();
+    m_columnNames.clear();
+    m_namesRoom = {0, 0};
+    const bool showsEachElement = depiction.cells.blockRows * depiction.cells.blockColumns == 1;
+    if (!m_axisNames || depiction.pictures.empty() || !showsEachElement)
+        return;
+    const auto indexAt = [&](QPoint pixel) { return depiction.slice.indexOf(depiction.elementAt(0, pixel)); };
+    const auto namesAlong = [&](QPoint step, std::size_t count) {
+        QStringList names;
+        if (count < 2 || count > maxNamed)
+            return names;
+        const Dims first = indexAt({});
+        const std::size_t axis = std::ranges::mismatch(first, indexAt(step)).in1 - first.begin();
+        for (int place = 0; m_axisNames->contains(axis) && std::cmp_less(place, count); ++place)
+            names.append(indexName(m_axisNames, axis, indexAt(step * place)[axis]));
+        return names;
+    };
+    const auto roomFor = [this](const QStringList& names) {
+        int room = 0;
+        for (const QString& name : names)
+            room = std::max(room, fontMetrics().horizontalAdvance(name) + padding);
+        return room;
+    };
+    m_rowNames = namesAlong({0, 1}, depiction.planes.rows);
+    m_columnNames = namesAlong({1, 0}, depiction.planes.columns);
+    m_namesRoom = {roomFor(m_rowNames), roomFor(m_columnNames)};
+}
+
+void PictureView::paintNames(QPainter& painter, const QRect& tile, std::size_t picture) const {
+    constexpr int padding = 3;
+    const Theme& theme = Theme::current();
+    painter.setPen(theme.text);
+    for (const auto& [row, name] : std::views::enumerate(m_rowNames)) {
+        const double height = static_cast<double>(tile.height()) / static_cast<double>(m_rowNames.size());
+        painter.drawText(QRectF(tile.left() - m_namesRoom.width(), tile.top() + static_cast<double>(row) * height,
+                                m_namesRoom.width() - padding, height),
+                         Qt::AlignRight | Qt::AlignVCenter, name);
+    }
+    if (m_depiction->pictures.size() > 1 && !m_namesRoom.isEmpty()) {
+        painter.setPen(theme.dim);
+        painter.drawText(QRect(tile.topLeft() - QPoint(m_namesRoom.width(), m_namesRoom.height()), m_namesRoom),
+                         Qt::AlignCenter, QString::number(picture));
+        painter.setPen(theme.text);
+    }
+    painter.save();
+    painter.translate(tile.topLeft());
+    painter.rotate(-90);
+    for (const auto& [column, name] : std::views::enumerate(m_columnNames)) {
+        const double width = static_cast<double>(tile.width()) / static_cast<double>(m_columnNames.size());
+        painter.drawText(QRectF(padding, static_cast<double>(column) * width, m_namesRoom.height(), width),
+                         Qt::AlignVCenter, name);
+    }
+    painter.restore();
 }
 
 void PictureView::arrange() {
@@ -47,6 +115,21 @@ void PictureView::arrange() {
         ++m_columns;
     m_tile =
         m_depiction->mode == TensorMode::HeatMap ? room : tile().boundedTo(tile().scaled(room, Qt::KeepAspectRatio));
+    // With names each row and column is a line of text high, as far as the width allows that.
+    const int line = fontMetrics().height();
+    const QSize named =
+        m_namesRoom + QSize(line * static_cast<int>(m_columnNames.size()), line * static_cast<int>(m_rowNames.size())) +
+        QSize(gap, gap);
+    if (named.width() > room.width()) {
+        m_rowNames.clear();
+        m_columnNames.clear();
+        m_namesRoom = {0, 0};
+    } else if (!m_namesRoom.isNull()) {
+        m_tile = m_namesRoom.isEmpty()
+                     ? m_tile.expandedTo(named).expandedTo(m_namesRoom + QSize(smallestTile, smallestTile))
+                     : named;
+        m_columns = std::max(1, room.width() / m_tile.width());
+    }
     verticalScrollBar()->setRange(0, std::max(0, rows() * m_tile.height() - room.height()));
     verticalScrollBar()->setPageStep(room.height());
     verticalScrollBar()->setSingleStep(smallestTile / 2);
@@ -55,8 +138,8 @@ void PictureView::arrange() {
 
 QRect PictureView::tileOf(std::size_t picture) const {
     const auto k = static_cast<int>(picture);
-    return {QPoint(k % m_columns * m_tile.width(), k / m_columns * m_tile.height() - verticalScrollBar()->value()),
-            m_tile - QSize(gap, gap)};
+    const QPoint corner(k % m_columns * m_tile.width(), k / m_columns * m_tile.height() - verticalScrollBar()->value());
+    return {corner + QPoint(m_namesRoom.width(), m_namesRoom.height()), m_tile - m_namesRoom - QSize(gap, gap)};
 }
 
 std::optional<std::size_t> PictureView::elementAt(QPoint point) const {
@@ -72,8 +155,9 @@ void PictureView::paintEvent(QPaintEvent*) {
     painter.fillRect(viewport()->rect(), Theme::current().panel);
     for (const auto& [k, picture] : std::views::enumerate(m_depiction->pictures)) {
         const QRect tile = tileOf(k);
-        if (!tile.intersects(viewport()->rect()))
+        if (!tile.adjusted(0, -m_namesRoom.height(), 0, 0).intersects(viewport()->rect()))
             continue;
+        paintNames(painter, tile, k);
         // Shrinking by dropping pixels could drop the one that is NaN.
         const QSize size = picture.size().boundedTo(tile.size() * devicePixelRatioF());
         painter.drawImage(tile, picture.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
@@ -85,13 +169,17 @@ bool PictureView::viewportEvent(QEvent* event) {
         return QAbstractScrollArea::viewportEvent(event);
     const auto* help = static_cast<QHelpEvent*>(event);
     const std::optional<std::size_t> element = elementAt(help->pos());
-    QToolTip::showText(
-        help->globalPos(),
-        element ? asHtml(m_depiction->textOf(*element) + "\nDouble-click to see it in the table.") : QString(), this);
+    QStringList lines;
+    if (element)
+        lines = {namesAt(m_axisNames, m_depiction->slice.indexOf(*element)), m_depiction->textOf(*element),
+                 "Double-click to see it in the table."};
+    lines.removeAll({});
+    QToolTip::showText(help->globalPos(), element ? asHtml(lines.join('\n')) : QString(), this);
     return true;
 }
 
 void PictureView::resizeEvent(QResizeEvent*) {
+    nameRowsAndColumns();
     arrange();
 }
 

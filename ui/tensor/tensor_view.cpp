@@ -6,6 +6,7 @@
 #include "ui/look/row_table.h"
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
+#include "ui/tensor/axis_text.h"
 #include "ui/tensor/element_grid.h"
 #include "ui/tensor/picture_view.h"
 #include "ui/tensor/tensor_plots.h"
@@ -95,9 +96,12 @@ void TensorView::clear() {
     display(share(Depiction()), {}, {});
 }
 
-void TensorView::show(const StoredValue& value, const Part& part, LabelFiles labels) {
+void TensorView::show(const StoredValue& value, const Part& part, LabelFiles labels,
+                      std::function<AxisNames()> findTokens) {
     m_value = value;
     m_labels = std::move(labels);
+    m_findTokens = std::move(findTokens);
+    nameAxes();
     const QSignalBlocker quiet(m_item);
     m_item->setVisible(value.datum.kind == Datum::Kind::Sequence);
     m_item->setMaximum(static_cast<int>(value.datum.items.size()) - 1);
@@ -118,7 +122,41 @@ void TensorView::setLabels(LabelFiles labels) {
     if (!labels.chosen.empty())
         m_chosenMode = TensorMode::Top;
     m_labels = std::move(labels);
+    nameAxes();
     prepare();
+}
+
+void TensorView::nameAxes() {
+    m_naming.abandon();
+    if (m_axisNames)
+        showAxisNames(nullptr);
+    if (m_value.datum.kind != Datum::Kind::Tensor || (!m_findTokens && m_labels == LabelFiles()))
+        return;
+    const auto find = [findTokens = m_findTokens, files = m_labels, dims = m_value.datum.tensor.dims](const Progress&) {
+        AxisNames names = findTokens ? findTokens() : AxisNames();
+        if (const std::optional<ClassLabels> classes = findLabels(files, dims).labels) {
+            std::vector<std::string>& along = names[classes->axis];
+            along.assign(dims[classes->axis], {});
+            for (const auto& [index, name] : classes->names)
+                along.at(index) = name;
+        }
+        return names;
+    };
+    // If the tokenizer fails, the run has told so already.
+    m_naming.start(
+        find,
+        [this](AxisNames names) {
+            if (!names.empty())
+                showAxisNames(share(std::move(names)));
+        },
+        [](const std::exception&) {});
+}
+
+void TensorView::showAxisNames(Shared<AxisNames> names) {
+    m_axisNames = std::move(names);
+    m_grid->setAxisNames(m_axisNames);
+    m_picture->setAxisNames(m_axisNames);
+    showLargest(m_classLabels);
 }
 
 void TensorView::takePart() {
@@ -189,6 +227,7 @@ void TensorView::display(Shared<Depiction> depiction, const std::optional<ClassL
     m_grid->show(m_depiction->part, m_depiction->slice, m_depiction->statistics, headings);
     m_picture->show(m_depiction);
     showPlots();
+    m_classLabels = labels;
     showLargest(labels);
     showStatistics();
     if (mode == TensorMode::Table)
@@ -217,9 +256,10 @@ void TensorView::showLargest(const std::optional<ClassLabels>& labels) {
     enum Column : std::uint8_t { Index, Value, Label };
     constexpr int narrowestColumn = 60;
     std::vector<RowTable::Column> columns{{"Index", narrowestColumn}, {"Value", narrowestColumn}};
-    if (labels)
+    if (labels || m_axisNames)
         columns.push_back({"Label"});
-    const auto cellAt = [depiction = m_depiction, labels](std::size_t row, int column) -> RowTable::Cell {
+    const auto cellAt = [depiction = m_depiction, labels, names = m_axisNames](std::size_t row,
+                                                                               int column) -> RowTable::Cell {
         const std::size_t element = depiction->largest[row];
         const Dims index = depiction->slice.indexOf(element);
         if (column == Index)
@@ -227,6 +267,8 @@ void TensorView::showLargest(const std::optional<ClassLabels>& labels) {
         // Values sort by their rank, which is exact for integers that a double would round.
         if (column == Value)
             return {toDisplayText(depiction->part.textAt(element)), -static_cast<double>(row)};
+        if (names)
+            return {namesAt(names, index)};
         if (!labels || !labels->names.contains(index[labels->axis]))
             return {};
         return {toDisplayText(labels->names.at(index[labels->axis]))};

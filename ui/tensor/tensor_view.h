@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/answers/axis_names.h"
 #include "core/debug/value_store.h"
 #include "core/document/job_thread.h"
 #include "ui/tensor/depiction.h"
@@ -37,18 +38,22 @@ public:
 
     ElementGrid& grid() const { return *m_grid; }
     /// A slice that does not fit the data is left out.
-    void show(const StoredValue& value, const Part& part, LabelFiles labels);
+    /// `findTokens` may be empty. It is called on another thread.
+    void show(const StoredValue& value, const Part& part, LabelFiles labels,
+              std::function<AxisNames()> findTokens = {});
     /// Lets go of the data.
     void clear();
     /// For the value in view. A newly chosen file brings up the largest elements.
     void setLabels(LabelFiles labels);
     /// The slice or item in view.
     Datum shownPart() const;
-    bool busy() const { return m_job.busy(); }
+    bool busy() const { return m_job.busy() || m_naming.busy(); }
 
 private:
     const Datum& item() const;
     void prepare();
+    void nameAxes();
+    void showAxisNames(Shared<AxisNames> names);
     void takePart();
     void display(Shared<Depiction> depiction, const std::optional<ClassLabels>& labels, const QString& note);
     void showStatistics();
@@ -72,8 +77,13 @@ private:
     StoredValue m_value;
     std::optional<TensorMode> m_chosenMode;
     LabelFiles m_labels;
+    std::function<AxisNames()> m_findTokens;
+    Shared<AxisNames> m_axisNames;
+    /// Those of the list of the largest elements.
+    std::optional<ClassLabels> m_classLabels;
     Shared<Depiction> m_depiction = share(Depiction());
     JobThread m_job;
+    JobThread m_naming;
 };
 
 } // namespace graft

@@ -14,7 +14,14 @@ LabelFiles labelFilesOf(const Model& model, const std::filesystem::path& modelPa
         return files;
     if (!settings.labels.empty())
         files.general.push_back(settings.labels);
-    files.general.push_back(modelPath.parent_path() / "config.json");
+    if (!settings.companions.labels.empty())
+        files.general.push_back(settings.companions.labels);
+    const std::filesystem::path& chosen = settings.companions.folder;
+    if (chosen.empty())
+        files.general.append_range(
+            std::array{modelPath.parent_path() / "config.json", modelPath.parent_path().parent_path() / "config.json"});
+    else
+        files.general.push_back(chosen / "config.json");
     return files;
 }
 

@@ -15,7 +15,7 @@ struct LabelFiles {
     bool operator==(const LabelFiles&) const = default;
 };
 
-/// Only an output of the model has general files: that of the run settings, and a `config.json` beside the model.
+/// Only an output of the model has general files: those of the run settings, and the `config.json` of its companions.
 LabelFiles labelFilesOf(const Model& model, const std::filesystem::path& modelPath, const RunSettings& settings,
                         ValueId id);
 

@@ -175,7 +175,15 @@ void ValuesPanel::showValue() {
         return;
     m_key = value.key;
     m_id = m_viewed->id();
-    m_view->show(value, m_parts[workspace()][m_id], labelFiles());
+    m_view->show(value, m_parts[workspace()][m_id], labelFiles(), tokenFinder(value.datum.tensor.dims));
+}
+
+std::function<AxisNames()> ValuesPanel::tokenFinder(const Dims& dims) const {
+    const InputChoices& choices = workspace()->runSetup().settings().inputs();
+    if ((choices.texts.empty() && !choices.pass) || m_viewed->isWeight() || m_viewed->isStale())
+        return {};
+    return [model = workspace()->model(), shapes = workspace()->shapes(), id = m_id, dims,
+            spec = workspace()->runSetup().inputSpec()] { return tokenAxesOf(model, shapes.type(id), dims, spec); };
 }
 
 LabelFiles ValuesPanel::labelFiles() const {

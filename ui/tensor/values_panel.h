@@ -25,6 +25,7 @@ private:
     void listChoices();
     void showValue();
     LabelFiles labelFiles() const;
+    std::function<AxisNames()> tokenFinder(const Dims& dims) const;
     void setLabels(ValueId id, const std::filesystem::path& path);
     void fillMenu(QMenu& menu);
     void editElement(const Dims& index, const std::string& text);

@@ -1,6 +1,9 @@
 #include "ui/window/main_window.h"
 
+#include "core/io/datum_files.h"
 #include "core/io/state_folder.h"
+#include "core/samples/sample_stream.h"
+#include "core/samples/sample_table.h"
 #include "ui/look/settings.h"
 #include "ui/look/theme_choice.h"
 #include "ui/window/menus/menus.h"
@@ -162,8 +165,22 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    for (const QString& path : localFiles(*event->mimeData()))
-        open(toPath(path));
+    std::vector<std::filesystem::path> media;
+    for (const QString& name : localFiles(*event->mimeData())) {
+        const std::filesystem::path path = toPath(name);
+        std::error_code absent;
+        const bool holdsSamples = isSampleTable(path) || std::filesystem::is_directory(path, absent);
+        if (canvas() && (isMediaFile(path) || hasExtension(path, ".npy") || hasExtension(path, ".npz")))
+            media.push_back(path);
+        else if (canvas() && holdsSamples)
+            canvas()->workspace().evaluating().start({.samples = path});
+        else
+            open(path);
+    }
+    if (!media.empty()) {
+        Workspace& workspace = canvas()->workspace();
+        workspace.tryout().setSample(workspace.runSetup().settings().inputs().texts, std::move(media));
+    }
     // Never a move, which would have the file manager delete the model.
     event->setDropAction(Qt::CopyAction);
     event->accept();

@@ -4,13 +4,13 @@ namespace graft {
 
 const std::vector<Mode>& modes() {
     static const std::vector<Mode> all{
-        {"Edit", "Give the graph the most room", {"Outline", "Ops", "History", "Inspector", "Op reference"}},
+        {"Edit", "Give the graph the most room", {"Outline", "Ops", "History", "Inspector", "Op reference", "Try"}},
         {"Debug",
          "Show the inputs, the state and the values of a run",
-         {"Debug", "Values", "Run inputs", "Outline", "Inspector"}},
+         {"Debug", "Values", "Run inputs", "Outline", "Inspector", "Try"}},
         {"Compare",
          "Show how two models or runs differ",
-         {"Compare", "Values", "Run inputs", "Outline", "History", "Inspector"}},
+         {"Compare", "Evaluate", "Values", "Run inputs", "Outline", "History", "Inspector", "Try"}},
         {"Profile", "Show where the time goes", {"Profile", "Run inputs", "Outline", "Inspector"}},
     };
     return all;

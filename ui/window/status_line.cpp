@@ -14,9 +14,14 @@ namespace {
 
 /// With what to say of each, the most telling first.
 std::vector<std::pair<JobThread*, const char*>> longJobs(Workspace& workspace) {
-    return {{&workspace.document().saveJob(), "Saving…"}, {&workspace.document().commandJob(), "Editing…"},
-            {&workspace.sideJob(), "Working…"},           {&workspace.comparer().job(), "Comparing…"},
-            {&workspace.profiling().job(), "Profiling…"}, {&workspace.view().layoutJob(), "Laying out…"}};
+    return {{&workspace.document().saveJob(), "Saving…"},
+            {&workspace.document().commandJob(), "Editing…"},
+            {&workspace.sideJob(), "Working…"},
+            {&workspace.comparer().job(), "Comparing…"},
+            {&workspace.profiling().job(), "Profiling…"},
+            {&workspace.evaluating().job(), "Evaluating…"},
+            {&workspace.tryout().job(), "Running the sample…"},
+            {&workspace.view().layoutJob(), "Laying out…"}};
 }
 
 std::pair<JobThread*, const char*> busyJob(Workspace* workspace) {

@@ -1,5 +1,7 @@
 #include "ui/window/workbench.h"
 
+#include "ui/answers/eval_panel.h"
+#include "ui/answers/try_panel.h"
 #include "ui/compare/compare_panel.h"
 #include "ui/debug/debug_panel.h"
 #include "ui/debug/inputs_panel.h"
@@ -85,11 +87,13 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     addPanel("History", new HistoryPanel, Qt::LeftDockWidgetArea);
     addPanel("Inspector", new Inspector, Qt::RightDockWidgetArea);
     addPanel("Op reference", new OpReference, Qt::RightDockWidgetArea);
+    m_tryDock = addPanel("Try", new TryPanel, Qt::RightDockWidgetArea);
     QDockWidget* problemsDock = addPanel("Problems", problems, Qt::BottomDockWidgetArea);
     addPanel("Run inputs", new InputsPanel, Qt::BottomDockWidgetArea);
     addPanel("Debug", new DebugPanel, Qt::BottomDockWidgetArea);
     addPanel("Values", new ValuesPanel(false), Qt::BottomDockWidgetArea);
     addPanel("Compare", new ComparePanel, Qt::BottomDockWidgetArea);
+    addPanel("Evaluate", new EvalPanel, Qt::BottomDockWidgetArea);
     addPanel("Profile", new ProfilePanel, Qt::BottomDockWidgetArea);
     addPanel("Console", new ConsolePanel, Qt::BottomDockWidgetArea);
     resetLayout();
@@ -245,6 +249,9 @@ void Workbench::resetLayout() {
         const Qt::DockWidgetArea home = m_homes[dock];
         dock->setFloating(false);
         addDockWidget(sharesColumn && home == Qt::LeftDockWidgetArea ? Qt::RightDockWidgetArea : home, dock);
+        // Where there is room, the answer stands under the inspector, so that both show the effect of an edit.
+        if (dock == m_tryDock && !sharesColumn)
+            continue;
         if (QDockWidget* first = firsts.value(home))
             tabifyDockWidget(first, dock);
         else
@@ -261,6 +268,8 @@ void Workbench::resetLayout() {
     if (sharesColumn)
         resizeDocks({firsts[Qt::LeftDockWidgetArea], firsts[Qt::RightDockWidgetArea]}, {height() / 3, height() * 2 / 3},
                     Qt::Vertical);
+    else
+        resizeDocks({firsts[Qt::RightDockWidgetArea], m_tryDock}, {height() / 2, height() / 2}, Qt::Vertical);
     m_closed.clear();
     setMode(m_mode.value_or(editMode));
 }

@@ -48,6 +48,7 @@ private:
 
     Panel* m_sizes;
     QList<QDockWidget*> m_docks;
+    QDockWidget* m_tryDock = nullptr;
     QList<Panel*> m_panels;
     QHash<QDockWidget*, Qt::DockWidgetArea> m_homes;
     QMetaObject::Connection m_runWatch;

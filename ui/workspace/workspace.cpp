@@ -18,6 +18,8 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view)
       m_verifier(m_document),
       m_comparer(m_document, m_runSetup),
       m_profiling(m_document, m_runSetup),
+      m_tryout(m_document, m_runSetup),
+      m_evaluating(m_document, m_runSetup),
       m_shownValue(m_document, m_run),
       m_view(m_document, std::move(mainScene), std::move(view)),
       m_highlights({m_document, m_view, m_runSetup, m_run, m_comparer, m_profiling}),
@@ -30,6 +32,10 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view)
         const Shared<Comparison>& numbers = m_comparer.numbers();
         if (numbers && numbers->firstDivergence)
             reveal(*this, numbers->values[*numbers->firstDivergence].node);
+    });
+    connect(&m_tryout, &Tryout::passChosen, this, [this](bool isAtBreakpoint) {
+        m_run.stop();
+        m_run.move(isAtBreakpoint ? RunMove::Continue : RunMove::Step);
     });
     collectNotices();
 }

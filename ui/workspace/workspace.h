@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/document/evaluating.h"
+#include "core/document/tryout.h"
 #include "core/document/verifier.h"
 #include "core/ops/declared_ops.h"
 #include "ui/workspace/command_runner.h"
@@ -24,6 +26,8 @@ public:
     RunController& run() { return m_run; }
     Comparer& comparer() { return m_comparer; }
     Profiling& profiling() { return m_profiling; }
+    Tryout& tryout() { return m_tryout; }
+    Evaluating& evaluating() { return m_evaluating; }
     ShownValue& shownValue() { return m_shownValue; }
     GraphView& view() { return m_view; }
     Highlights& highlights() { return m_highlights; }
@@ -73,6 +77,8 @@ private:
     Verifier m_verifier;
     Comparer m_comparer;
     Profiling m_profiling;
+    Tryout m_tryout;
+    Evaluating m_evaluating;
     ShownValue m_shownValue;
     GraphView m_view;
     Highlights m_highlights;

@@ -123,6 +123,10 @@ void addComparisons(ActionSet& actions, QMenu& menu) {
                   {OneDnn});
     addComparison({"Compare with &bfloat16", {}, "See what oneDNN's bfloat16 kernels would cost in accuracy"},
                   {OneDnnBfloat16});
+    addComparison({"Compare with a r&ecording of PyTorch…",
+                   {},
+                   "Find the first module at which the export parts from its source"},
+                  {Recording});
     menu.addSeparator();
     addComparison({"D&iff with the original", {}, "Show the nodes, attributes and weights that the edits have changed"},
                   {Opened, {}, true});
@@ -150,6 +154,11 @@ void addRunMenu(const WindowParts& parts, QMenu& menu) {
     addValueActions(actions, menu);
     menu.addSeparator();
     addComparisons(actions, *menu.addMenu("Co&mpare"));
+    actions.add(menu,
+                {"Try a te&xt, picture or sound", {{"Ctrl+Shift+T"}}, "Give the model a sample, and see its answer"},
+                [&parts](Workspace&) { parts.workbench.showPanel("Try"); });
+    actions.add(menu, {"Evaluate on samples", {}, "Measure accuracy, perplexity and agreement on a table or a folder"},
+                [&parts](Workspace&) { parts.workbench.showPanel("Evaluate"); });
     actions.add(menu, {"Run &inputs", {}, "Choose files, values and sizes for the inputs"},
                 [&parts](Workspace&) { parts.workbench.showPanel("Run inputs"); });
     actions.add(menu,

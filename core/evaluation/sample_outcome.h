@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/answers/answerer.h"
+
+namespace graft {
+
+/// What one model made of one sample, in the form that evaluating needs.
+struct SampleOutcome {
+    Answer answer;
+    /// Why there is no answer, if the outputs were NaN or Inf. That counts against the model.
+    std::string fault;
+    /// What it chose at each place: its class, or for each token or cell.
+    std::vector<std::int64_t> choices;
+    /// An embedding, or for outputs of no known meaning, the first of them.
+    std::vector<float> vector;
+    /// Of a language model: how many tokens it predicted, and the sum of their negative log-probabilities.
+    std::size_t predictedTokens = 0;
+    double surprise = 0;
+    /// How alike it finds the sample's pair.
+    std::optional<double> similarity;
+
+    /// Runs the model. Throws RunError.
+    static SampleOutcome of(Answerer& answerer, const PreparedSample& sample, const Progress& progress);
+
+    std::string brief() const { return fault.empty() ? answer.brief() : "NaN or Inf"; }
+};
+
+/// In how many places two outcomes agree.
+struct SharedPlaces {
+    double agreeing = 0;
+    /// 0 where agreement has no meaning, as for embeddings.
+    double all = 0;
+};
+
+/// Two boxes agree if they have one class and overlap by half. Throws if the models answer in different ways.
+SharedPlaces sharedPlaces(const SampleOutcome& first, const SampleOutcome& other);
+
+} // namespace graft
