@@ -34,6 +34,8 @@ requirements:
     - mimalloc 3.2.*
     - qtawesome 1.4.2.*
   run:
+    - python
+    - tokenizers
     - mimalloc 3.2.*
     - libonnx 1.22.0.*
     - onnxruntime-cpp ==1.24.2 *cpu*

@@ -20,8 +20,12 @@ std::vector<float> firstOfBatch(const AnswerSource& source) {
     return numbers;
 }
 
-bool areProbabilities(std::span<const float> scores) {
+/// For a softmax that is spelled out, or lies in a body. Logits may sum to 1 by chance, so known ones do not count.
+bool areProbabilities(const AnswerSource& source, std::span<const float> scores) {
     constexpr double rounding = 1e-3;
+    const NodeId maker = source.model.producer(source.output.id);
+    if (source.output.isNamed("logit") || (maker && source.model.node(maker).isOneOf("Gemm MatMul Add Conv")))
+        return false;
     return scores.size() > 1 && std::ranges::min(scores) >= 0 &&
            std::abs(std::accumulate(scores.begin(), scores.end(), 0.0) - 1) < rounding;
 }
@@ -32,7 +36,7 @@ Answer readClasses(const AnswerSource& source) {
     const std::string problem = source.settings.text("problem_type");
     if (problem == "regression")
         return {.kind = AnswerKind::None};
-    const bool isSquashed = squashing == "Softmax" || squashing == "Sigmoid" || areProbabilities(scores);
+    const bool isSquashed = squashing == "Softmax" || squashing == "Sigmoid" || areProbabilities(source, scores);
     if (!isSquashed && (problem == "multi_label_classification" || scores.size() == 1))
         applySigmoid(scores);
     else if (!isSquashed)

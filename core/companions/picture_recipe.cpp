@@ -39,7 +39,7 @@ std::optional<QJsonObject> processorDefaults(const QString& family) {
         {{"Blip"}, {square(384), bicubic, clip}},
         {{"Segformer"}, {square(512), imageNet}},
         {{"DeiT", "Beit"}, {square(256), bicubic, cropped(224)}},
-        {{"CLIP", "Bit", "ChineseCLIP"}, {edge(224), bicubic, cropped(224), clip}},
+        {{"CLIP", "Bit"}, {edge(224), bicubic, cropped(224), clip}},
         {{"MobileNetV1", "MobileNetV2"}, {edge(256), cropped(224)}},
         {{"MobileViT"}, {edge(224), cropped(256), unnormalized, {{"do_flip_channel_order", true}}}},
         {{"ConvNext"}, {edge(384), {{"crop_pct", 0.875}}}},
@@ -97,6 +97,12 @@ double cropShare(SettingReader& settings) {
 
 void readSizing(SettingReader& settings, const QJsonValue& usualSize, PictureRecipe& recipe) {
     const QJsonValue size = settings.take("size");
+    QStringList keys = size.toObject().keys();
+    keys.removeIf([&size](const QString& key) { return size[key].isNull(); });
+    const std::array<QStringList, 4> known{
+        {{}, {"height", "width"}, {"shortest_edge"}, {"longest_edge", "shortest_edge"}}};
+    if (!std::ranges::contains(known, keys))
+        settings.refuse("size", "is neither a height and a width nor a shortest edge, which Graft implements");
     const bool isBareEdge = size.isDouble() && usualSize.toObject().contains("shortest_edge");
     if (!isBareEdge && !size.toObject().contains("shortest_edge")) {
         recipe.sizing = Stretched;

@@ -7,6 +7,7 @@ Each request names a "file" and a "task":
   find    "token"                              ->  "id"
 """
 
+# ruff: noqa: E402
 import sys
 
 # The working folder may be a model's, and nothing in that may run as a module.
@@ -66,7 +67,9 @@ def answer(request: Message) -> Message:
     encoding = encode(tokenizer, request["texts"], request["special"])
     uncut = len(encoding.ids)
     if 0 < request["limit"] < uncut:
-        encoding = encode(load(file, changed_at, request["limit"], request["side"]), request["texts"], request["special"])
+        encoding = encode(
+            load(file, changed_at, request["limit"], request["side"]), request["texts"], request["special"]
+        )
     return {"ids": list(encoding.ids), "types": list(encoding.type_ids), "uncut": uncut}
 
 

@@ -27,6 +27,8 @@ struct Recording {
     std::vector<ValueId> named;
     NearestValue amongNamed;
     NearestValue amongAll;
+    /// The first output of the model that has its shape.
+    NearestValue amongOutputs;
 
     /// The name without what marks one of several outputs or calls.
     std::string module() const { return name.substr(0, name.find_first_of(":#")); }
@@ -149,11 +151,14 @@ private:
             const bool isNamed = std::ranges::contains(recording->named, id);
             const bool isNearest = distance < recording->amongAll.distance;
             const bool isNearestNamed = isNamed && distance < recording->amongNamed.distance;
-            if (!isNearest && !isNearestNamed)
+            const bool isOutput = !m_model.returnedBy(id).empty();
+            if (!isNearest && !isNearestNamed && !isOutput)
                 continue;
             datum.tensor.dims = recording->tensor.dims;
             const NearestValue nearest{id, position, distance,
                                        discrepancyOf({.tensor = recording->tensor}, datum, m_tolerance)};
+            if (isOutput && !recording->amongOutputs.value)
+                recording->amongOutputs = nearest;
             if (isNearest)
                 recording->amongAll = nearest;
             if (isNearestNamed)
@@ -215,6 +220,14 @@ private:
         for (const Recording& recording : m_recordings)
             if (const NearestValue* match = matchOf(recording, sound))
                 matches.emplace_back(&recording, match);
+        // A fault may leave an output no likeness to anything. A module that ran last and has its shape is then its
+        // match.
+        const Recording* last = m_recordings.empty() ? nullptr : &m_recordings.back();
+        const auto isOfOutput = [last](const auto& match) { return match.second->value == last->amongOutputs.value; };
+        if (last && last->amongOutputs.value && !last->agrees() && std::ranges::none_of(matches, isOfOutput)) {
+            std::erase_if(matches, [last](const auto& match) { return match.first == last; });
+            matches.emplace_back(last, &last->amongOutputs);
+        }
         if (matches.empty())
             fail("No tensor of {} fits a value of the model, by name, by scope or by shape and content.", m_source);
         // A module ends with the same value as its last part, and that part says more.

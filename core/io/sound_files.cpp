@@ -29,8 +29,10 @@ std::vector<float> mixedDown(SndfileHandle& file) {
 std::vector<float> resampled(const std::vector<float>& samples, double from, double to) {
     std::vector<float> result(static_cast<std::size_t>(std::ceil(static_cast<double>(samples.size()) * to / from)));
     std::size_t made = 0;
+    // That is what librosa and the datasets library use.
+    const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
     const soxr_error_t error = soxr_oneshot(from, to, 1, samples.data(), samples.size(), nullptr, result.data(),
-                                            result.size(), &made, nullptr, nullptr, nullptr);
+                                            result.size(), &made, nullptr, &quality, nullptr);
     if (error)
         fail("A sound cannot be resampled from {} Hz to {} Hz: {}.", from, to, error);
     result.resize(made);

@@ -1,11 +1,14 @@
 #include "tests/fuzz/readers.h"
 
 #include "core/check/analysis.h"
+#include "core/companions/class_names.h"
+#include "core/companions/picture_recipe.h"
 #include "core/document/journal/checkpoint.h"
 #include "core/document/journal/journal.h"
 #include "core/document/journal/recovery.h"
 #include "core/edit/recipe.h"
 #include "core/formula/formula.h"
+#include "core/io/named_tensors.h"
 #include "core/io/npy.h"
 #include "core/io/open.h"
 #include "core/io/pending_file.h"
@@ -13,6 +16,7 @@
 #include "core/model/export.h"
 #include "core/ops/declaration_text.h"
 #include "core/runtime/worker/codec.h"
+#include "core/samples/sample_stream.h"
 
 #include <QScopeGuard>
 
@@ -198,6 +202,43 @@ Seeds messageSeeds(const Folder& scratch) {
     return {reply.SerializeAsString()};
 }
 
+void readSamples(const std::string& bytes, const Folder& scratch) {
+    SampleStream samples({.set = written(scratch / (bytes.starts_with('{') ? "samples.jsonl" : "samples.csv"), bytes)});
+    std::size_t count = 0;
+    while (samples.next())
+        ++count;
+    require(count == samples.size());
+}
+
+Seeds sampleSeeds(const Folder&) {
+    return {"A title\r\n\r\nText;label\r\n\"a \"\"b\"\";\nc\";1\r\n", "file\tscore\na.png\t0.5\n",
+            R"({"text": "a", "label": 1})"};
+}
+
+void readPreprocessor(const std::string& bytes, const Folder& scratch) {
+    written(scratch / "preprocessor_config.json", bytes);
+    written(scratch / "config.json", bytes);
+    const Companions companions(parseModel(smallModel), scratch / "model.onnx", {});
+    ClassNames::of(companions);
+    if (const std::optional<PictureRecipe> recipe = PictureRecipe::of(companions))
+        require(recipe->placeIn(recipe->place({30, 70}).own, {8, 8}).resized.width > 0);
+}
+
+Seeds preprocessorSeeds(const Folder&) {
+    return {R"({"image_processor_type": "ConvNextImageProcessor", "size": {"shortest_edge": 224}, "crop_pct": 0.875})",
+            R"({"feature_extractor_type": "CLIPFeatureExtractor", "size": 9, "crop_size": 7, "image_std": [1, 2, 3]})"};
+}
+
+void readRecording(const std::string& bytes, const Folder& scratch) {
+    for (const auto& [name, tensor] : readNamedTensors(written(scratch / "modules.safetensors", bytes)))
+        require(byteCount(tensor.type, tensor.dims) == tensor.bytes.view().size());
+}
+
+Seeds recordingSeeds(const Folder&) {
+    const std::string header = R"({"a": {"dtype": "I16", "shape": [2, 1], "data_offsets": [0, 4]}})";
+    return {static_cast<char>(header.size()) + std::string(7, '\0') + header + "abcd"};
+}
+
 } // namespace
 
 const std::map<std::string, Reader>& readers() {
@@ -209,6 +250,9 @@ const std::map<std::string, Reader>& readers() {
         {"formula", {readFormula, formulaSeeds}},
         {"journal", {readJournal, journalSeeds}},
         {"message", {readMessage, messageSeeds}},
+        {"samples", {readSamples, sampleSeeds}},
+        {"companions", {readPreprocessor, preprocessorSeeds}},
+        {"safetensors", {readRecording, recordingSeeds}},
     };
     return all;
 }

@@ -31,7 +31,8 @@ void Driver::settle() {
                !workspace().view().layoutJob().busy() && !workspace().run().busy() &&
                !workspace().document().commandJob().busy() && !workspace().sideJob().busy() &&
                !workspace().shownValue().busy() && !workspace().comparer().job().busy() &&
-               !workspace().profiling().job().busy() && (!canvas().isVisible() || canvas().isUpToDate());
+               !workspace().profiling().job().busy() && !workspace().tryout().job().busy() &&
+               !workspace().evaluating().job().busy() && (!canvas().isVisible() || canvas().isUpToDate());
     };
     waitUntil(isIdle);
     QTest::qWait(5);

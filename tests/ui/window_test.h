@@ -94,6 +94,13 @@ private Q_SLOTS:
     // inputs_test.cpp
     void saysWhichInputsAreDerivedAndWhichMadeUp();
 
+    // answers_test.cpp
+    void answersATypedTextAndFollowsAnEdit();
+    void answersADroppedPictureAndLetsItsSettingsBeOverruled();
+    void generatesAndStepsThroughThePassOfAToken();
+    void namesTheAxesOfAValueByItsTokens();
+    void evaluatesADroppedTableAndLoadsASampleThatChanged();
+
     // profile_test.cpp
     void profilesAnUnsavedEditAndSharesTheSelection();
     void keepsTheRooflinesLegendOffItsDots();

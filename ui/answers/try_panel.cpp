@@ -16,6 +16,7 @@
 #include <QKeyEvent>
 #include <QPlainTextEdit>
 #include <QScrollArea>
+#include <QScrollBar>
 #include <QVBoxLayout>
 
 namespace graft {
@@ -74,6 +75,7 @@ TryPanel::TryPanel()
       m_again(linkButton("Run again", [this] { workspace()->tryout().answer(); })),
       m_save(linkButton("Save…", [this] { saveToFile(); })),
       m_answer(new AnswerView) {
+    setProperty("wantedHeight", 540);
     m_texts = {textField("tryText", "Type a text"), textField("trySecondText", "A second text")};
     restyle(*m_heading, "role", "dim");
     m_summary->setObjectName("trySummary");
@@ -105,7 +107,7 @@ TryPanel::TryPanel()
                                                            m_answerRow, m_answer, m_addFile, new GenerationView})
         column->addWidget(widget);
     column->addStretch();
-    auto* scroll = new QScrollArea;
+    auto* scroll = m_scroll = new QScrollArea;
     scroll->setWidget(content);
     scroll->setWidgetResizable(true);
     scroll->setFocusPolicy(Qt::NoFocus);
@@ -153,6 +155,11 @@ void TryPanel::attach(Workspace& workspace) {
     watch(workspace.runSetup(), &RunSetup::computationChanged, [this] { showSample(); });
     watch(workspace.document(), &Document::analysed, [this] { showSample(); });
     watch(workspace.tryout(), &Tryout::changed, [this] { showAnswer(); });
+    // The text grows at the end of the panel, which must then be in view.
+    watch(*m_scroll->verticalScrollBar(), &QScrollBar::rangeChanged, [this, &workspace](int, int end) {
+        if (!workspace.tryout().growingText().isEmpty())
+            m_scroll->verticalScrollBar()->setValue(end);
+    });
     watch(workspace.tryout(), &Tryout::sampleGiven, [this] { Q_EMIT wantsToBeSeen(); });
 }
 
@@ -184,6 +191,7 @@ void TryPanel::showSample() {
     m_texts[0]->setVisible(forms.takesText);
     m_texts[1]->setVisible(forms.takesText && (choices.texts.size() > 1 || !m_texts[1]->isHidden()));
     m_fileRow->setVisible(forms.takesFile);
+    setFocusProxy(forms.takesText ? static_cast<QWidget*>(m_texts[0]) : m_fileRow->findChild<QPushButton*>());
     const std::string names =
         joined(choices.files, " and ", [](const std::filesystem::path& file) { return file.filename().string(); });
     m_fileName->setText(names.empty() ? "Drop a file here" : toDisplayText(names));

@@ -8,6 +8,7 @@ class QComboBox;
 class QLabel;
 class QPlainTextEdit;
 class QPushButton;
+class QScrollArea;
 
 namespace graft {
 
@@ -32,6 +33,7 @@ private:
     void chooseKind(int index);
     void saveToFile();
 
+    QScrollArea* m_scroll = nullptr;
     QLabel* m_heading;
     std::array<QPlainTextEdit*, 2> m_texts{};
     QPushButton* m_addText;

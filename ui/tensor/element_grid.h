@@ -27,6 +27,8 @@ public:
     void setAxisNames(Shared<AxisNames> names);
     /// What the cell of an element reads as it is drawn. The element must be in or near the view.
     QString drawnText(std::size_t element) const;
+    QString rowHeading(std::size_t row) const;
+    QString columnHeading(std::size_t column) const;
     const Tensor& tensor() const { return m_tensor; }
     /// Counted through the part.
     std::size_t current() const { return m_current; }
@@ -56,8 +58,7 @@ private:
     QRect rectOf(std::size_t element) const;
     std::size_t elementAt(QPoint point) const;
     bool isSelected(std::size_t element) const;
-    QString rowHeading(std::size_t row) const;
-    QString columnHeading(std::size_t column) const;
+
     void beginEditing(const QString& typed);
 
     Tensor m_tensor;

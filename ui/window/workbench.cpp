@@ -142,10 +142,21 @@ void Workbench::bringToFront(QDockWidget* dock, Panel* panel) {
         if (covered->isAncestorOf(focusWidget()))
             panel->setFocus();
     // Once, so that a height which the user has chosen stays.
-    const int wanted = std::min(panel->property("wantedHeight").toInt(), height() * 2 / 5);
+    const bool isBelow = dockWidgetArea(dock) == Qt::BottomDockWidgetArea;
+    const int wanted = std::min(panel->property("wantedHeight").toInt(), height() * (isBelow ? 2 : 3) / 5);
     panel->setProperty("wantedHeight", 0);
-    if (dockWidgetArea(dock) == Qt::BottomDockWidgetArea && dock->height() < wanted)
-        resizeDocks({dock}, {wanted}, Qt::Vertical);
+    if (dock->height() >= wanted)
+        return;
+    // In a side column the sizes count only against each other, so the panel above must be given its share too.
+    QList<QDockWidget*> resized{dock};
+    QList<int> heights{wanted};
+    for (QDockWidget* other : m_docks) {
+        if (!isBelow && other != dock && other->isVisible() && other->x() == dock->x()) {
+            resized.append(other);
+            heights.append(other->height() - (wanted - dock->height()));
+        }
+    }
+    resizeDocks(resized, heights, Qt::Vertical);
 }
 
 void Workbench::setMode(std::size_t index) {
@@ -241,6 +252,7 @@ void Workbench::updateTitleBars() {
 void Workbench::resetLayout() {
     // In a narrower window both side columns would leave the graph less than 60% of it, so they share one.
     constexpr int widthForTwoColumns = 1500;
+    constexpr int firstTryHeight = 150;
     const bool sharesColumn = window()->width() < widthForTwoColumns;
     QMap<Qt::DockWidgetArea, QDockWidget*> firsts;
     for (QDockWidget* dock : m_docks)
@@ -269,7 +281,8 @@ void Workbench::resetLayout() {
         resizeDocks({firsts[Qt::LeftDockWidgetArea], firsts[Qt::RightDockWidgetArea]}, {height() / 3, height() * 2 / 3},
                     Qt::Vertical);
     else
-        resizeDocks({firsts[Qt::RightDockWidgetArea], m_tryDock}, {height() / 2, height() / 2}, Qt::Vertical);
+        resizeDocks({firsts[Qt::RightDockWidgetArea], m_tryDock}, {height() - firstTryHeight, firstTryHeight},
+                    Qt::Vertical);
     m_closed.clear();
     setMode(m_mode.value_or(editMode));
 }

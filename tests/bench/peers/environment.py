@@ -17,16 +17,16 @@ def find_program(name: str, debian_package: str) -> str:
 
 
 @cache
-def peer_python(work: Path) -> Path:
+def peer_python(work: Path, packages: tuple[str, ...] = tuple(PACKAGES), name: str = "peers") -> Path:
     """A Python that has the current version of each of PACKAGES on top of this one's packages. It prints those versions."""
-    folder = work.resolve() / "peers-venv"
+    folder = work.resolve() / f"{name}-venv"
     python = folder / "bin/python"
     stamp = folder / "made-from.txt"
-    recipe = "\n".join([sys.base_prefix, sys.version, *PACKAGES])
+    recipe = "\n".join([sys.base_prefix, sys.version, *packages])
     if not (python.exists() and stamp.exists() and stamp.read_text() == recipe):
         subprocess.run([sys.executable, "-m", "venv", "--clear", "--system-site-packages", folder], check=True, stdout=sys.stderr)
         stamp.write_text(recipe)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "--upgrade", "--disable-pip-version-check", *PACKAGES], check=True, stdout=sys.stderr)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "--upgrade", "--disable-pip-version-check", *packages], check=True, stdout=sys.stderr)
     report = "import sys; from importlib.metadata import version; print(', '.join(f'{name} {version(name)}' for name in sys.argv[1:]))"
-    print("The peers are", subprocess.run([python, "-c", report, *PACKAGES], check=True, capture_output=True, text=True).stdout, file=sys.stderr)
+    print("The peers are", subprocess.run([python, "-c", report, *packages], check=True, capture_output=True, text=True).stdout, file=sys.stderr)
     return python

@@ -1,0 +1,182 @@
+"""Tables and folders of samples, `graft eval`, and thresholds."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from exports import WIDTH, WORDS, decoder_logits, softmax, write_decoder, write_json, write_judge, write_tokenizer
+from support import floats, write_model
+
+ROWS = [
+    ("a good film", 1),
+    ('bad , " very " bad ; not good', 0),
+    ("the café is\ngood", 1),
+    ("good good bad", 0),
+    ("bad plot", 0),
+]
+
+
+def table_text(rows, header=("text", "label"), **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([header, *rows])
+    return text.getvalue()
+
+
+def write_table(folder, text, name="samples.csv", encoding="utf-8"):
+    (folder / name).write_bytes(text.encode(encoding))
+    return folder / name
+
+
+NAMED = [(text, ["negative", "Positive "][label]) for text, label in ROWS]
+VARIANTS = {
+    "clean": (table_text(ROWS), "samples.csv", "utf-8"),
+    "semicolons and a mark": (table_text(ROWS, delimiter=";"), "SAMPLES.CSV", "utf-8-sig"),
+    "tabs in UTF-16": (table_text(ROWS, delimiter="\t"), "samples.tsv", "utf-16"),
+    "old line ends": (table_text(ROWS, lineterminator="\r", quoting=csv.QUOTE_ALL), "samples.csv", "utf-8"),
+    "names": (table_text(NAMED, header=(" Text", "LABEL")), "samples.csv", "utf-8"),
+    "decimals": (table_text([(text, f"{label}.0") for text, label in ROWS]), "samples.csv", "utf-8"),
+    "title and blanks": ("Reviews, text and all,\n,\n" + table_text(ROWS) + "\n,\n \n", "samples.csv", "utf-8"),
+    "more columns": (table_text([(7, b, a) for a, b in ROWS], header=("", "label", "sentence")), "s.csv", "utf-8"),
+    "lines of JSON": ("".join(json.dumps({"Text": a, "label": b}) + "\n\n" for a, b in ROWS), "s.jsonl", "utf-8-sig"),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_table_reads_alike_however_it_was_saved(graft, tmp_path, variant):
+    result = graft.json("eval", write_judge(tmp_path), "--inputs", write_table(tmp_path, *VARIANTS[variant]))
+    assert (result["samples"], result["skipped"], result["models"][0]["accuracy"]) == (5, [], 0.8)
+    assert [sample["input"] for sample in result["wrong"]] == ["good good bad"]
+
+
+def test_the_figures_have_wilsons_interval_and_null_where_they_do_not_apply(graft, tmp_path):
+    model = write_judge(tmp_path)
+    (figures,) = graft.json("eval", model, "--inputs", write_table(tmp_path, table_text(ROWS * 20)))["models"]
+    assert (figures["path"], figures["perplexity"], figures["agreement"]) == (str(model), None, None)
+    assert figures["accuracy_interval"] == pytest.approx([0.7112, 0.8666], abs=1e-4)
+
+
+def test_what_cannot_be_read_is_named_with_its_row_and_counts_for_nothing(graft, tmp_path):
+    model = write_judge(tmp_path)
+    table = tmp_path / "samples.csv"
+    table.write_bytes(b"text,label\n,1\ngood,1\n\ngood, bad,0\ncaf\xe9,0\nbad,neutral\nbad,\nbad,1\n")
+    result = graft.json("eval", model, "--inputs", table)
+    assert (result["samples"], result["models"][0]["accuracy"]) == (4, 0.5)
+    reasons = {sample["row"]: sample["reason"] for sample in result["skipped"]}
+    assert list(reasons) == [2, 5, 6, 7]
+    assert "needs quotes" in reasons[5] and "UTF-8" in reasons[6] and '"neutral"' in reasons[7]
+    told = graft("eval", model, "--inputs", table, "-q").stderr
+    assert all(f"samples.csv, row {row}:" in told for row in reasons) and "1 sample with no label" in told
+    graft("eval", model, "--inputs", table, "--min-accuracy", "0.1", code=1)
+    assert graft("run", model, "--inputs", table, code=2).stdout.count("POSITIVE") == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("review,stars\ngood,1\n", '"file" or "text" column'),
+        ("text,label\n", "holds no samples"),
+        ("text,label,Label\ngood,1,0\n", 'two columns called "label"'),
+        ("text,label\ngood,2\nbad,1\n", "count from 1"),
+        ("file\nabsent.png\ngone.png\n", "row 2"),
+        ("text\n" + "a" * 1_100_000, "longer than a million"),
+    ],
+    ids=range(6),
+)
+def test_a_table_that_cannot_be_meant_is_refused_with_the_cause(graft, tmp_path, text, cause):
+    assert cause in graft.refuses("eval", write_judge(tmp_path), "--inputs", write_table(tmp_path, text))
+
+
+def test_two_models_are_held_against_each_other_and_against_thresholds(graft, tmp_path):
+    first, second = write_judge(tmp_path / "a"), write_judge(tmp_path / "b", good=3)
+    arguments = ("eval", first, second, "--inputs", write_table(tmp_path, table_text(ROWS)))
+    result = graft.json(*arguments)
+    assert [(model["accuracy"], model["agreement"]) for model in result["models"]] == [(0.8, 1), (0.6, 0.8)]
+    assert [(sample["row"], sample["answers"]) for sample in result["changed"]] == [(3, ["NEGATIVE", "POSITIVE"])]
+    for option, met, missed in [
+        ("--min-accuracy", "0.6", "61%"),
+        ("--min-agreement", "80%", "0.81"),
+        ("--max-accuracy-drop", "0.2", "0.19"),
+    ]:
+        graft(*arguments, option, met)
+        assert str(second) in graft(*arguments, option, missed, code=1).stdout.splitlines()[-1]
+    assert "no perplexity" in graft.refuses(*arguments, "--max-perplexity", "9")
+    assert "0.99 or 99%" in graft.refuses(*arguments, "--min-accuracy", "99")
+
+
+def test_nan_counts_against_the_model(graft, tmp_path):
+    first, second = write_judge(tmp_path / "a"), write_judge(tmp_path / "b", good=np.nan)
+    broken = graft.json("eval", first, second, "--inputs", write_table(tmp_path, table_text(ROWS)))["models"][1]
+    assert (broken["accuracy"], broken["agreement"], broken["faults"]) == (0.2, 0.2, 4)
+
+
+def test_perplexity_and_the_agreement_of_tokens_are_those_of_numpy(graft, tmp_path):
+    texts = ["the film is good , very good", "a bad plot", "not"]
+    table = write_table(tmp_path, "text\n" + "\n".join(texts))
+    models = [write_decoder(tmp_path / str(seed), seed=seed) for seed in (0, 5)]
+    figures = graft.json("eval", *models, "--inputs", table)["models"]
+    rows = [[WORDS.index(word) for word in text.split()] for text in texts]
+    chances = np.concatenate([softmax(decoder_logits(ids))[range(len(ids) - 1), ids[1:]] for ids in rows[:2]])
+    assert figures[0]["perplexity"] == pytest.approx(np.exp(-np.log(chances).mean()), rel=1e-4)
+    choices = [np.concatenate([decoder_logits(ids, seed=seed).argmax(1) for ids in rows]) for seed in (0, 5)]
+    assert figures[1]["agreement"] == pytest.approx((choices[0] == choices[1]).mean())
+
+
+def test_pairs_with_scores_give_a_rank_correlation(graft, tmp_path):
+    write_tokenizer(tmp_path, marks_ends=False)
+    rows = floats(len(WORDS), WIDTH)
+    text = f"g (int64[B, S] input_ids) => (float[B, S, {WIDTH}] hidden) {{ hidden = Gather (rows, input_ids) }}"
+    model = write_model(tmp_path, text, rows=rows)
+    units = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    pairs = [("good", WORDS[index], f"{index},5") for index in range(6, 15)]
+    table = write_table(tmp_path, table_text(pairs, header=("text", "other_text", "score"), delimiter=";"))
+    wanted = np.corrcoef((units[6:15] @ units[5]).argsort().argsort(), range(9))[0, 1]
+    assert graft.json("eval", model, "--inputs", table)["models"][0]["correlation"] == pytest.approx(wanted)
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    for folder, colors in {"Red": ["red", "maroon", "blue"], "light_green": ["lime"], ".hidden": ["red"]}.items():
+        (tmp_path / "pictures" / folder).mkdir(parents=True)
+        for color in colors:
+            Image.new("RGB", (9, 7), color).save(tmp_path / "pictures" / folder / f"{color}.png")
+    write_json(tmp_path / "config.json", id2label={0: "red, crimson", 1: "light green", 2: "blue"})
+    text = """g (float[N, 3, 4, 4] x) => (float[N, 3] logits) <int64[2] axes = {2, 3}> {
+        [same] kept = Identity (x)
+        logits = ReduceMean <keepdims = 0> (kept, axes) }"""
+    return write_model(tmp_path, text), tmp_path / "pictures"
+
+
+def test_a_folder_has_its_classes_as_subfolders(graft, pictures):
+    model, folder = pictures
+    (folder / "Red/broken.jpg").write_text("no picture")
+    result = graft.json("eval", model, "--inputs", folder)
+    assert (result["samples"], result["models"][0]["accuracy"]) == (4, 0.75)
+    assert [sample["name"] for sample in result["wrong"] + result["skipped"]] == ["Red/blue.png", "Red/broken.jpg"]
+
+
+def test_the_same_samples_serve_each_subcommand(graft, tmp_path, pictures):
+    model, _ = pictures
+    table = write_table(tmp_path, "file\npictures\\Red\\red.png\npictures/light_green/lime.png\n")
+    sets = graft.json("run", model, "--inputs", table, "-o", tmp_path / "out")["sets"]
+    assert [each["answer"]["top"][0]["index"] for each in sets] == [0, 1]
+    assert (tmp_path / "out/row_3/output_0.pb").exists()
+    assert graft.json("compare", model, model, "--inputs", table)["input_sets"] == 2
+    edit = graft.json("edit", model, "-o", tmp_path / "edited.onnx", "-e", "simplify", "--inputs", table)
+    assert "the given inputs" in edit["verification"]["text"]
+    assert graft.json("profile", model, "--inputs", table, "--repeats", 1)["inputs"][0]["shape"] == [1, 3, 4, 4]
+
+
+def test_thresholds_of_compare_judge_the_outputs_alone(graft, tmp_path):
+    first, second = write_judge(tmp_path / "a"), write_judge(tmp_path / "b", good=3)
+    arguments = ("compare", first, second, "--inputs", write_table(tmp_path, table_text(ROWS)))
+    graft(*arguments, code=1)
+    for option, met, missed in [("--max-error", 4, 3.9), ("--min-cosine", 0.8, 0.9), ("--min-agreement", 0.8, 0.9)]:
+        graft(*arguments, option, met)
+        (failure,) = graft.json(*arguments, option, missed, code=1)["failed_thresholds"]
+        assert '"logits"' in failure
+    broken = write_judge(tmp_path / "c", good=np.nan)
+    graft("compare", first, broken, *arguments[3:], "--min-cosine", 0, code=1)
