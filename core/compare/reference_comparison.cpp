@@ -198,6 +198,7 @@ private:
     /// Null if the export has no value that stands for the recording.
     const NearestValue* matchOf(const Recording& recording, const std::unordered_set<ValueId>& sound) const {
         constexpr double leastKinship = 0.5;
+constexpr double veryNearDb = 20;
         const NearestValue& named = recording.amongNamed;
         if (named.value && !named.found.isBeyondTolerance)
             return &named;
@@ -210,8 +211,12 @@ private:
         if (named.value)
             return !isOutput && wasFoldedWithNext(recording) ? nullptr : &named;
         const NearestValue& nearest = recording.amongAll;
-        return nearest.value && !sound.contains(nearest.value) && nearest.found.cosine > leastKinship ? &nearest
-                                                                                                      : nullptr;
+        const auto claimsIt = [&nearest](const Recording& other) { return other.agrees() && other.amongAll.value == nearest.value; };
+        if (!nearest.value || std::ranges::any_of(m_recordings, claimsIt))
+            return nullptr;
+        // A small error may fade further on, so a value that is very near counts even where later ones agree.
+        const bool isKin = sound.contains(nearest.value) ? nearest.found.sqnr > veryNearDb : nearest.found.cosine > leastKinship;
+        return isKin ? &nearest : nullptr;
     }
 
     Comparison conclude() const {

@@ -170,8 +170,8 @@ void WindowTest::showsAttributesAndTypesOnNodes() {
 }
 
 void WindowTest::bringsThePanelsOfEachMode() {
-    const QStringList editing{"History", "Inspector", "Op reference", "Ops", "Outline"};
-    const QStringList debugging{"Debug", "Inspector", "Outline", "Run inputs", "Values"};
+    const QStringList editing{"History", "Inspector", "Op reference", "Ops", "Outline", "Try"};
+    const QStringList debugging{"Debug", "Inspector", "Outline", "Run inputs", "Try", "Values"};
     const std::filesystem::path path = writeSampleModel();
     {
         Driver user(path);
