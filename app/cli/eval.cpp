@@ -29,7 +29,10 @@ void printNotable(const EvalResult& result, bool all) {
         const QString content = QString::fromStdString(sample.row > 0 ? sample.content() : "");
         std::string text = (content.left(longestContent) + (content.size() > longestContent ? "…" : "")).toStdString();
         text += (text.empty() ? "" : ": ") + joined(sample.answers, " → ");
-        rows.emplace_back(sample.name, sample.label.empty() ? text : formatted("{} (labeled {})", text, sample.label));
+        rows.emplace_back(sample.name, sample.label.empty()
+                                           ? text
+                                           : formatted("{} (labeled {})", text,
+                                                       sample.className.empty() ? sample.label : sample.className));
     }
     const bool hasMore = rows.size() < result.notable.size();
     printSection(formatted("{}: {}.{}", result.models.size() > 1 ? "Changed" : "Wrong",

@@ -31,6 +31,11 @@ std::string Candidate::title() const {
     return label.empty() ? formatted("class {}", index) : label;
 }
 
+std::string Candidate::shortTitle() const {
+    const std::string whole = title();
+    return whole.substr(0, whole.find(", "));
+}
+
 double Detection::overlapWith(const Detection& other) const {
     const double width = std::min(right, other.right) - std::max(left, other.left);
     const double height = std::min(bottom, other.bottom) - std::max(top, other.top);
@@ -94,7 +99,7 @@ std::string Answer::brief() const {
         if (rankings.empty())
             return kind == AnswerKind::MaskedTokens ? "The text has no mask token to fill in." : "";
         return joined(rankings, " ", [](const Ranking& ranking) {
-            return ranking.top.empty() ? std::string() : ranking.top.front().title();
+            return ranking.top.empty() ? std::string() : ranking.top.front().shortTitle();
         });
     }
 }
@@ -124,6 +129,8 @@ QJsonObject Answer::toJson() const {
     case AnswerKind::Span:
     case AnswerKind::Transcript:
         object["text"] = json(text);
+        if (!rankings.empty())
+            object["probability"] = rankings.front().top.front().probability;
         break;
     case AnswerKind::Boxes:
         for (const Detection& box : boxes) {

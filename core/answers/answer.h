@@ -42,6 +42,8 @@ struct Candidate {
 
     /// The label, or else "class 7".
     std::string title() const;
+    /// Of a label that lists several names, only the first.
+    std::string shortTitle() const;
 };
 
 struct Ranking {

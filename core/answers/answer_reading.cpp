@@ -60,7 +60,11 @@ std::string poolingOf(const AnswerSource& source) {
     if (!switchedOn.isEmpty())
         settings.addSource(std::string(Companions::nameOf(Companions::File::Pooling)),
                            {{"pooling", switchedOn.join('+')}});
-    settings.addSource("Graft's defaults", {{"pooling", "mean"}});
+    // These vision transformers are trained to sum a picture up in their first token.
+    const QString family = source.companions.read(Companions::File::Config).value("model_type").toString();
+    const bool hasClassToken =
+        family.startsWith("dino") || family.startsWith("vit") || family == "deit" || family == "clip_vision_model";
+    settings.addSource("Graft's defaults", {{"pooling", hasClassToken ? "cls" : "mean"}});
     std::string pooling = lowerCase(settings.text("pooling"));
     if (pooling != "cls" && pooling != "mean" && pooling != "last")
         settings.refuse("pooling", "is none of cls, mean and last, which Graft implements");

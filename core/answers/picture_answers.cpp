@@ -242,6 +242,8 @@ Answer readBoxes(const AnswerSource& source) {
     Answer answer{.kind = AnswerKind::Boxes, .picture = pictureOf(source)};
     ClassNames classes = ClassNames::of(source.companions);
     std::vector<FoundBox> boxes;
+    if (source.companions.metadata("task") == "obb")
+        fail("The model gives turned boxes, which Graft does not read.");
     if (source.companions.isFromUltralytics()) {
         const CandidateTable table(source.tensor(), !hasChosenBoxes(source), source.name());
         boxes = yoloBoxes(source, table, classes.count());

@@ -23,6 +23,30 @@ std::vector<Candidate> likeliestTokens(const AnswerSource& source, std::size_t r
     return top;
 }
 
+/// The part of `source` that `decoded` stands for. Decoding loses its spacing, and may lose its case and accents.
+std::string asWritten(const std::string& decoded, const std::string& source) {
+    std::vector<qsizetype> places;
+    const auto bareLetters = [&places](const QString& text) {
+        QString letters;
+        places.clear();
+        for (qsizetype place = 0; place < text.size(); ++place) {
+            for (const QChar letter : QString(text[place]).normalized(QString::NormalizationForm_D).toLower()) {
+                if (letter.isSpace() || letter.isMark())
+                    continue;
+                letters += letter;
+                places.push_back(place);
+            }
+        }
+        return letters;
+    };
+    const QString whole = QString::fromStdString(source);
+    const QString wanted = bareLetters(QString::fromStdString(decoded).remove("##"));
+    const qsizetype start = bareLetters(whole).indexOf(wanted);
+    if (wanted.isEmpty() || start < 0)
+        return std::string(trimmed(decoded));
+    return whole.sliced(places[start], places[start + wanted.size() - 1] - places[start] + 1).toStdString();
+}
+
 void requireRowForEachToken(const AnswerSource& source) {
     const std::size_t count = textOf(source).ids.size();
     if (std::cmp_not_equal(source.tensor().dims[1], count))
@@ -92,8 +116,17 @@ Answer readSpan(const AnswerSource& source) {
         for (std::size_t end = start; end + 1 < ids.size() && end < start + longestSpan; ++end)
             if (starts[start] + ends[end] > starts[best.first] + ends[best.second])
                 best = {start, end};
-    const std::string text = tokenizer.decode(ids.subspan(best.first, best.second - best.first + 1));
-    return {.kind = AnswerKind::Span, .text = std::string(trimmed(text))};
+    const std::string text =
+        asWritten(tokenizer.decode(ids.subspan(best.first, best.second - best.first + 1)), textOf(source).lastText);
+    // The first token stands for "no answer", and those of the question can be no part of one.
+    const auto chanceOf = [&](std::vector<float> scores, std::size_t position) {
+        scores.resize(ids.size() - 1);
+        std::fill(scores.begin() + 1, scores.begin() + static_cast<std::ptrdiff_t>(firstOfContext), -INFINITY);
+        return std::exp(logProbability(scores, position));
+    };
+    const Candidate span{static_cast<std::int64_t>(best.first), text,
+                         chanceOf(starts, best.first) * chanceOf(ends, best.second)};
+    return {.kind = AnswerKind::Span, .rankings = {{.top = {span}}}, .text = text};
 }
 
 Answer readTranscript(const AnswerSource& source) {

@@ -18,13 +18,26 @@ std::map<std::int64_t, std::string> namesInPythonText(const std::string& text) {
     return names;
 }
 
+std::map<std::int64_t, std::string> namesInFile(const std::filesystem::path& file, std::int64_t expected) {
+    const ClassNames listed{readLabelList(file)};
+    if (expected == 0 || listed.count() == expected)
+        return listed.names;
+    try {
+        // Its blank lines may be classes with no name.
+        return readLabels(file, {expected}).names;
+    } catch (const Error&) {
+        throw CompanionError(formatted("{} has {}, and the model has {} classes.", file.string(),
+                                       counted(listed.count(), "label"), expected));
+    }
+}
+
 } // namespace
 
 ClassNames ClassNames::of(const Companions& companions, std::int64_t expected) {
     ClassNames classes;
     std::string source;
     if (const std::filesystem::path& file = companions.choices().labels; !file.empty()) {
-        classes.names = expected > 0 ? readLabels(file, {expected}).names : readLabelList(file);
+        classes.names = namesInFile(file, expected);
         source = file.filename().string();
     }
     if (classes.names.empty()) {

@@ -84,7 +84,7 @@ const Companions& Companions::empty() {
 void Companions::requireKnownSettings() const {
     for (const std::string& name : m_choices.settings | std::views::keys) {
         const auto isIn = [&](File file) { return read(file).contains(json(name)); };
-        if (std::ranges::contains(settingNames(), name) || isIn(File::Preprocessor) || isIn(File::Generation))
+        if (settingNames().contains(name) || isIn(File::Preprocessor) || isIn(File::Generation))
             continue;
         Suggestions nearest(name);
         for (const std::string_view known : settingNames())
@@ -107,7 +107,11 @@ QJsonObject Companions::read(File file) const {
     const std::scoped_lock lock(m_mutex);
     if (const auto known = m_files.find(file); known != m_files.end())
         return known->second;
-    return m_files[file] = has(nameOf(file)) ? parseCompanion(m_folder / nameOf(file)) : QJsonObject();
+    try {
+        return m_files[file] = has(nameOf(file)) ? parseCompanion(m_folder / nameOf(file)) : QJsonObject();
+    } catch (const Error& error) {
+        throw CompanionError(error.what());
+    }
 }
 
 std::string Companions::metadata(const std::string& key) const {

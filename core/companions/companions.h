@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/model/model.h"
 
 #include <QJsonObject>
@@ -11,6 +12,12 @@
 namespace graft {
 
 class TokenizerProcess;
+
+/// A companion or a setting cannot be followed. That is no fault of the sample that was being read.
+class CompanionError : public Error {
+public:
+    using Error::Error;
+};
 
 /// What the user has said about the companions of a model.
 struct CompanionChoices {

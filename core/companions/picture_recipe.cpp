@@ -101,7 +101,7 @@ void readSizing(SettingReader& settings, const QJsonValue& usualSize, PictureRec
     keys.removeIf([&size](const QString& key) { return size[key].isNull(); });
     const std::array<QStringList, 4> known{
         {{}, {"height", "width"}, {"shortest_edge"}, {"longest_edge", "shortest_edge"}}};
-    if (!std::ranges::contains(known, keys))
+    if (!std::ranges::contains(known, keys) || size.isNull())
         settings.refuse("size", "is neither a height and a width nor a shortest edge, which Graft implements");
     const bool isBareEdge = size.isDouble() && usualSize.toObject().contains("shortest_edge");
     if (!isBareEdge && !size.toObject().contains("shortest_edge")) {
@@ -167,27 +167,10 @@ QStringList harmlessSettings(SettingReader& settings, const QString& family) {
     return harmless;
 }
 
-PictureRecipe fromTransformers(const Companions& companions) {
-    SettingReader settings(companions, {Companions::File::Preprocessor});
-    const bool isOld =
-        settings.peek("image_processor_type").isNull() && !settings.peek("feature_extractor_type").isNull();
-    const char* typeSetting = isOld ? "feature_extractor_type" : "image_processor_type";
-    const QString type = settings.take(typeSetting).toString();
-    if (type.isEmpty())
-        fail("preprocessor_config.json names no image_processor_type. Set one that it follows, such as "
-             "image_processor_type=ViTImageProcessor.");
-    static const QRegularExpression ending("(ImageProcessor|FeatureExtractor)(Fast)?$");
-    const QString family = QString(type).remove(ending);
-    const std::optional<QJsonObject> defaults = processorDefaults(family);
-    if (!defaults)
-        settings.refuse(typeSetting,
-                        "is no processor of pictures that Graft implements. If it works as another does, set "
-                        "that, as in image_processor_type=ViTImageProcessor");
-    settings.addSource("the defaults of " + type.toStdString(), *defaults);
-
+PictureRecipe fromProcessorSettings(SettingReader& settings, const QString& family, const QJsonObject& defaults) {
     PictureRecipe recipe;
     if (settings.flag("do_resize")) {
-        readSizing(settings, defaults->value("size"), recipe);
+        readSizing(settings, defaults.value("size"), recipe);
         recipe.filter = pillowFilter(settings);
     }
     if (family == "ConvNext")
@@ -195,7 +178,7 @@ PictureRecipe fromTransformers(const Companions& companions) {
     if (family == "Yolos" && recipe.sizing == ByEdges)
         recipe.multiple = 16;
     // A processor that has no crop passes over the setting in its file.
-    const bool canCrop = defaults->contains("do_center_crop") || settings.isChosenByUser("do_center_crop");
+    const bool canCrop = defaults.contains("do_center_crop") || settings.isChosenByUser("do_center_crop");
     if (canCrop && settings.flag("do_center_crop"))
         recipe.crop = sizeIn(settings, "crop_size");
     recipe.top = 255 * (settings.flag("do_rescale") ? settings.number("rescale_factor").value_or(1) : 1);
@@ -206,13 +189,49 @@ PictureRecipe fromTransformers(const Companions& companions) {
         recipe.deviation = perColour(settings, "image_std", true);
     }
     recipe.isBgr = settings.flag("do_flip_channel_order");
+    return recipe;
+}
+
+/// For a model with no companions: each step is made that the user has given a setting for.
+PictureRecipe fromChosenSettings(const Companions& companions) {
+    SettingReader settings(companions, {});
+    const QJsonObject defaults{
+        {"do_resize", settings.isChosenByUser("size")},
+        {"resample", 2},
+        {"do_center_crop", settings.isChosenByUser("crop_size")},
+        {"do_rescale", true},
+        {"rescale_factor", 1.0 / 255},
+        {"do_normalize", settings.isChosenByUser("image_mean") || settings.isChosenByUser("image_std")}};
+    settings.addSource("Graft's defaults", defaults);
+    return fromProcessorSettings(settings, {}, defaults);
+}
+
+PictureRecipe fromTransformers(const Companions& companions) {
+    SettingReader settings(companions, {Companions::File::Preprocessor});
+    const bool isOld =
+        settings.peek("image_processor_type").isNull() && !settings.peek("feature_extractor_type").isNull();
+    const char* typeSetting = isOld ? "feature_extractor_type" : "image_processor_type";
+    const QString type = settings.take(typeSetting).toString();
+    if (type.isEmpty())
+        throw CompanionError("preprocessor_config.json names no image_processor_type. Set one that it follows, such as "
+                             "image_processor_type=ViTImageProcessor.");
+    static const QRegularExpression ending("(ImageProcessor|FeatureExtractor)(Fast)?$");
+    const QString family = QString(type).remove(ending);
+    const std::optional<QJsonObject> defaults = processorDefaults(family);
+    if (!defaults)
+        settings.refuse(typeSetting,
+                        "is no processor of pictures that Graft implements. If it works as another does, set "
+                        "that, as in image_processor_type=ViTImageProcessor");
+    settings.addSource("the defaults of " + type.toStdString(), *defaults);
+
+    PictureRecipe recipe = fromProcessorSettings(settings, family, *defaults);
     settings.refuseOthers(Companions::File::Preprocessor, harmlessSettings(settings, family));
     return recipe;
 }
 
 PictureRecipe fromTimm(const Companions& companions, const QJsonObject& pretrained) {
     SettingReader settings(companions, {});
-    settings.addSource("the pretrained_cfg of config.json", pretrained);
+    settings.addSource("config.json", pretrained);
     const PictureSize size = sizeIn(settings, "input_size");
     if (size.height != size.width)
         settings.refuse("input_size", "is not square, which Graft does not implement");
@@ -271,22 +290,34 @@ PictureRecipe fromImageMetadata(const Companions& companions) {
     return recipe;
 }
 
-} // namespace
-
-std::optional<PictureRecipe> PictureRecipe::of(const Companions& companions) {
-    if (companions.choices().settings.contains("image_processor_type"))
+std::optional<PictureRecipe> fromLikeliestSource(const Companions& companions) {
+    const std::map<std::string, std::string>& chosen = companions.choices().settings;
+    if (chosen.contains("image_processor_type"))
         return fromTransformers(companions);
     if (companions.isFromUltralytics())
         return fromUltralytics(companions);
     if (!companions.read(Companions::File::Preprocessor).isEmpty())
         return fromTransformers(companions);
-    if (const QJsonValue pretrained = companions.read(Companions::File::Config).value("pretrained_cfg");
-        pretrained.isObject())
-        return fromTimm(companions, pretrained.toObject());
+    // timm keeps these settings in a table of their own, and Optimum writes them at the top.
+    const QJsonObject config = companions.read(Companions::File::Config);
+    for (const QJsonObject& table : {config["pretrained_cfg"].toObject(), config})
+        if (table["input_size"].isArray() && table.contains("mean"))
+            return fromTimm(companions, table);
     if (!companions.metadata("Image.BitmapPixelFormat").empty() ||
         !companions.metadata("Image.NominalPixelRange").empty())
         return fromImageMetadata(companions);
+    const auto isChosen = [&chosen](std::string_view name) { return chosen.contains(std::string(name)); };
+    if (std::ranges::any_of(settingNames(SettingGroup::Pictures), isChosen))
+        return fromChosenSettings(companions);
     return std::nullopt;
+}
+
+} // namespace
+
+std::optional<PictureRecipe> PictureRecipe::of(const Companions& companions) {
+    std::optional<PictureRecipe> recipe = fromLikeliestSource(companions);
+    SettingReader(companions, {}).refuseIdleChoices(SettingGroup::Pictures);
+    return recipe;
 }
 
 } // namespace graft

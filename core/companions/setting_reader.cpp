@@ -123,7 +123,8 @@ std::vector<double> SettingReader::numbers(const char* name) {
 
 void SettingReader::refuse(const char* name, std::string_view cause) {
     const Source* source = sourceOf(name);
-    fail("The setting {}={}{} {}.", name, settingText(peek(name)), source ? " in " + source->name : "", cause);
+    throw CompanionError(formatted("The setting {}={}{} {}.", name, settingText(peek(name)),
+                                   source ? " in " + source->name : "", cause));
 }
 
 void SettingReader::refuseOthers(Companions::File file, const QStringList& harmless) {
@@ -138,24 +139,36 @@ void SettingReader::refuseOthers(Companions::File file, const QStringList& harml
     }
 }
 
-std::span<const std::string_view> settingNames() {
-    static const std::vector<std::string_view> names = splitList(
-        // Pictures.
+void SettingReader::refuseIdleChoices(SettingGroup group) {
+    const std::vector<TakenSetting> taken = m_companions.taken();
+    for (const std::string_view each : settingNames(group)) {
+        const std::string name(each);
+        if (!m_sources.front().settings.value(json(name)).isNull() && isChosenByUser(name.c_str()) &&
+            !std::ranges::contains(taken, name, &TakenSetting::name))
+            refuse(name.c_str(), "has no effect on this model, with its companions and the other settings");
+    }
+}
+
+std::vector<std::string_view> settingNames(SettingGroup group) {
+    // In the order of SettingGroup.
+    constexpr std::array groups{
         "image_processor_type do_resize size max_size resample do_center_crop crop_size crop_pct do_rescale "
-        "rescale_factor do_normalize image_mean image_std do_flip_channel_order imgsz input_size interpolation "
-        "crop_mode mean std "
-        // Sounds.
-        "feature_extractor_type sampling_rate feature_size n_fft hop_length chunk_length padding_value "
-        // Texts.
-        "model_max_length max_position_embeddings n_positions add_special_tokens add_bos_token add_eos_token "
-        "truncation_side pad_token_id "
-        // Answers.
-        "answer output top problem_type threshold iou_threshold pooling labels_are "
-        // Generating.
+        "rescale_factor image_mean image_std do_flip_channel_order imgsz input_size interpolation crop_mode mean std",
+        "feature_size n_fft hop_length chunk_length padding_value",
         "eos_token_id decoder_start_token_id forced_bos_token_id forced_decoder_ids suppress_tokens "
         "begin_suppress_tokens language task do_sample temperature top_k top_p repetition_penalty "
         "no_repeat_ngram_size num_beams",
-        ' ');
+        "feature_extractor_type do_normalize sampling_rate model_max_length add_special_tokens add_bos_token "
+        "add_eos_token truncation_side pad_token_id max_position_embeddings n_positions answer output top "
+        "problem_type threshold iou_threshold pooling labels_are"};
+    return splitList(groups.at(std::to_underlying(group)), ' ');
+}
+
+std::set<std::string_view> settingNames() {
+    using enum SettingGroup;
+    std::set<std::string_view> names;
+    for (const SettingGroup group : {Pictures, Sounds, Generating, Others})
+        names.insert_range(settingNames(group));
     return names;
 }
 

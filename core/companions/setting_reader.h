@@ -6,6 +6,8 @@
 
 namespace graft {
 
+enum class SettingGroup : std::uint8_t { Pictures, Sounds, Generating, Others };
+
 /// Looks settings up in what the user chose, and then in one source after another. It tells the companions of each
 /// that it takes, so that the user can see them. A value of the wrong kind is an error that names it and its source.
 class SettingReader {
@@ -32,6 +34,8 @@ public:
     [[noreturn]] void refuse(const char* name, std::string_view cause);
     /// Refuses the first setting of the file that is switched on, has not been looked up, and is not in `harmless`.
     void refuseOthers(Companions::File file, const QStringList& harmless);
+    /// Refuses the first setting of the group that the user has chosen and that nothing has taken.
+    void refuseIdleChoices(SettingGroup group);
 
 private:
     struct Source {
@@ -47,6 +51,7 @@ private:
 };
 
 /// All that Graft acts on, and so all that a user can set.
-std::span<const std::string_view> settingNames();
+std::set<std::string_view> settingNames();
+std::vector<std::string_view> settingNames(SettingGroup group);
 
 } // namespace graft

@@ -22,6 +22,12 @@ from typing import Any
 
 Message = dict[str, Any]
 
+# A vocabulary of bytes spells each visible one as itself, and the others as the letters from 256 on.
+VISIBLE_BYTES = [*range(33, 127), *range(161, 173), *range(174, 256)]
+BYTE_OF_LETTER = {chr(byte): byte for byte in VISIBLE_BYTES} | {
+    chr(256 + place): byte for place, byte in enumerate(sorted(set(range(256)) - set(VISIBLE_BYTES)))
+}
+
 
 @functools.lru_cache(maxsize=8)
 def load(file: str, _changed_at: int, limit: int = 0, side: str = "right") -> Any:
@@ -51,6 +57,8 @@ def piece(tokenizer: Any, token: int) -> str:
     if spelling is None:
         return ""
     text = tokenizer.decode([token], skip_special_tokens=False)
+    if "\ufffd" in text and all(letter in BYTE_OF_LETTER for letter in spelling) and not spelling.startswith("<0x"):
+        return bytes(BYTE_OF_LETTER[letter] for letter in spelling).decode(errors="backslashreplace")
     return str(text if text and "\ufffd" not in text else spelling)
 
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/compare/module_scopes.h"
 #include "core/debug/evaluator.h"
+#include "core/io/datum_files.h"
 #include "core/io/named_tensors.h"
 #include "core/model/topology.h"
 #include "core/samples/given_data.h"
@@ -25,6 +26,8 @@ struct Recording {
     Tensor tensor;
     /// The values that its name or its module's scope point to.
     std::vector<ValueId> named;
+    /// It is what the whole model gave, so no inner value can stand for it.
+    bool isOfOutput = false;
     NearestValue amongNamed;
     NearestValue amongAll;
     /// The first output of the model that has its shape.
@@ -61,7 +64,11 @@ class ReferenceComparison {
 public:
     ReferenceComparison(const Model& model, const std::filesystem::path& file, const CompareOptions& options,
                         const Progress& progress)
-        : m_model(model), m_shapes(model, {}, progress), m_source(file.string()), m_options(options) {
+        : m_model(model),
+          m_shapes(model, {}, progress),
+          m_source(file.string()),
+          m_options(options),
+          m_isInRunOrder(hasExtension(file, ".npz")) {
         // Two frameworks sum in other orders, so they part further than two runs of one do.
         constexpr double betweenFrameworks = 1e-3;
         NamedTensors tensors = readNamedTensors(file);
@@ -136,9 +143,16 @@ private:
             // Exporters name the later calls of a module in their own ways, so those go by their content.
             if (!calledAgain.contains(recording.module()))
                 recording.named = outputs[recording.module()];
-            for (const ValueId id : modelOutputs(m_model))
-                if (m_model.value(id).name == recording.name)
+            if (recording.module() == "output" && recording.named.empty()) {
+                recording.named = modelOutputs(m_model);
+                recording.isOfOutput = true;
+            }
+            for (const ValueId id : modelOutputs(m_model)) {
+                if (m_model.value(id).name == recording.name) {
                     recording.named = {id};
+                    recording.isOfOutput = true;
+                }
+            }
         }
     }
 
@@ -198,12 +212,11 @@ private:
     /// Null if the export has no value that stands for the recording.
     const NearestValue* matchOf(const Recording& recording, const std::unordered_set<ValueId>& sound) const {
         constexpr double leastKinship = 0.5;
-constexpr double veryNearDb = 20;
+        constexpr double veryNearDb = 20;
         const NearestValue& named = recording.amongNamed;
         if (named.value && !named.found.isBeyondTolerance)
             return &named;
-        const bool isOutput = named.value && !m_model.returnedBy(named.value).empty() &&
-                              m_model.value(named.value).name == recording.name;
+        const bool isOutput = named.value && recording.isOfOutput;
         // A module's last op may have moved out of its scope. A value before the named one would mean that it has one
         // too many.
         if (recording.agrees() && !isOutput && (!named.value || recording.amongAll.position > named.position))
@@ -211,28 +224,57 @@ constexpr double veryNearDb = 20;
         if (named.value)
             return !isOutput && wasFoldedWithNext(recording) ? nullptr : &named;
         const NearestValue& nearest = recording.amongAll;
-        const auto claimsIt = [&nearest](const Recording& other) { return other.agrees() && other.amongAll.value == nearest.value; };
+        const auto claimsIt = [&nearest](const Recording& other) {
+            return other.agrees() && other.amongAll.value == nearest.value;
+        };
         if (!nearest.value || std::ranges::any_of(m_recordings, claimsIt))
             return nullptr;
         // A small error may fade further on, so a value that is very near counts even where later ones agree.
-        const bool isKin = sound.contains(nearest.value) ? nearest.found.sqnr > veryNearDb : nearest.found.cosine > leastKinship;
+        const bool isKin =
+            sound.contains(nearest.value) ? nearest.found.sqnr > veryNearDb : nearest.found.cosine > leastKinship;
         return isKin ? &nearest : nullptr;
+    }
+
+    using Matches = std::vector<std::pair<const Recording*, const NearestValue*>>;
+
+    /// A fault may leave an output no likeness to anything. A module that ran last and has its shape is then its match.
+    void addUnlikeOutput(Matches& matches) const {
+        if (m_recordings.empty())
+            return;
+        const Recording* last = &m_recordings.back();
+        const auto isOfOutput = [last](const auto& match) { return match.second->value == last->amongOutputs.value; };
+        if (!last->amongOutputs.value || last->agrees() || std::ranges::any_of(matches, isOfOutput))
+            return;
+        std::erase_if(matches, [last](const auto& match) { return match.first == last; });
+        matches.emplace_back(last, &last->amongOutputs);
+    }
+
+    /// Content alone finds no match for a module that is very wrong, so a later one would get the blame. Where the file
+    /// has the order of the run, the module after the last that agrees comes first.
+    void addFirstUnlike(Matches& matches) const {
+        const auto diverging =
+            std::ranges::find_if(matches, [](const auto& match) { return match.second->found.isBeyondTolerance; });
+        if (!m_isInRunOrder || diverging == matches.end() || diverging->first->amongNamed.value)
+            return;
+        // A shortcut may run after the fault and still agree, so the last is the one whose value was made last.
+        std::size_t place = 0;
+        for (const auto& [index, recording] : std::views::enumerate(m_recordings))
+            if (recording.agrees() &&
+                (place == 0 || recording.amongAll.position >= m_recordings[place - 1].amongAll.position))
+                place = index + 1;
+        const Recording* next = place < m_recordings.size() ? &m_recordings[place] : nullptr;
+        if (next && next < diverging->first && next->amongAll.value &&
+            !std::ranges::contains(matches | std::views::keys, next))
+            matches.emplace(diverging, next, &next->amongAll);
     }
 
     Comparison conclude() const {
         const std::unordered_set<ValueId> sound = soundValues();
-        std::vector<std::pair<const Recording*, const NearestValue*>> matches;
+        Matches matches;
         for (const Recording& recording : m_recordings)
             if (const NearestValue* match = matchOf(recording, sound))
                 matches.emplace_back(&recording, match);
-        // A fault may leave an output no likeness to anything. A module that ran last and has its shape is then its
-        // match.
-        const Recording* last = m_recordings.empty() ? nullptr : &m_recordings.back();
-        const auto isOfOutput = [last](const auto& match) { return match.second->value == last->amongOutputs.value; };
-        if (last && last->amongOutputs.value && !last->agrees() && std::ranges::none_of(matches, isOfOutput)) {
-            std::erase_if(matches, [last](const auto& match) { return match.first == last; });
-            matches.emplace_back(last, &last->amongOutputs);
-        }
+        addUnlikeOutput(matches);
         if (matches.empty())
             fail("No tensor of {} fits a value of the model, by name, by scope or by shape and content.", m_source);
         // A module ends with the same value as its last part, and that part says more.
@@ -240,13 +282,20 @@ constexpr double veryNearDb = 20;
             return std::pair(match.second->position, -std::ranges::count(match.first->name, '.'));
         });
 
+        addFirstUnlike(matches);
+
         Comparison result{.sets = 1,
                           .unmatched = m_recordings.size() - matches.size(),
                           .tolerance = m_tolerance,
                           .isAgainstModules = true};
         for (const auto& [recording, match] : matches) {
-            if (match->found.isBeyondTolerance && !result.firstDivergence)
+            if (match->found.isBeyondTolerance && !result.firstDivergence) {
                 result.firstDivergence = result.values.size();
+                if (!recording->amongNamed.value && result.unmatched > 0)
+                    result.warnings.push_back(formatted("The export has no scope for that module, and no value for {}, "
+                                                        "so the fault may lie just before it.",
+                                                        counted(result.unmatched, "recorded tensor")));
+            }
             ComparedValue& value = result.values.emplace_back();
             value.value = match->value;
             value.node = m_model.producer(match->value);
@@ -267,6 +316,8 @@ constexpr double veryNearDb = 20;
     Shapes m_shapes;
     std::string m_source;
     const CompareOptions& m_options;
+    /// A safetensors file is sorted by name.
+    bool m_isInRunOrder;
     Tolerance m_tolerance;
     std::vector<Recording> m_recordings;
     /// By their sizes other than 1.

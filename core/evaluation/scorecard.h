@@ -25,6 +25,7 @@ class Scorecard {
 public:
     /// What is known to be right for a sample.
     struct Truth {
+        std::optional<std::int64_t> labelledClass;
         /// Whether this model, and the first, chose the labelled class.
         std::optional<bool> isRight;
         std::optional<bool> isFirstRight;

@@ -147,6 +147,10 @@ Generation Generator::generate(const GenerationOrder& order, const Progress& pro
     InputSpec spec = firstSample(order.inputs);
     spec.pass = nullptr;
     const Companions& companions = spec.companions();
+    const QString architecture = companions.read(Companions::File::Config).value("architectures")[0].toString();
+    if (!m_answersEncoder && (architecture.endsWith("ForMaskedLM") || architecture.endsWith("Classification")))
+        fail("The model is a {}, which does not predict the next token, so it cannot generate.",
+             architecture.toStdString());
     TokenChooser chooser(companions, m_answersEncoder, spec.seed);
     const TokenIds prompt = m_answersEncoder ? TokenIds{chooser.startToken()} : promptOf(spec);
     if (spec.tell) {

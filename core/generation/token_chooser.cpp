@@ -68,6 +68,7 @@ TokenChooser::TokenChooser(const Companions& companions, bool hasEncoder, std::u
     if (hasEncoder)
         readPreamble(settings);
     readTaste(settings);
+    settings.refuseIdleChoices(SettingGroup::Generating);
     // These concern lengths, which the user sets, outputs that Graft does not make, or how transformers itself works.
     settings.refuseOthers(Companions::File::Generation, {"transformers_version",
                                                          "bos_token_id",
@@ -155,8 +156,7 @@ void TokenChooser::readTaste(SettingReader& settings) {
     m_repetitionPenalty = taken["repetition_penalty"];
     m_unrepeatedLength = static_cast<std::size_t>(taken["no_repeat_ngram_size"]);
     if (!passedOver.empty())
-        m_note = formatted("Tokens are chosen greedily, so these settings of the companions are not used: {}. Set "
-                           "do_sample=true for them.",
+        m_note = formatted("Tokens are chosen greedily, so these settings of the companions are not used: {}.",
                            joined(passedOver, ", "));
 }
 

@@ -21,6 +21,9 @@ std::int64_t classCount(const NamesByClass& names) {
 }
 
 std::string labelText(const QJsonValue& name, std::int64_t index, const std::string& file) {
+    // Keras lists each class as its WordNet id and its name.
+    if (const QJsonArray parts = name.toArray(); parts.size() == 2 && parts.last().isString())
+        return parts.last().toString().toStdString();
     if (!name.isString())
         fail("In {}, the label of class {} is not text.", file, index);
     return name.toString().toStdString();

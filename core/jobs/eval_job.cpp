@@ -13,6 +13,7 @@ struct Competitor {
     std::unique_ptr<Answerer> answerer;
     Shared<Companions> companions;
     std::optional<LabelMatcher> labels;
+    ClassNames classes;
     Scorecard card;
 };
 
@@ -25,14 +26,14 @@ Shared<Companions> companionsForOthers(const EvalRequest& request) {
     return request.samples.foundCompanions;
 }
 
-std::optional<double> scoreOf(const Sample& sample) {
-    if (sample.score.empty())
+std::optional<double> scoreIn(const std::string& cell) {
+    if (cell.empty())
         return std::nullopt;
-    std::string text = sample.score;
+    std::string text = cell;
     std::ranges::replace(text, ',', '.');
     const std::optional<double> score = parseNumber<double>(text);
     if (!score || !std::isfinite(*score))
-        fail("The score \"{}\" is not a number.", sample.score);
+        fail("The score \"{}\" is not a number.", cell);
     return score;
 }
 
@@ -78,6 +79,8 @@ private:
                     spec.tell = nullptr;
                 prepared.push_back(model.answerer->prepare(std::move(spec)));
             }
+        } catch (const CompanionError&) {
+            throw;
         } catch (const Error& error) {
             m_unusable.add(sample, error);
             return {};
@@ -123,6 +126,8 @@ private:
         const InputSpec& inputs = sample.inputs;
         NotableSample& notable = m_result.notable.emplace_back(sample.name, sample.row, inputs.texts, inputs.files,
                                                                inputs.set, sample.label);
+        if (const std::optional<std::int64_t> labelled = truths.front().labelledClass)
+            notable.className = Candidate{*labelled, m_models.front().classes.nameOf(*labelled)}.shortTitle();
         for (const SampleOutcome& outcome : outcomes)
             notable.answers.push_back(briefAgainst(outcome, outcomes.front()));
     }
@@ -143,19 +148,26 @@ private:
         std::vector<Scorecard::Truth> truths(outcomes.size());
         bool hasClasses = false;
         for (auto&& [model, outcome] : std::views::zip(m_models, outcomes)) {
-            // A single score chooses between no and yes.
-            if (!model.labels && outcome.answer.kind == AnswerKind::Classes)
-                model.labels.emplace(model.companions ? *model.companions : Companions::empty(),
-                                     std::max<std::int64_t>(outcome.answer.classCount, 2));
+            if (!model.labels && outcome.answer.kind == AnswerKind::Classes) {
+                const Companions& companions = model.companions ? *model.companions : Companions::empty();
+                // A single score chooses between no and yes.
+                const std::int64_t count = std::max<std::int64_t>(outcome.answer.classCount, 2);
+                model.labels.emplace(companions, count);
+                model.classes = ClassNames::of(companions, count);
+            }
             hasClasses = hasClasses || model.labels;
         }
         if (sample.label.empty())
             ++m_blankLabels;
         try {
             for (auto&& [model, outcome, truth] : std::views::zip(m_models, outcomes, truths)) {
-                truth.score = scoreOf(sample);
+                // Data sets of pairs keep their score under either name.
+                if (outcome.similarity)
+                    truth.score = scoreIn(sample.score.empty() && !hasClasses ? sample.label : sample.score);
+                if (!sample.label.empty() && model.labels)
+                    truth.labelledClass = model.labels->classOf(sample.label);
                 if (!sample.label.empty() && hasClasses)
-                    truth.isRight = model.labels && outcome.choices == std::vector{model.labels->classOf(sample.label)};
+                    truth.isRight = truth.labelledClass && outcome.choices == std::vector{*truth.labelledClass};
                 truth.isFirstRight = truths.front().isRight;
             }
         } catch (const Error& error) {
@@ -178,6 +190,9 @@ private:
         m_result.skippedCount = m_unusable.count() + m_unlabelled.count();
         addRemarks();
         m_result.failedGates = failedGates(m_result, m_request.gates);
+        if (m_blankLabels > 0 && (m_request.gates.minAccuracy || m_request.gates.maxAccuracyDrop))
+            m_result.failedGates.push_back(
+                formatted("A threshold on accuracy needs a label for each sample, and {} had none.", m_blankLabels));
         return std::move(m_result);
     }
 

@@ -43,6 +43,8 @@ struct NotableSample {
     /// Of a folder of `input_K.pb` files.
     std::filesystem::path set;
     std::string label;
+    /// Of the class that the label stands for. Empty if there is none.
+    std::string className;
     /// One for each model.
     std::vector<std::string> answers;
 

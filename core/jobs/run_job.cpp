@@ -97,6 +97,11 @@ private:
             if (!m_request.inputs.givesAny())
                 return;
             result.answer = readAnswer(m_model, companions, run.inputs(), values);
+            const bool hasSample = run.inputs().text || run.inputs().picture || run.inputs().sound;
+            if (hasSample && result.answer.kind == AnswerKind::None && !m_hasToldOfNoAnswer)
+                tell(m_request.onNote,
+                     "Nothing tells what the outputs mean, so there is no answer. --answer chooses one.");
+            m_hasToldOfNoAnswer = true;
         } catch (const FaultyOutput& fault) {
             tell(m_request.onWarning, fault.what());
         } catch (const Error& error) {
@@ -188,6 +193,7 @@ private:
     bool m_steps;
     KeepLoaded m_keep;
     bool m_hasReproduced = false;
+    bool m_hasToldOfNoAnswer = false;
     std::unique_ptr<Runtime> m_runtime;
     std::unique_ptr<ModelRun> m_run;
     /// A second sample, whose embedding is to be compared with that of the first.
@@ -245,6 +251,8 @@ RunResult runJob(const RunRequest& request, const JobContext& context) {
     while (const std::optional<Sample> sample = samples.next()) {
         try {
             runner.load(sample->inputs);
+        } catch (const CompanionError&) {
+            throw;
         } catch (const Error& error) {
             skipped.add(*sample, error);
             continue;

@@ -194,6 +194,8 @@ private:
             if (elementType(type).kind != ElementType::Kind::Float)
                 fail("A sound is given as floats.");
             return inInputType(input, readSoundInput(path, dimsOf(input, m_dims), spec, m_inputs));
+        } catch (const CompanionError&) {
+            throw;
         } catch (const Error& error) {
             refuse(path.string(), input, error);
         }
@@ -289,6 +291,8 @@ Inputs makeInputs(const Model& model, const Shapes& shapes, const InputSpec& spe
         if (!spec.fault.empty())
             throw Error(spec.fault);
         inputs = InputReader(model, shapes, spec.dims).read(spec);
+    } catch (const CompanionError&) {
+        throw;
     } catch (const Error& error) {
         if (spec.origin.empty())
             throw;

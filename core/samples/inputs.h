@@ -71,6 +71,8 @@ struct InputText {
     std::size_t count = 0;
     /// The text had more than the model has room for.
     bool isCut = false;
+    /// The last of the texts, as it was given.
+    std::string lastText;
 };
 
 struct InputSound {

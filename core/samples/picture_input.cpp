@@ -86,6 +86,11 @@ Tensor readPictureInput(const std::filesystem::path& path, const PictureSlot& sl
     };
 
     const std::optional<PictureRecipe> recipe = PictureRecipe::of(spec.companions());
+    const bool isUnprepared = !recipe && !elementType(type).isInteger() && spec.image.texts() == ImageOptions().texts();
+    if (isUnprepared && spec.companions().choices().folder != CompanionChoices::none)
+        inputs.adaptations.emplace_back(
+            "Nothing says how this model wants its pictures, so they are RGB from 0 to 1, with no "
+            "crop, mean or deviation. If it needs those, set them.");
     if (recipe && spec.image.fit == ImageOptions::Fit::Auto) {
         picture = spec.readImage(path, spec.image, std::identity());
         placement = recipe->place({picture.pixels.dims[0], picture.pixels.dims[1]});

@@ -45,6 +45,10 @@ SampleStream::SampleStream(InputSpec spec) : m_spec(std::move(spec)) {
         if (m_size == 0)
             fail("{} holds no samples.", source.string());
         m_table = std::make_unique<SampleTable>(source);
+        if (m_spec.tell && !m_table->unusedColumns().empty())
+            m_spec.tell(formatted("These columns of {} are not used: {}. Graft knows file, text, other_file, "
+                                  "other_text, label and score.",
+                                  source.string(), joined(m_table->unusedColumns(), ", ")));
     }
 }
 

@@ -15,9 +15,9 @@ const std::array<QStringList, SampleRow::ColumnCount>& columnNames() {
     static const std::array<QStringList, SampleRow::ColumnCount> names{
         {{"file", "file_name", "filename", "path", "image", "audio"},
          {"other_file"},
-         {"text", "sentence", "sentence1", "text1"},
-         {"other_text", "sentence2", "text2", "text_pair"},
-         {"label", "class", "target"},
+         {"text", "sentence1", "text1", "question", "question1", "premise", "query", "sentence"},
+         {"other_text", "sentence2", "text2", "text_pair", "question2", "hypothesis", "context", "passage"},
+         {"label", "labels", "class", "target"},
          {"score", "similarity"}}};
     return names;
 }
@@ -34,6 +34,8 @@ SampleTable::Places placesAmong(const QStringList& names) {
         const auto found = std::ranges::find_first_of(spellings, names);
         place = found == spellings.end() ? -1 : names.indexOf(*found);
     }
+    if (places[SampleRow::OtherText] < 0 && names.value(places[SampleRow::Text]) == "question")
+        places[SampleRow::OtherText] = names.indexOf("sentence");
     return places;
 }
 
@@ -108,6 +110,9 @@ SampleTable::SampleTable(const std::filesystem::path& path) : m_isJson(hasExtens
     const TableHeader header = findHeader(path);
     m_places = placesAmong(header.names);
     m_width = header.names.size();
+    for (const auto& [place, name] : std::views::enumerate(header.names))
+        if (!name.isEmpty() && !std::ranges::contains(m_places, place))
+            m_unusedColumns.push_back(name.toStdString());
     for (const qsizetype place : m_places)
         if (place >= 0 && header.names.count(header.names[place]) > 1)
             fail("{} has two columns called \"{}\".", path.string(), header.names[place].toStdString());

@@ -24,6 +24,7 @@ public:
     explicit SampleTable(const std::filesystem::path& path);
 
     std::optional<SampleRow> next();
+    const std::vector<std::string>& unusedColumns() const { return m_unusedColumns; }
 
     /// For each column of a SampleRow, its place among the cells, or -1.
     using Places = std::array<qsizetype, SampleRow::ColumnCount>;
@@ -35,6 +36,7 @@ private:
     std::optional<TextTable> m_table;
     Places m_places{};
     qsizetype m_width = 0;
+    std::vector<std::string> m_unusedColumns;
 };
 
 bool isSampleTable(const std::filesystem::path& path);

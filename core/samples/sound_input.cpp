@@ -96,7 +96,8 @@ Tensor readSoundInput(const std::filesystem::path& path, const Dims& declared, c
     const std::size_t axis = isWhisper ? declared.size() - 1 : timeAxis(declared);
     const std::optional<int> rate = samplingRateOf(spec.companions());
     if (!rate)
-        fail("Nothing says at which rate the model hears. Name it with a setting, as in sampling_rate=16000.");
+        throw CompanionError(
+            "Nothing says at which rate the model hears. Name it with a setting, as in sampling_rate=16000.");
 
     const Sound sound = readSound(path, *rate);
     std::int64_t length = declared[axis] > 0 ? declared[axis] : std::ssize(sound.samples);
@@ -122,6 +123,7 @@ Tensor readSoundInput(const std::filesystem::path& path, const Dims& declared, c
     settings.refuseOthers(Companions::File::Preprocessor,
                           {"processor_class", "return_attention_mask", "sampling_rate", "feature_size", "n_samples",
                            "nb_max_frames", "mel_filters"});
+    settings.refuseIdleChoices(SettingGroup::Sounds);
     return tensor;
 }
 

@@ -66,7 +66,8 @@ TextFeed readTextInput(const Model& model, const InputSpec& spec) {
     if (encoded.ids.empty())
         fail("The text has no tokens.");
 
-    TextFeed feed{.text = {encoded.ids, encoded.ids.size(), encoded.uncutCount > encoded.ids.size()}};
+    TextFeed feed{
+        .text = {encoded.ids, encoded.ids.size(), encoded.uncutCount > encoded.ids.size(), spec.texts.back()}};
     if (feed.text.isCut)
         feed.notes.push_back(formatted("The text has {}, and is cut to the {} that the model takes.",
                                        counted(encoded.uncutCount, "token"), encoded.ids.size()));

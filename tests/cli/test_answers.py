@@ -103,7 +103,7 @@ def test_the_span_that_answers_a_question(graft, tmp_path):
     write_tokenizer(tmp_path)
     starts, ends = np.float32([[9, 0, 0, 0, 5, 0, 0, 0]]), np.float32([[9, 0, 0, 7, 0, 5, 0, 0]])
     model = write_constant(tmp_path, "int64[1, 8] input_ids", start_logits=starts, end_logits=ends)
-    assert answer(graft, model, "--text", "is", "--text", "a good film and")["text"] == "good film"
+    assert answer(graft, model, "--text", "is", "--text", "a GOOD  Film and")["text"] == "GOOD  Film"
 
 
 def test_a_ctc_transcript(graft, tmp_path):

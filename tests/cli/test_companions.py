@@ -209,3 +209,22 @@ def test_no_python_file_in_the_folder_of_a_model_is_run(graft, tmp_path):
         (tmp_path / f"{module}.py").write_text("open('ran', 'w')")
     graft("run", write_text_echo(tmp_path, "S"), "--text", "good", cwd=tmp_path)
     assert "ran" not in os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("is_flat", [True, False])
+def test_the_settings_of_timm_are_followed_wherever_they_stand(graft, tmp_path, photo, is_flat):
+    settings = {"input_size": [3, 38, 38], "crop_pct": 0.95, "interpolation": "bicubic", "mean": MEAN, "std": STD}
+    write_json(tmp_path / "config.json", **(settings if is_flat else {"pretrained_cfg": settings}))
+    model = write_echo(tmp_path, "N, 3, H, W")
+    got = fed(graft, model, "--input", photo)["y"]
+    assert np.abs(got - pillow(photo, (68, 40), Image.BICUBIC, (15, 1, 53, 39))).mean() < 0.004
+    assert "image_mean=9 in your settings has no effect" in graft.refuses(
+        "run", model, "--input", photo, "--setting", "image_mean=9"
+    )
+
+
+def test_settings_work_with_no_companions_and_their_absence_is_told(graft, tmp_path, photo):
+    model = write_echo(tmp_path, "N, 3, H, W")
+    assert "Nothing says how this model wants its pictures" in graft("run", model, "--input", photo).stderr
+    got = fed(graft, model, "--input", photo, "--setting", "size=64", "--setting", "image_mean=1,2,3")["y"]
+    assert np.abs(got - pillow(photo, (64, 64), Image.BILINEAR, mean=[1, 2, 3], std=1)).mean() < 0.002

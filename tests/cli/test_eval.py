@@ -180,3 +180,15 @@ def test_thresholds_of_compare_judge_the_outputs_alone(graft, tmp_path):
         assert '"logits"' in failure
     broken = write_judge(tmp_path / "c", good=np.nan)
     graft("compare", first, broken, *arguments[3:], "--min-cosine", 0, code=1)
+
+
+@pytest.mark.parametrize("header", ["question,sentence,labels,idx", "Premise,Hypothesis,label,idx"])
+def test_both_texts_of_a_pair_are_read_and_other_columns_are_named(graft, tmp_path, header):
+    arguments = (
+        "eval",
+        write_judge(tmp_path),
+        "--inputs",
+        write_table(tmp_path, f"{header}\ngood good,bad,1,7\ngood,bad bad,0,8\n"),
+    )
+    assert graft.json(*arguments)["models"][0]["accuracy"] == 1
+    assert "are not used: idx" in graft(*arguments).stderr

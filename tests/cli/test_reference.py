@@ -87,3 +87,17 @@ def test_a_recording_that_cannot_serve_is_refused(graft, tmp_path):
     write_safetensors(cut, recording())
     cut.write_bytes(cut.read_bytes()[:-4])
     assert "is cut off" in graft.refuses("compare", model, "--reference", cut)
+
+
+def test_the_output_of_the_whole_model_is_held_against_the_output_of_the_export(graft, tmp_path):
+    np.savez(tmp_path / "modules.npz", **recording(), output=recording()["blocks.2"])
+    path = write_export(tmp_path, "torchscript")
+    graft("compare", path, "--reference", tmp_path / "modules.npz")
+    model = onnx.load(path)
+    model.graph.node.append(helper.make_node("Neg", ["sum2"], ["negated"]))
+    model.graph.output[0].name = "negated"
+    onnx.save(model, path)
+    assert (
+        graft.json("compare", path, "--reference", tmp_path / "modules.npz", code=1)["first_divergence"]["module"]
+        == "output"
+    )

@@ -11,6 +11,7 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTableWidget>
+#include <QTextBrowser>
 #include <QTreeView>
 
 namespace graft::testing {
@@ -105,7 +106,7 @@ void WindowTest::generatesAndStepsThroughThePassOfAToken() {
     const TokenIds tokens = user.workspace().tryout().generated()->generation.value_or(Generation()).tokens;
     QCOMPARE(tokens.size(), 20);
 
-    Q_EMIT user.find<QLabel>("generatedText").linkActivated("6");
+    Q_EMIT user.find<QTextBrowser>("generatedText").anchorClicked(QUrl("6"));
     user.settle();
     QCOMPARE(user.workspace().run().phase(), RunPhase::Paused);
     user.press(Qt::Key_F5);

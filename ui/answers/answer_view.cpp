@@ -155,7 +155,7 @@ void AnswerView::show(const Shared<TryoutReport>& report) {
         m_text->setText("Nothing tells what the outputs mean. Choose a kind of answer, or see them in Debug.");
     else
         m_text->setText(QString::fromStdString(answer.brief()));
-    m_text->setVisible(m_bars->rows().isEmpty());
+    m_text->setVisible(m_bars->rows().isEmpty() || answer.kind == AnswerKind::Span);
 }
 
 } // namespace graft

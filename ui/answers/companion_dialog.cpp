@@ -88,7 +88,7 @@ private:
         names->setObjectName("addSetting");
         names->setEditable(true);
         names->setInsertPolicy(QComboBox::NoInsert);
-        for (const std::string_view name : std::set(settingNames().begin(), settingNames().end()))
+        for (const std::string_view name : settingNames())
             names->addItem(toDisplayText(name));
         names->setCurrentIndex(-1);
         auto* add = new QPushButton("Add");
@@ -116,8 +116,8 @@ private:
         m_table->insertRow(row);
         // The labels and a few others are only told. What stands in brackets is a count of entries.
         const bool isFixed =
-            setting.value.starts_with('(') || (!std::ranges::contains(settingNames(), setting.name) &&
-                                               !setting.source.empty() && !m_settings.contains(setting.name));
+            setting.value.starts_with('(') ||
+            (!settingNames().contains(setting.name) && !setting.source.empty() && !m_settings.contains(setting.name));
         for (const auto& [column, text] :
              std::views::enumerate(std::array{setting.name, setting.value, setting.source})) {
             auto* item = new QTableWidgetItem(QString::fromStdString(text));

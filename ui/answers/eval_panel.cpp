@@ -166,9 +166,9 @@ void EvalPanel::showFindings() {
 void EvalPanel::showSamples(const Shared<EvalResult>& result) {
     constexpr int firstAnswerColumn = 3;
     const bool hasRival = result->models.size() > 1;
-    std::vector<RowTable::Column> columns{{"Row", 56}, {hasRival ? "Changed" : "Wrong"}, {"Label", 100}};
+    std::vector<RowTable::Column> columns{{"Row", 56}, {hasRival ? "Changed" : "Wrong"}, {"Label", 150}};
     for (const ModelScores& model : result->models)
-        columns.push_back({hasRival ? toDisplayText(model.path) : "Answer", 190});
+        columns.push_back({hasRival ? toDisplayText(model.path) : "Answer", 150});
     const auto rowCell = [](std::size_t row) {
         return RowTable::Cell{row > 0 ? QString::number(row) : "", static_cast<double>(row)};
     };
@@ -186,8 +186,9 @@ void EvalPanel::showSamples(const Shared<EvalResult>& result) {
                           return rowCell(sample.row);
                       if (column == 1)
                           return {toDisplayText(sample.row > 0 ? sample.content() : sample.name)};
-                      return {toDisplayText(column < firstAnswerColumn ? sample.label
-                                                                       : sample.answers[column - firstAnswerColumn])};
+                      if (column < firstAnswerColumn)
+                          return {toDisplayText(sample.className.empty() ? sample.label : sample.className)};
+                      return {toDisplayText(sample.answers[column - firstAnswerColumn])};
                   });
     m_table->onChosen = [this, result](std::size_t row) {
         if (row < result->notable.size())

@@ -5,23 +5,29 @@
 #include "ui/look/theme.h"
 #include "ui/look/widgets.h"
 
+#include <QScrollBar>
 #include <QSpinBox>
+#include <QTextBrowser>
 #include <QVBoxLayout>
+#include <QWheelEvent>
 
 namespace graft {
 namespace {
 
+/// The wheel passes over it, so that scrolling the panel changes nothing.
+class CountField : public QSpinBox {
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
 QString flowingHtml(const QString& text) {
-    return text.toHtmlEscaped().replace('\n', "<br>");
+    return text.toHtmlEscaped().replace('\n', "↵<br>");
 }
 
 } // namespace
 
 GenerationView::GenerationView()
-    : m_button(new QPushButton),
-      m_count(new QSpinBox),
-      m_text(plainLabel({}, "field")),
-      m_summary(plainLabel({}, "dim")) {
+    : m_button(new QPushButton), m_count(new CountField), m_text(new QTextBrowser), m_summary(plainLabel({}, "dim")) {
     constexpr int usualCount = 20;
     constexpr int maxCount = 100'000;
     m_button->setObjectName("generate");
@@ -32,11 +38,10 @@ GenerationView::GenerationView()
     m_count->setValue(usualCount);
     m_count->setSuffix(" tokens");
     m_text->setObjectName("generatedText");
-    m_text->setTextFormat(Qt::RichText);
-    m_text->setTextInteractionFlags(Qt::TextBrowserInteraction);
-    // A long run of letters must not widen the panel.
-    m_text->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    m_text->setWordWrap(true);
+    constexpr int shownLines = 5;
+    m_text->setAccessibleName("The generated text");
+    m_text->setOpenLinks(false);
+    m_text->setFixedHeight(shownLines * m_text->fontMetrics().lineSpacing() + 14);
     m_summary->setObjectName("generationSummary");
 
     auto* row = new QHBoxLayout;
@@ -49,8 +54,9 @@ GenerationView::GenerationView()
     column->addWidget(m_text);
     column->addWidget(m_summary);
     connect(m_button, &QPushButton::clicked, this, &GenerationView::toggle);
-    connect(m_text, &QLabel::linkActivated, this, [this](const QString& number) {
-        workspace()->tryout().generate(number.toULongLong(), number.toULongLong());
+    connect(m_text, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+        const std::size_t number = link.toString().toULongLong();
+        workspace()->tryout().generate(number, number);
     });
 }
 
@@ -101,7 +107,11 @@ void GenerationView::refresh() {
     m_button->setText(tryout.isGenerating() ? "Stop" : "Generate");
     m_count->setVisible(!m_isPair);
     m_text->setVisible(tryout.generated() || !tryout.growingText().isEmpty());
-    m_text->setText(textHtml());
+    QScrollBar& bar = *m_text->verticalScrollBar();
+    const std::optional<int> keptPlace = bar.value() < bar.maximum() ? std::optional(bar.value()) : std::nullopt;
+    m_text->setHtml(textHtml());
+    m_text->moveCursor(QTextCursor::End);
+    bar.setValue(keptPlace.value_or(bar.maximum()));
 
     QString summary;
     if (const Shared<TryoutReport>& report = tryout.generated(); report && report->generation) {

@@ -5,6 +5,7 @@
 class QLabel;
 class QPushButton;
 class QSpinBox;
+class QTextBrowser;
 
 namespace graft {
 
@@ -24,7 +25,7 @@ private:
 
     QPushButton* m_button;
     QSpinBox* m_count;
-    QLabel* m_text;
+    QTextBrowser* m_text;
     QLabel* m_summary;
     bool m_isPair = false;
 };
