@@ -41,6 +41,7 @@ GenerationView::GenerationView()
     constexpr int shownLines = 5;
     m_text->setAccessibleName("The generated text");
     m_text->setOpenLinks(false);
+    m_text->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     m_text->setFixedHeight(shownLines * m_text->fontMetrics().lineSpacing() + 14);
     m_summary->setObjectName("generationSummary");
 

@@ -75,7 +75,7 @@ TryPanel::TryPanel()
       m_again(linkButton("Run again", [this] { workspace()->tryout().answer(); })),
       m_save(linkButton("Save…", [this] { saveToFile(); })),
       m_answer(new AnswerView) {
-    setProperty("wantedHeight", 540);
+
     m_texts = {textField("tryText", "Type a text"), textField("trySecondText", "A second text")};
     restyle(*m_heading, "role", "dim");
     m_summary->setObjectName("trySummary");
@@ -121,6 +121,22 @@ TryPanel::TryPanel()
     connect(&m_typing, &QTimer::timeout, this, &TryPanel::takeTexts);
     connect(choose, &QPushButton::clicked, this, [this] { chooseFile(false); });
     connect(m_kind, &QComboBox::activated, this, &TryPanel::chooseKind);
+    connect(scroll->verticalScrollBar(), &QScrollBar::rangeChanged, this, &TryPanel::askForRoom, Qt::QueuedConnection);
+}
+
+/// The panel grows with what it shows, and leaves the rest of the column to the inspector. It asks for each height only
+/// once, so that the user can make it smaller again.
+void TryPanel::askForRoom() {
+    const int hidden = m_scroll->verticalScrollBar()->maximum();
+    const bool hasAnswer =
+        workspace() && (workspace()->tryout().report() || workspace()->tryout().generated() ||
+                        workspace()->tryout().isGenerating() || !workspace()->tryout().failure().isEmpty());
+    if (!hasAnswer || visibleRegion().isEmpty() || hidden == 0 || height() + hidden <= m_largestAskedFor)
+        return;
+    m_largestAskedFor = height() + hidden;
+    const int titleBar = parentWidget()->y();
+    setProperty("wantedHeight", m_largestAskedFor + titleBar);
+    Q_EMIT wantsToBeSeen();
 }
 
 QPlainTextEdit* TryPanel::textField(const char* name, const QString& hint) {
@@ -155,11 +171,6 @@ void TryPanel::attach(Workspace& workspace) {
     watch(workspace.runSetup(), &RunSetup::computationChanged, [this] { showSample(); });
     watch(workspace.document(), &Document::analysed, [this] { showSample(); });
     watch(workspace.tryout(), &Tryout::changed, [this] { showAnswer(); });
-    // The text grows at the end of the panel, which must then be in view.
-    watch(*m_scroll->verticalScrollBar(), &QScrollBar::rangeChanged, [this, &workspace](int, int end) {
-        if (!workspace.tryout().growingText().isEmpty())
-            m_scroll->verticalScrollBar()->setValue(end);
-    });
     watch(workspace.tryout(), &Tryout::sampleGiven, [this] { Q_EMIT wantsToBeSeen(); });
 }
 

@@ -27,6 +27,7 @@ protected:
 private:
     QPlainTextEdit* textField(const char* name, const QString& hint);
     void showSample();
+    void askForRoom();
     void showAnswer();
     void takeTexts();
     void chooseFile(bool isSecond);
@@ -49,6 +50,7 @@ private:
     AnswerView* m_answer;
     /// The model runs when the typing pauses.
     QTimer m_typing;
+    int m_largestAskedFor = 0;
 };
 
 } // namespace graft
