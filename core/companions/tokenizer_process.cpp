@@ -8,8 +8,6 @@
 #include <QProcess>
 #include <QStandardPaths>
 
-#include <future>
-
 namespace graft {
 namespace {
 
@@ -30,10 +28,7 @@ QString serverScript() {
 
 } // namespace
 
-TokenizerProcess::TokenizerProcess() {
-    m_thread.setMaxThreadCount(1);
-    m_thread.setExpiryTimeout(-1);
-}
+TokenizerProcess::TokenizerProcess() = default;
 
 TokenizerProcess::~TokenizerProcess() {
     if (!m_process)
@@ -43,14 +38,10 @@ TokenizerProcess::~TokenizerProcess() {
         m_process->waitForFinished();
         m_process.reset();
     });
-    m_thread.waitForDone();
 }
 
 QJsonObject TokenizerProcess::ask(const QJsonObject& request) {
-    std::packaged_task task([&] { return exchange(request); });
-    std::future<QJsonObject> reply = task.get_future();
-    m_thread.start(std::move(task));
-    return reply.get();
+    return m_thread.start([&] { return exchange(request); }).get();
 }
 
 void TokenizerProcess::start() {

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/base/own_thread.h"
+
 #include <QJsonObject>
-#include <QThreadPool>
 
 #include <memory>
 
@@ -26,8 +27,7 @@ private:
     QJsonObject exchange(const QJsonObject& request);
 
     std::unique_ptr<QProcess> m_process;
-    /// Its one thread owns the process, since a QProcess cannot change threads.
-    QThreadPool m_thread;
+    OwnThread m_thread;
 };
 
 } // namespace graft

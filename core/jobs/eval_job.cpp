@@ -2,15 +2,19 @@
 
 #include "core/base/text.h"
 #include "core/evaluation/label_matching.h"
-#include "core/io/output_guard.h"
+#include "core/evaluation/sample_runner.h"
 #include "core/jobs/eval_report.h"
+
+#include <QScopeGuard>
+
+#include <deque>
 
 namespace graft {
 namespace {
 
 /// One model, with what is kept about it from sample to sample.
 struct Competitor {
-    std::unique_ptr<Answerer> answerer;
+
     Shared<Companions> companions;
     std::optional<LabelMatcher> labels;
     ClassNames classes;
@@ -41,77 +45,58 @@ class Evaluation {
 public:
     Evaluation(const EvalRequest& request, const JobContext& context)
         : m_request(request),
-          m_runtime(context.runtimes()),
+          m_runtimes(context.runtimes),
           m_unusable(request.onWarning),
           m_unlabelled(request.onWarning) {
         for (const EvalRequest::Entrant& entrant : request.models) {
-            const Shapes shapes(entrant.model, {}, context.startStage("Inferring shapes"));
             const bool hasOwn = entrant.companions && !entrant.companions->isEmpty();
-            m_models.push_back({std::make_unique<Answerer>(entrant.model, shapes, *m_runtime, request.options),
-                                hasOwn ? entrant.companions : companionsForOthers(request)});
+            const Shared<Companions> companions = hasOwn ? entrant.companions : companionsForOthers(request);
+            m_evaluated.emplace_back(entrant.path, entrant.model,
+                                     Shapes(entrant.model, {}, context.startStage("Inferring shapes")), companions);
+            m_models.push_back({companions});
         }
     }
 
     EvalResult run(const Progress& progress) {
         SampleStream samples(m_request.samples);
-        while (const std::optional<Sample> sample = samples.next()) {
+        const auto runners = makeSampleRunners(m_evaluated, samples.size(), m_runtimes, m_request.options);
+        // The runners stop when the user says so, and also when this ends with an error.
+        std::stop_source stopping;
+        const std::stop_callback passOn(progress.stop, [&stopping] { stopping.request_stop(); });
+        const QScopeGuard stopRunners([&stopping] { stopping.request_stop(); });
+
+        // A few samples wait for each runner, so that none idles while another has a long one.
+        constexpr std::size_t maxUnderWay = 12;
+        std::deque<std::pair<Sample, std::future<SampleRun>>> underWay;
+        const auto takeOldest = [&] {
+            take(underWay.front().first, underWay.front().second.get());
+            underWay.pop_front();
+        };
+        for (std::size_t index = 0; std::optional<Sample> sample = samples.next(); ++index) {
             samples.partOf(progress).report(0);
-            // Evaluating writes no file, so those that it reads need not be remembered.
-            const OutputGuard forgetful;
-            const std::vector<PreparedSample> prepared = prepare(*sample);
-            if (!prepared.empty())
-                take(*sample, prepared, {progress.stop});
+            // What is said of the first sample holds for the others, or is counted.
+            if (index > 0)
+                sample->inputs.tell = nullptr;
+            underWay.emplace_back(*sample,
+                                  runners[index % runners.size()]->start(sample->inputs, {stopping.get_token()}));
+            if (underWay.size() == maxUnderWay)
+                takeOldest();
         }
+        while (!underWay.empty())
+            takeOldest();
         m_unusable.requireSuccess();
         return finish();
     }
 
 private:
-    /// Empty if the sample cannot be read.
-    std::vector<PreparedSample> prepare(const Sample& sample) {
-        std::vector<PreparedSample> prepared;
-        try {
-            for (const Competitor& model : m_models) {
-                InputSpec spec = sample.inputs;
-                spec.foundCompanions = model.companions;
-                // What is said of the first sample holds for the others, or is counted.
-                if (m_result.samples > 0)
-                    spec.tell = nullptr;
-                prepared.push_back(model.answerer->prepare(std::move(spec)));
-            }
-        } catch (const CompanionError&) {
-            throw;
-        } catch (const Error& error) {
-            m_unusable.add(sample, error);
-            return {};
-        }
-        for (const auto& [entrant, each] : std::views::zip(m_request.models, prepared))
-            if (!each.inputs.generated.empty())
-                fail("The samples give nothing for the input \"{}\" of {}, and figures on made-up data would mean "
-                     "nothing.",
-                     entrant.model.value(each.inputs.generated.front()).name, entrant.path);
-        return prepared;
-    }
-
-    void take(const Sample& sample, std::span<const PreparedSample> prepared, const Progress& progress) {
-        std::vector<SampleOutcome> outcomes;
-        for (std::size_t index = 0; index < m_models.size(); ++index) {
-            try {
-                outcomes.push_back(SampleOutcome::of(*m_models[index].answerer, prepared[index], progress));
-            } catch (const RunError& error) {
-                const std::string message = formatted("{}: {}", m_request.models[index].path, error.what());
-                if (!error.inKernel())
-                    throw Error(message);
-                m_unusable.add(sample, Error(message));
-                return;
-            }
-        }
+    void take(const Sample& sample, const SampleRun& run) {
+        if (run.outcomes.empty())
+            return m_unusable.add(sample, Error(run.failure));
         m_unusable.noteSuccess();
         ++m_result.samples;
-        const Inputs& inputs = prepared.front().inputs;
-        if ((inputs.text && inputs.text->isCut) || (inputs.sound && inputs.sound->parts > 1))
+        if (run.isCut)
             ++m_cutSamples;
-        score(sample, outcomes);
+        score(sample, run.outcomes);
     }
 
     void score(const Sample& sample, std::span<const SampleOutcome> outcomes) {
@@ -217,7 +202,8 @@ private:
     }
 
     const EvalRequest& m_request;
-    std::unique_ptr<Runtime> m_runtime;
+    RuntimeFactory m_runtimes;
+    std::vector<EvaluatedModel> m_evaluated;
     std::vector<Competitor> m_models;
     SkippedSamples m_unusable;
     SkippedSamples m_unlabelled;

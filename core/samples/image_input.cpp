@@ -162,7 +162,7 @@ Tensor imageTensor(Picture& picture, int type, const Dims& dims, const ImageAxes
     numbers.reserve(pixels.count() / 3 * channels);
     double lowest = INFINITY;
     double highest = -INFINITY;
-    const std::vector<double> samples = numbersIn(pixels);
+    const std::vector<float> samples = floatsIn(pixels, 0, pixels.count());
     for (const auto rgb : samples | std::views::chunk(3)) {
         const double grey = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
         for (std::size_t channel = 0; channel < channels; ++channel) {

@@ -121,7 +121,10 @@ Tensor croppedPixels(const Tensor& pixels, std::int64_t top, std::int64_t left, 
         return pixels;
     const double level = filler * whiteOf(pixels);
     const Tensor fill = scalarTensor(pixels.type, pixels.type == dtype::float32 ? level : std::round(level));
-    std::string result(filledTensor(fill, dims).bytes.view());
+    const bool isInside =
+        top >= 0 && left >= 0 && top + size.height <= pixels.dims[0] && left + size.width <= pixels.dims[1];
+    std::string result = isInside ? std::string(byteCount(pixels.type, dims).value_or(0), 0)
+                                  : std::string(filledTensor(fill, dims).bytes.view());
     const std::int64_t pixelBytes = colourCount * elementType(pixels.type).bits / 8;
     const std::int64_t firstColumn = std::max<std::int64_t>(left, 0);
     const std::int64_t columns = std::min(left + size.width, pixels.dims[1]) - firstColumn;
