@@ -180,8 +180,13 @@ std::int64_t TokenChooser::sample(std::vector<float> scores) {
     const std::vector<Candidate> top = likeliest(scores, m_topCount > 0 ? m_topCount : scores.size(), {});
     const double whole = std::ranges::fold_left(top | std::views::transform(&Candidate::probability), 0.0, std::plus());
     std::vector<double> weights;
-    for (double sum = 0; weights.size() < top.size() && sum < m_topShare * whole; sum += weights.back())
-        weights.push_back(top[weights.size()].probability);
+    double sum = 0;
+    for (const Candidate& candidate : top) {
+        weights.push_back(candidate.probability);
+        sum += candidate.probability;
+        if (sum >= m_topShare * whole)
+            break;
+    }
     return top[std::discrete_distribution<std::size_t>(weights.begin(), weights.end())(m_random)].index;
 }
 
