@@ -74,6 +74,17 @@ void printSweep(const SizeSweep& sweep) {
     printTable(rows, "");
 }
 
+ExitCode reportSlowdown(const SlowdownCheck& check, bool printsJson) {
+    using enum SlowdownCheck::Verdict;
+    if (check.verdict != Within)
+        printMessage((check.verdict == ProbablyWithin ? "warning: " : "") + check.sentence());
+    else if (!printsJson)
+        printLine(check.sentence());
+    if (check.verdict == ProbablyBeyond)
+        return Failed;
+    return check.verdict == Beyond ? Found : Fine;
+}
+
 class ProfileSubcommand final : public Subcommand {
 public:
     CLI::App& addTo(CLI::App& program) override {
@@ -106,7 +117,11 @@ public:
         const auto addFile = [&](const char* name, std::string& file, const char* help) {
             return command.add_option(name, file, help)->type_name("FILE")->excludes(sweepOption);
         };
-        addFile("--baseline", m_baseline, "An earlier output of --json, to show what changed");
+        CLI::Option* baseline = addFile("--baseline", m_baseline, "An earlier output of --json, to show what changed");
+        command
+            .add_option("--max-slowdown", m_maxSlowdown, "Exit 1 if it is slower than the baseline by more: 0.1 or 10%")
+            ->type_name("X")
+            ->needs(baseline);
         addFile("--trace", m_trace, "Write the timeline as a Chrome trace, for Perfetto");
         addFile("--csv", m_csv, "Write the nodes as a table");
         m_html.addTo(command)->excludes(sweepOption);
@@ -125,9 +140,8 @@ public:
                                      m_runtime.optionsFor(model, RuntimeOptions::Optimisation::All),
                                      m_warmUp.value_or(ProfileOptions::usualWarmUp), m_repeats, m_roofline};
         if (m_sweep.empty())
-            profile(model, options, session.jobContext());
-        else
-            sweep(model, options, session.jobContext());
+            return profile(model, options, session.jobContext());
+        sweep(model, options, session.jobContext());
         return Fine;
     }
 
@@ -156,13 +170,15 @@ private:
             printSweep(result.sweep);
     }
 
-    void profile(const Model& model, const ProfileOptions& options, const JobContext& context) const {
+    ExitCode profile(const Model& model, const ProfileOptions& options, const JobContext& context) const {
         requireDistinctOutputs();
         m_html.requireWritable();
+        const std::optional<double> maxSlowdown = m_maxSlowdown.transform(SlowdownCheck::parseLimit);
         const ProfileRequest request{.model = model,
                                      .options = options,
                                      .importedFile = m_imported,
                                      .baselineFile = m_baseline,
+                                     .maxSlowdown = maxSlowdown,
                                      .traceFile = m_trace,
                                      .csvFile = m_csv,
                                      .optimisedModelFile = m_optimisedModel};
@@ -174,6 +190,7 @@ private:
             printJson(result.toJson());
         else
             printProfile(result.profile, result.baseline.get(), m_listing, m_all);
+        return result.slowdown ? reportSlowdown(*result.slowdown, m_json) : Fine;
     }
 
     std::string m_model;
@@ -185,6 +202,7 @@ private:
     bool m_all = false;
     std::string m_sweep;
     std::string m_baseline;
+    std::optional<std::string> m_maxSlowdown;
     std::string m_trace;
     std::string m_csv;
     std::string m_imported;

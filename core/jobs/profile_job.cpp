@@ -7,7 +7,14 @@
 namespace graft {
 
 QJsonObject ProfileResult::toJson() const {
-    return profileJson(profile, baseline.get());
+    QJsonObject object = profileJson(profile, baseline.get());
+    if (slowdown) {
+        const QJsonValue isWithin = slowdown->verdict == SlowdownCheck::Verdict::Within;
+        object["slowdown"] = QJsonObject{{"share", slowdown->slowdown},
+                                         {"limit", slowdown->limit},
+                                         {"is_within", slowdown->isCertain() ? isWithin : QJsonValue()}};
+    }
+    return object;
 }
 
 ProfileResult runJob(const ProfileRequest& request, const JobContext& context) {
@@ -32,6 +39,8 @@ ProfileResult runJob(const ProfileRequest& request, const JobContext& context) {
             importProfile(model, request.importedFile, request.options.inputs.dims, *context.runtimes(), progress);
     if (result.baseline)
         requireComparable(result.profile, *result.baseline);
+    if (result.baseline && request.maxSlowdown)
+        result.slowdown = SlowdownCheck::of(result.profile, *result.baseline, *request.maxSlowdown);
 
     if (!request.traceFile.empty())
         writeFile(request.traceFile, profileTrace(result.profile));

@@ -3,6 +3,7 @@
 #include "core/jobs/job_context.h"
 #include "core/profile/baseline.h"
 #include "core/profile/profiler.h"
+#include "core/profile/slowdown.h"
 
 #include <QJsonObject>
 
@@ -16,6 +17,8 @@ struct ProfileRequest {
     std::filesystem::path importedFile;
     /// The JSON of an earlier result, to set this one against.
     std::filesystem::path baselineFile;
+    /// The share by which the model may be slower than that baseline.
+    std::optional<double> maxSlowdown;
     // Files to write.
     std::filesystem::path traceFile;
     std::filesystem::path csvFile;
@@ -26,6 +29,7 @@ struct ProfileResult {
     Profile profile;
     /// Null if there is none.
     Shared<Baseline> baseline;
+    std::optional<SlowdownCheck> slowdown;
 
     QJsonObject toJson() const;
 };
