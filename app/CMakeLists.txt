@@ -4,6 +4,8 @@ add_executable(graft-worker ${worker_sources})
 target_link_libraries(graft-worker PRIVATE graft_core -Wl,--no-as-needed onnxruntime::onnxruntime -Wl,--as-needed)
 target_link_options(graft-worker PRIVATE LINKER:--export-dynamic-symbol=OrtGetApiBase)
 target_precompile_headers(graft-worker PRIVATE worker/pch.h)
+# Which runtime it calls is known only once it runs.
+target_compile_definitions(graft-worker PRIVATE ORT_API_MANUAL_INIT)
 graft_compile_by_folder(graft-worker)
 add_dependencies(graft-worker graft-onednn)
 

@@ -7,11 +7,13 @@
 #include "core/ops/declared_ops.h"
 #include "core/ops/kept_declarations.h"
 #include "core/runtime/worker/worker_runtime.h"
+#include "ui/canvas/canvas.h"
 #include "ui/look/widgets.h"
 #include "ui/window/main_window.h"
 #include "ui/window/plugin_manager.h"
 
 #include <QApplication>
+#include <QPointer>
 #include <QTimer>
 
 #include <clocale>
@@ -24,7 +26,8 @@ void useStandardNumbers() {
 }
 
 int runWindow(char** argv, const std::vector<std::string>& models, const std::vector<std::string>& opFiles,
-              const std::vector<std::string>& pluginFiles, const std::string& earlier) {
+              const std::vector<std::string>& pluginFiles, const std::optional<std::string>& runtime,
+              const std::string& earlier) {
     if (!hasDisplay())
         fail("There is no display to open the window on. The subcommands need none: see \"graft --help\".");
     int count = 1;
@@ -35,7 +38,17 @@ int runWindow(char** argv, const std::vector<std::string>& models, const std::ve
     QApplication::setApplicationVersion(GRAFT_VERSION);
 
     PluginSet plugins;
-    MainWindow window(plugins, workerRuntimes(plugins.libraries()));
+    if (runtime)
+        plugins.setRuntime(RuntimeInstall::find(*runtime));
+    QPointer<MainWindow> shown;
+    const auto warn = [&shown](const std::string& warning) {
+        QMetaObject::invokeMethod(qApp, [&shown, warning] {
+            if (shown && shown->canvas())
+                Q_EMIT shown->canvas()->workspace().notice(QString::fromStdString(warning), true);
+        });
+    };
+    MainWindow window(plugins, workerRuntimes(plugins.libraries(), warn));
+    shown = &window;
     const QString unread = QString::fromStdString(joined(declareKeptOps(), "\n"));
     std::ranges::for_each(opFiles, declareOpsFrom);
     // Lets a benchmark time the launch from outside.

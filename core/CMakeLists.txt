@@ -13,7 +13,7 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=address")
     target_compile_options(graft_core PRIVATE -fsanitize=fuzzer-no-link)
 endif()
 
-graft_sources(op_files ${PROJECT_SOURCE_DIR}/resources/ops/*)
+graft_sources(op_files ${PROJECT_SOURCE_DIR}/resources/ops/* ${PROJECT_SOURCE_DIR}/resources/targets/*)
 qt_add_resources(graft_core graft_ops BASE ${PROJECT_SOURCE_DIR}/resources FILES ${op_files})
 
 set(generated ${PROJECT_BINARY_DIR}/generated)

@@ -10,11 +10,14 @@ namespace {
 class CheckSubcommand final : public Subcommand {
 public:
     CLI::App& addTo(CLI::App& program) override {
-        CLI::App& command =
-            addSubcommand(program, "check", "List a model's problems; exit 1 if any is an error",
-                          "  graft check model.onnx --json\n  graft check model.onnx --target npu.target");
+        CLI::App& command = addSubcommand(program, "check", "List a model's problems; exit 1 if any is an error",
+                                          "  graft check model.onnx --json\n  graft check model.onnx --target qnn\n  "
+                                          "graft check model.onnx --target npu.target");
         addModel(command, m_model);
-        command.add_option("--target", m_target, "A file that says what a target takes")->type_name("FILE");
+        command
+            .add_option("--target", m_target,
+                        "tensorrt, openvino, qnn, coreml, webgpu, or a file that says what a target takes")
+            ->type_name("NAME|FILE");
         addDims(command, m_dims);
         command.add_flag("--verdicts,!--no-verdicts", m_verdicts,
                          "Whether to ask ONNX's checker and the runtime; by default, unless the model is large");
@@ -25,7 +28,7 @@ public:
     ExitCode run(Session& session) override {
         CheckRequest request{.asksVerdicts = m_verdicts};
         if (!m_target.empty())
-            request.target = readTarget(m_target);
+            request.target = findTarget(m_target);
         request.model = session.open(m_model);
         request.dims = parseDimValues(request.model, m_dims);
         const CheckResult result = runJob(request, session.jobContext());
@@ -46,6 +49,9 @@ private:
         for (const std::string& verdict : {result.verdicts.checkerText(), result.verdicts.runtimeText()})
             if (m_verdicts != false && !std::ranges::contains(result.problems, verdict, &Problem::message))
                 printLine(verdict);
+        if (result.target && !result.target->version.empty())
+            printLine(formatted("Going by {}, the target would not take {}.", result.target->version,
+                                counted(result.refusedNodes.size(), "node")));
         const std::size_t errors = result.errorCount();
         if (result.problems.empty())
             printLine("No problems.");

@@ -43,9 +43,9 @@ public:
         if (!m_models.empty())
             requireNoMistypedSubcommand(m_models.front());
         if (!m_chosen)
-            return runWindow(argv, m_models, m_opFiles, m_pluginFiles);
+            return runWindow(argv, m_models, m_opFiles, m_pluginFiles, m_runtime);
         if (const auto versions = m_chosen->diffInWindow())
-            return runWindow(argv, {versions->first}, m_opFiles, m_pluginFiles, versions->second);
+            return runWindow(argv, {versions->first}, m_opFiles, m_pluginFiles, m_runtime, versions->second);
 
         const std::stop_token stop = stopOnInterrupt();
         try {
@@ -62,6 +62,9 @@ private:
     void addOpSources(CLI::App& command) {
         addList(command, "--ops", m_opFiles, "DECLARATIONS", "A file that declares ops");
         addList(command, "--plugin", m_pluginFiles, "LIBRARY", "A custom-op library of ONNX Runtime");
+        command.add_option("--runtime", m_runtime, "Another ONNX Runtime: its library, or a Python environment")
+            ->type_name("PATH")
+            ->check(notEmpty());
     }
 
     void requireNoMistypedSubcommand(const std::string& firstWord) const {
@@ -87,6 +90,8 @@ private:
             printMessage("warning: a kept op declaration is left out. " + mistake);
         std::ranges::for_each(m_opFiles, declareOpsFrom);
         Session session(stop, m_isQuiet);
+        if (m_runtime)
+            session.useRuntime(*m_runtime);
         for (const std::string& path : m_pluginFiles)
             session.loadPlugin(path);
         const ExitCode code = m_chosen->run(session);
@@ -103,6 +108,7 @@ private:
     std::vector<std::string> m_models;
     std::vector<std::string> m_opFiles;
     std::vector<std::string> m_pluginFiles;
+    std::optional<std::string> m_runtime;
     bool m_isQuiet = false;
 };
 

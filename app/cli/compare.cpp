@@ -1,5 +1,6 @@
 #include "app/cli/html_option.h"
 #include "app/cli/input_options.h"
+#include "app/cli/reference_options.h"
 #include "app/cli/reports.h"
 #include "app/cli/runner_options.h"
 #include "app/cli/subcommand.h"
@@ -60,6 +61,7 @@ public:
             addSubcommand(program, "compare", "Run two models side by side, and name the first value that differs",
                           "  graft compare float.onnx half.onnx --inputs test_sets --json\n"
                           "  graft compare model.onnx --optimized\n  graft compare qdq.onnx --quantized\n"
+                          "  graft compare model.onnx --runtime .venv --provider OpenVINO\n"
                           "  graft compare model.onnx --engine onednn");
         addModel(command, m_model);
         command.add_option("OTHER", m_otherModel, "The model to compare it with");
@@ -70,6 +72,7 @@ public:
         m_inputs.addTo(command);
         m_runtime.addTo(command);
         m_runtime.addMemoryTo(command);
+        m_reference.addTo(command);
         addTolerances(command, m_tolerance);
         command.add_flag("--all", m_all, "List every value and pair");
         m_html.addTo(command);
@@ -81,7 +84,12 @@ public:
         CompareRequest request{.model = session.open(m_model)};
         request.options = {m_inputs.specFor(request.model, m_model, session.terminal()),
                            m_runtime.optionsFor(request.model), m_runtime.budget(), m_tolerance};
-        request.rival = rivalAskedFor(request.options.runtime);
+        request.reference = m_reference.choice();
+        const bool hasOwnRuntime = !session.plugins().runtime().isBuiltIn();
+        request.rival = rivalAskedFor(request.options.runtime, hasOwnRuntime, request.reference.isGiven());
+        const bool runsWhole = request.rival == CompareRequest::Rival::Provider || request.reference.isGiven();
+        if (runsWhole && !m_runtime.namesLevel())
+            request.options.runtime.optimisation = RuntimeOptions::Optimisation::All;
         if (request.rival == CompareRequest::Rival::OtherModel)
             request.other = session.open(m_otherModel);
         m_html.requireWritable();
@@ -105,15 +113,25 @@ private:
     std::string rivalText(CompareRequest::Rival rival) const {
         if (rival == CompareRequest::Rival::OtherModel)
             return std::filesystem::path(m_otherModel).filename().string();
+        if (rival == CompareRequest::Rival::Provider)
+            return "itself on another runtime or provider";
         if (rival == CompareRequest::Rival::Engine)
             return "oneDNN";
         return m_optimised ? "its optimized form" : "its unquantized form";
     }
 
-    CompareRequest::Rival rivalAskedFor(const RuntimeOptions& runtime) const {
+    CompareRequest::Rival rivalAskedFor(const RuntimeOptions& runtime, bool hasOwnRuntime, bool hasReference) const {
         const auto rivals = std::ranges::count(std::array{!m_otherModel.empty(), m_optimised, m_quantised}, true);
-        if (rivals > 1 || (rivals == 0 && runtime.engine.kind == Engine::Kind::Ort))
-            fail("Say what to compare the model with: a second model, --optimised, --quantised or --engine onednn.");
+        const bool hasEngine = runtime.engine.kind != Engine::Kind::Ort;
+        if (hasReference && (m_optimised || m_quantised || hasEngine))
+            fail("A reference runtime or provider does not go with --optimized, --quantized or --engine.");
+        if (hasReference && !m_otherModel.empty())
+            return CompareRequest::Rival::OtherModel;
+        if (rivals == 0 && !hasEngine && (hasReference || hasOwnRuntime || runtime.usesProvider()))
+            return CompareRequest::Rival::Provider;
+        if (rivals > 1 || (rivals == 0 && !hasEngine))
+            fail("Say what to compare the model with: a second model, --provider, --runtime, --optimised, --quantised "
+                 "or --engine onednn.");
         if (rivals == 1 && !runtime.engine.nodes.empty())
             fail("--engine-node goes only with comparing a model with itself on the engine.");
         if (!m_optimised && runtime != runtime.unoptimised())
@@ -131,6 +149,7 @@ private:
     bool m_quantised = false;
     InputOptions m_inputs;
     RunnerOptions m_runtime;
+    ReferenceOptions m_reference;
     ChosenTolerance m_tolerance;
     bool m_all = false;
     HtmlOption m_html;

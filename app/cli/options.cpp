@@ -1,5 +1,7 @@
 #include "app/cli/options.h"
 
+#include "core/base/text.h"
+
 namespace graft::cli {
 
 CLI::App& addSubcommand(CLI::App& program, const std::string& name, const std::string& summary,
@@ -18,6 +20,10 @@ void addList(CLI::App& command, const std::string& name, std::vector<std::string
 
 void addJson(CLI::App& command, bool& json) {
     command.add_flag("--json", json, "Print JSON");
+}
+
+CLI::Validator notEmpty() {
+    return {[](const std::string& text) { return trimmed(text).empty() ? "It must not be empty." : ""; }, ""};
 }
 
 void addDims(CLI::App& command, std::vector<std::string>& dims) {

@@ -16,6 +16,8 @@ void addModel(CLI::App& command, std::string& path);
 void addList(CLI::App& command, const std::string& name, std::vector<std::string>& list, const std::string& value,
              const std::string& help);
 void addJson(CLI::App& command, bool& json);
+/// For an option that an unset variable of the shell must not quietly turn off.
+CLI::Validator notEmpty();
 void addDims(CLI::App& command, std::vector<std::string>& dims);
 void addTolerances(CLI::App& command, ChosenTolerance& tolerance);
 

@@ -27,8 +27,13 @@ public:
             printJson(result.toJson());
             return Fine;
         }
-        printTable({{"Execution providers", joined(result.providers, ", ")}, {"Engines", joined(Engine::names, ", ")}},
+        const std::string origin = result.install.isBuiltIn() ? "built in" : result.install.library.string();
+        printTable({{"ONNX Runtime", formatted("{} ({})", result.runtime.version, origin)},
+                    {"Execution providers", joined(result.runtime.providers, ", ")},
+                    {"Engines", joined(Engine::names, ", ")}},
                    "");
+        for (const std::string& failure : result.runtime.pluginFailures)
+            printLine(failure);
         for (const Plugin& plugin : result.plugins) {
             Rows rows;
             for (const CustomOp& op : plugin.customOps)

@@ -39,7 +39,10 @@ void printRows(const Profile& profile, const std::vector<ProfileRow>& rows, cons
         const std::string name = row.opType.empty() ? row.name : row.opType + " " + row.name;
         lines.emplace_back(name, profileRowText(profile, row, hasBefore));
     }
-    printSection(formatted("With the profiler on, the kernels take {}.{}", durationText(profile.kernelMs),
+    const std::string title = heading == "partition" ? "Partitions."
+                                                     : formatted("With the profiler on, the kernels take {}.",
+                                                                 durationText(profile.kernelMs));
+    printSection(formatted("{}{}", title,
                            lines.size() <= rows.size() ? formatted(" --all lists all {} rows.", rows.size()) : ""),
                  lines);
 }
@@ -59,6 +62,8 @@ void printProfile(const Profile& profile, const Baseline* baseline, const std::s
     if (profile.peaks)
         printLine(formatted("This machine's peaks: {:.0f} GFLOP/s and {:.1f} GB/s.",
                             profile.peaks->flopsPerSecond / 1e9, profile.peaks->bytesPerSecond / 1e9));
+    if (const std::vector<ProfileRow> partitions = rowsOfPartitions(profile); !partitions.empty())
+        printRows(profile, partitions, "partition", all);
     std::vector<ProfileRow> rows = rowsBy(listing, profile, baseline);
     rows.append_range(rowsOfRuntime(profile));
     std::ranges::stable_sort(rows, std::greater(), [](const ProfileRow& row) { return row.time.median; });
@@ -121,6 +126,7 @@ public:
         command
             .add_option("--max-slowdown", m_maxSlowdown, "Exit 1 if it is slower than the baseline by more: 0.1 or 10%")
             ->type_name("X")
+            ->check(notEmpty())
             ->needs(baseline);
         addFile("--trace", m_trace, "Write the timeline as a Chrome trace, for Perfetto");
         addFile("--csv", m_csv, "Write the nodes as a table");

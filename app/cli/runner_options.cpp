@@ -10,15 +10,21 @@ void RunnerOptions::addTo(CLI::App& command) {
     command.add_option("--threads", m_threads, "The runtime's threads; 0, the default, is one for each core")
         ->type_name("N")
         ->check(CLI::Range(0, RuntimeOptions::maxThreads).description(""));
+    addPlacingTo(command);
+    command.add_option("--engine", m_engine, "Whose kernels run the heavy ops: ort, onednn or onednn-bf16")
+        ->type_name("ENGINE");
+    addList(command, "--engine-node", m_engineNodes, "NODE", "Use the engine for this node, and not for all");
+}
+
+void RunnerOptions::addPlacingTo(CLI::App& command) {
     command
         .add_option("--optimisation,--optimization", m_optimisation, "The runtime's level: off, basic, extended or all")
         ->type_name("LEVEL");
     addList(command, "--session-option", m_sessionOptions, "KEY=VALUE", "A configuration entry of the runtime");
-    command.add_option("--provider", m_provider, "An execution provider; \"graft plugins\" lists them")
-        ->type_name("NAME");
-    command.add_option("--engine", m_engine, "Whose kernels run the heavy ops: ort, onednn or onednn-bf16")
-        ->type_name("ENGINE");
-    addList(command, "--engine-node", m_engineNodes, "NODE", "Use the engine for this node, and not for all");
+    command.add_option("--provider", m_provider, "An execution provider, such as CUDA; \"graft plugins\" lists them")
+        ->type_name("NAME")
+        ->check(notEmpty());
+    addList(command, "--provider-option", m_providerOptions, "KEY=VALUE", "An option of that provider");
 }
 
 void RunnerOptions::addMemoryTo(CLI::App& command) {
@@ -41,6 +47,10 @@ RuntimeOptions RunnerOptions::optionsFor(const Model& model, RuntimeOptions::Opt
     options.optimisation = m_optimisation.empty() ? usual : RuntimeOptions::levelNamed(m_optimisation);
     for (const std::string& assignment : m_sessionOptions)
         options.addSessionOption(assignment);
+    if (!m_providerOptions.empty() && !options.usesProvider())
+        fail("--provider-option needs --provider, with another one than the CPU's.");
+    for (const std::string& assignment : m_providerOptions)
+        options.addProviderOption(assignment);
     return options;
 }
 

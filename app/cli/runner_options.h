@@ -9,7 +9,10 @@ namespace graft::cli {
 class RunnerOptions {
 public:
     void addTo(CLI::App& command);
+    /// Only those options that decide where nodes go.
+    void addPlacingTo(CLI::App& command);
     void addMemoryTo(CLI::App& command);
+    bool namesLevel() const { return !m_optimisation.empty(); }
     /// `usual` is the level of optimisation if the user names none.
     RuntimeOptions optionsFor(const Model& model,
                               RuntimeOptions::Optimisation usual = RuntimeOptions::Optimisation::Off) const;
@@ -21,6 +24,7 @@ private:
     int m_threads = 0;
     std::vector<std::string> m_sessionOptions;
     std::string m_provider;
+    std::vector<std::string> m_providerOptions;
     std::string m_engine;
     std::vector<std::string> m_engineNodes;
     /// In MB.

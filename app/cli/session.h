@@ -18,6 +18,8 @@ public:
     /// Shows the progress of reading the file.
     Model open(const std::filesystem::path& path) const;
     void loadPlugin(const std::filesystem::path& path);
+    /// Throws if there is no runtime at that path, or it cannot be used.
+    void useRuntime(const std::filesystem::path& path);
     const PluginSet& plugins() const { return m_plugins; }
 
 private:

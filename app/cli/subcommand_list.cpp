@@ -14,8 +14,10 @@ namespace graft::cli {
     X(weightSubcommand)                                                                                                \
     X(runSubcommand)                                                                                                   \
     X(compareSubcommand)                                                                                               \
+    X(reduceSubcommand)                                                                                                \
     X(diffSubcommand)                                                                                                  \
     X(profileSubcommand)                                                                                               \
+    X(placementSubcommand)                                                                                             \
     X(pluginsSubcommand)                                                                                               \
     X(renderSubcommand)                                                                                                \
     X(helpSubcommand)                                                                                                  \

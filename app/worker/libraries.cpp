@@ -1,8 +1,10 @@
 #include "app/worker/libraries.h"
 
+#include "app/worker/runtime_library.h"
 #include "app/worker/values.h"
 #include "core/base/error.h"
 #include "core/base/platform/shared_library.h"
+#include "core/base/text.h"
 
 #include <map>
 
@@ -27,18 +29,41 @@ RecordedCalls& recordedCalls() {
     return calls;
 }
 
-const OrtApiBase& realBase() {
-    static const OrtApiBase& base = *SharedLibrary::linked().find<decltype(OrtGetApiBase)>("OrtGetApiBase")();
-    return base;
+const OrtApi& realApi() {
+    return *runtimeBase().GetApi(ORT_API_VERSION);
 }
 
-const OrtApi& realApi() {
-    return *realBase().GetApi(ORT_API_VERSION);
+/// A newer runtime's table goes on beyond that of Graft's headers.
+struct GrownApi {
+    static constexpr std::size_t maxNewer = 1024;
+
+    OrtApi known;
+    std::array<const void*, maxNewer> newer{};
+};
+
+/// The table does not tell its length. It ends before the first entry that points out of the runtime's library.
+GrownApi copyOfApi() {
+    GrownApi copy{realApi()};
+    const auto* entry = reinterpret_cast<const void* const*>(&realApi() + 1);
+    for (const void*& slot : copy.newer) {
+        if (!SharedLibrary::holdsBoth(&realApi(), static_cast<const void*>(entry)) ||
+            (*entry && !SharedLibrary::holdsBoth(&realApi(), *entry)))
+            break;
+        slot = *entry++;
+    }
+    return copy;
+}
+
+/// The API of release 1.N has the version N. Asking the runtime for one that it lacks would make it print a complaint.
+std::uint32_t apiVersion() {
+    const std::vector<std::string_view> numbers = splitList(runtimeBase().GetVersionString(), '.');
+    return numbers.size() > 1 ? parseNumber<std::uint32_t>(numbers[1]).value_or(ORT_API_VERSION) : ORT_API_VERSION;
 }
 
 const OrtApi* listeningApi(std::uint32_t version) noexcept {
-    static const OrtApi listening = [] {
-        OrtApi api = realApi();
+    static const GrownApi listening = [] {
+        GrownApi grown = apiVersion() > ORT_API_VERSION ? copyOfApi() : GrownApi{realApi()};
+        OrtApi& api = grown.known;
         api.CreateCustomOpDomain = [](const char* name, OrtCustomOpDomain** domain) noexcept {
             OrtStatus* status = realApi().CreateCustomOpDomain(name, domain);
             recordedCalls().domains[*domain] = {name};
@@ -52,18 +77,18 @@ const OrtApi* listeningApi(std::uint32_t version) noexcept {
             recordedCalls().added.push_back(domain);
             return realApi().AddCustomOpDomain(options, domain);
         };
-        return api;
+        return grown;
     }();
     // The runtime would give null for a newer version, on which most libraries crash before they could be told apart.
     recordedCalls().newestVersion = std::max(recordedCalls().newestVersion, version);
-    return &listening;
+    return &listening.known;
 }
 
 void requireVersion(std::uint32_t version) {
-    if (version > ORT_API_VERSION)
+    if (version > apiVersion())
         fail("It needs version {} of ONNX Runtime's API, and Graft's runtime, {}, has {}. Build it against the headers "
              "of that runtime or of an older one.",
-             version, realBase().GetVersionString(), ORT_API_VERSION);
+             version, runtimeBase().GetVersionString(), apiVersion());
 }
 
 SharedLibrary openLibrary(const std::filesystem::path& path) {
@@ -205,6 +230,7 @@ void addCustomOps(Ort::SessionOptions& options, const message::Model& model) {
 
 /// In place of the runtime's, for libraries that are linked to the runtime and do not use the one that they are given.
 const OrtApiBase* OrtGetApiBase() noexcept {
-    static const OrtApiBase base{graft::listeningApi, graft::realBase().GetVersionString};
+    static const OrtApiBase base{graft::listeningApi,
+                                 []() noexcept { return graft::runtimeBase().GetVersionString(); }};
     return &base;
 }

@@ -3,10 +3,12 @@
 #include "app/worker/call.h"
 #include "app/worker/checker.h"
 #include "app/worker/libraries.h"
+#include "app/worker/providers.h"
+#include "app/worker/runtime_library.h"
 #include "app/worker/sessions.h"
 #include "app/worker/timing.h"
 #include "app/worker/values.h"
-#include "core/base/error.h"
+#include "core/runtime/runtime.h"
 
 #include <QCoreApplication>
 #include <onnx/onnx_pb.h>
@@ -37,15 +39,26 @@ onnx::TypeProto toTypeProto(const Ort::TypeInfo& info) {
 } // namespace
 
 // A worker that follows a dead one must not write over that one's files, which Graft may still have mapped.
-Server::Server(const std::filesystem::path& scratch)
-    : m_codec(scratch, formatted("graft-out-{}", QCoreApplication::applicationPid())) {}
+Server::Server(const std::filesystem::path& scratch, const std::filesystem::path& library)
+    : m_codec(scratch, formatted("graft-out-{}", QCoreApplication::applicationPid())) {
+    try {
+        openRuntime(library);
+    } catch (const SetupFailure& error) {
+        m_setupFailure = error.what();
+    }
+}
 
 std::string Server::answer(std::string_view requestBytes) {
     message::Reply failure;
     try {
         message::Request request;
         parseMessage(requestBytes, request);
+        if (!m_setupFailure.empty())
+            throw SetupFailure(m_setupFailure);
         return framed(perform(request));
+    } catch (const SetupFailure& error) {
+        failure.set_error(error.what());
+        failure.set_is_setup_error(true);
     } catch (const Error& error) {
         failure.set_error(error.what());
     } catch (const std::exception& error) {
@@ -63,7 +76,8 @@ message::Reply Server::perform(const message::Request& request) {
     message::Reply reply;
     switch (request.task_case()) {
     case message::Request::kLoad:
-        m_sessions.emplace(request.load().handle(), loadSession(request.load().model(), {SessionUse::Repeated}));
+        m_sessions.emplace(request.load().handle(),
+                           loadSession(request.load().model(), {SessionUse::Repeated}, &reply));
         break;
     case message::Request::kRun: {
         const auto loaded = m_sessions.find(request.run().handle());
@@ -73,7 +87,7 @@ message::Reply Server::perform(const message::Request& request) {
         break;
     }
     case message::Request::kRunOnce: {
-        Ort::Session session = loadSession(request.run_once().model(), {});
+        Ort::Session session = loadSession(request.run_once().model(), {}, &reply);
         run(session, 0, request.run_once().call(), reply);
         break;
     }
@@ -95,9 +109,12 @@ message::Reply Server::perform(const message::Request& request) {
     case message::Request::kDescribeLibrary:
         describeLibrary(request.describe_library(), reply);
         break;
-    case message::Request::kListProviders:
-        for (const std::string& name : providerNames())
-            reply.add_providers(name);
+    case message::Request::kAssignment:
+        describeAssignment(request.assignment(), reply);
+        break;
+    case message::Request::kDescribeRuntime:
+        reply.set_runtime_version(runtimeBase().GetVersionString());
+        listProviders(reply);
         break;
     case message::Request::TASK_NOT_SET:
         fail("The worker was given no task.");

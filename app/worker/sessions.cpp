@@ -1,28 +1,28 @@
 #include "app/worker/sessions.h"
 
 #include "app/worker/libraries.h"
-#include "core/base/error.h"
+#include "app/worker/providers.h"
+#include "app/worker/runtime_library.h"
 #include "core/base/platform/process.h"
 #include "core/base/text.h"
+#include "core/ops/newer_ops.h"
+#include "core/runtime/provider_names.h"
+#include "core/runtime/runtime.h"
 
+#include <QRegularExpression>
+#include <onnx/onnx_pb.h>
 #include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
 
 namespace graft {
 namespace {
 
-constexpr const char* providerEnding = "ExecutionProvider";
 /// In the order of RuntimeOptions::Optimisation.
 constexpr std::array optimisationLevels{ORT_DISABLE_ALL, ORT_ENABLE_BASIC, ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
 
-void addProvider(Ort::SessionOptions& options, const std::string& wanted) {
-    const std::vector<std::string> names = providerNames();
-    const auto found = std::ranges::find_if(names, [spelling = lowerCase(trimmed(wanted))](const std::string& name) {
-        return spelling == lowerCase(name) || spelling == lowerCase(name + providerEnding);
-    });
-    if (found == names.end())
-        fail("This ONNX Runtime has no execution provider \"{}\". It has: {}.", wanted, joined(names, ", "));
-    if (*found != "CPU")
-        options.AppendExecutionProvider(*found + providerEnding);
+OrtLoggingLevel logLevelFor(const message::Model& model, const SessionPurpose& purpose) {
+    if (purpose.explainsAssignment)
+        return ORT_LOGGING_LEVEL_INFO;
+    return isCpuProvider(model.provider()) ? ORT_LOGGING_LEVEL_FATAL : ORT_LOGGING_LEVEL_ERROR;
 }
 
 void setThreads(Ort::SessionOptions& options, int threads, SessionUse use) {
@@ -44,14 +44,14 @@ Ort::SessionOptions optionsFor(const message::Model& model, const SessionPurpose
     environment();
     Ort::SessionOptions options;
     options.SetGraphOptimizationLevel(optimisationLevels.at(model.optimisation()));
-    options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
+    options.SetLogSeverityLevel(logLevelFor(model, purpose));
     setThreads(options, model.threads(), purpose.use);
     if (purpose.use == SessionUse::Brief)
         options.DisableCpuMemArena();
     if (!purpose.profilePrefix.empty())
         options.EnableProfiling(purpose.profilePrefix.c_str());
-    if (!model.provider().empty())
-        addProvider(options, model.provider());
+    if (purpose.explainsAssignment || !isCpuProvider(model.provider()))
+        options.AddConfigEntry(kOrtSessionOptionsRecordEpGraphAssignmentInfo, "1");
     addCustomOps(options, model);
     options.AddConfigEntry("graft.onednn.threads", std::to_string(model.threads()).c_str());
     options.AddConfigEntry(kOrtSessionOptionsConfigDisablePrepacking, model.prepacks() ? "0" : "1");
@@ -61,33 +61,11 @@ Ort::SessionOptions optionsFor(const message::Model& model, const SessionPurpose
     // Asked for a data file as well, the runtime writes the weights of bodies twice and cannot load the result.
     if (!purpose.optimisedCopy.empty())
         options.SetOptimizedModelFilePath(purpose.optimisedCopy.c_str());
+
     return options;
 }
 
-} // namespace
-
-/// With one pool of threads for all sessions, as stepping makes a session for each node.
-Ort::Env& environment() {
-    static Ort::Env env = [] {
-        Ort::ThreadingOptions threads;
-        threads.SetGlobalInterOpNumThreads(1).SetGlobalSpinControl(0);
-        Ort::Env created(threads, ORT_LOGGING_LEVEL_FATAL, "graft");
-        created.DisableTelemetryEvents();
-        return created;
-    }();
-    return env;
-}
-
-std::vector<std::string> providerNames() {
-    std::vector<std::string> names = Ort::GetAvailableProviders();
-    for (std::string& name : names)
-        name = name.substr(0, name.find(providerEnding));
-    return names;
-}
-
-Ort::Session loadSession(const message::Model& model, const SessionPurpose& purpose) {
-    const std::string& bytes = model.proto();
-    Ort::SessionOptions options = optionsFor(model, purpose);
+Ort::Session loadBytes(const std::string& bytes, const message::Model& model, Ort::SessionOptions& options) {
     try {
         return {environment(), bytes.data(), bytes.size(), options};
     } catch (const Ort::Exception& error) {
@@ -97,6 +75,136 @@ Ort::Session loadSession(const message::Model& model, const SessionPurpose& purp
             throw;
         options.SetGraphOptimizationLevel(ORT_ENABLE_BASIC);
         return {environment(), bytes.data(), bytes.size(), options};
+    }
+}
+
+/// The model is first tried as it is, so that one which the runtime takes costs nothing more.
+Ort::Session loadLowering(const message::Model& model, Ort::SessionOptions& options) {
+    try {
+        return loadBytes(model.proto(), model, options);
+    } catch (const Ort::Exception& error) {
+        onnx::ModelProto proto;
+        if (!model.may_be_lowered() || !proto.ParseFromString(model.proto()))
+            throw;
+        const int opset = newestOpsetIn(proto);
+        if (opset <= opsetOfEveryRuntime && proto.ir_version() < newestDescribedIrVersion)
+            throw;
+        RuntimeLimits limits = runtimeLimits();
+        const bool isTooNew = opset > limits.opset || proto.ir_version() > limits.irVersion;
+        // A runtime may load an opset before it has kernels for the ops that changed in it.
+        const bool lacksKernel = error.GetOrtErrorCode() == ORT_NOT_IMPLEMENTED && opset > opsetOfEveryRuntime;
+        if (!isTooNew && !lacksKernel)
+            throw;
+        if (!isTooNew)
+            limits.opset = opset - 1;
+        lowerVersions(proto, limits);
+        message::Model lowered = model;
+        lowered.set_proto(proto.SerializeAsString());
+        return loadLowering(lowered, options);
+    }
+}
+
+bool hasNodeOffCpu(const Ort::Session& session) {
+    return std::ranges::any_of(session.GetEpGraphAssignmentInfo(), [](const Ort::ConstEpAssignedSubgraph& part) {
+        return !isCpuProvider(part.GetEpName());
+    });
+}
+
+std::vector<std::string> loggedErrors(const LogRecorder& log) {
+    std::vector<std::string> errors;
+    for (const LogLine& line : log.lines())
+        if (line.severity >= ORT_LOGGING_LEVEL_ERROR && !line.text.contains("graft_node_"))
+            errors.push_back(line.text);
+    return errors;
+}
+
+/// Whether it takes a model of one plain node. None if that does not even load.
+std::optional<bool> takesProbe(const message::Model& model, Ort::SessionOptions& options) {
+    try {
+        return hasNodeOffCpu(loadBytes(probeModel(), model, options));
+    } catch (const Ort::Exception&) {
+        return std::nullopt;
+    }
+}
+
+/// For a provider that took no node. Some only log that their device or library is missing, and some say nothing.
+void requireStarted(const message::Model& model, Ort::SessionOptions& options, const LogRecorder& log) {
+    static const QRegularExpression aboutStart("backend|set ?up|initiali[sz]|library|device|driver",
+                                               QRegularExpression::CaseInsensitiveOption);
+    for (const std::string& error : loggedErrors(log))
+        if (QString::fromStdString(error).contains(aboutStart))
+            failToStartProvider(model.provider(), error);
+
+    // Others may well take no float at all, or no node alone.
+    static constexpr std::array<std::string_view, 4> takingAnyRelu{"OpenVINO", "CUDA", "TensorRT", "WebGPU"};
+    static std::set<std::string> proven;
+    const auto assignment = [](const message::Model::Setting& setting) {
+        return setting.key() + "=" + setting.value();
+    };
+    const std::string settings = joined(model.provider_options(), ", ", assignment);
+    if (!std::ranges::contains(takingAnyRelu, providerTitle(model.provider())) ||
+        proven.contains(model.provider() + settings))
+        return;
+    if (takesProbe(model, options) != true)
+        failToStartProvider(
+            model.provider(),
+            formatted("It does not take even a model of one Relu, so it has no device to run on. Its options: {}.",
+                      settings.empty() ? "none" : settings));
+    proven.insert(model.provider() + settings);
+}
+
+Ort::Session loadOnProvider(const message::Model& model, Ort::SessionOptions& options, const LogRecorder& log) {
+    try {
+        if (!isCpuProvider(model.provider()))
+            addProvider(options, model);
+    } catch (const Ort::Exception& error) {
+        // OpenVINO throws the same words whatever went wrong, and logs the cause.
+        const std::vector<std::string> errors = loggedErrors(log);
+        failToStartProvider(model.provider(), errors.empty() ? error.what() : errors.front());
+    }
+    try {
+        return loadLowering(model, options);
+    } catch (const Ort::Exception& error) {
+        if (!takesProbe(model, options).has_value())
+            failToStartProvider(model.provider(), error.what());
+        throw;
+    }
+}
+
+} // namespace
+
+Ort::Session loadSession(const message::Model& model, const SessionPurpose& purpose, message::Reply* reply) {
+    if (isCpuProvider(model.provider()) && !purpose.explainsAssignment) {
+        Ort::SessionOptions options = optionsFor(model, purpose);
+        return loadLowering(model, options);
+    }
+    const LogRecorder log(logLevelFor(model, purpose));
+    Ort::SessionOptions options = optionsFor(model, purpose);
+    Ort::Session session = loadOnProvider(model, options, log);
+    const bool usesProvider = hasNodeOffCpu(session);
+    if (!usesProvider && !isCpuProvider(model.provider()))
+        requireStarted(model, options, log);
+    if (!reply)
+        return session;
+    if (!purpose.explainsAssignment)
+        reply->set_used_provider(usesProvider);
+    for (const LogLine& line : log.lines())
+        if (purpose.explainsAssignment &&
+            (line.text.contains("graft_node_") || (!usesProvider && line.severity >= ORT_LOGGING_LEVEL_ERROR)))
+            reply->add_log(line.text);
+    return session;
+}
+
+void describeAssignment(const message::Model& model, message::Reply& reply) {
+    const Ort::Session session = loadSession(model, {.explainsAssignment = true}, &reply);
+    for (const Ort::ConstEpAssignedSubgraph& assigned : session.GetEpGraphAssignmentInfo()) {
+        message::AssignedPart& part = *reply.add_parts();
+        part.set_provider(assigned.GetEpName());
+        for (const Ort::ConstEpAssignedNode& each : assigned.GetNodes()) {
+            message::AssignedPart::Node& node = *part.add_nodes();
+            node.set_name(each.GetName());
+            node.set_op_type(each.GetOperatorType());
+        }
     }
 }
 

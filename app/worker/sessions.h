@@ -22,12 +22,14 @@ struct SessionPurpose {
     std::string profilePrefix;
     /// If set, the runtime writes the model here as it has optimised it.
     std::string optimisedCopy;
+    /// The runtime logs why a provider leaves a node, and notes which takes each.
+    bool explainsAssignment = false;
 };
 
-Ort::Session loadSession(const message::Model& model, const SessionPurpose& purpose);
-/// Starts the runtime, if that has yet to be done.
-Ort::Env& environment();
-/// "CPU" for the runtime's "CPUExecutionProvider".
-std::vector<std::string> providerNames();
+/// A model that is newer than the runtime is lowered, if it may be. With another provider than the CPU's, it notes in
+/// `reply` whether that took any node.
+Ort::Session loadSession(const message::Model& model, const SessionPurpose& purpose, message::Reply* reply = nullptr);
+/// Loads the model, and adds to the reply which provider took each node, and what the log says of nodes.
+void describeAssignment(const message::Model& model, message::Reply& reply);
 
 } // namespace graft

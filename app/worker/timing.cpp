@@ -1,6 +1,7 @@
 #include "app/worker/timing.h"
 
 #include "app/worker/call.h"
+#include "app/worker/runtime_library.h"
 #include "app/worker/sessions.h"
 #include "core/base/platform/process.h"
 

@@ -9,7 +9,7 @@ Problems findAllProblems(const Model& model, const Shapes& named, const Shapes& 
     Problems problems = findProblems(model, tried, progress);
     problems.append_range(checkRequirements(model, named, requirements, tried.dims()));
     if (target)
-        problems.append_range(checkTarget(model, named, *target));
+        problems.append_range(checkTarget(model, named, *target, tried.dims()));
     std::ranges::stable_partition(problems, &Problem::isError);
     return problems;
 }

@@ -5,6 +5,7 @@
 #include "core/model/naming.h"
 #include "core/model/topology.h"
 #include "core/ops/catalogue.h"
+#include "core/ops/newer_ops.h"
 
 #include <onnx/checker.h>
 
@@ -52,8 +53,10 @@ private:
         for (const onnx::OperatorSetIdProto& opset : proto.opset_import())
             if (const int newest = newestKnownOpset(opset.domain()); newest > 0 && opset.version() > newest)
                 report(Warning, NodeId{},
-                       formatted("Opset {} is newer than Graft knows ({}), so shapes and checks may be off.",
-                                 opset.version(), newest));
+                       formatted("Opset {} is newer than Graft knows ({}), so {}.", opset.version(), newest,
+                                 canonicalDomain(opset.domain()).empty() && opset.version() <= newestDescribedOpset
+                                     ? "an op that has changed since may lack its shapes"
+                                     : "shapes and checks may be off"));
         if (m_model.graph(m_model.main()).outputs.empty())
             report(Warning, NodeId{}, "The model has no outputs.");
     }
@@ -92,7 +95,7 @@ private:
         if (!op.schema && op.isDeprecatedAt(opset))
             report(Warning, id,
                    formatted("{} is deprecated since opset {}. {}", op.name, op.deprecatedSince, op.deprecation));
-        else if (!op.schema && !op.function && op.domain.empty()) {
+        else if (!op.schema && !op.function && op.domain.empty() && !isNewerThanItsRule(m_model, node)) {
             std::string message =
                 formatted("{} is not in ONNX's opset {}, so ONNX's checker refuses it.", op.name, opset);
             if (onnx::checker::check_is_experimental_op(*node.proto))

@@ -4,13 +4,10 @@
 #include "core/base/typography.h"
 #include "core/io/pending_file.h"
 #include "core/io/text_lines.h"
-#include "core/model/tensor_proto.h"
-#include "core/model/topology.h"
-#include "core/model/type_text.h"
-#include "core/ops/catalogue.h"
+#include "core/model/element_type.h"
 
+#include <QDir>
 #include <QRegularExpression>
-#include <onnx/onnx_pb.h>
 
 namespace graft {
 namespace {
@@ -46,6 +43,44 @@ std::vector<std::string> opNames(const QString& list) {
     return words;
 }
 
+std::set<int> typesIn(const QString& list) {
+    std::set<int> types;
+    for (const std::string& word : listedWords(list)) {
+        if (!findElementType(word))
+            fail("\"{}\" is no element type.", word);
+        types.insert(findElementType(word)->number);
+    }
+    return types;
+}
+
+std::set<int> numbersIn(const QString& list) {
+    return {std::from_range, listedWords(list) | std::views::transform(wholeNumber)};
+}
+
+void addTypes(std::optional<std::set<int>>& types, const QString& list) {
+    std::set<int> all = types.value_or(std::set<int>());
+    all.insert_range(typesIn(list));
+    types = std::move(all);
+}
+
+/// From "OP, OP = ITEM, ITEM".
+void addForOps(std::map<std::string, std::set<int>>& byOp, const QString& text,
+               std::set<int> (*readItems)(const QString&)) {
+    const QStringList sides = text.split('=');
+    if (sides.size() != 2)
+        fail("It should have ops, then \"=\", and then what holds for them.");
+    const std::set<int> items = readItems(sides[1]);
+    for (const std::string& op : opNames(sides[0]))
+        byOp[op].insert_range(items);
+}
+
+bool isYes(const QString& key, const std::string& value) {
+    const std::string word = lowerCase(value);
+    if (word != "yes" && word != "true" && word != "no" && word != "false")
+        fail("{} is yes or no, and not \"{}\".", key.toStdString(), value);
+    return word == "yes" || word == "true";
+}
+
 void readSetting(Target& target, const std::string& line) {
     static const QRegularExpression form(R"(^([\w -]+?)\s*[:=]\s*([^#]*?)\s*(#.*)?$)");
     const QRegularExpressionMatch match = form.match(QString::fromStdString(line));
@@ -63,12 +98,7 @@ void readSetting(Target& target, const std::string& line) {
     } else if (key == "not-ops") {
         target.forbiddenOps.insert_range(opNames(match.captured(2)));
     } else if (key == "types") {
-        std::set<int>& types = target.types ? *target.types : target.types.emplace();
-        for (const std::string& word : listedWords(match.captured(2))) {
-            if (!findElementType(word))
-                fail("\"{}\" is no element type.", word);
-            types.insert(findElementType(word)->number);
-        }
+        addTypes(target.types, match.captured(2));
     } else if (key == "opset") {
         const std::size_t dash = value.find('-');
         target.lowestOpset = dash == std::string::npos ? 0 : wholeNumber(value.substr(0, dash));
@@ -78,113 +108,38 @@ void readSetting(Target& target, const std::string& line) {
     } else if (key == "max-rank") {
         target.highestRank = wholeNumber(value);
     } else if (key == "static-shapes") {
-        const std::string word = lowerCase(value);
-        target.staticShapes = word == "yes" || word == "true";
-        if (!target.staticShapes && word != "no" && word != "false")
-            fail("static-shapes is yes or no, and not \"{}\".", value);
+        target.staticShapes = isYes(key, value);
+    } else if (key == "version") {
+        target.version = value;
+    } else if (key == "source") {
+        target.source += (target.source.empty() ? "" : " ") + value;
+    } else if (key == "provider") {
+        target.provider = value;
+    } else if (key == "op-types") {
+        addForOps(target.typesOfOp, match.captured(2), typesIn);
+    } else if (key == "op-ranks") {
+        addForOps(target.ranksOfOp, match.captured(2), numbersIn);
+    } else if (key == "constant-inputs") {
+        addForOps(target.constantInputsOfOp, match.captured(2), numbersIn);
+    } else if (key == "quantized-types") {
+        addTypes(target.quantizedTypes, match.captured(2));
+    } else if (key == "symmetric-quantization") {
+        target.needsSymmetricQuantization = isYes(key, value);
+    } else if (key == "bodies") {
+        target.takesBodies = isYes(key, value);
+    } else if (key == "sizes-on-cpu") {
+        target.leavesSizesToCpu = isYes(key, value);
     } else {
-        fail("There is no key \"{}\". There are name, ops, not-ops, types, opset, max-rank and static-shapes.",
+        fail("There is no key \"{}\". There are name, version, source, provider, ops, not-ops, types, opset, max-rank, "
+             "static-shapes, bodies, op-types, op-ranks, constant-inputs, quantized-types, symmetric-quantization and "
+             "sizes-on-cpu.",
              key.toStdString());
     }
 }
 
-class TargetChecker {
-public:
-    TargetChecker(const Model& model, const Shapes& shapes, const Target& target)
-        : m_model(model), m_shapes(shapes), m_target(target) {}
-
-    Problems run() {
-        const int opset = opsetOf(m_model, m_model.main(), "");
-        if (opset != 0 && (opset < m_target.lowestOpset || opset > m_target.highestOpset))
-            report({}, formatted("takes opset {}{}, and the model imports {}",
-                                 m_target.lowestOpset > 0 ? formatted("{} to ", m_target.lowestOpset) : "at most ",
-                                 m_target.highestOpset, opset));
-        for (const GraphId graph : m_model.graphs())
-            for (const NodeId id : m_model.nodes(graph))
-                if (const Node& node = m_model.node(id);
-                    !node.is("Constant") && !calledFunction(m_model, node) && !takesOp(node))
-                    report(id, formatted("does not take {}", qualifiedName(node.domain(), node.opType())));
-        for (const ValueId id : m_model.values()) {
-            checkValue(id, &TargetChecker::wrongType);
-            checkValue(id, &TargetChecker::wrongRank);
-            checkValue(id, &TargetChecker::notStatic);
-        }
-        return std::move(m_problems);
-    }
-
-private:
-    using Test = const char* (TargetChecker::*)(ValueId) const;
-
-    void report(NodeId node, const std::string& what) {
-        m_problems.push_back({Problem::Severity::Error, node, {}, formatted("The target {} {}.", m_target.name, what)});
-    }
-
-    bool takesOp(const Node& node) const {
-        const auto lists = [&node](const std::set<std::string>& ops) {
-            return ops.contains(lowerCase(qualifiedName(node.domain(), node.opType()))) ||
-                   ops.contains(lowerCase(qualifiedName(node.domain(), "*")));
-        };
-        return (!m_target.ops || lists(*m_target.ops)) && !lists(m_target.forbiddenOps);
-    }
-
-    /// An int64 constant is an axis or a shape, which a compiler reads and no kernel does.
-    const char* wrongType(ValueId id) const {
-        const onnx::TypeProto* type = m_shapes.type(id);
-        const bool fits = !m_target.types || !type || m_target.types->contains(elementTypeOf(type)) ||
-                          (elementTypeOf(type) == dtype::int64 && isConstant(m_model, id));
-        return fits ? nullptr : "does not take this type";
-    }
-
-    const char* wrongRank(ValueId id) const {
-        const onnx::TensorShapeProto* shape = shapeOf(m_shapes.type(id));
-        return shape && shape->dim_size() > m_target.highestRank ? "does not take so high a rank" : nullptr;
-    }
-
-    const char* notStatic(ValueId id) const {
-        const onnx::TensorShapeProto* shape = shapeOf(m_shapes.type(id));
-        const bool fits =
-            !m_target.staticShapes ||
-            (shape && std::ranges::all_of(shape->dim(), [](const auto& dim) { return dim.has_dim_value(); }));
-        return fits ? nullptr : "takes only static shapes";
-    }
-
-    /// A value is blamed only if nothing that it is made from has the same fault.
-    void checkValue(ValueId id, Test test) {
-        const char* fault = (this->*test)(id);
-        const NodeId producer = m_model.producer(id);
-        if (!fault || !m_model.isDefined(id) || (m_model.isInput(id) && m_model.value(id).graph != m_model.main()) ||
-            (isConstant(m_model, id) && !m_model.isUsed(id)))
-            return;
-        if (producer && std::ranges::any_of(dependencies(m_model, producer),
-                                            [&](ValueId input) { return (this->*test)(input) != nullptr; }))
-            return;
-        // Sizes that were read from a dynamic shape become static along with it.
-        if (producer && test == &TargetChecker::notStatic && isNamedThroughout(id))
-            return;
-        m_problems.push_back(problemOfValue(m_model, Problem::Severity::Error, id,
-                                            formatted("The target {} {}: \"{}\" is {}.", m_target.name, fault,
-                                                      m_model.value(id).name, typeText(m_shapes.type(id)))));
-    }
-
-    bool isNamedThroughout(ValueId id) const {
-        const onnx::TensorShapeProto* shape = shapeOf(m_shapes.type(id));
-        return shape && std::ranges::all_of(shape->dim(), [](const auto& dim) {
-                   return dim.has_dim_value() || (dim.has_dim_param() && !isOpaque(dim.dim_param()));
-               });
-    }
-
-    const Model& m_model;
-    const Shapes& m_shapes;
-    const Target& m_target;
-    Problems m_problems;
-};
-
-} // namespace
-
-Target readTarget(const std::filesystem::path& path) {
-    Target target{path, path.stem().string()};
+Target parseTarget(Target target, const std::string& text, const std::string& origin) {
     std::multimap<int, std::string> mistakes;
-    for (const TextLine& line : textLines(readFile(path), path.string())) {
+    for (const TextLine& line : textLines(text, origin)) {
         try {
             readSetting(target, withPlainPunctuation(line.text));
         } catch (const Error& error) {
@@ -192,12 +147,41 @@ Target readTarget(const std::filesystem::path& path) {
         }
     }
     if (!mistakes.empty())
-        throw LineErrors(path.string(), mistakes);
+        throw LineErrors(origin, mistakes);
     return target;
 }
 
-Problems checkTarget(const Model& model, const Shapes& shapes, const Target& target) {
-    return TargetChecker(model, shapes, target).run();
+} // namespace
+
+Target readTarget(const std::filesystem::path& path) {
+    return parseTarget({path, path.stem().string()}, readFile(path), path.string());
+}
+
+std::vector<std::string> builtInTargetNames() {
+    std::vector<std::string> names;
+    for (const QFileInfo& entry : QDir(":/targets").entryInfoList({"*.target"}))
+        names.push_back(entry.baseName().toStdString());
+    return names;
+}
+
+std::optional<Target> builtInTarget(std::string_view name) {
+    const std::string key = lowerCase(name);
+    QFile file(QString::fromStdString(formatted(":/targets/{}.target", key)));
+    if (!std::ranges::contains(builtInTargetNames(), key) || !file.open(QFile::ReadOnly))
+        return std::nullopt;
+    return parseTarget({}, file.readAll().toStdString(), key);
+}
+
+Target findTarget(const std::string& nameOrFile) {
+    std::error_code unreadable;
+    const bool exists =
+        std::filesystem::exists(nameOrFile, unreadable) && !std::filesystem::is_directory(nameOrFile, unreadable);
+    if (exists || nameOrFile.find_first_of("./") != std::string::npos)
+        return readTarget(nameOrFile);
+    if (std::optional<Target> target = builtInTarget(nameOrFile))
+        return std::move(*target);
+    fail("\"{}\" is neither a file nor a built-in target. Those are: {}.", nameOrFile,
+         joined(builtInTargetNames(), ", "));
 }
 
 } // namespace graft

@@ -62,9 +62,12 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
                    : found.mismatch;
     };
     const std::string overSets = sets > 1 ? " over " + counted(sets, "set") + " of inputs" : "";
-    if (!firstDivergence)
-        return {formatted("The models agree in {}{}: {}.", counted(values.size(), "value"), overSets,
-                          largestErrorText(values))};
+    if (!firstDivergence) {
+        std::vector<std::string> sentences{formatted("The models agree in {}{}: {}.", counted(values.size(), "value"),
+                                                     overSets, largestErrorText(values))};
+        sentences.append_range(remarks);
+        return sentences;
+    }
     const ComparedValue& diverging = values[*firstDivergence];
     std::vector<std::string> sentences{
         formatted("The first divergence is in {}: {}.", place(diverging), figures(diverging.worst))};
@@ -94,6 +97,7 @@ std::vector<std::string> Comparison::findings(const Model& first) const {
                                                           counted(worst->topOne.rows, "row"))));
     else if (std::ranges::any_of(values, &ComparedValue::isOutput))
         sentences.emplace_back("The outputs still agree.");
+    sentences.append_range(remarks);
     return sentences;
 }
 

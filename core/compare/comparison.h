@@ -55,6 +55,14 @@ struct Comparison {
     std::vector<PairEffect> pairs;
     std::vector<std::string> warnings;
 
+    // Only of two runtimes or providers.
+    /// The nodes of the first divergence, which are several if nothing between them can be seen.
+    std::vector<NodeId> suspects;
+    /// Theirs, from 0.
+    std::optional<std::size_t> partition;
+    /// Sentences that follow the findings.
+    std::vector<std::string> remarks;
+
     /// Sentences on where the models part, and on what is left of that at the outputs.
     std::vector<std::string> findings(const Model& first) const;
 };

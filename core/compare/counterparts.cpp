@@ -6,6 +6,7 @@
 #include "core/model/type_text.h"
 #include "core/surgery/qdq_pairs.h"
 #include "core/tensor/stored_data.h"
+#include "core/tensor/tensor_math.h"
 
 namespace graft {
 
@@ -139,6 +140,13 @@ private:
 
 Counterparts counterpartsIn(const Model& a, const Model& b, const Matching& matching, bool byNameAlone) {
     return Finder(a, b, matching).find(byNameAlone);
+}
+
+Datum castTo(const Datum& datum, int type) {
+    if (datum.tensor.type == type || !elementType(type).isReal() || !elementType(datum.tensor.type).isReal())
+        return datum;
+    std::size_t clamped = 0;
+    return {.tensor = castTensor(datum.tensor, type, clamped)};
 }
 
 } // namespace graft

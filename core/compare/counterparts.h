@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/compare/matching.h"
+#include "core/model/tensor.h"
 
 namespace graft {
 
@@ -16,5 +17,8 @@ using Counterparts = Table<ValueId, Counterpart>;
 /// For inputs and computed values: by name, else by structure. Where only B quantises a value, its counterpart is what
 /// the DequantizeLinear gives.
 Counterparts counterpartsIn(const Model& a, const Model& b, const Matching& matching, bool byNameAlone);
+
+/// For an input of the other model. What is no real number stays as it is.
+Datum castTo(const Datum& datum, int type);
 
 } // namespace graft

@@ -14,13 +14,6 @@ namespace graft {
 
 namespace {
 
-Datum castTo(const Datum& datum, int type) {
-    if (datum.tensor.type == type || !elementType(type).isReal() || !elementType(datum.tensor.type).isReal())
-        return datum;
-    std::size_t clamped = 0;
-    return {.tensor = castTensor(datum.tensor, type, clamped)};
-}
-
 bool overflows(const Held& value) {
     return value->datum.tensor.type == dtype::float16 && value->summary->statistics.infinities > 0;
 }

@@ -36,6 +36,8 @@ void Evaluator::load(const Model& model, const Shapes& shapes, const ValueData& 
         m_root->bindingKey.add(id.index);
     for (const auto& [key, text] : m_options.session)
         m_root->bindingKey.add(key).add(text);
+    for (const auto& [key, text] : m_options.providerOptions)
+        m_root->bindingKey.add(key).add(text);
     for (const auto& [id, datum] : inputs)
         give(*m_root, id, m_store.put(contentKey(datum), datum));
     assignKeys(*m_root);

@@ -16,6 +16,8 @@ Engine::Kind engineOf(Comparer::Against against) {
 CompareRequest::Rival rivalOf(Comparer::Against against) {
     if (against == Comparer::Against::Optimised)
         return CompareRequest::Rival::Optimised;
+    if (against == Comparer::Against::Provider)
+        return CompareRequest::Rival::Provider;
     if (against == Comparer::Against::Unquantised)
         return CompareRequest::Rival::Unquantised;
     return engineOf(against) == Engine::Kind::Ort ? CompareRequest::Rival::OtherModel : CompareRequest::Rival::Engine;
@@ -41,8 +43,11 @@ void Comparer::start(const Request& request) {
     m_revision = m_document.editor().revision();
     Engine engine = m_setup.settings().runtime.engine;
     engine.kind = engineOf(request.against);
-    const CompareOptions options{m_setup.inputSpec(), m_setup.settings().runtime.on(engine), m_setup.settings().budget,
-                                 request.tolerance};
+    CompareOptions options{m_setup.inputSpec(), m_setup.settings().runtime.on(engine), m_setup.settings().budget,
+                           request.tolerance};
+    // The provider gets the model as it will be shipped.
+    if (request.against == Against::Provider)
+        options.runtime.optimisation = m_setup.settings().profileLevel;
     using Result = std::pair<Shared<Comparison>, Shared<ModelDiff>>;
     m_job.start(
         [request, options, model = m_compared, opened = m_opened,

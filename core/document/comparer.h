@@ -12,7 +12,7 @@ class Comparer : public QObject {
     Q_OBJECT
 
 public:
-    enum class Against : std::uint8_t { Opened, File, Optimised, Unquantised, OneDnn, OneDnnBfloat16 };
+    enum class Against : std::uint8_t { Opened, File, Optimised, Unquantised, OneDnn, OneDnnBfloat16, Provider };
     struct Request {
         Against against = Against::Opened;
         std::filesystem::path file;

@@ -234,6 +234,12 @@ void Document::analyseWith(const Shapes& named) {
         });
 }
 
+void Document::forgetVerdicts() {
+    m_judging.abandon();
+    m_verdicts.reset();
+    analyse();
+}
+
 void Document::askForVerdicts() {
     if (m_verdicts || m_judging.busy())
         return;

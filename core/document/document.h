@@ -62,6 +62,8 @@ public:
     /// None after each edit, until askForVerdicts() has ended in analysed().
     const std::optional<Verdicts>& verdicts() const { return m_verdicts; }
     void askForVerdicts();
+    /// For when another runtime has been chosen.
+    void forgetVerdicts();
     bool isAskingForVerdicts() const { return m_judging.busy(); }
 
     /// Throws, and changes nothing, if the command does not fit.

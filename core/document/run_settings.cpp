@@ -75,6 +75,8 @@ RunSettings readRunSettings(const std::filesystem::path& path, const Model& mode
     settings.runtime.threads = std::clamp(json["threads"].toInt(), 0, RuntimeOptions::maxThreads);
     for (const auto& [key, value] : json["session_options"].toObject().asKeyValueRange())
         settings.runtime.session[fromStoredText(key.toString())] = textOf(value);
+    for (const auto& [key, value] : json["provider_options"].toObject().asKeyValueRange())
+        settings.runtime.providerOptions[fromStoredText(key.toString())] = textOf(value);
     settings.budget = json["budget"].toInteger(ValueStore::usualBudget);
     settings.labels = textOf(json["labels"]);
     for (const QJsonValue text : json["conditions"].toArray())
@@ -133,6 +135,9 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
     for (const ValueId id : settings.watches)
         if (const Model* names = namer(id))
             watches.append(placeOf(*names, id));
+    QJsonObject providerOptions;
+    for (const auto& [key, value] : settings.runtime.providerOptions)
+        providerOptions[toStoredText(key)] = toStoredText(value);
     QJsonArray valueLabels;
     for (const auto& [id, file] : settings.valueLabels)
         if (const Model* names = namer(id))
@@ -146,6 +151,7 @@ void writeRunSettings(const std::filesystem::path& path, const Model& saved, con
                      {"warm_up", settings.warmUp},
                      {"repeats", settings.repeats},
                      {"provider", toStoredText(settings.runtime.provider)},
+                     {"provider_options", providerOptions},
                      {"engine", toStoredText(settings.runtime.engine.name())},
                      {"engine_nodes", places(settings.runtime.engine.nodes)},
                      {"threads", settings.runtime.threads},

@@ -41,7 +41,7 @@ const std::vector<Command>& commandTable() {
         for (const auto part :
              {nodeCommands, wireCommands, valueCommands, portCommands, simplifyCommands, cleanUpCommands, sizeCommands,
               fragmentCommands, patternCommands, textCommands, computingCommands, functionCommands, opsetCommands,
-              precisionCommands, weightCommands, modelCommands})
+              precisionCommands, targetCommands, weightCommands, modelCommands})
             all.append_range(part());
         return all;
     }();

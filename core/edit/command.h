@@ -105,5 +105,6 @@ std::vector<Command> patternCommands();
 std::vector<Command> opsetCommands();
 std::vector<Command> precisionCommands();
 std::vector<Command> simplifyCommands();
+std::vector<Command> targetCommands();
 
 } // namespace graft

@@ -1,6 +1,7 @@
 #include "core/infer/inferencer.h"
 
 #include "core/model/topology.h"
+#include "core/ops/newer_ops.h"
 
 #include <onnx/defs/schema.h>
 
@@ -206,7 +207,7 @@ void Inferencer::inferNode(NodeId id, bool cyclic) {
     }
     ++m_pass.nodesInferred;
     const Node& node = m_model.node(id);
-    const Shared<OpDef> op = cyclic ? nullptr : findOp(m_model, node);
+    Shared<OpDef> op = cyclic ? nullptr : findOp(m_model, node);
     Facts inputs;
     inputs.reserve(node.inputs.size());
     for (const ValueId input : node.inputs)
@@ -215,6 +216,11 @@ void Inferencer::inferNode(NodeId id, bool cyclic) {
     Outcome outcome;
     if (op) {
         outcome = rememberedOutcome(id, *op, inputs);
+        // What an older rule has against a node proves nothing if the op has changed since.
+        if (outcome.result && !outcome.result->fault.empty() && isNewerThanItsRule(m_model, node)) {
+            outcome = {};
+            op = nullptr;
+        }
     } else {
         for (const GraphId body : node.bodies)
             inferBody(body, {});

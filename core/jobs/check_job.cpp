@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/check/analysis.h"
+#include "core/check/target_rules.h"
 #include "core/infer/requirements.h"
 #include "core/model/call_expansion.h"
 #include "core/model/naming.h"
@@ -50,7 +51,15 @@ QJsonObject CheckResult::toJson() const {
     for (const Problem& problem : problems)
         list.append(problemJson(model, problem));
     const QJsonObject judges{{"checker", verdictJson(verdicts.checker)}, {"runtime", verdictJson(verdicts.runtime)}};
-    return {{"problems", list}, {"verdicts", judges}};
+    QJsonObject object{{"problems", list}, {"verdicts", judges}};
+    if (!target)
+        return object;
+    const auto nameOf = [this](NodeId id) { return nodeReference(model, id); };
+    object["target"] = QJsonObject{{"name", json(target->name)},
+                                   {"version", json(target->version)},
+                                   {"source", json(target->source)},
+                                   {"refused_nodes", jsonList(refusedNodes | std::views::transform(nameOf))}};
+    return object;
 }
 
 CheckResult runJob(const CheckRequest& request, const JobContext& context) {
@@ -63,6 +72,14 @@ CheckResult runJob(const CheckRequest& request, const JobContext& context) {
     CheckResult result{model, findAllProblems(model, named, tried, findRequirements(model, named), target, silent),
                        verdictsOf(model, named, request.asksVerdicts, context.runtimes, progress)};
     addRefusals(result.verdicts, result.problems);
+    if (!target)
+        return result;
+    result.target = *target;
+    const TargetRules rules(model, named, *target);
+    for (const GraphId graph : model.graphs())
+        for (const NodeId id : model.nodes(graph))
+            if (rules.refusalOf(id))
+                result.refusedNodes.push_back(id);
     return result;
 }
 

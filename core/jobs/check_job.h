@@ -23,6 +23,9 @@ struct CheckResult {
     Model model;
     Problems problems;
     Verdicts verdicts;
+    std::optional<Target> target;
+    /// All that the target would not take, where its problems name only the first of each fault.
+    std::vector<NodeId> refusedNodes;
 
     std::size_t errorCount() const;
     QJsonObject toJson() const;

@@ -1,6 +1,7 @@
 #include "core/jobs/compare_job.h"
 
 #include "core/model/naming.h"
+#include "core/runtime/provider_names.h"
 
 namespace graft {
 namespace {
@@ -25,6 +26,19 @@ QJsonObject placeJson(const Model& model, const ComparedValue& each) {
     return object;
 }
 
+Comparison compareWithReference(const CompareRequest& request, const Model& tested, Runtime& runtime,
+                                const Progress& progress) {
+    const RuntimeOptions& options = request.options.runtime;
+    const std::unique_ptr<Runtime> reference = request.reference.runtimeBeside(runtime, options);
+    const RuntimeOptions referenceOptions = request.reference.optionsBeside(options);
+    if (request.rival == CompareRequest::Rival::Provider && reference->install() == runtime.install() &&
+        isSameProvider(referenceOptions.provider, options.provider) &&
+        referenceOptions.providerOptions == options.providerOptions)
+        fail("Both sides would run on the same runtime and provider. Choose another for one of them.");
+    return compareSides({request.model, *reference, referenceOptions}, {tested, runtime, options}, request.options,
+                        progress);
+}
+
 Comparison compareWithRival(const CompareRequest& request, Runtime& runtime, const Progress& progress) {
     switch (request.rival) {
     case CompareRequest::Rival::Optimised:
@@ -33,9 +47,13 @@ Comparison compareWithRival(const CompareRequest& request, Runtime& runtime, con
         return compareWithUnquantised(request.model, request.options, runtime, progress);
     case CompareRequest::Rival::Engine:
         return compareWithEngine(request.model, request.options, runtime, progress);
+    case CompareRequest::Rival::Provider:
+        return compareWithReference(request, request.model, runtime, progress);
     case CompareRequest::Rival::OtherModel:
         break;
     }
+    if (request.reference.isGiven())
+        return compareWithReference(request, request.other, runtime, progress);
     return compareModels(request.model, request.other, request.options, runtime, progress, request.otherIsReference);
 }
 
@@ -75,6 +93,11 @@ QJsonObject CompareResult::toJson() const {
         comparison.firstDivergence ? placeJson(model, comparison.values[*comparison.firstDivergence]) : QJsonObject();
     if (comparison.iteration)
         first["iteration"] = static_cast<qint64>(*comparison.iteration);
+    if (!comparison.suspects.empty())
+        first["nodes"] = jsonList(comparison.suspects |
+                                  std::views::transform([this](NodeId id) { return nodeReference(model, id); }));
+    if (comparison.partition)
+        first["partition"] = static_cast<qint64>(*comparison.partition) + 1;
     if (comparison.insideCall)
         first["inside"] = placeJson(model, comparison.values[*comparison.insideCall]);
     return {{"first_divergence", first.isEmpty() ? QJsonValue() : first},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/compare/comparison.h"
+#include "core/compare/sides.h"
 #include "core/jobs/job_context.h"
 
 namespace graft {
@@ -16,6 +16,8 @@ struct CompareRequest {
         Unquantised,
         /// The model on the engine that `options` name.
         Engine,
+        /// The model on the runtime and the provider that it is given, against itself on the reference.
+        Provider,
     };
 
     Model model;
@@ -24,6 +26,8 @@ struct CompareRequest {
     /// Errors are measured against `other`, as when that is the model before the user's edits.
     bool otherIsReference = false;
     CompareOptions options;
+    /// If it is given with another model, the first runs there, and both run whole.
+    ReferenceChoice reference;
 };
 
 struct CompareResult {

@@ -29,11 +29,18 @@ QJsonObject PluginsResult::toJson() const {
     QJsonArray list;
     for (const Plugin& plugin : plugins)
         list.append(pluginJson(plugin));
-    return {{"plugins", list}, {"providers", jsonList(providers)}, {"engines", jsonList(Engine::names)}};
+    const QJsonObject build{{"version", json(runtime.version)},
+                            {"library", install.isBuiltIn() ? QJsonValue() : json(install.library.string())},
+                            {"plugin_failures", jsonList(runtime.pluginFailures)}};
+    return {{"plugins", list},
+            {"runtime", build},
+            {"providers", jsonList(runtime.providers)},
+            {"engines", jsonList(Engine::names)}};
 }
 
 PluginsResult runJob(const PluginsRequest& request, const JobContext& context) {
-    return {request.plugins, context.runtimes()->providerNames(context.startStage("Asking the runtime"))};
+    const std::unique_ptr<Runtime> runtime = context.runtimes();
+    return {request.plugins, runtime->install(), runtime->facts(context.startStage("Asking the runtime"))};
 }
 
 } // namespace graft

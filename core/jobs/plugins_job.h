@@ -14,7 +14,8 @@ struct PluginsRequest {
 
 struct PluginsResult {
     std::vector<Plugin> plugins;
-    std::vector<std::string> providers;
+    RuntimeInstall install;
+    RuntimeFacts runtime;
 
     QJsonObject toJson() const;
 };

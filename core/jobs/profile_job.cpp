@@ -28,6 +28,8 @@ ProfileResult runJob(const ProfileRequest& request, const JobContext& context) {
     for (const std::filesystem::path& output : {request.traceFile, request.csvFile, request.optimisedModelFile})
         if (!output.empty() && !isStream(output))
             OutputGuard::requireNotRead(output);
+    if (!request.optimisedModelFile.empty() && request.options.runtime.usesProvider())
+        fail("The optimized model can be saved only on the CPU's provider.");
     if (result.baseline && measures)
         requireSameSizes(setupOfProfile(model, request.options), result.baseline->setup);
 

@@ -27,7 +27,7 @@ Shared<OpDef> findIn(const Versions& versions, const DomainAndName& name, int op
 
 struct Registry {
     Registry() {
-        for (const QFileInfo& entry : QDir(":/ops").entryInfoList({"*.ops"})) {
+        for (const QFileInfo& entry : QDir(":/ops").entryInfoList({"*.ops", "*.newer"})) {
             QFile file(entry.filePath());
             if (!file.open(QFile::ReadOnly))
                 continue;

@@ -41,6 +41,12 @@ void PluginSet::remove(const std::filesystem::path& path) {
     publish();
 }
 
+void PluginSet::setRuntime(RuntimeInstall runtime) {
+    const std::scoped_lock lock(m_libraries->mutex);
+    m_libraries->current.runtime = std::move(runtime);
+    ++m_libraries->current.revision;
+}
+
 const Plugin* PluginSet::find(const std::filesystem::path& path) const {
     const auto found = std::ranges::find(m_plugins, path, &Plugin::path);
     return found == m_plugins.end() ? nullptr : &*found;

@@ -18,6 +18,9 @@ public:
     /// its ops.
     void add(Plugin plugin);
     void remove(const std::filesystem::path& path);
+    /// The build of ONNX Runtime that they and all models run on from now on.
+    void setRuntime(RuntimeInstall runtime);
+    RuntimeInstall runtime() const { return libraries()().runtime; }
 
     const std::vector<Plugin>& all() const { return m_plugins; }
     /// Null if that file is not loaded.

@@ -24,6 +24,7 @@ std::optional<double> bytesOf(const Shapes& shapes, ValueId id) {
 /// Of nodes that run as one: what passes between them stays out of memory.
 Effort effortOf(const Model& model, const Shapes& shapes, std::span<const NodeId> nodes) {
     std::set<ValueId> moved;
+    const std::unordered_set<NodeId> inside(nodes.begin(), nodes.end());
     Effort effort{0, 0};
     for (const NodeId id : nodes) {
         const Node& node = model.node(id);
@@ -37,9 +38,9 @@ Effort effortOf(const Model& model, const Shapes& shapes, std::span<const NodeId
         const bool picks = node.opType().starts_with("Gather") || node.is("Slice") || node.is("Shape");
         const std::size_t firstReadWhole = picks ? 1 : 0;
         for (const ValueId input : node.inputs | std::views::drop(firstReadWhole))
-            if (input && !std::ranges::contains(nodes, model.producer(input)))
+            if (input && !inside.contains(model.producer(input)))
                 moved.insert(input);
-        const auto staysInside = [nodes](const Use& use) { return std::ranges::contains(nodes, use.node); };
+        const auto staysInside = [&inside](const Use& use) { return inside.contains(use.node); };
         for (const ValueId output : node.outputs)
             if (output && (!model.returnedBy(output).empty() || !std::ranges::all_of(model.uses(output), staysInside)))
                 moved.insert(output);
@@ -58,8 +59,9 @@ void splitTime(ProfiledKernel& kernel) {
     double all = 0;
     for (const ProfiledKernel::Part& part : kernel.parts)
         all += part.effort.flops.value_or(0);
-    const bool areKnown =
-        all > 0 && std::ranges::all_of(kernel.parts, [](const auto& part) { return part.effort.flops.has_value(); });
+    const auto hasFlops = [](const ProfiledKernel::Part& part) { return part.effort.flops.has_value(); };
+    // A partition is named after none of its nodes, so those that are known share its time.
+    const bool areKnown = all > 0 && (kernel.partition || std::ranges::all_of(kernel.parts, hasFlops));
     for (ProfiledKernel::Part& part : kernel.parts)
         part.share = areKnown ? part.effort.flops.value_or(0) / all : 0;
     if (!areKnown && !kernel.parts.empty())
@@ -114,6 +116,7 @@ void Attribution::apply(const RuntimeEvents& events, Profile& profile) const {
         const KernelOrigin origin = originOf(recorded);
         ProfiledKernel& kernel = profile.kernels.emplace_back(recorded.opType, recorded.provider, recorded.name);
         kernel.isInserted = origin.isInserted;
+        kernel.partition = origin.partition;
         kernel.time = Timing::of(byRound(times[index], events));
         kernel.calls = calls[index] / static_cast<double>(events.runs.size());
         for (const NodeId id : origin.nodes)

@@ -20,6 +20,8 @@ std::vector<NodeId> ProfiledKernel::nodes() const {
 
 std::string Profile::label(const ProfiledKernel& kernel) const {
     constexpr std::size_t maxNamed = 3;
+    if (kernel.partition)
+        return formatted("{} partition {}", kernel.place, *kernel.partition + 1);
     if (kernel.parts.empty())
         return kernel.name;
     const std::vector<NodeId> own = kernel.nodes();

@@ -36,6 +36,8 @@ struct ProfiledKernel {
     /// The largest first. None for a kernel that is the runtime's own.
     std::vector<Part> parts;
     bool isInserted = false;
+    /// Set if a provider compiled its nodes into one. From 0.
+    std::optional<std::size_t> partition;
     /// Of all its calls in one run, less the kernels inside them.
     Timing time;
     double calls = 0;

@@ -165,6 +165,7 @@ QJsonObject profileJson(const Profile& profile, const Baseline* baseline) {
         {"kernel_ms", profile.kernelMs},
         {"runtime_ms", profile.untiedMs},
         {"runtime_kernels", rowsJson(rowsOfRuntime(profile))},
+        {"partitions", rowsJson(rowsOfPartitions(profile))},
         {"op_types", rowsJson(rowsByOpType(profile, baseline))},
         {"groups", rowsJson(rowsByGroup(profile, Grouping(model, model.main()), baseline))}};
     for (const auto& [key, list] : lists)
@@ -276,7 +277,7 @@ std::string profileTrace(const Profile& profile) {
 
 void saveOptimised(const Profile& profile, const std::filesystem::path& path, const Progress& progress) {
     if (!profile.optimised)
-        fail("An imported profile has no optimized model.");
+        fail("Only a profile that was measured here, on the CPU's provider, has an optimized model.");
     // Never as they are, since weights that the runtime left alone name files all over the machine.
     constexpr std::uint64_t largestInOneFile = 1'000'000'000;
     std::uint64_t bytes = 0;

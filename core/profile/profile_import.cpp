@@ -3,12 +3,11 @@
 #include "core/profile/attribution.h"
 #include "core/profile/kernel_names.h"
 #include "core/profile/profiler.h"
+#include "core/profile/provider_kernels.h"
 
 namespace graft {
 
 namespace {
-
-using Origins = std::map<std::string, KernelOrigin>;
 
 /// Puts "BiasGelu_token_9" before "BiasGelu_token_10".
 bool isNumberedBefore(const std::string& a, const std::string& b) {
@@ -17,11 +16,11 @@ bool isNumberedBefore(const std::string& a, const std::string& b) {
 
 /// Some fusions name their kernels by a count alone. Where this machine's runtime makes as many of an op, they are
 /// taken to be the same ones.
-void traceByRedoing(const Model& model, const Shapes& shapes, const RuntimeEvents& events, Origins& origins,
+void traceByRedoing(const Model& model, const Shapes& shapes, const RuntimeEvents& events, OriginsByName& origins,
                     Runtime& runtime, const Progress& progress) {
     std::map<std::string, std::vector<std::string>> theirs;
     for (const RuntimeEvents::Kernel& kernel : events.kernels)
-        if (origins[kernel.name].nodes.empty())
+        if (origins[kernel.name].nodes.empty() && !origins[kernel.name].partition)
             theirs[kernel.opType].push_back(kernel.name);
     if (theirs.empty())
         return;
@@ -72,14 +71,19 @@ Profile importProfile(const Model& model, const std::filesystem::path& path, con
         events.runs.erase(events.runs.begin());
 
     const KernelNames names(model);
-    Origins origins;
-    for (const RuntimeEvents::Kernel& kernel : events.kernels)
-        if (const NodeId id = names.nodeBehind(kernel.name, kernel.opType))
+    OriginsByName origins;
+    for (const RuntimeEvents::Kernel& kernel : events.kernels) {
+        if (const std::optional<std::size_t> partition = partitionNumberOf(kernel))
+            origins[kernel.name].partition = partition;
+        else if (const NodeId id = names.nodeBehind(kernel.name, kernel.opType))
             origins[kernel.name] = {{id}, kernel.opType == "Cast" && kernel.name.starts_with(castPrefix)};
+    }
     if (origins.empty())
         fail("{} seems to be the profile of another model: none of its {} is named after a node of this one.",
              path.string(), counted(events.kernels.size(), "kernel"));
-    traceByRedoing(model, Shapes(model, {}, {progress.stop}), events, origins, runtime, {progress.stop});
+    const Shapes shapes(model, {}, {progress.stop});
+    traceByRedoing(model, shapes, events, origins, runtime, {progress.stop});
+    inferPartitions(model, shapes, events, origins);
 
     const std::vector<double> durations(std::from_range,
                                         events.runs | std::views::transform(&RuntimeEvents::Run::duration));

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/naming.h"
 #include "core/profile/drift.h"
+#include "core/runtime/provider_names.h"
 #include "core/samples/generated_inputs.h"
 
 namespace graft {
@@ -60,6 +61,8 @@ std::string kernelText(const Profile& profile, NodeId id) {
     if (!index)
         return profile.importedFrom.empty() ? "no kernel" : "";
     const ProfiledKernel& kernel = profile.kernels[*index];
+    if (kernel.partition)
+        return formatted("in partition {}", *kernel.partition + 1);
     const std::vector<NodeId> nodes = kernel.nodes();
     if (!std::ranges::contains(nodes, id))
         return "those inside";
@@ -173,6 +176,19 @@ std::vector<ProfileRow> rowsOfRuntime(const Profile& profile) {
     return slowestFirst({std::from_range, byOp | std::views::values});
 }
 
+std::vector<ProfileRow> rowsOfPartitions(const Profile& profile) {
+    std::vector<ProfileRow> rows;
+    for (const ProfiledKernel& kernel : profile.kernels)
+        if (kernel.partition)
+            rows.push_back({.name = profile.label(kernel),
+                            .nodes = kernel.nodes(),
+                            .time = kernel.time,
+                            .effort = kernel.effort,
+                            .kernel = counted(kernel.parts.size(), "node"),
+                            .place = kernel.place});
+    return slowestFirst(std::move(rows));
+}
+
 std::vector<std::string> summaryOf(const Profile& profile, const Baseline* baseline) {
     const Latency& latency = profile.latency;
     std::vector<std::string> sentences;
@@ -182,6 +198,10 @@ std::vector<std::string> summaryOf(const Profile& profile, const Baseline* basel
         engine.kind != Engine::Kind::Ort &&
         !std::ranges::contains(profile.kernels, engine.title(), &ProfiledKernel::place))
         sentences.push_back(formatted("No node ran on {}, so these are ONNX Runtime's times.", engine.title()));
+    const auto isOffCpu = [](const ProfiledKernel& kernel) { return !isCpuProvider(kernel.place); };
+    if (profile.runtime.usesProvider() && std::ranges::none_of(profile.kernels, isOffCpu))
+        sentences.push_back(
+            formatted("No node ran on {}, so these are the CPU's times.", providerTitle(profile.runtime.provider)));
     sentences.push_back(formatted("Median {}, p95 {}, spread {}, in {}{}.", durationText(latency.median),
                                   durationText(latency.p95), durationText(latency.spread), counted(latency.runs, "run"),
                                   profile.setup.sizes.empty() ? "" : " at " + sizesText(profile.setup.sizes)));
@@ -193,6 +213,10 @@ std::vector<std::string> summaryOf(const Profile& profile, const Baseline* basel
         sentences.push_back(std::move(note));
     sentences.push_back(formatted("Loads in {}{}.", durationText(profile.loadMs),
                                   profile.peakBytes > 0 ? "; peak memory " + byteSize(profile.peakBytes) : ""));
+    if (const std::size_t count = rowsOfPartitions(profile).size(); count > 0)
+        sentences.push_back(
+            formatted("{} compiled. A partition's time is measured, and shared among its nodes by their FLOPs.",
+                      counted(count, "partition") + (count == 1 ? " was" : " were")));
     if (profile.untiedMs > 0)
         sentences.push_back(formatted("{:.1f} % of the kernels' time is the runtime's own.",
                                       100 * profile.untiedMs / profile.kernelMs));

@@ -35,6 +35,8 @@ std::vector<ProfileRow> rowsByOpType(const Profile& profile, const Baseline* bas
 std::vector<ProfileRow> rowsByGroup(const Profile& profile, const Grouping& grouping, const Baseline* baseline);
 /// The kernels that no node could be found for, by their op.
 std::vector<ProfileRow> rowsOfRuntime(const Profile& profile);
+/// What providers compiled, each as it was measured.
+std::vector<ProfileRow> rowsOfPartitions(const Profile& profile);
 
 /// Sentences on the latency, loading, memory, and the change from the baseline.
 std::vector<std::string> summaryOf(const Profile& profile, const Baseline* baseline);

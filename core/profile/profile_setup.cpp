@@ -4,6 +4,7 @@
 #include "core/base/platform/process.h"
 #include "core/base/text.h"
 #include "core/model/naming.h"
+#include "core/runtime/provider_names.h"
 
 #include <QCryptographicHash>
 #include <QThread>
@@ -36,12 +37,14 @@ std::map<std::string, std::string> settingsOf(const Model& model, const RuntimeO
         if (model.has(id))
             engineNodes.insert(printable(nodeReference(model, id)));
     const auto assignment = [](const auto& option) { return printable(option.first + "=" + option.second); };
-    const std::string provider = lowerCase(trimmed(runtime.provider));
+    std::string provider = lowerCase(providerTitle(runtime.provider));
+    if (runtime.usesProvider() && !runtime.providerOptions.empty())
+        provider += formatted(" ({})", joined(runtime.providerOptions, ", ", assignment));
     return {{"optimisation", std::string(runtime.optimisationName())},
             {"threads", std::to_string(runtime.threads)},
             {"engine", std::string(runtime.engine.name())},
             {"engine_nodes", engineNodes.empty() ? "all" : joined(engineNodes, ", ")},
-            {"provider", provider.empty() ? "cpu" : provider.substr(0, provider.find("executionprovider"))},
+            {"provider", provider},
             {"session_options", runtime.session.empty() ? "none" : joined(runtime.session, ", ", assignment)},
             {"warm_up", std::to_string(warmUp)}};
 }

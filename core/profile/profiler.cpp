@@ -3,9 +3,11 @@
 #include "core/base/text.h"
 #include "core/model/naming.h"
 #include "core/model/transaction.h"
+#include "core/placement/flat_model.h"
+#include "core/placement/node_places.h"
 #include "core/profile/attribution.h"
-#include "core/profile/flat_model.h"
 #include "core/profile/machine.h"
+#include "core/profile/provider_kernels.h"
 #include "core/profile/rounds.h"
 #include "core/runtime/engine_ops.h"
 #include "core/samples/sample_stream.h"
@@ -93,10 +95,17 @@ void renameShadowingValues(Model& model) {
     transaction.commit();
 }
 
+/// Runs a model with the runtime's profiler on.
+struct KernelRecorder {
+    std::size_t nodeCount = 0;
+    std::function<TimedRuns(const Repeats&, Runtime&)> record;
+};
+
 /// Fills in the latency, the costs of loading and the state of the machine, and returns the profiled runs. Timed and
 /// profiled runs take turns, so that a slow spell of the machine falls on both alike.
-RuntimeEvents measureInRounds(Profile& profile, const Shapes& shapes, const Inputs& inputs, const Model& optimised,
-                              const ProfileOptions& options, const RuntimeFactory& runtimes, const Progress& progress) {
+RuntimeEvents measureInRounds(Profile& profile, const Shapes& shapes, const Inputs& inputs,
+                              const KernelRecorder& recorder, const ProfileOptions& options,
+                              const RuntimeFactory& runtimes, const Progress& progress) {
     const Progress quiet{progress.stop};
     std::vector<TimedRound> rounds;
     RuntimeEvents events;
@@ -115,9 +124,8 @@ RuntimeEvents measureInRounds(Profile& profile, const Shapes& shapes, const Inpu
         }
         const bool isBrief = options.repeats == 1;
         const double referenceMs = timeReferenceJob(*runtime, options.runtime.threads, isBrief, quiet);
-        const Repeats repeats = plan.profiledRepeats(optimised.nodeCount());
-        const TimedRuns profiled =
-            recordKernels(optimised, profile.model, inputs.data, options, repeats, *runtime, quiet);
+        const Repeats repeats = plan.profiledRepeats(recorder.nodeCount);
+        const TimedRuns profiled = recorder.record(repeats, *runtime);
         events.addRound(eventsAfterWarmUp(profiled, repeats));
         rounds.push_back({timed.runsMs, referenceMs, timed.waiting, profiled.waiting});
         plan.finishRound(std::chrono::duration<double>(timer.durationElapsed()).count());
@@ -158,6 +166,18 @@ void nameKernels(Profile& profile, Model optimised) {
     }
     transaction.commit();
     profile.optimised = std::move(optimised);
+}
+
+void attributeByPlacement(Profile& profile, const RuntimeEvents& events, const Placement& placement,
+                          const FlatModel& flat, const Progress& progress) {
+    const OriginsByName origins = originsByPlacement(events, placement);
+    const Shapes sized(flat.model(), profile.setup.sizes, progress);
+    Attribution{flat.model(), sized,
+                [&origins](const RuntimeEvents::Kernel& kernel) { return origins.at(kernel.name); },
+                [&flat](NodeId id) { return flat.lineage(id); }}
+        .apply(events, profile);
+    for (ProfiledKernel& kernel : profile.kernels)
+        kernel.name = profile.label(kernel);
 }
 
 Peaks measurePeaks(const RuntimeOptions& options, Runtime& runtime, const Progress& progress) {
@@ -201,11 +221,27 @@ Profile profileModel(const Model& model, const ProfileOptions& options, const Ru
     const std::unique_ptr<Runtime> runtime = runtimes();
     const FlatModel flat(model, quiet);
     const Shapes flatShapes = model.root().functions.empty() ? shapes : Shapes(flat.model(), {}, quiet);
+    if (options.runtime.usesProvider()) {
+        const Placement placement =
+            placeNodes(flat.model(), flatShapes, flatOptions(options.runtime, flat), *runtime, quiet);
+        const auto recordWhole = [&](const Repeats& repeats, Runtime& fresh) {
+            return RunSession(flat.model(), flatShapes, fresh, inputs.data, modelOutputs(flat.model()))
+                .time(flatOptions(options.runtime, flat), repeats, true, quiet);
+        };
+        const KernelRecorder recorder{flat.model().nodeCount(), recordWhole};
+        attributeByPlacement(profile, measureInRounds(profile, shapes, inputs, recorder, options, runtimes, progress),
+                             placement, flat, quiet);
+        return profile;
+    }
     Model optimised = RunSession(flat.model(), flatShapes, *runtime, inputs.data, modelOutputs(flat.model()))
                           .optimised(flatOptions(options.runtime, flat), quiet);
     const Table<NodeId, KernelOrigin> origins = kernelOrigins(flat.model(), optimised);
     renameShadowingValues(optimised);
-    const RuntimeEvents events = measureInRounds(profile, shapes, inputs, optimised, options, runtimes, progress);
+    const auto record = [&](const Repeats& repeats, Runtime& fresh) {
+        return recordKernels(optimised, model, inputs.data, options, repeats, fresh, quiet);
+    };
+    const RuntimeEvents events =
+        measureInRounds(profile, shapes, inputs, {optimised.nodeCount(), record}, options, runtimes, progress);
 
     progress.report(0.85);
     const Shapes sized(flat.model(), profile.setup.sizes, quiet);

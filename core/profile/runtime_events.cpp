@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/runtime/provider_names.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -98,9 +99,10 @@ RuntimeEvents readRuntimeEvents(const std::string& json) {
             const QJsonValue arguments = each["args"_L1];
             if (!known.contains(name)) {
                 known[name] = events.kernels.size();
-                events.kernels.push_back(
-                    {name.chopped(ending.size()).toStdString(), arguments["op_name"_L1].toString().toStdString(),
-                     arguments["provider"_L1].toString().remove("ExecutionProvider").toStdString()});
+                const std::string provider = arguments["provider"_L1].toString().toStdString();
+                events.kernels.push_back({name.chopped(ending.size()).toStdString(),
+                                          arguments["op_name"_L1].toString().toStdString(),
+                                          provider.empty() ? provider : providerTitle(provider)});
             }
             event.kernel = known[name];
             calls.push_back(event);

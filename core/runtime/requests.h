@@ -18,6 +18,8 @@ struct RunnableModel {
     bool prepacks = true;
     /// If there are any, these custom-op libraries are loaded in place of the user's plugins.
     std::vector<std::filesystem::path> libraries;
+    /// If its versions are newer than the runtime's, it is said in those. Off where the file itself is being judged.
+    bool mayBeLowered = true;
 
     bool operator==(const RunnableModel&) const = default;
 };
@@ -61,6 +63,29 @@ struct TimedRuns {
     /// The JSON of the runtime's profiler, if that was on.
     std::string events;
     std::string runtimeVersion;
+};
+
+/// What a build of the runtime is and has.
+struct RuntimeFacts {
+    std::string version;
+    /// By their titles, such as "CPU".
+    std::vector<std::string> providers;
+    /// A sentence for each plugin provider that is installed but cannot be used.
+    std::vector<std::string> pluginFailures;
+};
+
+/// How the runtime has shared out the nodes of a model, after its basic optimizations.
+struct ProviderAssignment {
+    /// What a provider compiles as one, or else a single node.
+    struct Part {
+        std::string provider;
+        /// The name and the op of each node.
+        std::vector<std::pair<std::string, std::string>> nodes;
+    };
+
+    std::vector<Part> parts;
+    /// The lines of the runtime's log that name a node.
+    std::vector<std::string> log;
 };
 
 } // namespace graft

@@ -12,6 +12,7 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/runtime/engine_swap.h"
+#include "core/runtime/lowering.h"
 
 #include <QRegularExpression>
 #include <onnx/onnx_pb.h>
@@ -125,8 +126,11 @@ RuntimeRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData
     requireBoundedCalls(m_model, nodes);
     RuntimeRequest request{.model = {.options = options}};
     onnx::ModelProto proto = part(nodes, known, fetch, call, request.call);
-    if (options.optimisation != RuntimeOptions::Optimisation::Off)
+    if (options.optimisation != RuntimeOptions::Optimisation::Off || options.usesProvider())
         keepDeclarations(*proto.mutable_graph());
+    if (options.usesProvider())
+        declareFedShapes(*proto.mutable_graph(), known);
+    noteInputTypes(proto, m_model, m_shapes);
     swapInEngine(proto, m_model, m_shapes, options.engine, known);
     forEachTensor(proto, [this](onnx::TensorProto& tensor, TensorRole role) {
         if (!blobMarker(tensor))
@@ -292,6 +296,28 @@ void RunCopier::keepDeclarations(onnx::GraphProto& graph) const {
                 graph.add_value_info()->set_name(name);
     for (auto* infos : {graph.mutable_input(), graph.mutable_output(), graph.mutable_value_info()})
         std::ranges::for_each(*infos, declare);
+}
+
+/// A provider decides by shapes whether it takes a node, so a part of the model is told what the whole would know.
+void RunCopier::declareFedShapes(onnx::GraphProto& graph, const ValueData& known) const {
+    std::unordered_map<std::string_view, onnx::ValueInfoProto*> undeclared;
+    for (onnx::ValueInfoProto& input : *graph.mutable_input())
+        if (input.type().has_tensor_type() && !shapeOf(&input.type()))
+            undeclared[input.name()] = &input;
+    for (const auto& [id, datum] : known) {
+        const auto input = undeclared.find(m_model.value(id).name);
+        const onnx::TensorShapeProto* inferred = shapeOf(m_shapes.type(id));
+        if (input == undeclared.end() || !inferred ||
+            std::cmp_not_equal(inferred->dim_size(), datum.tensor.dims.size()))
+            continue;
+        onnx::TensorShapeProto& shape = *input->second->mutable_type()->mutable_tensor_type()->mutable_shape();
+        shape.clear_dim();
+        for (const auto& [dim, size] : std::views::zip(inferred->dim(), datum.tensor.dims)) {
+            onnx::TensorShapeProto::Dimension& declared = *shape.add_dim();
+            if (dim.has_dim_value() && dim.dim_value() == size)
+                declared.set_dim_value(size);
+        }
+    }
 }
 
 void RunCopier::prepareNode(NodeId id, onnx::NodeProto& proto) const {

@@ -58,6 +58,7 @@ private:
     void supply(ValueId id, const ValueData& known, const CallBinding* call, onnx::GraphProto& graph,
                 RunCall& feedsAndFetch) const;
     void keepDeclarations(onnx::GraphProto& graph) const;
+    void declareFedShapes(onnx::GraphProto& graph, const ValueData& known) const;
     void prepareNode(NodeId id, onnx::NodeProto& proto) const;
     void referToBytes(onnx::TensorProto& tensor, bool mayBeExternal);
 

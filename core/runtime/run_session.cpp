@@ -57,6 +57,8 @@ void rethrowAt(const Model& model, NodeId id) {
         throw;
     } catch (const RunError&) {
         throw;
+    } catch (const SetupFailure&) {
+        throw;
     } catch (const Error& error) {
         throw RunError(formatted("The run failed at {}. {}", describe(model, id), error.what()), id);
     }
@@ -109,9 +111,11 @@ ValueData RunSession::inputs() const {
 }
 
 const RuntimeRequest& RunSession::requestFor(const RuntimeOptions& options) {
-    // Only these two options change the run copy itself.
+    // Only these options change the run copy itself.
     const RuntimeOptions& last = m_request.model.options;
-    if (m_request.model.bytes.empty() || options.engine != last.engine || options.optimisation != last.optimisation)
+    const bool isOtherCopy =
+        options.engine != last.engine || options.optimisation != last.optimisation || options.provider != last.provider;
+    if (m_request.model.bytes.empty() || isOtherCopy)
         m_request = m_copier.request(m_nodes, inputs(), m_fetch, options);
     m_request.model.options = options;
     return m_request;

@@ -19,4 +19,15 @@ void Runtime::unloadKeptModel() {
         unload(m_keptHandle);
 }
 
+void requireUsable(Runtime& runtime, const Progress& progress) {
+    try {
+        runtime.check({}, progress);
+    } catch (const RuntimeDeath& death) {
+        throw SetupFailure(
+            formatted("Cannot load the runtime {}. {}", runtime.install().library.string(), death.what()));
+    } catch (const RuntimeFailure&) {
+        return; // It has answered, if only that an empty model is none.
+    }
+}
+
 } // namespace graft

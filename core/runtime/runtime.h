@@ -3,6 +3,7 @@
 #include "core/base/progress.h"
 #include "core/runtime/custom_op.h"
 #include "core/runtime/requests.h"
+#include "core/runtime/runtime_install.h"
 
 #include <chrono>
 
@@ -10,6 +11,13 @@ namespace graft {
 
 /// The runtime refused a model or its inputs. The message is in the runtime's own words.
 class RuntimeFailure : public Error {
+public:
+    using Error::Error;
+};
+
+/// The runtime or the provider cannot be started, whatever the model. It is no RuntimeFailure, so that no node is
+/// blamed.
+class SetupFailure : public Error {
 public:
     using Error::Error;
 };
@@ -76,8 +84,16 @@ public:
     virtual void check(const RunnableModel& model, const Progress& progress) = 0;
     virtual LibraryContents describeLibrary(const std::filesystem::path& path, std::chrono::seconds timeLimit,
                                             const Progress& progress) = 0;
-    /// "CPU" stands for the runtime's "CPUExecutionProvider".
-    virtual std::vector<std::string> providerNames(const Progress& progress) = 0;
+    /// Loads the model, and tells which provider took each node.
+    virtual ProviderAssignment assignment(const RunnableModel& model, const Progress& progress) = 0;
+    /// Throws if the build cannot be loaded, or is too old.
+    virtual RuntimeFacts facts(const Progress& progress) = 0;
+
+    virtual RuntimeInstall install() const = 0;
+    /// Another Runtime with the same plugins, on that build.
+    virtual std::unique_ptr<Runtime> onInstall(const RuntimeInstall& install) const = 0;
+    /// From now on a call with no limit of its own throws RuntimeHang after that time. Zero is never.
+    virtual void setTimeLimit(std::chrono::seconds timeLimit) = 0;
 
     /// A private folder for files that the runtime is to read or write. It lasts as long as this object.
     virtual const std::filesystem::path& scratch() const = 0;
@@ -95,5 +111,8 @@ private:
 
 /// Makes a fresh Runtime, on any thread. The window and the command line each have one, and hand it to their work.
 using RuntimeFactory = std::function<std::unique_ptr<Runtime>()>;
+
+/// Throws SetupFailure if its build does not load, crashes as it loads, or is too old. It loads no plugin provider.
+void requireUsable(Runtime& runtime, const Progress& progress);
 
 } // namespace graft

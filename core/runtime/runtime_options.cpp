@@ -2,8 +2,19 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/runtime/provider_names.h"
 
 namespace graft {
+namespace {
+
+void addAssignment(std::map<std::string, std::string>& entries, std::string_view kind, std::string_view assignment) {
+    const std::size_t split = assignment.find('=');
+    if (split == std::string_view::npos || trimmed(assignment.substr(0, split)).empty())
+        fail("A {} option is KEY=VALUE, and \"{}\" is not.", kind, assignment);
+    entries[std::string(trimmed(assignment.substr(0, split)))] = trimmed(assignment.substr(split + 1));
+}
+
+} // namespace
 
 void Engine::setKind(std::string_view name) {
     const auto* found = std::ranges::find(names, lowerCase(trimmed(name)));
@@ -20,10 +31,15 @@ RuntimeOptions::Optimisation RuntimeOptions::levelNamed(std::string_view name) {
 }
 
 void RuntimeOptions::addSessionOption(std::string_view assignment) {
-    const std::size_t split = assignment.find('=');
-    if (split == std::string_view::npos || trimmed(assignment.substr(0, split)).empty())
-        fail("A session option is KEY=VALUE, and \"{}\" is not.", assignment);
-    session[std::string(trimmed(assignment.substr(0, split)))] = trimmed(assignment.substr(split + 1));
+    addAssignment(session, "session", assignment);
+}
+
+void RuntimeOptions::addProviderOption(std::string_view assignment) {
+    addAssignment(providerOptions, "provider", assignment);
+}
+
+bool RuntimeOptions::usesProvider() const {
+    return !isCpuProvider(provider);
 }
 
 } // namespace graft

@@ -46,16 +46,26 @@ struct RuntimeOptions {
     /// The execution provider to prefer. Empty for the CPU's.
     std::string provider;
     Engine engine;
+    /// That provider's own, such as `device_type`.
+    std::map<std::string, std::string> providerOptions;
 
     bool operator==(const RuntimeOptions&) const = default;
     static RuntimeOptions optimised(bool on) { return {on ? Optimisation::All : Optimisation::Off}; }
-    RuntimeOptions unoptimised() const { return {Optimisation::Off, threads, session, provider, engine}; }
-    RuntimeOptions on(Engine other) const { return {optimisation, threads, session, provider, std::move(other)}; }
+    RuntimeOptions unoptimised() const {
+        return {Optimisation::Off, threads, session, provider, engine, providerOptions};
+    }
+    RuntimeOptions on(Engine other) const {
+        return {optimisation, threads, session, provider, std::move(other), providerOptions};
+    }
+    /// The same on the CPU's provider.
+    RuntimeOptions onCpu() const { return {optimisation, threads, session, {}, engine}; }
+    bool usesProvider() const;
     std::string_view optimisationName() const { return optimisationNames[static_cast<std::size_t>(optimisation)]; }
     /// In any case. Throws for another name.
     static Optimisation levelNamed(std::string_view name);
     /// From `KEY=VALUE`. Throws for anything else.
     void addSessionOption(std::string_view assignment);
+    void addProviderOption(std::string_view assignment);
 };
 
 } // namespace graft

@@ -6,6 +6,8 @@
 
 #include <QRegularExpression>
 
+#include <onnx/onnx_pb.h>
+
 namespace graft {
 namespace {
 
@@ -37,6 +39,7 @@ Verdicts askVerdicts(const Model& model, const Shapes& shapes, Runtime& runtime,
         try {
             RunnableModel whole = copier.wholeModel();
             whole.prepacks = false;
+            whole.mayBeLowered = false;
             judge(whole);
             return {true};
         } catch (const Cancelled&) {
@@ -50,7 +53,10 @@ Verdicts askVerdicts(const Model& model, const Shapes& shapes, Runtime& runtime,
             return {std::nullopt, error.what()};
         }
     };
-    return {.checker = verdictOf([&](const RunnableModel& whole) { runtime.check(whole, progress); }),
+    Verdict checker{std::nullopt, "The model is newer than the checker that Graft has."};
+    if (model.root().proto->ir_version() <= onnx::IR_VERSION)
+        checker = verdictOf([&](const RunnableModel& whole) { runtime.check(whole, progress); });
+    return {.checker = checker,
             .runtime = verdictOf([&](const RunnableModel& whole) { runtime.outputTypes(whole, {}, progress); })};
 }
 

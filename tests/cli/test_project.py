@@ -8,7 +8,7 @@ from support import ROOT
 TIERS = [
     "base model tensor io",
     "formula ops infer idioms layout groups surgery check",
-    "runtime plugins samples judge debug trial compare verify profile",
+    "runtime plugins samples judge debug trial placement compare verify profile reduce",
     "rewrite precision edit",
     "jobs document",
 ]

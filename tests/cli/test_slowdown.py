@@ -37,6 +37,7 @@ def test_noise_that_hides_the_answer_is_told(graft, against):
 
 def test_the_limit_needs_a_baseline_and_a_number(graft, against):
     arguments = against(1, 0)
-    for limit in ("fast", "-1", "nan", ""):
+    for limit in ("fast", "-1", "nan"):
         assert "A slowdown is a share" in graft.refuses(*arguments, limit)
     assert "--baseline" in graft.refuses(*arguments[:2], "--max-slowdown", "1")
+    assert "must not be empty" in graft.refuses(*arguments, "")

@@ -122,6 +122,10 @@ private Q_SLOTS:
     // backend_models_test.cpp
     void opensSavesAndDrawsEachOfOnnxsTestModels();
 
+    // placement_test.cpp
+    void placesNodesOnTheChosenRuntime();
+    void appliesTheFixesOfATargetAsOneStep();
+
     // monkey_test.cpp
     void survivesRandomActionsAndUndoesThemAll();
 

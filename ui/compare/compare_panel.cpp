@@ -69,7 +69,7 @@ ComparePanel::ComparePanel()
     m_against->setObjectName("compareAgainst");
     m_against->setAccessibleName("Compare with");
     m_against->addItems({"With the original", "With another model…", "With optimization on", "Without quantization",
-                         "With oneDNN", "With bfloat16"});
+                         "With oneDNN", "With bfloat16", "With the provider"});
     m_against->setMinimumContentsLength(18);
     m_listing->setObjectName("compareListing");
     m_listing->setAccessibleName("What to list");

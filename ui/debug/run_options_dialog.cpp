@@ -61,6 +61,18 @@ private:
         return choice;
     }
 
+    QPlainTextEdit* addAssignments(const QString& name, const QString& help, const QString& example,
+                                   const std::map<std::string, std::string>& entries) {
+        auto* field = addRow(name, new QPlainTextEdit, help + ", one KEY=VALUE a line");
+        field->setPlaceholderText(example);
+        field->setPlainText(QString::fromStdString(
+            joined(entries, "\n", [](const auto& entry) { return entry.first + "=" + entry.second; })));
+        field->setTabChangesFocus(true);
+        field->setFixedHeight(48);
+        field->setMinimumWidth(300);
+        return field;
+    }
+
     void addRuntime(const RunSettings& now) {
         constexpr int megabyte = 1'000'000;
         const auto& levels = RuntimeOptions::optimisationNames;
@@ -69,28 +81,24 @@ private:
             "Optimization", choiceOf(levels, levels[std::to_underlying(now.runtime.optimisation)]),
             "For a run without debugging, and for comparing with the optimized model. Steps are never optimized.");
         auto* provider = addRow("Execution provider", new Choice,
-                                "Those that the linked runtime has. The CPU's runs what another cannot.");
+                                "Those that the chosen runtime has. The CPU's runs what another cannot.");
         provider->addItem(now.runtime.provider.empty() ? "CPU" : toDisplayText(now.runtime.provider));
         m_providers.start(
-            [runtimes = m_runtimes](const Progress& progress) { return runtimes()->providerNames(progress); },
+            [runtimes = m_runtimes](const Progress& progress) { return runtimes()->facts(progress).providers; },
             [provider](const std::vector<std::string>& names) {
                 for (const std::string& name : names)
                     if (provider->findText(toDisplayText(name)) < 0)
                         provider->addItem(toDisplayText(name));
             },
             [provider](const std::exception& error) { provider->setToolTip(asHtml(error.what())); });
+        auto* providerOptions = addAssignments("Provider options", "That provider's own options", "device_type=GPU",
+                                               now.runtime.providerOptions);
         auto* threads = addRow("Threads", new QSpinBox, "For each kernel");
         threads->setRange(0, RuntimeOptions::maxThreads);
         threads->setSpecialValueText("One for each core");
         threads->setValue(now.runtime.threads);
-        auto* session =
-            addRow("Session options", new QPlainTextEdit, "The runtime's configuration entries, one KEY=VALUE a line");
-        session->setPlaceholderText("session.x64quantprecision=1");
-        session->setPlainText(QString::fromStdString(
-            joined(now.runtime.session, "\n", [](const auto& entry) { return entry.first + "=" + entry.second; })));
-        session->setTabChangesFocus(true);
-        session->setFixedHeight(64);
-        session->setMinimumWidth(300);
+        auto* session = addAssignments("Session options", "The runtime's configuration entries",
+                                       "session.x64quantprecision=1", now.runtime.session);
         auto* memory = addRow("Memory for values", new QSpinBox,
                               "Beyond it values go to files, or are dropped and computed again");
         memory->setRange(0, megabyte);
@@ -105,6 +113,9 @@ private:
             for (const QString& line : session->toPlainText().split('\n'))
                 if (!line.trimmed().isEmpty())
                     settings.runtime.addSessionOption(line.toStdString());
+            for (const QString& line : providerOptions->toPlainText().split('\n'))
+                if (!line.trimmed().isEmpty())
+                    settings.runtime.addProviderOption(line.toStdString());
             settings.budget = std::uint64_t{megabyte} * memory->value();
         });
     }

@@ -5,6 +5,7 @@
 #include "ui/look/display_text.h"
 #include "ui/look/settings.h"
 #include "ui/look/widgets.h"
+#include "ui/workspace/target_fixes.h"
 
 #include <QFileDialog>
 #include <QHBoxLayout>
@@ -31,13 +32,18 @@ VerdictBar::VerdictBar()
     : m_checker(new ElidedLabel({}, Qt::ElideRight)),
       m_runtime(new ElidedLabel({}, Qt::ElideRight)),
       m_ask(linkButton("Validate", [this] { ask(); })),
+      m_fixAll(linkButton("Apply the fixes",
+                          [this] { applyTargetFixes(*workspace(), workspace()->document().target()->reference()); })),
       m_target(new Choice) {
     m_checker->setObjectName("checkerVerdict");
     m_runtime->setObjectName("runtimeVerdict");
     m_ask->setToolTip("On a model this large that takes a while, so it is not done after each edit");
+    m_fixAll->setObjectName("fixTarget");
+    m_fixAll->setToolTip("All that mend the target's problems, as one step, which is verified by running the model");
     m_target->setObjectName("target");
     m_target->setAccessibleName("Target");
-    m_target->setToolTip("Will my target take it? Choose a file that lists the ops, types and shapes that it takes");
+    m_target->setToolTip(
+        "Will my target take it? Choose one, or a file that lists the ops, types and shapes that it takes");
     m_target->setMinimumWidth(150);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(12, 4, 12, 4);
@@ -46,6 +52,7 @@ VerdictBar::VerdictBar()
     row->addWidget(m_runtime);
     row->addWidget(m_ask);
     row->addStretch();
+    row->addWidget(m_fixAll);
     row->addWidget(m_target);
     m_pause.setSingleShot(true);
     m_pause.setInterval(1000);
@@ -83,6 +90,10 @@ void VerdictBar::refresh() {
                 verdicts.checkerText());
     showVerdict(*m_runtime, "The runtime", isComing ? nullptr : &verdicts.runtime, "loads this", "cannot load this",
                 verdicts.runtimeText());
+    const auto hasTargetFix = [](const Problem& problem) {
+        return problem.fix.command && problem.message.starts_with("The target ");
+    };
+    m_fixAll->setVisible(document.target() && std::ranges::any_of(document.problems(), hasTargetFix));
     m_ask->setVisible(isOpen && isLarge);
     if (isOpen && !isLarge && isVisible() && !document.isAnalysing())
         m_pause.start();
@@ -97,6 +108,13 @@ void VerdictBar::listTargets() {
         if (chosen && chosen->file == toPath(path))
             m_target->setCurrentIndex(m_target->count() - 1);
     }
+    for (const std::string& name : builtInTargetNames()) {
+        const Target target = builtInTarget(name).value_or(Target());
+        m_target->addItem("Target: " + toDisplayText(target.name), toDisplayText(name));
+        m_target->setItemData(m_target->count() - 1, asHtml(toDisplayText(target.version)), Qt::ToolTipRole);
+        if (chosen && chosen->reference() == target.name)
+            m_target->setCurrentIndex(m_target->count() - 1);
+    }
     m_target->addItem("Target from a file…");
 }
 
@@ -107,10 +125,15 @@ void VerdictBar::chooseTarget(int index) {
                                                             pathText(workspace()->document().path().parent_path()),
                                                             "Targets (*.target *.txt);;All files (*)");
     try {
-        if (index == 0 || !path.isEmpty())
-            workspace()->document().setTarget(index == 0 ? nullptr : share(readTarget(toPath(path))));
-        if (!path.isEmpty())
+        const std::optional<Target> builtIn = builtInTarget(path.toStdString());
+        if (index == 0) {
+            workspace()->document().setTarget(nullptr);
+        } else if (builtIn) {
+            workspace()->document().setTarget(share(*builtIn));
+        } else if (!path.isEmpty()) {
+            workspace()->document().setTarget(share(readTarget(toPath(path))));
             Settings().addRecent("recentTargets", path);
+        }
     } catch (const Error& error) {
         graft::ask(this, QMessageBox::Warning, "The target could not be read", error.what(), {"OK"});
     }

@@ -28,6 +28,7 @@ private:
     QLabel* m_checker;
     QLabel* m_runtime;
     QPushButton* m_ask;
+    QPushButton* m_fixAll;
     QComboBox* m_target;
     QTimer m_pause;
 };

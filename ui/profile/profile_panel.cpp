@@ -21,7 +21,7 @@ namespace graft {
 
 namespace {
 
-enum Listing : std::uint8_t { ByNode, ByOpType, ByGroup };
+enum Listing : std::uint8_t { ByNode, ByOpType, ByGroup, ByPartition };
 constexpr int sweepPage = 2;
 
 Choice* choiceOf(const char* name, const QString& help, const QStringList& items, int letters) {
@@ -40,7 +40,7 @@ ProfilePanel::ProfilePanel()
     : m_engine(choiceOf("engine", "Whose kernels run the heavy ops, here and in the debugger",
                         {"ONNX Runtime", "oneDNN", "oneDNN bfloat16"}, 12)),
       m_keep(new QPushButton("Keep")),
-      m_listing(choiceOf("profileListing", "What the table lists", {"Nodes", "Op types", "Groups"}, 6)),
+      m_listing(choiceOf("profileListing", "What the table lists", {"Nodes", "Op types", "Groups", "Partitions"}, 7)),
       m_view(choiceOf("profileView", "What the picture shows", {"Timeline", "Roofline", "Sweep"}, 6)),
       m_report(linkButton("Report…", [this] { exportProfileReport(*workspace(), window()); })),
       m_clear(linkButton("Clear", [this] { workspace()->profiling().clear(); })),
@@ -201,6 +201,8 @@ void ProfilePanel::showRows() {
         rows = rowsByOpType(*profile, baseline.get());
     else if (m_listing->currentIndex() == ByNode)
         rows = rowsByNode(*profile, workspace()->graph(), baseline.get());
+    else if (m_listing->currentIndex() == ByPartition)
+        rows = rowsOfPartitions(*profile);
     else if (scene)
         rows = rowsByGroup(*profile, scene->lens().grouping(), baseline.get());
     if (workspace()->graph() == profile->model.main())

@@ -15,8 +15,13 @@ ReportFile askForReportFile(Workspace& workspace, const char* ending, QWidget* p
 }
 
 std::string rivalText(const Comparer::Request& request) {
-    constexpr std::array rivals{"the original",         "",       "its optimized form",
-                                "its unquantized form", "oneDNN", "oneDNN in bfloat16"};
+    constexpr std::array rivals{"the original",
+                                "",
+                                "its optimized form",
+                                "its unquantized form",
+                                "oneDNN",
+                                "oneDNN in bfloat16",
+                                "itself on the chosen provider"};
     return request.against == Comparer::Against::File ? request.file.filename().string()
                                                       : rivals.at(std::to_underlying(request.against));
 }

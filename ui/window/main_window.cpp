@@ -6,6 +6,7 @@
 #include "ui/window/menus/menus.h"
 #include "ui/window/model_tabs.h"
 #include "ui/window/plugin_manager.h"
+#include "ui/window/runtime_chooser.h"
 #include "ui/window/search_box.h"
 #include "ui/window/start_page.h"
 #include "ui/window/status_line.h"
@@ -48,8 +49,9 @@ MainWindow::MainWindow(PluginSet& plugins, const RuntimeFactory& runtimes)
         this->plugins().show();
         this->plugins().activateWindow();
     };
-    m_parts = std::make_unique<WindowParts>(*this, *m_workbench, *m_tabs, *m_search, *m_actions, showPlugins,
-                                            [this] { showFront(); });
+    auto* runtimeChooser = new RuntimeChooser(plugins, runtimes);
+    m_parts = std::make_unique<WindowParts>(*this, *m_workbench, *m_tabs, *m_search, *m_actions, *runtimeChooser,
+                                            showPlugins, [this] { showFront(); });
     addMenusAndToolbar(*m_parts);
     m_search->setCommands(m_actions->all());
 
@@ -69,8 +71,12 @@ MainWindow::MainWindow(PluginSet& plugins, const RuntimeFactory& runtimes)
     connect(start, &StartPage::fileChosen, this, [this](const QString& path) { open(toPath(path)); });
     connect(m_tabs, &ModelTabs::frontChanged, this, &MainWindow::showFront);
     connect(m_tabs, &ModelTabs::titlesChanged, this, &MainWindow::updateTitle);
-    connect(m_tabs, &ModelTabs::canvasAdded, this, [this](Canvas* added) {
+    connect(m_tabs, &ModelTabs::canvasAdded, this, [this, runtimeChooser](Canvas* added) {
         m_actions->equip(*added);
+        connect(runtimeChooser, &RuntimeChooser::runtimeChanged, added, [added] {
+            added->workspace().runSetup().changeComputation([](RunSettings&) {});
+            added->workspace().document().forgetVerdicts();
+        });
         connect(&added->workspace(), &Workspace::openRequested, m_tabs, &ModelTabs::open);
         connect(added, &Canvas::drawn, this, &MainWindow::graphDrawn);
     });

@@ -11,7 +11,7 @@ const std::vector<Mode>& modes() {
         {"Compare",
          "Show how two models or runs differ",
          {"Compare", "Values", "Run inputs", "Outline", "History", "Inspector"}},
-        {"Profile", "Show where the time goes", {"Profile", "Run inputs", "Outline", "Inspector"}},
+        {"Profile", "Show where the time goes", {"Profile", "Placement", "Run inputs", "Outline", "Inspector"}},
     };
     return all;
 }

@@ -14,9 +14,13 @@ namespace {
 
 /// With what to say of each, the most telling first.
 std::vector<std::pair<JobThread*, const char*>> longJobs(Workspace& workspace) {
-    return {{&workspace.document().saveJob(), "Saving…"}, {&workspace.document().commandJob(), "Editing…"},
-            {&workspace.sideJob(), "Working…"},           {&workspace.comparer().job(), "Comparing…"},
-            {&workspace.profiling().job(), "Profiling…"}, {&workspace.view().layoutJob(), "Laying out…"}};
+    return {{&workspace.document().saveJob(), "Saving…"},
+            {&workspace.document().commandJob(), "Editing…"},
+            {&workspace.sideJob(), "Working…"},
+            {&workspace.comparer().job(), "Comparing…"},
+            {&workspace.placing().job(), "Placing…"},
+            {&workspace.profiling().job(), "Profiling…"},
+            {&workspace.view().layoutJob(), "Laying out…"}};
 }
 
 std::pair<JobThread*, const char*> busyJob(Workspace* workspace) {

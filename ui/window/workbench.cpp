@@ -11,6 +11,7 @@
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/problems_panel.h"
 #include "ui/panels/sizes_field.h"
+#include "ui/profile/placement_panel.h"
 #include "ui/profile/profile_panel.h"
 #include "ui/tensor/values_panel.h"
 #include "ui/window/model_tabs.h"
@@ -91,6 +92,7 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     addPanel("Values", new ValuesPanel(false), Qt::BottomDockWidgetArea);
     addPanel("Compare", new ComparePanel, Qt::BottomDockWidgetArea);
     addPanel("Profile", new ProfilePanel, Qt::BottomDockWidgetArea);
+    addPanel("Placement", new PlacementPanel, Qt::BottomDockWidgetArea);
     addPanel("Console", new ConsolePanel, Qt::BottomDockWidgetArea);
     resetLayout();
     for (QDockWidget* dock : m_docks)

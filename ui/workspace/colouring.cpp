@@ -79,7 +79,7 @@ Tints::OfNode tintsByChange(const Model& model, const ModelDiff& diff) {
 }
 
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer) {
-    if (colouring == Colouring::OpKind || colouring == Colouring::Time)
+    if (colouring == Colouring::OpKind || colouring == Colouring::Time || colouring == Colouring::Provider)
         return nullptr;
     if (colouring == Colouring::Magnitude || colouring == Colouring::Nan) {
         return [colouring, &model, &run](NodeId id) {
@@ -115,6 +115,35 @@ Tints::OfNode tintsByTime(const Shared<Profile>& profile) {
         const double time = profile ? profile->nodes[id].time.median : 0;
         return time >= resolution ? std::optional(timeTint(*profile, time)) : std::nullopt;
     };
+}
+
+Tints::OfNode tintsByProvider(const Shared<Placement>& placement) {
+    NodeTints tints;
+    if (!placement)
+        return Tints::lookingUp(std::move(tints));
+    const Theme& theme = Theme::current();
+    const std::array partitionColours{theme.accent, theme.go};
+    std::unordered_set<NodeId> copiers;
+    for (const CopiedValue& copy : placement->copies)
+        copiers.insert(placement->model.producer(copy.value));
+    for (const NodeId id : placement->placedNodes()) {
+        const NodePlacement& place = placement->nodes[id];
+        if (place.isRemoved)
+            continue;
+        Tint tint{.weight = 1,
+                  .colour = partitionColours[place.partition.value_or(0) % partitionColours.size()],
+                  .note = toDisplayText(place.provider)};
+        if (place.partition && placement->partitions.size() > 1)
+            tint.note += QString(" %1").arg(*place.partition + 1);
+        if (placement->fellBack(id)) {
+            tint.weight = 2;
+            tint.colour = theme.symbol;
+        }
+        if (copiers.contains(id))
+            tint.note += " · copied";
+        raise(tints, placement->model, id, tint);
+    }
+    return Tints::lookingUp(std::move(tints));
 }
 
 Marks::Range rangeLabel(const SeenValue& seen) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/document/comparer.h"
+#include "core/document/placing.h"
 #include "core/document/profiling.h"
 #include "core/document/run_controller.h"
 #include "ui/scene/marks.h"
@@ -8,8 +9,9 @@
 namespace graft {
 
 /// What the colour of a node stands for.
-enum class Colouring : std::uint8_t { OpKind, Magnitude, Nan, Comparison, OwnError, Time };
-constexpr std::array colouringNames{"Op kind", "Magnitude", "NaN and Inf", "Comparison", "Own error", "Time"};
+enum class Colouring : std::uint8_t { OpKind, Magnitude, Nan, Comparison, OwnError, Time, Provider };
+constexpr std::array colouringNames{"Op kind",   "Magnitude", "NaN and Inf", "Comparison",
+                                    "Own error", "Time",      "Provider"};
 
 /// None where the colours are not those of heat.
 std::optional<HeatScale> heatScaleOf(Colouring colouring, bool comparesNumbers);
@@ -23,6 +25,8 @@ Tints::OfNode tintsByChange(const Model& model, const ModelDiff& diff);
 /// By a node's share of the time. `profile` may be null.
 Tints::OfNode tintsByTime(const Shared<Profile>& profile);
 Tint timeTint(const Profile& profile, double milliseconds);
+/// By partition, and in the color of warnings for what fell back. `placement` may be null.
+Tints::OfNode tintsByProvider(const Shared<Placement>& placement);
 /// What an edge says of its value in the run.
 Marks::Range rangeLabel(const SeenValue& seen);
 

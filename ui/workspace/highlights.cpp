@@ -41,6 +41,12 @@ void Highlights::followResults() {
         else
             updateTints();
     });
+    connect(&m_sources.placing, &Placing::placed, this, [this] { setColouring(Colouring::Provider); });
+    connect(&m_sources.placing, &Placing::changed, this, [this] {
+        const bool hasOne = m_sources.placing.placement() || m_sources.placing.job().busy();
+        if (m_colouring == Colouring::Provider)
+            setColouring(hasOne ? Colouring::Provider : Colouring::OpKind);
+    });
     connect(&m_sources.profiling, &Profiling::profiled, this, [this] { setColouring(Colouring::Time); });
     connect(&m_sources.profiling, &Profiling::changed, this, [this] {
         if (!m_sources.profiling.profile() && m_colouring == Colouring::Time)
@@ -140,8 +146,12 @@ void Highlights::updateAll() {
 
 void Highlights::setColouring(Colouring colouring) {
     m_colouring = colouring;
-    m_tintOfNode = colouring == Colouring::Time ? tintsByTime(m_sources.profiling.profile())
-                                                : tintsBy(colouring, model(), m_sources.run, m_sources.comparer);
+    if (colouring == Colouring::Time)
+        m_tintOfNode = tintsByTime(m_sources.profiling.profile());
+    else if (colouring == Colouring::Provider)
+        m_tintOfNode = tintsByProvider(m_sources.placing.placement());
+    else
+        m_tintOfNode = tintsBy(colouring, model(), m_sources.run, m_sources.comparer);
     updateTints();
     Q_EMIT colouringChanged();
 }

@@ -25,6 +25,7 @@ public:
         RunController& run;
         Comparer& comparer;
         Profiling& profiling;
+        Placing& placing;
     };
 
     explicit Highlights(const MarkSources& sources);

@@ -24,6 +24,7 @@ public:
     RunController& run() { return m_run; }
     Comparer& comparer() { return m_comparer; }
     Profiling& profiling() { return m_profiling; }
+    Placing& placing() { return m_placing; }
     ShownValue& shownValue() { return m_shownValue; }
     GraphView& view() { return m_view; }
     Highlights& highlights() { return m_highlights; }
@@ -73,6 +74,7 @@ private:
     Verifier m_verifier;
     Comparer m_comparer;
     Profiling m_profiling;
+    Placing m_placing;
     ShownValue m_shownValue;
     GraphView m_view;
     Highlights m_highlights;

@@ -30,4 +30,24 @@ const char* libraryFilePatterns() {
     return "*.so *.so.*";
 }
 
+bool SharedLibrary::holdsBoth(const void* first, const void* second) {
+    Dl_info ofFirst{};
+    Dl_info ofSecond{};
+    return ::dladdr(first, &ofFirst) != 0 && ::dladdr(second, &ofSecond) != 0 &&
+           ofFirst.dli_fbase == ofSecond.dli_fbase;
+}
+
+std::string libraryNameOf(const std::filesystem::path& file) {
+    constexpr std::string_view prefix = "lib";
+    const std::string name = file.filename().string();
+    const std::size_t ending = (name + ".").find(".so.");
+    if (!name.starts_with(prefix) || ending == std::string::npos)
+        return {};
+    return name.substr(prefix.size(), ending - prefix.size());
+}
+
+const char* librarySearchVariable() {
+    return "LD_LIBRARY_PATH";
+}
+
 } // namespace graft

@@ -20,6 +20,9 @@ public:
         return reinterpret_cast<Function*>(address(name));
     }
 
+    /// Whether both addresses lie in one loaded library.
+    static bool holdsBoth(const void* first, const void* second);
+
 private:
     explicit SharedLibrary(void* handle) : m_handle(handle) {}
     void* address(const char* name) const;
@@ -31,5 +34,10 @@ private:
 std::string libraryFileName(std::string_view name);
 /// What the names of libraries match, for a file dialog.
 const char* libraryFilePatterns();
+
+/// Of a library's file name: "name" for "libname.so.1". Empty if it is none.
+std::string libraryNameOf(const std::filesystem::path& file);
+/// The environment variable that lists the folders in which a process looks for libraries.
+const char* librarySearchVariable();
 
 } // namespace graft

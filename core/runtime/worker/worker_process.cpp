@@ -1,11 +1,13 @@
 #include "core/runtime/worker/worker_process.h"
 
 #include "core/base/platform/process.h"
+#include "core/base/platform/shared_library.h"
 #include "core/io/state_folder.h"
 #include "core/runtime/runtime.h"
 #include "core/runtime/worker/codec.h"
 
 #include <QCoreApplication>
+#include <QDir>
 #include <QProcess>
 
 namespace graft {
@@ -23,11 +25,31 @@ RuntimeDeath deathOf(QProcess& process) {
     return {formatted("The runtime's process crashed (signal {}).{}", code, lastWords), false};
 }
 
+QProcessEnvironment environmentFor(const RuntimeInstall& runtime) {
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    // Official builds and some plugins start their telemetry as they are loaded, before any call could turn it off.
+    environment.insert("ORT_DISABLE_TELEMETRY", "1");
+    if (runtime.libraryFolders.empty())
+        return environment;
+    QStringList folders = environment.value(librarySearchVariable()).split(QDir::listSeparator(), Qt::SkipEmptyParts);
+    for (const std::filesystem::path& folder : runtime.libraryFolders)
+        folders.append(pathText(folder));
+    environment.insert(librarySearchVariable(), folders.join(QDir::listSeparator()));
+    return environment;
+}
+
 } // namespace
 
-WorkerProcess::WorkerProcess(const std::filesystem::path& scratch) : m_process(std::make_unique<QProcess>()) {
+WorkerProcess::WorkerProcess(const std::filesystem::path& scratch, const RuntimeInstall& runtime)
+    : m_process(std::make_unique<QProcess>()) {
     const QString program = QCoreApplication::applicationDirPath() + "/graft-worker";
-    m_process->start(program, {pathText(scratch)});
+    QStringList arguments{pathText(scratch)};
+    if (!runtime.isBuiltIn())
+        arguments.append(pathText(runtime.library));
+    for (const std::filesystem::path& plugin : runtime.providerPlugins)
+        arguments.append(pathText(plugin));
+    m_process->setProcessEnvironment(environmentFor(runtime));
+    m_process->start(program, arguments);
     if (!m_process->waitForStarted())
         fail("Cannot start {}: {}.", program.toStdString(), m_process->errorString().toStdString());
 }

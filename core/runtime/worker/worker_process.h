@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/runtime/runtime_install.h"
 
 #include <QDeadlineTimer>
 
@@ -14,7 +15,7 @@ namespace graft {
 class WorkerProcess {
 public:
     /// Throws if the program cannot be started.
-    explicit WorkerProcess(const std::filesystem::path& scratch);
+    WorkerProcess(const std::filesystem::path& scratch, const RuntimeInstall& runtime);
     ~WorkerProcess();
     WorkerProcess(const WorkerProcess&) = delete;
     WorkerProcess& operator=(const WorkerProcess&) = delete;

@@ -5,6 +5,7 @@
 #include "core/io/scratch_folder.h"
 #include "core/io/state_folder.h"
 #include "core/model/records.h"
+#include "core/runtime/provider_names.h"
 #include "core/runtime/worker/codec.h"
 #include "core/runtime/worker/worker_process.h"
 
@@ -51,14 +52,19 @@ fs::path engineLibraryPath() {
 
 class WorkerRuntime final : public Runtime {
 public:
-    explicit WorkerRuntime(PluginLibrarySource plugins) : m_plugins(std::move(plugins)) {}
+    WorkerRuntime(PluginLibrarySource plugins, RuntimeWarning warn)
+        : m_plugins(std::move(plugins)), m_warn(std::move(warn)) {}
+    /// Single steps fall back as a matter of course, so only at the end is it known that none ran on the provider.
+    ~WorkerRuntime() override { warnOfIdleProvider(); }
 
     ModelHandle load(const RunnableModel& model, const Progress& progress) override {
         const ModelHandle handle{++m_lastHandle};
         message::Request request;
         write(model, *request.mutable_load()->mutable_model());
         request.mutable_load()->set_handle(std::to_underlying(handle));
+        m_hasUsedProvider = false;
         send(request, progress);
+        warnOfIdleProvider();
         m_loaded.insert(handle);
         return handle;
     }
@@ -143,18 +149,49 @@ public:
         return contents;
     }
 
-    std::vector<std::string> providerNames(const Progress& progress) override {
+    ProviderAssignment assignment(const RunnableModel& model, const Progress& progress) override {
         message::Request request;
-        request.mutable_list_providers();
+        write(model, *request.mutable_assignment());
         const message::Reply reply = send(request, progress);
-        return {reply.providers().begin(), reply.providers().end()};
+        ProviderAssignment assignment{.log = {reply.log().begin(), reply.log().end()}};
+        for (const message::AssignedPart& each : reply.parts()) {
+            ProviderAssignment::Part& part = assignment.parts.emplace_back(providerTitle(each.provider()));
+            for (const message::AssignedPart::Node& node : each.nodes())
+                part.nodes.emplace_back(node.name(), node.op_type());
+        }
+        return assignment;
     }
+
+    RuntimeFacts facts(const Progress& progress) override {
+        message::Request request;
+        request.mutable_describe_runtime();
+        const message::Reply reply = send(request, progress);
+        return {reply.runtime_version(),
+                {reply.providers().begin(), reply.providers().end()},
+                {reply.plugin_failures().begin(), reply.plugin_failures().end()}};
+    }
+
+    RuntimeInstall install() const override { return plugins().runtime; }
+
+    std::unique_ptr<Runtime> onInstall(const RuntimeInstall& install) const override {
+        PluginLibraries libraries = plugins();
+        libraries.runtime = install;
+        return std::make_unique<WorkerRuntime>([libraries] { return libraries; }, nullptr);
+    }
+
+    void setTimeLimit(std::chrono::seconds timeLimit) override { m_timeLimit = timeLimit; }
 
     const fs::path& scratch() const override { return m_scratch.path(); }
     std::uint64_t revision() const override { return plugins().revision; }
 
 private:
     PluginLibraries plugins() const { return m_plugins ? m_plugins() : PluginLibraries(); }
+
+    void warnOfIdleProvider() {
+        const std::string provider = std::exchange(m_idleProvider, {});
+        if (m_warn && !provider.empty() && !m_hasUsedProvider)
+            m_warn(formatted("{} took none of the nodes, so all ran on the CPU. The placement tells why.", provider));
+    }
 
     /// Every model that is sent is about to be loaded, so the kept one makes room for it.
     void write(const RunnableModel& model, message::Model& into) {
@@ -165,6 +202,13 @@ private:
         into.set_threads(options.threads);
         into.set_provider(options.provider);
         into.set_prepacks(model.prepacks);
+        into.set_may_be_lowered(model.mayBeLowered);
+        m_lastProvider = options.provider;
+        for (const auto& [key, value] : options.providerOptions) {
+            message::Model::Setting& setting = *into.add_provider_options();
+            setting.set_key(key);
+            setting.set_value(value);
+        }
         for (const auto& [key, value] : options.session) {
             message::Model::Setting& setting = *into.add_settings();
             setting.set_key(key);
@@ -221,22 +265,36 @@ private:
         dropUnusableProcess();
         if (!m_process) {
             m_revisionOfProcess = revision();
-            m_process = std::make_unique<WorkerProcess>(scratch());
+            m_process = std::make_unique<WorkerProcess>(scratch(), install());
         }
         for (const ModelHandle handle : std::exchange(m_toUnload, {}))
             request.add_unload(std::to_underlying(handle));
+        if (timeLimit.count() == 0)
+            timeLimit = m_timeLimit;
         QDeadlineTimer deadline(QDeadlineTimer::Forever);
         if (timeLimit.count() > 0)
             deadline.setRemainingTime(timeLimit);
 
         message::Reply reply;
         parseMessage(m_process->exchange(framed(request), deadline, progress), reply);
+        if (reply.is_setup_error())
+            throw SetupFailure(reply.error());
         if (!reply.error().empty())
             throw RuntimeFailure(reply.error());
+        if (reply.used_provider())
+            m_hasUsedProvider = true;
+        else if (reply.has_used_provider())
+            m_idleProvider = providerTitle(m_lastProvider);
         return reply;
     }
 
     PluginLibrarySource m_plugins;
+    RuntimeWarning m_warn;
+    std::chrono::seconds m_timeLimit{};
+    std::string m_lastProvider;
+    /// One that took no node of a model, of which the user has yet to hear.
+    std::string m_idleProvider;
+    bool m_hasUsedProvider = false;
     ScratchFolder m_scratch{ScratchFolder::Purpose::Run};
     DatumCodec m_codec{m_scratch.path(), "graft-in"};
     std::unique_ptr<WorkerProcess> m_process;
@@ -249,8 +307,10 @@ private:
 
 } // namespace
 
-RuntimeFactory workerRuntimes(PluginLibrarySource plugins) {
-    return [plugins = std::move(plugins)] { return std::make_unique<WorkerRuntime>(plugins); };
+RuntimeFactory workerRuntimes(PluginLibrarySource plugins, RuntimeWarning warn) {
+    return [plugins = std::move(plugins), warn = std::move(warn)] {
+        return std::make_unique<WorkerRuntime>(plugins, warn);
+    };
 }
 
 } // namespace graft

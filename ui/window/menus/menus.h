@@ -9,6 +9,7 @@
 
 namespace graft {
 
+class RuntimeChooser;
 class SearchBox;
 
 /// What the menus act on.
@@ -18,6 +19,7 @@ struct WindowParts {
     ModelTabs& tabs;
     SearchBox& search;
     ActionSet& actions;
+    RuntimeChooser& runtimeChooser;
     std::function<void()> showPlugins;
     std::function<void()> themeChanged;
 };

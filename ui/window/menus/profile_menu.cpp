@@ -60,6 +60,9 @@ void addProfileMenu(const WindowParts& parts, QMenu& menu) {
     actions.add(menu,
                 {"&Keep the profile", {{"Shift+F8"}}, "Show what later profiles change from this one", hasProfile},
                 [](Workspace& workspace) { workspace.profiling().keep(); });
+    actions.add(menu,
+                {"P&lace the nodes", {}, "Show which nodes the toolbar's provider takes, and why others fall back"},
+                [](Workspace& workspace) { workspace.placing().start(); });
     const auto hasNamedSizes = [](Workspace& workspace) { return !inputSymbols(workspace.model()).empty(); };
     addDialog(
         {"&Sweep a dimension…", {}, "Plot latency and throughput against a size, such as the batch", hasNamedSizes},

@@ -123,6 +123,8 @@ void addComparisons(ActionSet& actions, QMenu& menu) {
                   {OneDnn});
     addComparison({"Compare with &bfloat16", {}, "See what oneDNN's bfloat16 kernels would cost in accuracy"},
                   {OneDnnBfloat16});
+    addComparison({"Compare with the pro&vider", {}, "Find where the toolbar's runtime and provider part from the CPU"},
+                  {Provider});
     menu.addSeparator();
     addComparison({"D&iff with the original", {}, "Show the nodes, attributes and weights that the edits have changed"},
                   {Opened, {}, true});

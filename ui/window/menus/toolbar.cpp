@@ -1,6 +1,7 @@
 #include "ui/look/icon_font.h"
 #include "ui/look/widgets.h"
 #include "ui/window/menus/menus.h"
+#include "ui/window/runtime_chooser.h"
 #include "ui/window/search_box.h"
 #include "ui/workspace/panel.h"
 
@@ -63,6 +64,8 @@ void addToolbar(const WindowParts& parts) {
             addButton(bar, actions.named(action), icon);
         bar.addSeparator();
     }
+    bar.addWidget(&parts.runtimeChooser);
+    actions.onUpdate([&parts](Workspace* workspace) { parts.runtimeChooser.setWorkspace(workspace); });
     bar.addWidget(colouringChoice(actions));
 
     auto* spacer = new QWidget;
@@ -71,7 +74,8 @@ void addToolbar(const WindowParts& parts) {
     bar.addWidget(parts.workbench.sizesField());
     bar.addWidget(&parts.search);
     // Nothing may go into the overflow, where Ctrl+K could not reach it.
-    parts.window.setMinimumWidth(bar.sizeHint().width() + 16);
+    const int spare = parts.runtimeChooser.sizeHint().width() - parts.runtimeChooser.minimumSizeHint().width();
+    parts.window.setMinimumWidth(bar.sizeHint().width() - spare + 16);
 }
 
 } // namespace graft

@@ -62,7 +62,8 @@ void addColourings(ActionSet& actions, QMenu& menu) {
         std::pair("Color by &NaN and Inf", "Mark the nodes whose output holds any in the run"),
         std::pair("Color by &comparison", "By the error or the change that the last comparison found"),
         std::pair("Color by o&wn error", "By what each node itself adds to the error"),
-        std::pair("Color by &time", "By each node's share of the time in the last profile")};
+        std::pair("Color by &time", "By each node's share of the time in the last profile"),
+        std::pair("Color by &provider", "By the partition that each node is in, or that it fell back to the CPU")};
     static_assert(specs.size() == colouringNames.size());
     auto* group = new QActionGroup(&actions);
     group->setObjectName("colourings");
@@ -70,6 +71,8 @@ void addColourings(ActionSet& actions, QMenu& menu) {
         const auto colouring = static_cast<Colouring>(index);
         QAction* action = actions.add(menu, {spec.first, {}, spec.second}, [colouring](Workspace& workspace) {
             workspace.highlights().setColouring(colouring);
+            if (colouring == Colouring::Provider && !workspace.placing().placement())
+                workspace.placing().start();
         });
         group->addAction(action)->setCheckable(true);
     }

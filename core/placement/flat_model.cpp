@@ -1,4 +1,4 @@
-#include "core/profile/flat_model.h"
+#include "core/placement/flat_model.h"
 
 #include "core/model/call_expansion.h"
 #include "core/model/naming.h"

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/infer/shapes.h"
+
+namespace graft {
+
+// Saying a run copy in the versions of an older runtime. The user's model is never changed.
+
+/// The newest versions that a runtime loads.
+struct RuntimeLimits {
+    int irVersion = 0;
+    int opset = 0;
+    /// For messages: "ONNX Runtime 1.24.2".
+    std::string name;
+};
+
+/// Only the worker knows the runtime's limits, and only Graft the types. So this notes, on those nodes of a run copy
+/// that may have to be lowered, the element type and rank of each input.
+void noteInputTypes(onnx::ModelProto& copy, const Model& model, const Shapes& shapes);
+
+/// Of the default domain, in the main graph or any function.
+int newestOpsetIn(const onnx::ModelProto& model);
+/// Makes it compute the same within those limits, or throws a sentence that names the node or the type.
+void lowerVersions(onnx::ModelProto& model, const RuntimeLimits& limits);
+
+} // namespace graft
