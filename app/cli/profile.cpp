@@ -8,6 +8,7 @@
 #include "core/io/pending_file.h"
 #include "core/jobs/profile_job.h"
 #include "core/profile/profile_rows.h"
+#include "core/samples/sample_stream.h"
 
 namespace graft::cli {
 
@@ -145,6 +146,8 @@ public:
         const ProfileOptions options{m_inputs.specFor(model, m_model, session.terminal()),
                                      m_runtime.optionsFor(model, RuntimeOptions::Optimisation::All),
                                      m_warmUp.value_or(ProfileOptions::usualWarmUp), m_repeats, m_roofline};
+        if (const std::size_t samples = SampleStream(options.inputs).size(); samples > 1 && m_imported.empty())
+            session.terminal().tell(formatted("note: Only the first of the {} is timed.", counted(samples, "sample")));
         if (m_sweep.empty())
             return profile(model, options, session.jobContext());
         sweep(model, options, session.jobContext());

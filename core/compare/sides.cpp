@@ -27,11 +27,15 @@ public:
           m_counterparts(counterpartsIn(m_a.model, m_b.model, matchModels(m_a.model, m_b.model, m_progress), false)) {
         m_result.tolerance = options.tolerance.between(m_a.model, m_shapesA, m_b.model, m_shapesB);
         for (const ValueId id : modelOutputs(m_a.model)) {
-            if (m_a.model.producer(id) && counterpartOf(id))
+            if (!m_a.model.producer(id))
+                continue;
+            if (counterpartOf(id)) {
                 m_outputs.push_back(id);
-            else if (m_a.model.producer(id))
-                m_result.warnings.push_back(
-                    formatted("The other model has nothing for the output \"{}\".", m_a.model.value(id).name));
+                continue;
+            }
+            m_result.unmatchedOutputs.push_back(id);
+            m_result.warnings.push_back(
+                formatted("The other model has nothing for the output \"{}\".", m_a.model.value(id).name));
         }
         if (m_outputs.empty())
             fail("The two sides compute no output in common, so there is nothing to compare.");

@@ -12,7 +12,16 @@ class Comparer : public QObject {
     Q_OBJECT
 
 public:
-    enum class Against : std::uint8_t { Opened, File, Optimised, Unquantised, OneDnn, OneDnnBfloat16, Provider };
+    enum class Against : std::uint8_t {
+        Opened,
+        File,
+        Optimised,
+        Unquantised,
+        OneDnn,
+        OneDnnBfloat16,
+        Recording,
+        Provider
+    };
     struct Request {
         Against against = Against::Opened;
         std::filesystem::path file;

@@ -2,10 +2,12 @@
 
 #include "core/base/text.h"
 #include "core/infer/inferencer.h"
+#include "core/infer/newer_nodes.h"
 #include "core/infer/rules/symbolic_node.h"
 #include "core/model/proto_walk.h"
 #include "core/model/tensor_proto.h"
 #include "core/model/type_text.h"
+#include "core/ops/newer_ops.h"
 
 namespace graft {
 
@@ -68,7 +70,10 @@ Outcome Inferencer::outcomeOf(NodeId id, const OpDef& op, const Facts& inputs) {
 Facts Inferencer::inferOutputs(NodeId id, const OpDef& op, const Facts& inputs, NodeResult& result,
                                std::vector<GraphId>& unvisited) {
     const Node& node = m_model.node(id);
-    const onnx::NodeProto bound = boundNode(node);
+    onnx::NodeProto bound = boundNode(node);
+    std::optional<OlderForm> older;
+    if (op.schema && isNewerThanItsRule(m_model, node))
+        older.emplace(op, bound, inputs);
     if (const std::string fault = signatureFault(op, bound); !fault.empty()) {
         result.breaksSignature = true;
         throw Error(fault);
@@ -83,6 +88,9 @@ Facts Inferencer::inferOutputs(NodeId id, const OpDef& op, const Facts& inputs, 
     for (const auto& [input, fact] : std::views::zip(node.inputs, inputs))
         if (!fact && isPresent(input) && !op.allowsUninitializedInput)
             return {};
+
+    if (older)
+        return older->isBeyondRule() ? Facts() : older->withTrueTypes(inferOp({op, bound, older->inputs()}, result));
 
     RuleCall call{op, bound, inputs};
     call.inferBody = [&](const std::string& attribute, const Facts& bodyInputs) {

@@ -1,5 +1,6 @@
 #include "core/jobs/compare_job.h"
 
+#include "core/compare/reference_comparison.h"
 #include "core/model/naming.h"
 #include "core/runtime/provider_names.h"
 
@@ -26,8 +27,8 @@ QJsonObject placeJson(const Model& model, const ComparedValue& each) {
     return object;
 }
 
-Comparison compareWithReference(const CompareRequest& request, const Model& tested, Runtime& runtime,
-                                const Progress& progress) {
+Comparison compareAcrossSides(const CompareRequest& request, const Model& tested, Runtime& runtime,
+                              const Progress& progress) {
     const RuntimeOptions& options = request.options.runtime;
     const std::unique_ptr<Runtime> reference = request.reference.runtimeBeside(runtime, options);
     const RuntimeOptions referenceOptions = request.reference.optionsBeside(options);
@@ -48,19 +49,24 @@ Comparison compareWithRival(const CompareRequest& request, Runtime& runtime, con
     case CompareRequest::Rival::Engine:
         return compareWithEngine(request.model, request.options, runtime, progress);
     case CompareRequest::Rival::Provider:
-        return compareWithReference(request, request.model, runtime, progress);
+        return compareAcrossSides(request, request.model, runtime, progress);
+    case CompareRequest::Rival::Recording:
+        return compareWithReference(request.model, request.recording, request.options, runtime, progress);
     case CompareRequest::Rival::OtherModel:
         break;
     }
     if (request.reference.isGiven())
-        return compareWithReference(request, request.other, runtime, progress);
+        return compareAcrossSides(request, request.other, runtime, progress);
     return compareModels(request.model, request.other, request.options, runtime, progress, request.otherIsReference);
 }
 
 } // namespace
 
 CompareResult runJob(const CompareRequest& request, const JobContext& context) {
-    return {request.model, compareWithRival(request, *context.runtimes(), context.startStage("Comparing"))};
+    CompareResult result{request.model,
+                         compareWithRival(request, *context.runtimes(), context.startStage("Comparing"))};
+    result.failedGates = request.gates.failuresIn(result.comparison, request.model);
+    return result;
 }
 
 QJsonObject CompareResult::toJson() const {
@@ -91,6 +97,8 @@ QJsonObject CompareResult::toJson() const {
     }
     QJsonObject first =
         comparison.firstDivergence ? placeJson(model, comparison.values[*comparison.firstDivergence]) : QJsonObject();
+    if (comparison.firstDivergence && comparison.isAgainstModules)
+        first["module"] = json(comparison.values[*comparison.firstDivergence].counterpart);
     if (comparison.iteration)
         first["iteration"] = static_cast<qint64>(*comparison.iteration);
     if (!comparison.suspects.empty())
@@ -107,6 +115,7 @@ QJsonObject CompareResult::toJson() const {
             {"unmatched", static_cast<qint64>(comparison.unmatched)},
             {"atol", comparison.tolerance.absolute},
             {"rtol", comparison.tolerance.relative},
+            {"failed_thresholds", jsonList(failedGates)},
             {"warnings", jsonList(comparison.warnings)}};
 }
 

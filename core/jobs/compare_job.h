@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "core/compare/comparison.h"
+#include "core/compare/output_gates.h"
 #include "core/compare/sides.h"
 #include "core/jobs/job_context.h"
 
@@ -16,6 +18,8 @@ struct CompareRequest {
         Unquantised,
         /// The model on the engine that `options` name.
         Engine,
+        /// The tensors in `recording`, from the modules of the framework that the model came from.
+        Recording,
         /// The model on the runtime and the provider that it is given, against itself on the reference.
         Provider,
     };
@@ -26,6 +30,8 @@ struct CompareRequest {
     /// Errors are measured against `other`, as when that is the model before the user's edits.
     bool otherIsReference = false;
     CompareOptions options;
+    std::filesystem::path recording;
+    OutputGates gates;
     /// If it is given with another model, the first runs there, and both run whole.
     ReferenceChoice reference;
 };
@@ -34,6 +40,8 @@ struct CompareResult {
     /// The comparison is in the ids of this model.
     Model model;
     Comparison comparison;
+    /// A sentence for each threshold that is missed.
+    std::vector<std::string> failedGates;
 
     QJsonObject toJson() const;
 };

@@ -47,8 +47,7 @@ CASES = {
 
 
 def today(folder, nodes, header=TODAY, rest="", **weights):
-    model = write_model(folder, f"g (float[2, 3, 4] x) => (float[] y) {{ {nodes} }} {rest}", header, **weights)
-    return model
+    return write_model(folder, f"g (float[2, 3, 4] x) => (float[] y) {{ {nodes} }} {rest}", header, **weights)
 
 
 @pytest.mark.parametrize("way", ["plain", "step", "newest"])
@@ -78,6 +77,16 @@ def test_it_is_profiled_edited_and_saved_as_it_is_stamped(graft, tmp_path):
         29,
         ["SwiGLU", "Relu"],
     )
+
+
+def test_an_op_that_changed_keeps_its_shapes_and_its_errors(graft, tmp_path):
+    nodes = "n = MeanVarianceNormalization <axes = [0], epsilon = 0.5> (x) h = Cast <to = 16> (n) c = Celu (h) y = GatherND (c, i)"
+    values = graft.json("shapes", today(tmp_path, nodes, i=np.array([[1, 2]], np.int32)))["values"]
+    assert [(value["type"], value["shape"]) for value in values if value["name"] == "y"] == [("bfloat16", [1, 4])]
+    problems = graft.json("check", today(tmp_path, "f = Flatten (x) [product] y = Gemm (f, w)", w=W), code=1)[
+        "problems"
+    ]
+    assert problems[0]["node"] == "product"
 
 
 def test_check_tells_that_the_file_itself_does_not_load_and_invents_no_error(graft, tmp_path):

@@ -1,5 +1,6 @@
 import json
 
+import onnx
 import pytest
 
 from support import floats, write_model
@@ -41,3 +42,14 @@ def test_the_limit_needs_a_baseline_and_a_number(graft, against):
         assert "A slowdown is a share" in graft.refuses(*arguments, limit)
     assert "--baseline" in graft.refuses(*arguments[:2], "--max-slowdown", "1")
     assert "must not be empty" in graft.refuses(*arguments, "")
+
+
+def test_a_profile_says_that_it_times_only_the_first_sample(graft, tmp_path):
+    model = write_model(tmp_path, "g (float[4] x) => (float[4] y) { y = Neg (x) }")
+    for name in ("a", "b"):
+        (tmp_path / "sets" / name).mkdir(parents=True)
+        onnx.save_tensor(onnx.numpy_helper.from_array(floats(4), "x"), tmp_path / "sets" / name / "input_0.pb")
+    assert (
+        "Only the first of the 2 samples is timed."
+        in graft("profile", model, *BRIEF, "--inputs", tmp_path / "sets").stderr
+    )

@@ -1,5 +1,5 @@
 #include "core/model/naming.h"
-#include "core/model/topology.h"
+
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
 #include "ui/look/settings.h"

@@ -145,7 +145,7 @@ private:
             const char* help;
             std::span<const std::string_view> choices;
         };
-        static constexpr std::array<std::string_view, 2> orders{"rgb", "bgr"};
+
         const std::map<std::string, Row> rows{
             {"fit",
              {"Resize", "Where the picture's sides have another ratio than the input's", ImageOptions::fitNames}},
@@ -153,7 +153,7 @@ private:
             {"background",
              {"Background", "What shows through transparent parts; auto is white unless the drawing is",
               ImageOptions::backgroundNames}},
-            {"channels", {"Channel order", "OpenCV and Caffe models often take bgr", orders}},
+            {"channels", {"Channel order", "OpenCV and Caffe models often take bgr", ImageOptions::channelNames}},
             {"range", {"Pixel range", "1 for floats, 255 for integers"}},
             {"mean", {"Mean", "Such as 0.485, 0.456, 0.406"}},
             {"std", {"Deviation", "Such as 0.229, 0.224, 0.225"}}};

@@ -15,15 +15,11 @@ ReportFile askForReportFile(Workspace& workspace, const char* ending, QWidget* p
 }
 
 std::string rivalText(const Comparer::Request& request) {
-    constexpr std::array rivals{"the original",
-                                "",
-                                "its optimized form",
-                                "its unquantized form",
-                                "oneDNN",
-                                "oneDNN in bfloat16",
-                                "itself on the chosen provider"};
-    return request.against == Comparer::Against::File ? request.file.filename().string()
-                                                      : rivals.at(std::to_underlying(request.against));
+    constexpr std::array rivals{
+        "the original",       "", "its optimized form",           "its unquantized form", "oneDNN",
+        "oneDNN in bfloat16", "", "itself on the chosen provider"};
+    const bool hasFile = request.against == Comparer::Against::File || request.against == Comparer::Against::Recording;
+    return hasFile ? request.file.filename().string() : rivals.at(std::to_underlying(request.against));
 }
 
 } // namespace

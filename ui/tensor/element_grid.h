@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/answers/axis_names.h"
 #include "core/tensor/slice.h"
 #include "core/tensor/statistics.h"
 
@@ -22,8 +23,12 @@ public:
     /// `part` is what `slice` picks, and `statistics` are its own. With `headings`, one for each column, it is a list
     /// and not a tensor.
     void show(Tensor part, Slice slice, const Statistics& statistics, QStringList headings = {});
+    /// They stand in for the indexes, from now on.
+    void setAxisNames(Shared<AxisNames> names);
     /// What the cell of an element reads as it is drawn. The element must be in or near the view.
     QString drawnText(std::size_t element) const;
+    QString rowHeading(std::size_t row) const;
+    QString columnHeading(std::size_t column) const;
     const Tensor& tensor() const { return m_tensor; }
     /// Counted through the part.
     std::size_t current() const { return m_current; }
@@ -53,14 +58,14 @@ private:
     QRect rectOf(std::size_t element) const;
     std::size_t elementAt(QPoint point) const;
     bool isSelected(std::size_t element) const;
-    QString rowHeading(std::size_t row) const;
-    QString columnHeading(std::size_t column) const;
+
     void beginEditing(const QString& typed);
 
     Tensor m_tensor;
     Slice m_slice;
     Statistics m_statistics;
     QStringList m_headings;
+    Shared<AxisNames> m_axisNames;
     std::size_t m_count = 0;
     std::size_t m_columns = 1;
     /// A single row is broken into lines that fit.

@@ -20,6 +20,8 @@ std::vector<std::pair<JobThread*, const char*>> longJobs(Workspace& workspace) {
             {&workspace.comparer().job(), "Comparing…"},
             {&workspace.placing().job(), "Placing…"},
             {&workspace.profiling().job(), "Profiling…"},
+            {&workspace.evaluating().job(), "Evaluating…"},
+            {&workspace.tryout().job(), "Running the sample…"},
             {&workspace.view().layoutJob(), "Laying out…"}};
 }
 

@@ -1,5 +1,7 @@
 #include "ui/window/workbench.h"
 
+#include "ui/answers/eval_panel.h"
+#include "ui/answers/try_panel.h"
 #include "ui/compare/compare_panel.h"
 #include "ui/debug/debug_panel.h"
 #include "ui/debug/inputs_panel.h"
@@ -86,11 +88,13 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     addPanel("History", new HistoryPanel, Qt::LeftDockWidgetArea);
     addPanel("Inspector", new Inspector, Qt::RightDockWidgetArea);
     addPanel("Op reference", new OpReference, Qt::RightDockWidgetArea);
+    m_tryDock = addPanel("Try", new TryPanel, Qt::RightDockWidgetArea);
     QDockWidget* problemsDock = addPanel("Problems", problems, Qt::BottomDockWidgetArea);
     addPanel("Run inputs", new InputsPanel, Qt::BottomDockWidgetArea);
     addPanel("Debug", new DebugPanel, Qt::BottomDockWidgetArea);
     addPanel("Values", new ValuesPanel(false), Qt::BottomDockWidgetArea);
     addPanel("Compare", new ComparePanel, Qt::BottomDockWidgetArea);
+    addPanel("Evaluate", new EvalPanel, Qt::BottomDockWidgetArea);
     addPanel("Profile", new ProfilePanel, Qt::BottomDockWidgetArea);
     addPanel("Placement", new PlacementPanel, Qt::BottomDockWidgetArea);
     addPanel("Console", new ConsolePanel, Qt::BottomDockWidgetArea);
@@ -140,10 +144,21 @@ void Workbench::bringToFront(QDockWidget* dock, Panel* panel) {
         if (covered->isAncestorOf(focusWidget()))
             panel->setFocus();
     // Once, so that a height which the user has chosen stays.
-    const int wanted = std::min(panel->property("wantedHeight").toInt(), height() * 2 / 5);
+    const bool isBelow = dockWidgetArea(dock) == Qt::BottomDockWidgetArea;
+    const int wanted = std::min(panel->property("wantedHeight").toInt(), height() * (isBelow ? 2 : 3) / 5);
     panel->setProperty("wantedHeight", 0);
-    if (dockWidgetArea(dock) == Qt::BottomDockWidgetArea && dock->height() < wanted)
-        resizeDocks({dock}, {wanted}, Qt::Vertical);
+    if (dock->height() >= wanted)
+        return;
+    // In a side column the sizes count only against each other, so the panel above must be given its share too.
+    QList<QDockWidget*> resized{dock};
+    QList<int> heights{wanted};
+    for (QDockWidget* other : m_docks) {
+        if (!isBelow && other != dock && other->isVisible() && other->x() == dock->x()) {
+            resized.append(other);
+            heights.append(other->height() - (wanted - dock->height()));
+        }
+    }
+    resizeDocks(resized, heights, Qt::Vertical);
 }
 
 void Workbench::setMode(std::size_t index) {
@@ -239,6 +254,7 @@ void Workbench::updateTitleBars() {
 void Workbench::resetLayout() {
     // In a narrower window both side columns would leave the graph less than 60% of it, so they share one.
     constexpr int widthForTwoColumns = 1500;
+    constexpr int firstTryHeight = 150;
     const bool sharesColumn = window()->width() < widthForTwoColumns;
     QMap<Qt::DockWidgetArea, QDockWidget*> firsts;
     for (QDockWidget* dock : m_docks)
@@ -247,6 +263,9 @@ void Workbench::resetLayout() {
         const Qt::DockWidgetArea home = m_homes[dock];
         dock->setFloating(false);
         addDockWidget(sharesColumn && home == Qt::LeftDockWidgetArea ? Qt::RightDockWidgetArea : home, dock);
+        // Where there is room, the answer stands under the inspector, so that both show the effect of an edit.
+        if (dock == m_tryDock && !sharesColumn)
+            continue;
         if (QDockWidget* first = firsts.value(home))
             tabifyDockWidget(first, dock);
         else
@@ -262,6 +281,9 @@ void Workbench::resetLayout() {
     }
     if (sharesColumn)
         resizeDocks({firsts[Qt::LeftDockWidgetArea], firsts[Qt::RightDockWidgetArea]}, {height() / 3, height() * 2 / 3},
+                    Qt::Vertical);
+    else
+        resizeDocks({firsts[Qt::RightDockWidgetArea], m_tryDock}, {height() - firstTryHeight, firstTryHeight},
                     Qt::Vertical);
     m_closed.clear();
     setMode(m_mode.value_or(editMode));

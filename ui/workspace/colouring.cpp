@@ -21,6 +21,9 @@ std::optional<Tint> ofStatistics(Colouring colouring, const Statistics& statisti
     return Tint{digits, heatColour((digits + 1) / 5.8), toDisplayText(magnitudeText(statistics))};
 }
 
+/// A node that fell back weighs 1, and any number of others less than that.
+constexpr double takenWeight = 1e-9;
+
 using NodeTints = std::unordered_map<NodeId, Tint>;
 
 /// Also for the nodes around it.
@@ -130,13 +133,13 @@ Tints::OfNode tintsByProvider(const Shared<Placement>& placement) {
         const NodePlacement& place = placement->nodes[id];
         if (place.isRemoved)
             continue;
-        Tint tint{.weight = 1,
+        Tint tint{.weight = takenWeight,
                   .colour = partitionColours[place.partition.value_or(0) % partitionColours.size()],
                   .note = toDisplayText(place.provider)};
         if (place.partition && placement->partitions.size() > 1)
             tint.note += QString(" %1").arg(*place.partition + 1);
         if (placement->fellBack(id)) {
-            tint.weight = 2;
+            tint.weight = 1;
             tint.colour = theme.symbol;
         }
         if (copiers.contains(id))
@@ -144,6 +147,12 @@ Tints::OfNode tintsByProvider(const Shared<Placement>& placement) {
         raise(tints, placement->model, id, tint);
     }
     return Tints::lookingUp(std::move(tints));
+}
+
+Tint providerTint(const Placement& placement, double weight) {
+    if (weight < 1)
+        return {weight, Theme::current().accent, toDisplayText(placement.provider)};
+    return {weight, Theme::current().symbol, QString("%1 fell back").arg(static_cast<int>(weight))};
 }
 
 Marks::Range rangeLabel(const SeenValue& seen) {

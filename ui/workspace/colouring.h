@@ -27,6 +27,8 @@ Tints::OfNode tintsByTime(const Shared<Profile>& profile);
 Tint timeTint(const Profile& profile, double milliseconds);
 /// By partition, and in the color of warnings for what fell back. `placement` may be null.
 Tints::OfNode tintsByProvider(const Shared<Placement>& placement);
+/// Of a group, from the sum of those tints' weights: how many of its nodes fell back.
+Tint providerTint(const Placement& placement, double weight);
 /// What an edge says of its value in the run.
 Marks::Range rangeLabel(const SeenValue& seen);
 

@@ -160,6 +160,9 @@ void Highlights::updateTints() {
     Tints::OfSum ofSum;
     if (const Shared<Profile> profile = m_colouring == Colouring::Time ? m_sources.profiling.profile() : nullptr)
         ofSum = [profile](double milliseconds) { return timeTint(*profile, milliseconds); };
+    if (const Shared<Placement> placement =
+            m_colouring == Colouring::Provider ? m_sources.placing.placement() : nullptr)
+        ofSum = [placement](double weight) { return providerTint(*placement, weight); };
     m_marks.tints = m_tintOfNode ? share(Tints(m_tintOfNode, ofSum)) : nullptr;
     m_marks.heatScale = heatScaleOf(m_colouring, m_sources.comparer.numbers() != nullptr);
     Q_EMIT marksChanged();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/document/evaluating.h"
+#include "core/document/tryout.h"
 #include "core/document/verifier.h"
 #include "core/ops/declared_ops.h"
 #include "ui/workspace/command_runner.h"
@@ -25,6 +27,8 @@ public:
     Comparer& comparer() { return m_comparer; }
     Profiling& profiling() { return m_profiling; }
     Placing& placing() { return m_placing; }
+    Tryout& tryout() { return m_tryout; }
+    Evaluating& evaluating() { return m_evaluating; }
     ShownValue& shownValue() { return m_shownValue; }
     GraphView& view() { return m_view; }
     Highlights& highlights() { return m_highlights; }
@@ -75,6 +79,8 @@ private:
     Comparer m_comparer;
     Profiling m_profiling;
     Placing m_placing;
+    Tryout m_tryout;
+    Evaluating m_evaluating;
     ShownValue m_shownValue;
     GraphView m_view;
     Highlights m_highlights;

@@ -71,6 +71,13 @@ void addToolbar(const WindowParts& parts) {
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar.addWidget(spacer);
+    // The two fields grow to their full width before the gap does.
+    for (QWidget* field : std::initializer_list<QWidget*>{parts.workbench.sizesField(), &parts.search}) {
+        constexpr int stretch = 100;
+        QSizePolicy policy = field->sizePolicy();
+        policy.setHorizontalStretch(stretch);
+        field->setSizePolicy(policy);
+    }
     bar.addWidget(parts.workbench.sizesField());
     bar.addWidget(&parts.search);
     // Nothing may go into the overflow, where Ctrl+K could not reach it.
