@@ -28,7 +28,8 @@ std::string LoweredNode::undoRevision(int opset) {
         op == "GatherND" || op == "Range" || op == "BitShift" || (op == "Gemm" && inputRank(0) == 2);
     if (!readsNoAttribute && std::ranges::any_of(m_node.attribute(), isOfCall))
         return "an attribute that its function is given";
-    const int required = op == "Gemm" || op == "BitShift" || op.ends_with("GLU") || op.ends_with("ND") ? 2 : 1;
+    const int required =
+        op == "Gemm" || op == "BitShift" || op == "Mod" || op.ends_with("GLU") || op.ends_with("ND") ? 2 : 1;
     if (m_node.input_size() < required || m_node.output_size() == 0)
         return "so few inputs or outputs";
 
@@ -44,20 +45,13 @@ std::string LoweredNode::undoRevision(int opset) {
         return lowerHammingWindow();
     if (op == "MeanVarianceNormalization")
         return lowerNormalization();
-    if (op == "Mod") {
-        const bool floorsFloats =
-            attribute("fmod").i() == 0 && elementType(inputType(0)).kind == ElementType::Kind::Float;
-        return floorsFloats ? "fmod=0 on floats" : "";
-    }
+    if (op == "Mod")
+        return lowerMod();
+    if (op == "SpaceToDepth")
+        return lowerSpaceToDepth();
     // It matters only for floats of 16 bits, which the older op refuses by their type.
     if (op == "Range") {
         dropAttribute("stash_type");
-        return {};
-    }
-    if (op == "SpaceToDepth") {
-        if (attribute("mode").has_s() && attribute("mode").s() != "DCR")
-            return "the mode " + attribute("mode").s();
-        dropAttribute("mode");
         return {};
     }
     constexpr int secondRevision = 29;
@@ -127,6 +121,39 @@ std::string LoweredNode::lowerGemm() {
     return {};
 }
 
+/// Floats may now take the sign of the divisor, as integers do. Where the type is not known the older op stays, which
+/// refuses that.
+std::string LoweredNode::lowerMod() {
+    const int type = inputType(0);
+    if (attribute("fmod").i() != 0 || elementType(type).kind != ElementType::Kind::Float)
+        return {};
+    const std::string divisor = m_node.input(1);
+    const std::string zero = scalar(0, type);
+    const std::string rest = add("Mod", {m_node.input(0), divisor}, {onnx::MakeAttribute("fmod", std::int64_t{1})});
+    const std::string hasOtherSign = add("Less", {add("Mul", {add("Sign", {rest}), add("Sign", {divisor})}), zero});
+    const std::string moved = add("Where", {hasOtherSign, add("Add", {rest, divisor}), rest});
+    become("Mul", {add("Abs", {moved}), add("Sign", {divisor})});
+    return {};
+}
+
+/// The older op puts the place in the block before the channel, and the new mode CRD after it.
+std::string LoweredNode::lowerSpaceToDepth() {
+    const std::string mode = attribute("mode").has_s() ? attribute("mode").s() : "DCR";
+    dropAttribute("mode");
+    if (mode != "CRD")
+        return mode == "DCR" ? "" : "the mode " + mode;
+    const std::int64_t side = attribute("blocksize").i();
+    const std::string moved = add("SpaceToDepth", {m_node.input(0)}, {attribute("blocksize")});
+    const std::string area = add("Shape", {moved}, {onnx::MakeAttribute("start", std::int64_t{2})});
+    const std::string apart =
+        add("Concat", {integers({0, side * side, -1}), area}, {onnx::MakeAttribute("axis", std::int64_t{0})});
+    const std::vector<std::int64_t> order{0, 2, 1, 3, 4};
+    const std::string swapped =
+        add("Transpose", {add("Reshape", {moved, apart})}, {onnx::MakeAttribute("perm", order)});
+    become("Reshape", {swapped, add("Shape", {moved})});
+    return {};
+}
+
 std::string LoweredNode::lowerIndexing() {
     if (attribute("reduction").s() == "mean")
         return "the reduction \"mean\"";
@@ -159,7 +186,7 @@ std::string LoweredNode::lowerNormalization() {
     std::vector<std::int64_t> axes{0, 2, 3};
     if (attribute("axes").has_name())
         axes.assign(attribute("axes").ints().begin(), attribute("axes").ints().end());
-    const std::string axesValue = axes.empty() ? "" : add("Constant", {}, {onnx::MakeAttribute("value_ints", axes)});
+    const std::string axesValue = axes.empty() ? "" : integers(axes);
     const std::string values = cast(m_node.input(0), wide);
     const std::string centered = add("Sub", {values, add("ReduceMean", {values, axesValue})});
     const std::string variance = add("ReduceMean", {add("Mul", {centered, centered}), axesValue});
@@ -222,6 +249,10 @@ std::string LoweredNode::scalar(double number, int type) {
     tensor.add_double_data(number);
     const std::string constant = add("Constant", {}, {onnx::MakeAttribute("value", tensor)});
     return type == dtype::float64 ? constant : cast(constant, type);
+}
+
+std::string LoweredNode::integers(const std::vector<std::int64_t>& numbers) {
+    return add("Constant", {}, {onnx::MakeAttribute("value_ints", numbers)});
 }
 
 void LoweredNode::become(const std::string& opType, const Names& inputs, const Attributes& attributes) {

@@ -25,6 +25,8 @@ private:
     std::string lowerGated();
     std::string lowerBitShift();
     std::string lowerGemm();
+    std::string lowerMod();
+    std::string lowerSpaceToDepth();
     std::string lowerIndexing();
     std::string lowerHammingWindow();
     std::string lowerNormalization();
@@ -42,6 +44,7 @@ private:
     std::string add(const std::string& opType, const Names& inputs, const Attributes& attributes = {});
     std::string cast(const std::string& value, int type);
     std::string scalar(double number, int type);
+    std::string integers(const std::vector<std::int64_t>& numbers);
     /// Turns the node itself into the last one of its replacement.
     void become(const std::string& opType, const Names& inputs, const Attributes& attributes = {});
 

@@ -1,7 +1,9 @@
 #include "core/runtime/lowering.h"
 
 #include "core/base/text.h"
+#include "core/model/export.h"
 #include "core/model/proto_walk.h"
+#include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/newer_ops.h"
 #include "core/runtime/lowered_node.h"
@@ -32,6 +34,15 @@ std::string runtimeThatTakes(int opset) {
                      newestTriedRuntime);
 }
 
+void noteTypesOf(const Node& node, const Shapes& shapes, onnx::NodeProto& proto) {
+    onnx::StringStringEntryProto& entry = *proto.add_metadata_props();
+    entry.set_key(LoweredNode::typesKey);
+    entry.set_value(joined(node.inputs, ",", [&shapes](ValueId input) {
+        const onnx::TypeProto* type = input ? shapes.type(input) : nullptr;
+        return formatted("{}:{}", elementTypeOf(type), shapeOf(type) ? shapeOf(type)->dim_size() : -1);
+    }));
+}
+
 void noteTypesIn(NodeProtos& nodes, const Model& model, const Shapes& shapes) {
     for (onnx::NodeProto& node : nodes) {
         forEachBody(node, [&](const std::string&, onnx::GraphProto& body) {
@@ -42,12 +53,7 @@ void noteTypesIn(NodeProtos& nodes, const Model& model, const Shapes& shapes) {
         const std::vector<NodeId> named = nodesNamedIn(node.name());
         if (named.size() != 1 || !model.has(named.front()))
             continue;
-        onnx::StringStringEntryProto& entry = *node.add_metadata_props();
-        entry.set_key(LoweredNode::typesKey);
-        entry.set_value(joined(model.node(named.front()).inputs, ",", [&shapes](ValueId input) {
-            const onnx::TypeProto* type = input ? shapes.type(input) : nullptr;
-            return formatted("{}:{}", elementTypeOf(type), shapeOf(type) ? shapeOf(type)->dim_size() : -1);
-        }));
+        noteTypesOf(model.node(named.front()), shapes, node);
     }
 }
 
@@ -152,6 +158,27 @@ void lowerVersions(onnx::ModelProto& model, const RuntimeLimits& limits) {
     for (onnx::FunctionProto& function : *model.mutable_functions())
         lowering.lower(*function.mutable_node(), *function.mutable_opset_import());
     model.set_ir_version(std::min<std::int64_t>(model.ir_version(), limits.irVersion));
+}
+
+bool meansTheSameAt(const Model& model, const Shapes& shapes, NodeId id, int olderOpset) {
+    const Node& node = model.node(id);
+    const int opset = opsetOf(model, node.graph, "");
+    for (const OpRevision& revision : opRevisions()) {
+        const bool applies = node.is(revision.opType) && revision.opset > olderOpset && revision.opset <= opset;
+        if (!applies || revision.kind == OpRevision::Kind::Types)
+            continue;
+        // A run may leave these to the runtime's refusal, but a file must be right.
+        const onnx::TypeProto* first = node.input(0) ? shapes.type(node.input(0)) : nullptr;
+        if ((node.is("Gemm") && !shapeOf(first)) || (node.is("Mod") && !first))
+            return false;
+        onnx::NodeProto proto = toProto(model, id);
+        noteTypesOf(node, shapes, proto);
+        const std::string before = proto.SerializeAsString();
+        NodeProtos added;
+        if (!LoweredNode(proto, added).undoRevision(revision.opset).empty() || proto.SerializeAsString() != before)
+            return false;
+    }
+    return true;
 }
 
 } // namespace graft

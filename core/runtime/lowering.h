@@ -23,4 +23,7 @@ int newestOpsetIn(const onnx::ModelProto& model);
 /// Makes it compute the same within those limits, or throws a sentence that names the node or the type.
 void lowerVersions(onnx::ModelProto& model, const RuntimeLimits& limits);
 
+/// Whether a node of the user's model computes the same, as it stands, if its graph imports that older opset.
+bool meansTheSameAt(const Model& model, const Shapes& shapes, NodeId id, int olderOpset);
+
 } // namespace graft

@@ -7,7 +7,7 @@ import onnx
 import pytest
 from runtimes import outputs_of, runtime
 
-from support import floats, write_model
+from support import floats, run_reference, write_model
 
 TODAY = 'ir_version: 14, opset_import: ["" : 29, "local" : 1]'
 X = floats(2, 3, 4)
@@ -16,6 +16,8 @@ BYTES = np.array([1, 200, 255, 7], np.uint8)
 CENTERED = X - X.mean((0, 2), keepdims=True)
 SCATTERED = X.copy()
 SCATTERED[1] = 9
+DIVISORS = np.array([0.3, -0.3, 2, -np.inf], np.float32)
+BLOCKS = X.reshape(1, 3, 1, 2, 2, 2).transpose(0, 1, 3, 5, 2, 4).reshape(1, 12, 1, 2)
 CASES = {
     "plain": ("y = Relu (x)", {}, np.maximum(X, 0)),
     "gemm": (
@@ -36,6 +38,12 @@ CASES = {
         "y = MeanVarianceNormalization <axes = [0, 2], epsilon = 0.5> (x)",
         {},
         CENTERED / (X.std((0, 2), keepdims=True) + 0.5),
+    ),
+    "mod": ("y = Mod (x, d)", {"d": DIVISORS}, np.mod(X, DIVISORS)),
+    "blocks": (
+        'r = Reshape (x, s) y = SpaceToDepth <blocksize = 2, mode = "CRD"> (r)',
+        {"s": np.array([1, 3, 2, 4])},
+        BLOCKS,
     ),
     "hamming": ("h = HammingWindow <periodic = 0> (n) y = Mul (x, h)", {"n": np.array(4)}, X * np.hamming(4)),
     "shift": (
@@ -80,13 +88,29 @@ def test_it_is_profiled_edited_and_saved_as_it_is_stamped(graft, tmp_path):
 
 
 def test_an_op_that_changed_keeps_its_shapes_and_its_errors(graft, tmp_path):
-    nodes = "n = MeanVarianceNormalization <axes = [0], epsilon = 0.5> (x) h = Cast <to = 16> (n) c = Celu (h) y = GatherND (c, i)"
-    values = graft.json("shapes", today(tmp_path, nodes, i=np.array([[1, 2]], np.int32)))["values"]
-    assert [(value["type"], value["shape"]) for value in values if value["name"] == "y"] == [("bfloat16", [1, 4])]
+    nodes = 'r = Reshape (x, s) n = SpaceToDepth <blocksize = 2, mode = "CRD"> (r) h = Cast <to = 16> (n) c = Celu (h) y = GatherND (c, i)'
+    values = graft.json("shapes", today(tmp_path, nodes, s=np.array([1, 3, 2, 4]), i=np.array([[0, 2]], np.int32)))[
+        "values"
+    ]
+    assert [(value["type"], value["shape"]) for value in values if value["name"] == "y"] == [("bfloat16", [1, 1, 2])]
     problems = graft.json("check", today(tmp_path, "f = Flatten (x) [product] y = Gemm (f, w)", w=W), code=1)[
         "problems"
     ]
     assert problems[0]["node"] == "product"
+
+
+def test_it_is_converted_to_an_older_opset_unless_it_uses_what_is_new(graft, tmp_path):
+    text = "g (float[2, 3, 4] x) => (float[6, 5] y) { f = Flatten <axis = 2> (x) y = Gemm <transB = 1> (f, w) }"
+    older = graft.edit(write_model(tmp_path, text, TODAY, w=W), "set-opset 20", "set-ir-version 10")
+    np.testing.assert_allclose(run_reference(older, x=X)["y"], X.reshape(6, 4) @ W.T, rtol=1e-5, atol=1e-5)
+    for nodes in (
+        "[new] y = Gemm <transB = 1> (x, w)",
+        "[new] y = MeanVarianceNormalization (x)",
+        "h = Cast <to = 16> (x) [new] y = Celu (h)",
+    ):
+        assert '"new"' in graft.refuses(
+            "edit", today(tmp_path, nodes, w=W), "-e", "set-opset 20", "-o", tmp_path / "no.onnx"
+        )
 
 
 def test_check_tells_that_the_file_itself_does_not_load_and_invents_no_error(graft, tmp_path):
@@ -99,7 +123,10 @@ def test_check_tells_that_the_file_itself_does_not_load_and_invents_no_error(gra
     [
         ("[odd] y = CumProd (x, axis)", ['CumProd "odd"', "opset 26", "ONNX Runtime 1.32 loads"]),
         ("[odd] y = Log1p (x)", ['Log1p "odd"', "opset 29", "later than 1.32"]),
-        ("[odd] y = Mod (x, x)", ['Mod "odd"', "fmod=0 on floats"]),
+        (
+            '[odd] y = ScatterElements <reduction = "mean"> (x, axis, x)',
+            ['ScatterElements "odd"', 'the reduction "mean"'],
+        ),
         ("[odd] a = Cast <to = 27> (x) y = Cast <to = 1> (a)", ['Cast "odd"', "float6e2m3"]),
     ],
 )

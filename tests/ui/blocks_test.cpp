@@ -188,7 +188,7 @@ void WindowTest::bringsThePanelsOfEachMode() {
 
     user.search("Show Outline");
     user.press(Qt::Key_4, Qt::ControlModifier);
-    QCOMPARE(panelsInView(user), (QStringList{"Inspector", "Profile", "Run inputs"}));
+    QCOMPARE(panelsInView(user), (QStringList{"Inspector", "Placement", "Profile", "Run inputs"}));
 }
 
 } // namespace graft::testing

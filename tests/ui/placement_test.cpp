@@ -31,9 +31,11 @@ void WindowTest::placesNodesOnTheChosenRuntime() {
         QSKIP("./dev test installs OpenVINO's runtime.");
     const auto forget = qScopeGuard([] { Settings().remove("runtime"); });
     const std::filesystem::path path = write(R"(g (float[4, 8, 8] x) => (float[4] y) {
-        [first] a = Tanh (x)
-        [odd] b = Det (a)
-        [last] y = Abs (b) })");
+        [first] a = MatMul (x, x)
+        [squash] b = Tanh (a)
+        [odd] c = Det (b)
+        [size] d = Abs (c)
+        [last] y = Sqrt (d) })");
     {
         Driver user(path);
         auto& chooser = user.find<RuntimeChooser>("runtimeChooser");
@@ -45,7 +47,7 @@ void WindowTest::placesNodesOnTheChosenRuntime() {
         user.search("Place the nodes");
         Driver::waitUntil([&user] { return user.workspace().placing().placement() != nullptr; });
         QVERIFY(
-            user.find<QLabel>("placementSummary").text().startsWith("OpenVINO takes 2 of 3 nodes, in 2 partitions"));
+            user.find<QLabel>("placementSummary").text().startsWith("OpenVINO takes 4 of 5 nodes, in 2 partitions"));
         QCOMPARE(user.find<QTreeView>("Placement").model()->index(0, 3).data().toString(),
                  "OpenVINO does not take Det.");
         const auto noteOn = [&user](const std::string& node) {

@@ -9,7 +9,9 @@
 #include "core/model/topology.h"
 #include "core/model/type_text.h"
 #include "core/ops/catalogue.h"
+#include "core/ops/newer_ops.h"
 #include "core/rewrite/opset/expansion.h"
+#include "core/runtime/lowering.h"
 #include "core/surgery/ceil_pools.h"
 #include "core/surgery/opset/node_conversion.h"
 #include "core/surgery/rewiring.h"
@@ -22,7 +24,6 @@ namespace {
 
 constexpr int oldestSource = 6;
 constexpr int oldestTarget = 7;
-constexpr int newestRunnable = 25;
 
 void changeHeader(Rewrite& work, const std::function<void(onnx::ModelProto&)>& change) {
     Root root = work.model.root();
@@ -201,8 +202,34 @@ void setIrVersion(Rewrite& work, int version) {
                   irVersionFor(opset), version);
 }
 
+namespace {
+
+/// Brings a model that is newer than libonnx to libonnx's newest opset, if none of its nodes uses what came later.
+void leaveNewerOpset(Rewrite& work) {
+    const Model& model = work.model;
+    const int known = newestKnownOpset("");
+    const int now = opsetOf(model, model.main(), "");
+    if (now <= known || now > newestDescribedOpset)
+        return;
+    const Shapes before(model, {}, work.progress);
+    std::vector<NodeId> revised = nodesOfDomain(model, "");
+    std::erase_if(revised, [&model](NodeId id) { return !isNewerThanItsRule(model, model.node(id)); });
+    for (const NodeId id : revised)
+        if (!meansTheSameAt(model, before, id, known))
+            fail("{} uses what came after opset {}, and Graft does not convert that.", describe(model, id), known);
+    importAt(work, "", known);
+    const Shapes after(model, {}, work.progress);
+    for (const NodeId id : revised)
+        if (!after.fault(id).empty() && before.fault(id).empty())
+            fail("{} cannot be written at opset {}. {}", describe(model, id), known, after.fault(id));
+}
+
+} // namespace
+
 void setOpset(Rewrite& work, const std::string& domain, int opset) {
     const Model& model = work.model;
+    if (domain.empty())
+        leaveNewerOpset(work);
     const int lowest = domain.empty() ? oldestTarget : 1;
     const int now = opsetOf(model, model.main(), domain);
     if (newestKnownOpset(domain) == 0 || now == 0)
@@ -211,8 +238,7 @@ void setOpset(Rewrite& work, const std::string& domain, int opset) {
     if (opset < lowest || opset > newestKnownOpset(domain))
         fail("The opset must be from {} to {}.", lowest, newestKnownOpset(domain));
     if (domain.empty() && (now < oldestSource || now > newestKnownOpset(domain)))
-        fail("The model imports opset {}, and Graft converts from {} to {}.", now, oldestSource,
-             newestKnownOpset(domain));
+        fail("The model imports opset {}, and Graft converts from {} to {}.", now, oldestSource, newestDescribedOpset);
     if (domain.empty() && opset != now)
         settleDisputedPools(work.transaction, model.graphs());
     const Shapes shapes = expandWhatMustGo(work, domain, opset);
@@ -239,8 +265,8 @@ void setOpset(Rewrite& work, const std::string& domain, int opset) {
     for (const NodeId id : nodesOfDomain(model, domain))
         if (!after.fault(id).empty() && shapes.fault(id).empty() && !shapes.neverRuns(model, model.node(id).graph))
             fail("{} cannot be written at opset {}. {}", describe(model, id), opset, after.fault(id));
-    if (domain.empty() && opset > newestRunnable)
-        work.note("The embedded runtime loads opsets up to {}.", newestRunnable);
+    if (domain.empty() && opset > opsetOfEveryRuntime)
+        work.note("The embedded runtime loads opsets up to {}.", opsetOfEveryRuntime);
 }
 
 } // namespace graft
