@@ -5,8 +5,8 @@ import math
 import numpy as np
 import onnx
 import pytest
-from runtimes import outputs_of, runtime
 
+from runtimes import outputs_of, runtime
 from support import floats, run_reference, write_model
 
 TODAY = 'ir_version: 14, opset_import: ["" : 29, "local" : 1]'
@@ -69,7 +69,8 @@ def test_a_newer_model_computes_what_its_opset_says(graft, tmp_path, case, way):
 
 def test_functions_and_bodies_are_lowered_too(graft, tmp_path):
     gate = '<domain: "local", opset_import: ["" : 29]> Gate (a) => (b) { b = SwiGLU (a, a) }'
-    branches = "then_branch = t () => (float[] p) { p = local.Gate (x) }, else_branch = e () => (float[] q) { q = GeGLU (x, x) }"
+    branches = """then_branch = t () => (float[] p) { p = local.Gate (x) }, else_branch = e ()
+        => (float[] q) { q = GeGLU (x, x) }"""
     model = today(tmp_path, f"y = If <{branches}> (yes)", rest=gate, yes=np.array(True))
     np.testing.assert_allclose(outputs_of(graft, model, x=X)["y"], X * X / (1 + np.exp(-X)), rtol=1e-5, atol=1e-6)
 
@@ -88,7 +89,8 @@ def test_it_is_profiled_edited_and_saved_as_it_is_stamped(graft, tmp_path):
 
 
 def test_an_op_that_changed_keeps_its_shapes_and_its_errors(graft, tmp_path):
-    nodes = 'r = Reshape (x, s) n = SpaceToDepth <blocksize = 2, mode = "CRD"> (r) h = Cast <to = 16> (n) c = Celu (h) y = GatherND (c, i)'
+    nodes = """r = Reshape (x, s) n = SpaceToDepth <blocksize = 2, mode = "CRD"> (r)
+        h = Cast <to = 16> (n) c = Celu (h) y = GatherND (c, i)"""
     values = graft.json("shapes", today(tmp_path, nodes, s=np.array([1, 3, 2, 4]), i=np.array([[0, 2]], np.int32)))[
         "values"
     ]

@@ -7,8 +7,8 @@ import sys
 
 import numpy as np
 import pytest
-from runtimes import openvino, outputs_of, runtime
 
+from runtimes import openvino, outputs_of, runtime
 from support import floats, run_reference, write_model
 
 BRIEF = ["--warm-up", 0, "--repeats", 1]
@@ -122,7 +122,8 @@ def test_placement_has_the_partitions_the_copies_and_the_reason(graft, split):
 
 
 def test_placement_is_of_the_users_own_nodes(graft, tmp_path):
-    text = """g (float[4, 8, 8] x) => (float[4] y) { [fold] v = Neg (w) [same] i = Identity (x) [first] a = MatMul (i, v) [call] y = local.F (a) }
+    text = """g (float[4, 8, 8] x) => (float[4] y) { [fold] v = Neg (w) [same] i = Identity (x)
+        [first] a = MatMul (i, v) [call] y = local.F (a) }
         <domain: "local", opset_import: ["" : 18]> F (p) => (r) { [squash] q = Tanh (p) [odd] r = Det (q) }"""
     report = graft.json("placement", write_model(tmp_path, text, w=floats(8, 8)), *openvino())
     places = {node["name"]: (node["provider"], node["is_removed"]) for node in report["nodes"] + report["inner_nodes"]}
@@ -156,7 +157,8 @@ def test_each_partition_has_a_time_whether_measured_here_or_imported(graft, spli
 def test_compare_finds_the_node_at_which_a_provider_parts(graft, tmp_path):
     """OpenVINO computes int64 in 32 bits."""
     steps = " ".join(f"v{k + 1} = {'Add' if k % 2 else 'Sub'} (v{k}, x)" for k in range(12))
-    text = f"g (int64[4] x) => (float[4] y) {{ v0 = Add (x, x) {steps} [wide] p = Mul (v12, x) q = Add (p, x) r = Cast <to = 1> (q) y = Abs (r) }}"
+    text = f"""g (int64[4] x) => (float[4] y) {{ v0 = Add (x, x) {steps} [wide] p = Mul (v12, x)
+        q = Add (p, x) r = Cast <to = 1> (q) y = Abs (r) }}"""
     report = graft.json(
         "compare", write_model(tmp_path, text), *openvino(), "--input-value", "x=100000,200000,3,4", code=1
     )
@@ -165,7 +167,8 @@ def test_compare_finds_the_node_at_which_a_provider_parts(graft, tmp_path):
 
 def test_looking_inside_does_not_hide_a_fault_of_a_fusion(graft, tmp_path):
     """OpenVINO joins the two factors, so only the CPU overflows. With the value between them as an output, both do."""
-    text = "g (float[4] x) => (float[4] y) { a = Exp (x) [up] b = Mul (a, big) [down] c = Mul (b, small) d = Neg (c) y = Abs (d) }"
+    text = """g (float[4] x) => (float[4] y) { a = Exp (x) [up] b = Mul (a, big)
+        [down] c = Mul (b, small) d = Neg (c) y = Abs (d) }"""
     model = write_model(tmp_path, text, big=np.float32(1e30), small=np.float32(1e-30))
     report = graft.json("compare", model, *openvino(), "--input-value", "x=30,31,32,33", code=1)
     assert report["first_divergence"]["value"] == "c" and report["first_divergence"]["nodes"] == ["up", "down"]

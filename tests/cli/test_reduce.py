@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from runtimes import openvino
 
+from runtimes import openvino
 from support import BINARY, floats, op_counts, read_tensor, run_exposed, write_model
 
 HAS_ERF = "! grep -q Erf {}"
@@ -60,7 +60,8 @@ def test_a_path_is_never_read_by_the_shell(graft, tmp_path):
 
 
 def test_a_kernel_that_fails_is_found_and_still_fails(graft, tmp_path):
-    text = "g (float[4] x) => (float[4] y) { a = Exp (x) b = Mul (a, big) i = Cast <to = 7> (b) [pick] c = Gather (x, i) y = Neg (c) }"
+    text = """g (float[4] x) => (float[4] y) { a = Exp (x) b = Mul (a, big) i = Cast <to = 7> (b)
+        [pick] c = Gather (x, i) y = Neg (c) }"""
     report = graft.json("reduce", write_model(tmp_path, text, big=np.float32(100)), "-o", tmp_path / "out")
     assert (report["fault"], report["nodes"]) == ("fails", ["pick"])
     feeds = dict(map(read_tensor, (tmp_path / "out/test_data_set_0").glob("input_*.pb")))

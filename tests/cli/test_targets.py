@@ -3,8 +3,8 @@
 import numpy as np
 import onnx
 import pytest
-from runtimes import openvino
 
+from runtimes import openvino
 from support import assert_same_outputs, declared_shape, floats, op_counts, write_model
 
 DYNAMIC = """g (float[batch, 4, 6] x) => (float[batch, 24] y) <int64[1] zero = {0}, int64[1] rest = {-1}> {
@@ -54,7 +54,8 @@ def test_webgpu_leaves_sizes_to_the_cpu(graft, tmp_path):
 
 
 def test_the_opset_and_the_form_of_quantization_count(graft, tmp_path):
-    text = "g (float[4] x) => (float[4] y) { [q] a = QuantizeLinear (x, scale, point) [dq] y = DequantizeLinear (a, scale, point) }"
+    text = """g (float[4] x) => (float[4] y) { [q] a = QuantizeLinear (x, scale, point)
+        [dq] y = DequantizeLinear (a, scale, point) }"""
 
     def messages(point, opset=18, code=1):
         model = write_model(
