@@ -126,8 +126,10 @@ void PlacementPanel::listFallbacks(const Shared<Placement>& placement) {
         nodes.size(), [placement, nodes](std::size_t row, int column) {
             const NodeId id = nodes[row];
             const NodePlacement& place = placement->nodes[id];
+            // The value that a reason quotes would push the cause out of its column, and the canvas shows it.
+            const std::string cause = place.reason.substr(0, place.reason.find(": \""));
             const std::array texts{nodeReference(placement->model, id), placement->model.node(id).opType(),
-                                   place.provider, place.reason, place.fix.label};
+                                   place.provider, cause, place.fix.label};
             return textCell(texts.at(column));
         });
 }
