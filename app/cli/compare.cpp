@@ -1,5 +1,6 @@
 #include "app/cli/html_option.h"
 #include "app/cli/input_options.h"
+#include "app/cli/reference_options.h"
 #include "app/cli/reports.h"
 #include "app/cli/runner_options.h"
 #include "app/cli/subcommand.h"
@@ -64,6 +65,7 @@ public:
             "  graft compare float.onnx half.onnx --inputs test_sets --json\n"
             "  graft compare model.onnx --optimized\n  graft compare qdq.onnx --quantized\n"
             "  graft compare model.onnx --engine onednn\n  graft compare model.onnx --reference modules.npz\n"
+            "  graft compare model.onnx --runtime .venv --provider OpenVINO\n"
             "  graft compare float.onnx int8.onnx --inputs photos --min-cosine 0.99");
         addModel(command, m_model);
         command.add_option("OTHER", m_otherModel, "The model to compare it with");
@@ -77,6 +79,7 @@ public:
         m_inputs.addTo(command);
         m_runtime.addTo(command);
         m_runtime.addMemoryTo(command);
+        m_reference.addTo(command);
         addTolerances(command, m_tolerance);
         addThreshold(command, "--max-error", m_gates.maxError,
                      "Judge by the outputs alone: exit 1 if one is further off");
@@ -95,7 +98,12 @@ public:
         request.gates = m_gates;
         request.options = {m_inputs.specFor(request.model, m_model, session.terminal()),
                            m_runtime.optionsFor(request.model), m_runtime.budget(), m_tolerance};
-        request.rival = rivalAskedFor(request.options.runtime);
+        request.reference = m_reference.choice();
+        const bool hasOwnRuntime = !session.plugins().runtime().isBuiltIn();
+        request.rival = rivalAskedFor(request.options.runtime, hasOwnRuntime, request.reference.isGiven());
+        const bool runsWhole = request.rival == CompareRequest::Rival::Provider || request.reference.isGiven();
+        if (runsWhole && !m_runtime.namesLevel())
+            request.options.runtime.optimisation = RuntimeOptions::Optimisation::All;
         if (request.rival == CompareRequest::Rival::OtherModel)
             request.other = session.open(m_otherModel);
         m_html.requireWritable();
@@ -121,6 +129,8 @@ private:
     std::string rivalText(CompareRequest::Rival rival) const {
         if (rival == CompareRequest::Rival::OtherModel)
             return std::filesystem::path(m_otherModel).filename().string();
+        if (rival == CompareRequest::Rival::Provider)
+            return "itself on another runtime or provider";
         if (rival == CompareRequest::Rival::Recording)
             return std::filesystem::path(m_recording).filename().string();
         if (rival == CompareRequest::Rival::Engine)
@@ -128,12 +138,19 @@ private:
         return m_optimised ? "its optimized form" : "its unquantized form";
     }
 
-    CompareRequest::Rival rivalAskedFor(const RuntimeOptions& runtime) const {
+    CompareRequest::Rival rivalAskedFor(const RuntimeOptions& runtime, bool hasOwnRuntime, bool hasReference) const {
         const auto rivals =
             std::ranges::count(std::array{!m_otherModel.empty(), m_optimised, m_quantised, !m_recording.empty()}, true);
-        if (rivals > 1 || (rivals == 0 && runtime.engine.kind == Engine::Kind::Ort))
-            fail("Say what to compare the model with: a second model, --optimized, --quantized, --reference or "
-                 "--engine onednn.");
+        const bool hasEngine = runtime.engine.kind != Engine::Kind::Ort;
+        if (hasReference && (rivals > (m_otherModel.empty() ? 0 : 1) || hasEngine))
+            fail("A reference runtime or provider does not go with --optimized, --quantized, --reference or --engine.");
+        if (hasReference && !m_otherModel.empty())
+            return CompareRequest::Rival::OtherModel;
+        if (rivals == 0 && !hasEngine && (hasReference || hasOwnRuntime || runtime.usesProvider()))
+            return CompareRequest::Rival::Provider;
+        if (rivals > 1 || (rivals == 0 && !hasEngine))
+            fail("Say what to compare the model with: a second model, --provider, --runtime, --optimized, --quantized, "
+                 "--reference or --engine onednn.");
         if (rivals == 1 && !runtime.engine.nodes.empty())
             fail("--engine-node goes only with comparing a model with itself on the engine.");
         if (!m_optimised && runtime != runtime.unoptimised())
@@ -155,6 +172,7 @@ private:
     bool m_quantised = false;
     InputOptions m_inputs;
     RunnerOptions m_runtime;
+    ReferenceOptions m_reference;
     ChosenTolerance m_tolerance;
     bool m_all = false;
     HtmlOption m_html;

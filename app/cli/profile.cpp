@@ -8,6 +8,7 @@
 #include "core/io/pending_file.h"
 #include "core/jobs/profile_job.h"
 #include "core/profile/profile_rows.h"
+#include "core/samples/sample_stream.h"
 
 namespace graft::cli {
 
@@ -39,7 +40,10 @@ void printRows(const Profile& profile, const std::vector<ProfileRow>& rows, cons
         const std::string name = row.opType.empty() ? row.name : row.opType + " " + row.name;
         lines.emplace_back(name, profileRowText(profile, row, hasBefore));
     }
-    printSection(formatted("With the profiler on, the kernels take {}.{}", durationText(profile.kernelMs),
+    const std::string title = heading == "partition" ? "Partitions."
+                                                     : formatted("With the profiler on, the kernels take {}.",
+                                                                 durationText(profile.kernelMs));
+    printSection(formatted("{}{}", title,
                            lines.size() <= rows.size() ? formatted(" --all lists all {} rows.", rows.size()) : ""),
                  lines);
 }
@@ -59,6 +63,8 @@ void printProfile(const Profile& profile, const Baseline* baseline, const std::s
     if (profile.peaks)
         printLine(formatted("This machine's peaks: {:.0f} GFLOP/s and {:.1f} GB/s.",
                             profile.peaks->flopsPerSecond / 1e9, profile.peaks->bytesPerSecond / 1e9));
+    if (const std::vector<ProfileRow> partitions = rowsOfPartitions(profile); !partitions.empty())
+        printRows(profile, partitions, "partition", all);
     std::vector<ProfileRow> rows = rowsBy(listing, profile, baseline);
     rows.append_range(rowsOfRuntime(profile));
     std::ranges::stable_sort(rows, std::greater(), [](const ProfileRow& row) { return row.time.median; });
@@ -72,6 +78,17 @@ void printSweep(const SizeSweep& sweep) {
                           formatted("{:>9}  {:>9}  {:>10.1f}", durationText(sweep.latencies[index].median),
                                     durationText(sweep.latencies[index].p95), sweep.perSecond(index)));
     printTable(rows, "");
+}
+
+ExitCode reportSlowdown(const SlowdownCheck& check, bool printsJson) {
+    using enum SlowdownCheck::Verdict;
+    if (check.verdict != Within)
+        printMessage((check.verdict == ProbablyWithin ? "warning: " : "") + check.sentence());
+    else if (!printsJson)
+        printLine(check.sentence());
+    if (check.verdict == ProbablyBeyond)
+        return Failed;
+    return check.verdict == Beyond ? Found : Fine;
 }
 
 class ProfileSubcommand final : public Subcommand {
@@ -106,7 +123,12 @@ public:
         const auto addFile = [&](const char* name, std::string& file, const char* help) {
             return command.add_option(name, file, help)->type_name("FILE")->excludes(sweepOption);
         };
-        addFile("--baseline", m_baseline, "An earlier output of --json, to show what changed");
+        CLI::Option* baseline = addFile("--baseline", m_baseline, "An earlier output of --json, to show what changed");
+        command
+            .add_option("--max-slowdown", m_maxSlowdown, "Exit 1 if it is slower than the baseline by more: 0.1 or 10%")
+            ->type_name("X")
+            ->check(notEmpty())
+            ->needs(baseline);
         addFile("--trace", m_trace, "Write the timeline as a Chrome trace, for Perfetto");
         addFile("--csv", m_csv, "Write the nodes as a table");
         m_html.addTo(command)->excludes(sweepOption);
@@ -124,10 +146,11 @@ public:
         const ProfileOptions options{m_inputs.specFor(model, m_model, session.terminal()),
                                      m_runtime.optionsFor(model, RuntimeOptions::Optimisation::All),
                                      m_warmUp.value_or(ProfileOptions::usualWarmUp), m_repeats, m_roofline};
+        if (const std::size_t samples = SampleStream(options.inputs).size(); samples > 1 && m_imported.empty())
+            session.terminal().tell(formatted("note: Only the first of the {} is timed.", counted(samples, "sample")));
         if (m_sweep.empty())
-            profile(model, options, session.jobContext());
-        else
-            sweep(model, options, session.jobContext());
+            return profile(model, options, session.jobContext());
+        sweep(model, options, session.jobContext());
         return Fine;
     }
 
@@ -156,13 +179,15 @@ private:
             printSweep(result.sweep);
     }
 
-    void profile(const Model& model, const ProfileOptions& options, const JobContext& context) const {
+    ExitCode profile(const Model& model, const ProfileOptions& options, const JobContext& context) const {
         requireDistinctOutputs();
         m_html.requireWritable();
+        const std::optional<double> maxSlowdown = m_maxSlowdown.transform(SlowdownCheck::parseLimit);
         const ProfileRequest request{.model = model,
                                      .options = options,
                                      .importedFile = m_imported,
                                      .baselineFile = m_baseline,
+                                     .maxSlowdown = maxSlowdown,
                                      .traceFile = m_trace,
                                      .csvFile = m_csv,
                                      .optimisedModelFile = m_optimisedModel};
@@ -174,6 +199,7 @@ private:
             printJson(result.toJson());
         else
             printProfile(result.profile, result.baseline.get(), m_listing, m_all);
+        return result.slowdown ? reportSlowdown(*result.slowdown, m_json) : Fine;
     }
 
     std::string m_model;
@@ -185,6 +211,7 @@ private:
     bool m_all = false;
     std::string m_sweep;
     std::string m_baseline;
+    std::optional<std::string> m_maxSlowdown;
     std::string m_trace;
     std::string m_csv;
     std::string m_imported;

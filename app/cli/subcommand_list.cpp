@@ -16,8 +16,10 @@ namespace graft::cli {
     X(generateSubcommand)                                                                                              \
     X(evalSubcommand)                                                                                                  \
     X(compareSubcommand)                                                                                               \
+    X(reduceSubcommand)                                                                                                \
     X(diffSubcommand)                                                                                                  \
     X(profileSubcommand)                                                                                               \
+    X(placementSubcommand)                                                                                             \
     X(pluginsSubcommand)                                                                                               \
     X(renderSubcommand)                                                                                                \
     X(helpSubcommand)                                                                                                  \

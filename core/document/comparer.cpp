@@ -18,6 +18,8 @@ CompareRequest::Rival rivalOf(Comparer::Against against) {
         return CompareRequest::Rival::Recording;
     if (against == Comparer::Against::Optimised)
         return CompareRequest::Rival::Optimised;
+    if (against == Comparer::Against::Provider)
+        return CompareRequest::Rival::Provider;
     if (against == Comparer::Against::Unquantised)
         return CompareRequest::Rival::Unquantised;
     return engineOf(against) == Engine::Kind::Ort ? CompareRequest::Rival::OtherModel : CompareRequest::Rival::Engine;
@@ -45,6 +47,9 @@ void Comparer::start(const Request& request) {
     engine.kind = engineOf(request.against);
     CompareOptions options{m_setup.inputSpec(), m_setup.settings().runtime.on(engine), m_setup.settings().budget,
                            request.tolerance};
+    // The provider gets the model as it will be shipped.
+    if (request.against == Against::Provider)
+        options.runtime.optimisation = m_setup.settings().profileLevel;
     // A recording holds the inputs that it was made with, so the sample that was last tried has no say.
     if (request.against == Against::Recording)
         options.inputs = {.given = options.inputs.given,

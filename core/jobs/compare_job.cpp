@@ -2,6 +2,7 @@
 
 #include "core/compare/reference_comparison.h"
 #include "core/model/naming.h"
+#include "core/runtime/provider_names.h"
 
 namespace graft {
 namespace {
@@ -26,6 +27,19 @@ QJsonObject placeJson(const Model& model, const ComparedValue& each) {
     return object;
 }
 
+Comparison compareAcrossSides(const CompareRequest& request, const Model& tested, Runtime& runtime,
+                              const Progress& progress) {
+    const RuntimeOptions& options = request.options.runtime;
+    const std::unique_ptr<Runtime> reference = request.reference.runtimeBeside(runtime, options);
+    const RuntimeOptions referenceOptions = request.reference.optionsBeside(options);
+    if (request.rival == CompareRequest::Rival::Provider && reference->install() == runtime.install() &&
+        isSameProvider(referenceOptions.provider, options.provider) &&
+        referenceOptions.providerOptions == options.providerOptions)
+        fail("Both sides would run on the same runtime and provider. Choose another for one of them.");
+    return compareSides({request.model, *reference, referenceOptions}, {tested, runtime, options}, request.options,
+                        progress);
+}
+
 Comparison compareWithRival(const CompareRequest& request, Runtime& runtime, const Progress& progress) {
     switch (request.rival) {
     case CompareRequest::Rival::Optimised:
@@ -34,11 +48,15 @@ Comparison compareWithRival(const CompareRequest& request, Runtime& runtime, con
         return compareWithUnquantised(request.model, request.options, runtime, progress);
     case CompareRequest::Rival::Engine:
         return compareWithEngine(request.model, request.options, runtime, progress);
+    case CompareRequest::Rival::Provider:
+        return compareAcrossSides(request, request.model, runtime, progress);
     case CompareRequest::Rival::Recording:
         return compareWithReference(request.model, request.recording, request.options, runtime, progress);
     case CompareRequest::Rival::OtherModel:
         break;
     }
+    if (request.reference.isGiven())
+        return compareAcrossSides(request, request.other, runtime, progress);
     return compareModels(request.model, request.other, request.options, runtime, progress, request.otherIsReference);
 }
 
@@ -83,6 +101,11 @@ QJsonObject CompareResult::toJson() const {
         first["module"] = json(comparison.values[*comparison.firstDivergence].counterpart);
     if (comparison.iteration)
         first["iteration"] = static_cast<qint64>(*comparison.iteration);
+    if (!comparison.suspects.empty())
+        first["nodes"] = jsonList(comparison.suspects |
+                                  std::views::transform([this](NodeId id) { return nodeReference(model, id); }));
+    if (comparison.partition)
+        first["partition"] = static_cast<qint64>(*comparison.partition) + 1;
     if (comparison.insideCall)
         first["inside"] = placeJson(model, comparison.values[*comparison.insideCall]);
     return {{"first_divergence", first.isEmpty() ? QJsonValue() : first},

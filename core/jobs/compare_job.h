@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "core/compare/comparison.h"
 #include "core/compare/output_gates.h"
+#include "core/compare/sides.h"
 #include "core/jobs/job_context.h"
 
 namespace graft {
@@ -19,6 +20,8 @@ struct CompareRequest {
         Engine,
         /// The tensors in `recording`, from the modules of the framework that the model came from.
         Recording,
+        /// The model on the runtime and the provider that it is given, against itself on the reference.
+        Provider,
     };
 
     Model model;
@@ -29,6 +32,8 @@ struct CompareRequest {
     CompareOptions options;
     std::filesystem::path recording;
     OutputGates gates;
+    /// If it is given with another model, the first runs there, and both run whole.
+    ReferenceChoice reference;
 };
 
 struct CompareResult {

@@ -7,7 +7,14 @@
 namespace graft {
 
 QJsonObject ProfileResult::toJson() const {
-    return profileJson(profile, baseline.get());
+    QJsonObject object = profileJson(profile, baseline.get());
+    if (slowdown) {
+        const QJsonValue isWithin = slowdown->verdict == SlowdownCheck::Verdict::Within;
+        object["slowdown"] = QJsonObject{{"share", slowdown->slowdown},
+                                         {"limit", slowdown->limit},
+                                         {"is_within", slowdown->isCertain() ? isWithin : QJsonValue()}};
+    }
+    return object;
 }
 
 ProfileResult runJob(const ProfileRequest& request, const JobContext& context) {
@@ -21,6 +28,8 @@ ProfileResult runJob(const ProfileRequest& request, const JobContext& context) {
     for (const std::filesystem::path& output : {request.traceFile, request.csvFile, request.optimisedModelFile})
         if (!output.empty() && !isStream(output))
             OutputGuard::requireNotRead(output);
+    if (!request.optimisedModelFile.empty() && request.options.runtime.usesProvider())
+        fail("The optimized model can be saved only on the CPU's provider.");
     if (result.baseline && measures)
         requireSameSizes(setupOfProfile(model, request.options), result.baseline->setup);
 
@@ -32,6 +41,8 @@ ProfileResult runJob(const ProfileRequest& request, const JobContext& context) {
             importProfile(model, request.importedFile, request.options.inputs.dims, *context.runtimes(), progress);
     if (result.baseline)
         requireComparable(result.profile, *result.baseline);
+    if (result.baseline && request.maxSlowdown)
+        result.slowdown = SlowdownCheck::of(result.profile, *result.baseline, *request.maxSlowdown);
 
     if (!request.traceFile.empty())
         writeFile(request.traceFile, profileTrace(result.profile));

@@ -8,7 +8,7 @@ from support import ROOT
 TIERS = [
     "base model tensor io",
     "formula ops infer idioms layout groups surgery check",
-    "runtime plugins companions samples answers evaluation judge debug generation trial compare verify profile",
+    "runtime plugins companions samples answers evaluation judge debug generation trial placement compare verify profile reduce",
     "rewrite precision edit",
     "jobs document",
 ]

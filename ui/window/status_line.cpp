@@ -18,6 +18,7 @@ std::vector<std::pair<JobThread*, const char*>> longJobs(Workspace& workspace) {
             {&workspace.document().commandJob(), "Editing…"},
             {&workspace.sideJob(), "Working…"},
             {&workspace.comparer().job(), "Comparing…"},
+            {&workspace.placing().job(), "Placing…"},
             {&workspace.profiling().job(), "Profiling…"},
             {&workspace.evaluating().job(), "Evaluating…"},
             {&workspace.tryout().job(), "Running the sample…"},

@@ -21,6 +21,9 @@ std::optional<Tint> ofStatistics(Colouring colouring, const Statistics& statisti
     return Tint{digits, heatColour((digits + 1) / 5.8), toDisplayText(magnitudeText(statistics))};
 }
 
+/// A node that fell back weighs 1, and any number of others less than that.
+constexpr double takenWeight = 1e-9;
+
 using NodeTints = std::unordered_map<NodeId, Tint>;
 
 /// Also for the nodes around it.
@@ -79,7 +82,7 @@ Tints::OfNode tintsByChange(const Model& model, const ModelDiff& diff) {
 }
 
 Tints::OfNode tintsBy(Colouring colouring, const Model& model, const RunController& run, const Comparer& comparer) {
-    if (colouring == Colouring::OpKind || colouring == Colouring::Time)
+    if (colouring == Colouring::OpKind || colouring == Colouring::Time || colouring == Colouring::Provider)
         return nullptr;
     if (colouring == Colouring::Magnitude || colouring == Colouring::Nan) {
         return [colouring, &model, &run](NodeId id) {
@@ -115,6 +118,41 @@ Tints::OfNode tintsByTime(const Shared<Profile>& profile) {
         const double time = profile ? profile->nodes[id].time.median : 0;
         return time >= resolution ? std::optional(timeTint(*profile, time)) : std::nullopt;
     };
+}
+
+Tints::OfNode tintsByProvider(const Shared<Placement>& placement) {
+    NodeTints tints;
+    if (!placement)
+        return Tints::lookingUp(std::move(tints));
+    const Theme& theme = Theme::current();
+    const std::array partitionColours{theme.accent, theme.go};
+    std::unordered_set<NodeId> copiers;
+    for (const CopiedValue& copy : placement->copies)
+        copiers.insert(placement->model.producer(copy.value));
+    for (const NodeId id : placement->placedNodes()) {
+        const NodePlacement& place = placement->nodes[id];
+        if (place.isRemoved)
+            continue;
+        Tint tint{.weight = takenWeight,
+                  .colour = partitionColours[place.partition.value_or(0) % partitionColours.size()],
+                  .note = toDisplayText(place.provider)};
+        if (place.partition && placement->partitions.size() > 1)
+            tint.note += QString(" %1").arg(*place.partition + 1);
+        if (placement->fellBack(id)) {
+            tint.weight = 1;
+            tint.colour = theme.symbol;
+        }
+        if (copiers.contains(id))
+            tint.note += " · copied";
+        raise(tints, placement->model, id, tint);
+    }
+    return Tints::lookingUp(std::move(tints));
+}
+
+Tint providerTint(const Placement& placement, double weight) {
+    if (weight < 1)
+        return {weight, Theme::current().accent, toDisplayText(placement.provider)};
+    return {weight, Theme::current().symbol, QString("%1 fell back").arg(static_cast<int>(weight))};
 }
 
 Marks::Range rangeLabel(const SeenValue& seen) {

@@ -41,6 +41,12 @@ void Highlights::followResults() {
         else
             updateTints();
     });
+    connect(&m_sources.placing, &Placing::placed, this, [this] { setColouring(Colouring::Provider); });
+    connect(&m_sources.placing, &Placing::changed, this, [this] {
+        const bool hasOne = m_sources.placing.placement() || m_sources.placing.job().busy();
+        if (m_colouring == Colouring::Provider)
+            setColouring(hasOne ? Colouring::Provider : Colouring::OpKind);
+    });
     connect(&m_sources.profiling, &Profiling::profiled, this, [this] { setColouring(Colouring::Time); });
     connect(&m_sources.profiling, &Profiling::changed, this, [this] {
         if (!m_sources.profiling.profile() && m_colouring == Colouring::Time)
@@ -140,8 +146,12 @@ void Highlights::updateAll() {
 
 void Highlights::setColouring(Colouring colouring) {
     m_colouring = colouring;
-    m_tintOfNode = colouring == Colouring::Time ? tintsByTime(m_sources.profiling.profile())
-                                                : tintsBy(colouring, model(), m_sources.run, m_sources.comparer);
+    if (colouring == Colouring::Time)
+        m_tintOfNode = tintsByTime(m_sources.profiling.profile());
+    else if (colouring == Colouring::Provider)
+        m_tintOfNode = tintsByProvider(m_sources.placing.placement());
+    else
+        m_tintOfNode = tintsBy(colouring, model(), m_sources.run, m_sources.comparer);
     updateTints();
     Q_EMIT colouringChanged();
 }
@@ -150,6 +160,9 @@ void Highlights::updateTints() {
     Tints::OfSum ofSum;
     if (const Shared<Profile> profile = m_colouring == Colouring::Time ? m_sources.profiling.profile() : nullptr)
         ofSum = [profile](double milliseconds) { return timeTint(*profile, milliseconds); };
+    if (const Shared<Placement> placement =
+            m_colouring == Colouring::Provider ? m_sources.placing.placement() : nullptr)
+        ofSum = [placement](double weight) { return providerTint(*placement, weight); };
     m_marks.tints = m_tintOfNode ? share(Tints(m_tintOfNode, ofSum)) : nullptr;
     m_marks.heatScale = heatScaleOf(m_colouring, m_sources.comparer.numbers() != nullptr);
     Q_EMIT marksChanged();

@@ -26,6 +26,7 @@ public:
     RunController& run() { return m_run; }
     Comparer& comparer() { return m_comparer; }
     Profiling& profiling() { return m_profiling; }
+    Placing& placing() { return m_placing; }
     Tryout& tryout() { return m_tryout; }
     Evaluating& evaluating() { return m_evaluating; }
     ShownValue& shownValue() { return m_shownValue; }
@@ -77,6 +78,7 @@ private:
     Verifier m_verifier;
     Comparer m_comparer;
     Profiling m_profiling;
+    Placing m_placing;
     Tryout m_tryout;
     Evaluating m_evaluating;
     ShownValue m_shownValue;

@@ -127,6 +127,8 @@ void addComparisons(ActionSet& actions, QMenu& menu) {
                    {},
                    "Find the first module at which the export parts from its source"},
                   {Recording});
+    addComparison({"Compare with the pro&vider", {}, "Find where the toolbar's runtime and provider part from the CPU"},
+                  {Provider});
     menu.addSeparator();
     addComparison({"D&iff with the original", {}, "Show the nodes, attributes and weights that the edits have changed"},
                   {Opened, {}, true});

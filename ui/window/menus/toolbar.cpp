@@ -1,6 +1,7 @@
 #include "ui/look/icon_font.h"
 #include "ui/look/widgets.h"
 #include "ui/window/menus/menus.h"
+#include "ui/window/runtime_chooser.h"
 #include "ui/window/search_box.h"
 #include "ui/workspace/panel.h"
 
@@ -63,15 +64,25 @@ void addToolbar(const WindowParts& parts) {
             addButton(bar, actions.named(action), icon);
         bar.addSeparator();
     }
+    bar.addWidget(&parts.runtimeChooser);
+    actions.onUpdate([&parts](Workspace* workspace) { parts.runtimeChooser.setWorkspace(workspace); });
     bar.addWidget(colouringChoice(actions));
 
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar.addWidget(spacer);
+    // The two fields grow to their full width before the gap does.
+    for (QWidget* field : std::initializer_list<QWidget*>{parts.workbench.sizesField(), &parts.search}) {
+        constexpr int stretch = 100;
+        QSizePolicy policy = field->sizePolicy();
+        policy.setHorizontalStretch(stretch);
+        field->setSizePolicy(policy);
+    }
     bar.addWidget(parts.workbench.sizesField());
     bar.addWidget(&parts.search);
     // Nothing may go into the overflow, where Ctrl+K could not reach it.
-    parts.window.setMinimumWidth(bar.sizeHint().width() + 16);
+    const int spare = parts.runtimeChooser.sizeHint().width() - parts.runtimeChooser.minimumSizeHint().width();
+    parts.window.setMinimumWidth(bar.sizeHint().width() - spare + 16);
 }
 
 } // namespace graft
