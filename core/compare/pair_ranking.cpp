@@ -64,13 +64,10 @@ Comparison compareWithUnquantised(const Model& model, const CompareOptions& opti
     const Model plain = withoutPairs(model, shapes, pairs);
     Comparison comparison = compareModels(model, plain, options, runtime, progress.part(0, 0.2), true);
 
-    std::vector<std::pair<ValueData, Datum>> samples;
-    SampleStream stream(options.inputs);
-    while (const std::optional<Sample> sample = stream.next()) {
-        ValueData inputs = makeInputs(model, shapes, sample->inputs).data;
-        Datum outputs = outputsOf(plain, Shapes(plain), runtime, inputs, options.runtime, progress);
-        samples.emplace_back(std::move(inputs), std::move(outputs));
-    }
+    const Shapes plainShapes(plain, {}, {progress.stop});
+    // So many samples keep their outputs from pair to pair. The others are run again, and so cost no memory.
+    constexpr std::size_t maxKeptOutputs = 32;
+    std::vector<Datum> keptOutputs;
     for (const NodeId id : pairs) {
         progress.part(0.2, 1).report(static_cast<double>(comparison.pairs.size()) / static_cast<double>(pairs.size()));
         std::vector<NodeId> others = pairs;
@@ -78,7 +75,14 @@ Comparison compareWithUnquantised(const Model& model, const CompareOptions& opti
         const Model alone = withoutPairs(model, shapes, others);
         const Shapes itsShapes(alone, {}, {progress.stop});
         PairEffect& effect = comparison.pairs.emplace_back(id);
-        for (const auto& [inputs, expected] : samples) {
+        SampleStream samples(options.inputs);
+        for (std::size_t index = 0; const std::optional<Sample> sample = samples.next(); ++index) {
+            const ValueData inputs = makeInputs(model, shapes, sample->inputs).data;
+            const bool isKept = index < keptOutputs.size();
+            const Datum expected =
+                isKept ? keptOutputs[index] : outputsOf(plain, plainShapes, runtime, inputs, options.runtime, progress);
+            if (!isKept && index < maxKeptOutputs)
+                keptOutputs.push_back(expected);
             const Datum got = outputsOf(alone, itsShapes, runtime, inputs, options.runtime, progress);
             effect.onOutputs.takeWorst(discrepancyOf(expected, got, comparison.tolerance, {progress.stop}));
             effect.topOne.add(expected.items.front().tensor, got.items.front().tensor);

@@ -64,7 +64,7 @@ std::vector<std::unique_ptr<SampleRunner>> makeSampleRunners(std::span<const Eva
     for (const EvaluatedModel& each : models)
         weightBytes += summarise(each.model).weightBytes;
     const bool isShared = weightBytes < largestHeldTwice && sampleCount >= fewestShared && options.threads == 0 &&
-                          options.provider.empty() && physicalCoreCount() > 1;
+                          !options.usesProvider() && physicalCoreCount() > 1;
     if (isShared)
         options.threads = physicalCoreCount() / 2;
     std::vector<std::unique_ptr<SampleRunner>> runners(isShared ? 2 : 1);

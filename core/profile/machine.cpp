@@ -34,8 +34,10 @@ double timeReferenceJob(Runtime& runtime, int threads, bool isBrief, const Progr
     constexpr Repeats brief{.warmUp = 2};
     constexpr Repeats usual{.warmUp = 2, .minRuns = 3, .maxRuns = 100, .seconds = 0.06};
     const Datum matrix{.tensor = filledTensor(scalarTensor(dtype::float32, 1), {side, side})};
-    const RuntimeRequest request{.model = {.bytes = referenceModel(), .options = {.threads = threads}},
-                                 .call = {.feeds = {{"x", matrix}}, .fetch = {"y"}}};
+    RuntimeRequest request;
+    request.model.bytes = referenceModel();
+    request.model.options.threads = threads;
+    request.call = {.feeds = {{"x", matrix}}, .fetch = {"y"}};
     return medianOf(runtime.time(request, isBrief ? brief : usual, false, progress).runsMs);
 }
 

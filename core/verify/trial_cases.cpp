@@ -105,7 +105,14 @@ std::vector<TrialCase> makeTrialCases(TrialRunner& before, const TrialRunner& af
         };
         return std::ranges::any_of(ports.pinned, isOther);
     });
-    inputs.given.resize(std::min(inputs.given.size(), maxGivenSets));
+    // Samples are often sorted by their class, so those that are tried come from all over.
+    if (inputs.given.size() > maxGivenSets) {
+        std::vector<ValueData> spread;
+        spread.reserve(maxGivenSets);
+        for (std::size_t index = 0; index < maxGivenSets; ++index)
+            spread.push_back(inputs.given[index * inputs.given.size() / maxGivenSets]);
+        inputs.given = std::move(spread);
+    }
 
     std::vector<TrialCase> cases;
     findTrials(before.model(), before.shapes(), inputs, [&](ValueData data) {

@@ -61,6 +61,13 @@ private:
     QSize m_size;
 };
 
+/// Qt tells no other way whether a stored layout knows a dock.
+bool namesPanel(const QByteArray& layout, const QString& name) {
+    QByteArray storedName;
+    QDataStream(&storedName, QIODevice::WriteOnly) << name;
+    return layout.contains(storedName);
+}
+
 QSize firstSize(Qt::DockWidgetArea area) {
     if (area == Qt::LeftDockWidgetArea)
         return {200, 400};
@@ -289,6 +296,14 @@ void Workbench::resetLayout() {
     setMode(m_mode.value_or(editMode));
 }
 
+/// For a panel that the stored layout is too old to know. One that belongs below the graph joins the others there.
+void Workbench::placeNewPanel(QDockWidget* dock) {
+    const auto isBelow = [this](QDockWidget* other) { return dockWidgetArea(other) == Qt::BottomDockWidgetArea; };
+    const auto first = std::ranges::find_if(m_docks, isBelow);
+    if (m_homes[dock] == Qt::BottomDockWidgetArea && first != m_docks.end() && *first != dock)
+        tabifyDockWidget(*first, dock);
+}
+
 void Workbench::showEvent(QShowEvent*) {
     const std::optional<QByteArray> state = std::exchange(m_firstLayout, {});
     if (!state)
@@ -297,9 +312,12 @@ void Workbench::showEvent(QShowEvent*) {
         resetLayout();
         return;
     }
-    for (QDockWidget* dock : m_docks)
-        if (dock->isHidden())
+    for (QDockWidget* dock : m_docks) {
+        if (!namesPanel(*state, dock->objectName()))
+            placeNewPanel(dock);
+        else if (dock->isHidden())
             m_closed.insert(dock);
+    }
     if (m_mode)
         setMode(*m_mode);
     updateTitleBars();

@@ -44,6 +44,7 @@ protected:
 private:
     QDockWidget* addPanel(const QString& title, Panel* panel, Qt::DockWidgetArea area);
     void updateTitleBars();
+    void placeNewPanel(QDockWidget* dock);
     void bringToFront(QDockWidget* dock, Panel* panel);
 
     Panel* m_sizes;
