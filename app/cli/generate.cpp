@@ -39,7 +39,10 @@ public:
         if (!m_passFile.empty() && (m_breaks.empty() || !hasExtension(m_passFile, ".npz")))
             fail("-o names the .npz file for the pass at which --break stops.");
         const std::filesystem::path path = modelFileIn(m_model);
-        GenerateRequest request{.model = session.open(path), .path = path, .passFile = m_passFile};
+        GenerateRequest request;
+        request.model = session.open(path);
+        request.path = path;
+        request.passFile = m_passFile;
         request.options = m_runtime.optionsFor(request.model, RuntimeOptions::Optimisation::All);
         request.order.inputs = m_inputs.specFor(request.model, path, session.terminal());
         request.order.maxTokens = m_maxTokens;

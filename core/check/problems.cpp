@@ -1,4 +1,5 @@
 #include "core/check/checks.h"
+#include "core/check/quantization_faults.h"
 #include "core/model/naming.h"
 
 namespace graft {
@@ -8,6 +9,7 @@ Problems findProblems(const Model& model, const Shapes& shapes, const Progress& 
     explainFaults(model, shapes, problems, progress);
     checkStructure(model, problems, progress);
     checkValues(model, shapes, problems, progress);
+    checkQuantization(model, shapes, problems);
     std::ranges::stable_sort(problems, {}, [&model](const Problem& problem) {
         return std::tuple(problem.severity, graphOf(model, problem),
                           problem.node ? model.node(problem.node).order : INT64_MIN);

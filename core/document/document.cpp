@@ -133,7 +133,7 @@ TrialInputSource Document::trialInputs() const {
             return TrialInputs::read(model, spec);
         } catch (const Error&) {
             // They were chosen for the inputs as those were at some time. The verdict says that it made others up.
-            return TrialInputs{.dims = spec.dims, .seed = spec.seed};
+            return TrialInputs{.dims = spec.dims, .seed = spec.seed, .source = spec};
         }
     };
 }

@@ -45,6 +45,14 @@ Editor::Outcome Editor::apply(const Words& typed, const Progress& progress) {
     return outcome;
 }
 
+void Editor::applyMade(const Words& words, const Model& made) {
+    Transaction transaction(m_model);
+    transaction.takeOver(made);
+    Step step{.line = joinWords(words), .edit = transaction.commit(), .outputs = outputsAfter(words)};
+    note(step.edit.changes(m_model));
+    push(std::move(step));
+}
+
 std::function<Editor::Prepared(const Progress&)> Editor::preparation(Script script) const {
     Editor snapshot(m_model, m_runtimes);
     snapshot.trialInputs = trialInputs;

@@ -60,6 +60,8 @@ public:
 
     /// One undo step, or if it throws or changes nothing, none.
     Outcome apply(const Words& typed, const Progress& progress = {});
+    /// The same for a command whose result is at hand: `made` is a copy of the model as it is now, edited further.
+    void applyMade(const Words& words, const Model& made);
     /// Work for any thread, which runs the script on a snapshot.
     std::function<Prepared(const Progress&)> preparation(Script script) const;
     /// Takes the steps over. Gives nothing, and changes nothing, if the model has moved on since the snapshot.

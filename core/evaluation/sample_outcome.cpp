@@ -1,6 +1,6 @@
 #include "core/evaluation/sample_outcome.h"
 
-#include "core/answers/answer_choice.h"
+#include "core/answers/answer_reading.h"
 #include "core/answers/scores.h"
 #include "core/tensor/floats.h"
 
@@ -85,6 +85,17 @@ SampleOutcome SampleOutcome::of(Answerer& answerer, const PreparedSample& sample
     try {
         SampleOutcome outcome{.answer = answerer.answer(sample, outputs, progress)};
         fillIn(outcome, answerer.model(), sample, outputs);
+        return outcome;
+    } catch (const FaultyOutput& fault) {
+        return {.fault = fault.what()};
+    }
+}
+
+SampleOutcome SampleOutcome::from(const Model& model, const PreparedSample& sample, const ValueData& outputs) {
+    try {
+        const Companions& companions = sample.companions ? *sample.companions : Companions::empty();
+        SampleOutcome outcome{.answer = readAnswer(model, companions, sample.inputs, outputs)};
+        fillIn(outcome, model, sample, outputs);
         return outcome;
     } catch (const FaultyOutput& fault) {
         return {.fault = fault.what()};

@@ -21,6 +21,8 @@ struct SampleOutcome {
 
     /// Runs the model. Throws RunError.
     static SampleOutcome of(Answerer& answerer, const PreparedSample& sample, const Progress& progress);
+    /// From outputs that are at hand. A second sample of a pair has no part in it.
+    static SampleOutcome from(const Model& model, const PreparedSample& sample, const ValueData& outputs);
 
     std::string brief() const { return fault.empty() ? answer.brief() : "NaN or Inf"; }
 };

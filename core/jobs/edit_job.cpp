@@ -9,6 +9,8 @@
 #include "core/io/model_formats.h"
 #include "core/runtime/run_session.h"
 
+#include <QJsonDocument>
+
 namespace graft {
 namespace {
 
@@ -35,21 +37,26 @@ std::string figuresText(const ModelFigures& before, const ModelFigures& after) {
                      countText(before.outputs, after.outputs, "output"));
 }
 
-std::vector<std::string> applyCommands(Editor& editor, const EditRequest& request, const JobContext& context) {
-    std::vector<std::string> notes;
+EditResult applyCommands(Editor& editor, const EditRequest& request, const JobContext& context) {
+    EditResult result;
     if (!request.recipe.empty())
-        notes =
+        result.notes =
             applyRecipe(editor, request.recipe, context.startStage("Applying " + request.recipe.filename().string()));
     for (const std::string& line : request.commands) {
         try {
-            notes.append_range(editor.apply(splitWords(line), context.startStage(line)).report.notes);
+            const Words words = splitWords(line);
+            const CommandReport report = editor.apply(words, context.startStage(line)).report;
+            result.notes.append_range(report.notes);
+            if (!report.measurements.empty())
+                result.measurements[json(requireCommand(words.front()).name)] =
+                    QJsonDocument::fromJson(QByteArray::fromStdString(report.measurements)).object();
         } catch (const Cancelled&) {
             throw;
         } catch (const Error& error) {
             fail("-e \"{}\": {}", line, error.what());
         }
     }
-    return notes;
+    return result;
 }
 
 std::vector<std::string> problemsOfResult(const Model& model, const Shapes& shapes) {
@@ -84,6 +91,8 @@ QJsonObject EditResult::toJson() const {
                        {"refused", isRefused},
                        {"problems", jsonList(problems)},
                        {"summary", json(figures)}};
+    for (const QString& command : measurements.keys())
+        object[command] = measurements[command];
     if (changes)
         object["changes"] = changes->toJson()["changes"];
     return object;
@@ -95,7 +104,7 @@ EditResult runJob(EditRequest request, const JobContext& context) {
     const ModelFigures before(request.model);
     Editor editor(request.output ? std::move(request.model) : request.model, context.runtimes);
     editor.trialInputs = [&inputs](const Model&) { return TrialInputs(inputs); };
-    EditResult result{.notes = applyCommands(editor, request, context)};
+    EditResult result = applyCommands(editor, request, context);
 
     const bool isStrict = request.verify.value_or(false);
     if (request.verify.value_or(true))

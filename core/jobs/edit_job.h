@@ -31,6 +31,8 @@ struct EditRequest {
 
 struct EditResult {
     std::vector<std::string> notes;
+    /// What commands have measured, each under its name.
+    QJsonObject measurements;
     Verification verification;
     /// The verification stood against the edits, so nothing was written and all below is empty.
     bool isRefused = false;

@@ -11,6 +11,7 @@ namespace dtype {
 constexpr int undefined = 0;
 constexpr int float32 = 1;
 constexpr int uint8 = 2;
+constexpr int int8 = 3;
 constexpr int int32 = 6;
 constexpr int int64 = 7;
 constexpr int string = 8;

@@ -63,6 +63,9 @@ public:
     /// Gives the nodes of `graph` this order.
     void reorder(GraphId graph, std::span<const NodeId> order);
 
+    /// Makes the model equal to `later`, which is a copy of it as it is now that has been edited since.
+    void takeOver(const Model& later);
+
     // Whole records, with no checks.
 
     NodeId newNodeId() { return {m_model.m_next.node++}; }

@@ -12,6 +12,8 @@ struct CommandReport {
     std::vector<std::string> notes;
     /// Where it added several nodes.
     std::vector<NodeId> added;
+    /// What it measured, as the text of a JSON object. Most commands have none.
+    std::string measurements;
 };
 
 /// What a change of a model works with.

@@ -103,7 +103,7 @@ private:
 
 TrialInputs TrialInputs::read(const Model& model, const InputSpec& spec) {
     constexpr std::size_t maxSets = 32;
-    TrialInputs inputs{.dims = spec.dims, .seed = spec.seed};
+    TrialInputs inputs{.dims = spec.dims, .seed = spec.seed, .source = spec};
     if (!spec.givesAny())
         return inputs;
     const Shapes shapes(model);

@@ -12,6 +12,8 @@ struct TrialInputs {
     std::vector<ValueData> given;
     DimValues dims;
     std::uint64_t seed = 0;
+    /// What those were read from, for work that streams all samples.
+    InputSpec source;
 
     /// Reads the files of `spec`, which is for `model`. Throws if they do not fit it.
     static TrialInputs read(const Model& model, const InputSpec& spec);

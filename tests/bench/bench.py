@@ -20,6 +20,7 @@ from peers.crossings import Edge, count_crossings, dot_edges
 from peers.environment import peer_python
 from peers.netron_viewer import measure_netron
 from peers.shape_tools import TOOLS, known_dimensions
+from quantizing import quantizing
 from samples import samples
 
 LOAD_AND_INFER = "import sys, onnx; m = onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1])); print('done', flush=True); input()"
@@ -223,7 +224,7 @@ def simplify(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, debugging, profiling, engine, simplify, growth, samples)}
+    parts = {part.__name__: part for part in (launch, scale, weights, frames, crossings, inference, debugging, profiling, engine, simplify, growth, samples, quantizing)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="all, or some of: " + ", ".join(parts))
     parser.add_argument("--graft", type=Path, required=True)

@@ -9,12 +9,12 @@ TIERS = [
     "base model tensor io",
     "formula ops infer idioms layout groups surgery check",
     "runtime plugins companions samples answers evaluation judge debug generation trial placement compare verify profile reduce",
-    "rewrite precision edit",
+    "rewrite precision quantize edit",
     "jobs document",
 ]
 LAYERS = [
     *(f"core/{name}" for tier in TIERS for name in tier.split()),
-    *(f"ui/{name}" for name in "look scene workspace canvas commands report panels debug tensor inspector compare profile answers window".split()),
+    *(f"ui/{name}" for name in "look scene workspace canvas commands report panels debug tensor inspector compare profile answers optimize window".split()),
     "app",
 ]
 

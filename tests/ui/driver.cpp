@@ -32,8 +32,8 @@ void Driver::settle() {
                !workspace().document().commandJob().busy() && !workspace().sideJob().busy() &&
                !workspace().shownValue().busy() && !workspace().comparer().job().busy() &&
                !workspace().profiling().job().busy() && !workspace().placing().job().busy() &&
-               !workspace().tryout().job().busy() && !workspace().evaluating().job().busy() &&
-               (!canvas().isVisible() || canvas().isUpToDate());
+               !workspace().optimizing().job().busy() && !workspace().tryout().job().busy() &&
+               !workspace().evaluating().job().busy() && (!canvas().isVisible() || canvas().isUpToDate());
     };
     waitUntil(isIdle);
     QTest::qWait(5);

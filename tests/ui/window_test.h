@@ -100,6 +100,7 @@ private Q_SLOTS:
     void generatesAndStepsThroughThePassOfAToken();
     void namesTheAxesOfAValueByItsTokens();
     void evaluatesADroppedTableAndLoadsASampleThatChanged();
+    void quantizesKeepsALayerInFloatAndUndoesInOneStep();
 
     // profile_test.cpp
     void profilesAnUnsavedEditAndSharesTheSelection();

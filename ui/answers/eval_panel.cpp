@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/io/state_folder.h"
 #include "core/jobs/eval_report.h"
+#include "ui/answers/sample_loading.h"
 #include "ui/look/display_text.h"
 #include "ui/look/row_table.h"
 #include "ui/look/theme.h"
@@ -97,11 +98,7 @@ void EvalPanel::attach(Workspace& workspace) {
 }
 
 void EvalPanel::chooseSamples(bool isFolder) {
-    const QString start = pathText(workspace()->userFolder());
-    const QString path =
-        isFolder ? QFileDialog::getExistingDirectory(this, "A folder of samples", start)
-                 : QFileDialog::getOpenFileName(this, "A table of samples", start, "Tables (*.csv *.tsv *.jsonl)");
-    if (!path.isEmpty())
+    if (const QString path = askForSamples(*workspace(), isFolder, this); !path.isEmpty())
         m_samples->setText(path);
 }
 
@@ -191,19 +188,11 @@ void EvalPanel::showSamples(const Shared<EvalResult>& result) {
                       return {toDisplayText(sample.answers[column - firstAnswerColumn])};
                   });
     m_table->onChosen = [this, result](std::size_t row) {
-        if (row < result->notable.size())
-            loadSample(result->notable[row]);
+        if (row >= result->notable.size())
+            return;
+        const NotableSample& sample = result->notable[row];
+        loadSample(*workspace(), sample.texts, sample.files, sample.set);
     };
-}
-
-void EvalPanel::loadSample(const NotableSample& sample) {
-    if (sample.set.empty())
-        return workspace()->tryout().setSample(sample.texts, sample.files);
-    workspace()->runSetup().changeComputation([&](RunSettings& settings) {
-        settings.inputs().setSample(workspace()->model(), {}, {});
-        settings.inputs().set = sample.set;
-    });
-    workspace()->tryout().answer();
 }
 
 } // namespace graft

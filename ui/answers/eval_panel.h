@@ -24,7 +24,6 @@ private:
     void start();
     void showFindings();
     void showSamples(const Shared<EvalResult>& result);
-    void loadSample(const NotableSample& sample);
 
     QLineEdit* m_samples;
     QComboBox* m_against;

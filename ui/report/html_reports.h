@@ -3,6 +3,7 @@
 #include "core/compare/comparison.h"
 #include "core/compare/diff.h"
 #include "core/profile/baseline.h"
+#include "core/quantize/quantize_findings.h"
 
 #include <filesystem>
 
@@ -25,5 +26,8 @@ void writeComparisonReport(const ReportFile& file, const Model& model, const Com
                            const Progress& progress);
 /// `model` is the later of the two.
 void writeDiffReport(const ReportFile& file, const Model& model, const ModelDiff& diff, const Progress& progress);
+/// `chosen` is the place of the version that the page is about.
+void writeQuantizeReport(const ReportFile& file, const QuantizeFindings& findings, std::size_t chosen,
+                         const Progress& progress);
 
 } // namespace graft

@@ -36,6 +36,18 @@ void exportProfileReport(Workspace& workspace, QWidget* parent) {
     });
 }
 
+void exportQuantizeReport(Workspace& workspace, QWidget* parent) {
+    const Shared<QuantizeFindings> findings = workspace.optimizing().findings();
+    const std::size_t chosen = workspace.optimizing().chosen();
+    const ReportFile file = askForReportFile(workspace, ".quantized.html", parent);
+    if (file.path.empty())
+        return;
+    writeInBackground(workspace, [file, findings, chosen](const Progress& progress) {
+        writeQuantizeReport(file, *findings, chosen, progress);
+        return formatted("Exported {}.", file.path.filename().string());
+    });
+}
+
 void exportComparisonReport(Workspace& workspace, QWidget* parent) {
     // Another comparison may end while the dialog is open.
     const Comparer& comparer = workspace.comparer();

@@ -10,5 +10,6 @@ class Workspace;
 
 void exportProfileReport(Workspace& workspace, QWidget* parent);
 void exportComparisonReport(Workspace& workspace, QWidget* parent);
+void exportQuantizeReport(Workspace& workspace, QWidget* parent);
 
 } // namespace graft

@@ -12,6 +12,7 @@ const std::vector<Mode>& modes() {
          "Show how two models or runs differ",
          {"Compare", "Evaluate", "Values", "Run inputs", "Outline", "History", "Inspector", "Try"}},
         {"Profile", "Show where the time goes", {"Profile", "Placement", "Run inputs", "Outline", "Inspector"}},
+        {"Optimize", "Make the model small and fast, and see what that costs", {"Optimize", "Inspector"}},
     };
     return all;
 }

@@ -21,5 +21,6 @@ constexpr std::size_t editMode = 0;
 constexpr std::size_t debugMode = 1;
 constexpr std::size_t compareMode = 2;
 constexpr std::size_t profileMode = 3;
+constexpr std::size_t optimizeMode = 4;
 
 } // namespace graft

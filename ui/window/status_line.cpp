@@ -21,6 +21,7 @@ std::vector<std::pair<JobThread*, const char*>> longJobs(Workspace& workspace) {
             {&workspace.placing().job(), "Placing…"},
             {&workspace.profiling().job(), "Profiling…"},
             {&workspace.evaluating().job(), "Evaluating…"},
+            {&workspace.optimizing().job(), "Quantizing…"},
             {&workspace.tryout().job(), "Running the sample…"},
             {&workspace.view().layoutJob(), "Laying out…"}};
 }

@@ -7,6 +7,7 @@
 #include "ui/debug/inputs_panel.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/op_reference.h"
+#include "ui/optimize/optimize_panel.h"
 #include "ui/panels/console_panel.h"
 #include "ui/panels/history_panel.h"
 #include "ui/panels/ops_panel.h"
@@ -64,7 +65,8 @@ private:
 /// Qt tells no other way whether a stored layout knows a dock.
 bool namesPanel(const QByteArray& layout, const QString& name) {
     QByteArray storedName;
-    QDataStream(&storedName, QIODevice::WriteOnly) << name;
+    QDataStream stream(&storedName, QIODevice::WriteOnly);
+    stream << name;
     return layout.contains(storedName);
 }
 
@@ -95,6 +97,7 @@ Workbench::Workbench(ModelTabs& tabs) : m_sizes(new SizesField) {
     addPanel("History", new HistoryPanel, Qt::LeftDockWidgetArea);
     addPanel("Inspector", new Inspector, Qt::RightDockWidgetArea);
     addPanel("Op reference", new OpReference, Qt::RightDockWidgetArea);
+    addPanel("Optimize", new OptimizePanel, Qt::RightDockWidgetArea);
     m_tryDock = addPanel("Try", new TryPanel, Qt::RightDockWidgetArea);
     QDockWidget* problemsDock = addPanel("Problems", problems, Qt::BottomDockWidgetArea);
     addPanel("Run inputs", new InputsPanel, Qt::BottomDockWidgetArea);
@@ -168,7 +171,23 @@ void Workbench::bringToFront(QDockWidget* dock, Panel* panel) {
     resizeDocks(resized, heights, Qt::Vertical);
 }
 
+/// The Optimize panel needs half of the window. The column that it shares gets its width back afterwards.
+void Workbench::fitSideColumn(bool wasOptimizing, int oldWidth) {
+    constexpr int narrowestForOptimizing = 660;
+    auto* inspector = findChild<QDockWidget*>("Inspector");
+    if (m_mode == optimizeMode) {
+        if (!wasOptimizing)
+            m_sideWidth = oldWidth;
+        resizeDocks({findChild<QDockWidget*>("Optimize")}, {std::max(width() / 2, narrowestForOptimizing)},
+                    Qt::Horizontal);
+    } else if (wasOptimizing) {
+        resizeDocks({inspector}, {m_sideWidth.value_or(firstSize(Qt::RightDockWidgetArea).width())}, Qt::Horizontal);
+    }
+}
+
 void Workbench::setMode(std::size_t index) {
+    const bool wasOptimizing = m_mode == optimizeMode;
+    const int sideWidth = findChild<QDockWidget*>("Inspector")->width();
     m_mode = index;
     const QStringList& wanted = modes()[index].panels;
     QWidget* focused = focusWidget();
@@ -179,6 +198,7 @@ void Workbench::setMode(std::size_t index) {
         dock->setVisible(isShown);
     }
     findChild<QDockWidget*>(wanted.front())->raise();
+    fitSideColumn(wasOptimizing, sideWidth);
     updateTitleBars();
     Q_EMIT modeChanged(index);
 }
@@ -296,11 +316,12 @@ void Workbench::resetLayout() {
     setMode(m_mode.value_or(editMode));
 }
 
-/// For a panel that the stored layout is too old to know. One that belongs below the graph joins the others there.
+/// For a panel that the stored layout is too old to know. It joins the others that belong where it does.
 void Workbench::placeNewPanel(QDockWidget* dock) {
-    const auto isBelow = [this](QDockWidget* other) { return dockWidgetArea(other) == Qt::BottomDockWidgetArea; };
-    const auto first = std::ranges::find_if(m_docks, isBelow);
-    if (m_homes[dock] == Qt::BottomDockWidgetArea && first != m_docks.end() && *first != dock)
+    const auto isAtHome = [this, dock](QDockWidget* other) { return dockWidgetArea(other) == m_homes[dock]; };
+    const auto first = std::ranges::find_if(
+        m_docks, [&](QDockWidget* other) { return m_homes[other] == m_homes[dock] && isAtHome(other); });
+    if (dock != m_tryDock && first != m_docks.end() && *first != dock)
         tabifyDockWidget(*first, dock);
 }
 

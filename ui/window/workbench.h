@@ -45,9 +45,12 @@ private:
     QDockWidget* addPanel(const QString& title, Panel* panel, Qt::DockWidgetArea area);
     void updateTitleBars();
     void placeNewPanel(QDockWidget* dock);
+    void fitSideColumn(bool wasOptimizing, int oldWidth);
     void bringToFront(QDockWidget* dock, Panel* panel);
 
     Panel* m_sizes;
+    /// Of the right column, before the Optimize mode widened it.
+    std::optional<int> m_sideWidth;
     QList<QDockWidget*> m_docks;
     QDockWidget* m_tryDock = nullptr;
     QList<Panel*> m_panels;

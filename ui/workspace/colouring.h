@@ -9,9 +9,9 @@
 namespace graft {
 
 /// What the colour of a node stands for.
-enum class Colouring : std::uint8_t { OpKind, Magnitude, Nan, Comparison, OwnError, Time, Provider };
+enum class Colouring : std::uint8_t { OpKind, Magnitude, Nan, Comparison, OwnError, Time, Provider, Precision };
 constexpr std::array colouringNames{"Op kind",   "Magnitude", "NaN and Inf", "Comparison",
-                                    "Own error", "Time",      "Provider"};
+                                    "Own error", "Time",      "Provider",    "Precision"};
 
 /// None where the colours are not those of heat.
 std::optional<HeatScale> heatScaleOf(Colouring colouring, bool comparesNumbers);

@@ -60,6 +60,12 @@ void CommandRunner::start(const Words& words, const std::function<void()>& done,
     startScript(scriptOf(words), succeed, failed ? failed : tellFailure);
 }
 
+void CommandRunner::startAs(const Words& words, const Editor::Script& script) {
+    startScript(
+        script, [this, words](const CommandReport& report) { announce(words, report); },
+        [this, words](const std::exception& error) { refuse(words, error); });
+}
+
 void CommandRunner::startRecipe(const std::filesystem::path& path) {
     const auto script = [path](Editor& editor, const Progress& progress) {
         return CommandReport{.notes = applyRecipe(editor, path, progress)};

@@ -25,6 +25,8 @@ public:
 
     /// Applies a command in the background. If there is a `failed`, it stands in for the notice.
     void start(const Words& words, const std::function<void()>& done = {}, const JobThread::Failure& failed = {});
+    /// The same for a script that does what these words say, in its own way.
+    void startAs(const Words& words, const Editor::Script& script);
     /// Converts the model to that opset first, as a step of its own.
     void startAtOpset(const Words& words, int opset);
     /// Each line becomes an undo step. If one fails, nothing is changed.

@@ -2,6 +2,7 @@
 
 #include "core/model/topology.h"
 #include "ui/look/display_text.h"
+#include "ui/workspace/precision_tints.h"
 
 namespace graft {
 
@@ -47,7 +48,14 @@ void Highlights::followResults() {
         if (m_colouring == Colouring::Provider)
             setColouring(hasOne ? Colouring::Provider : Colouring::OpKind);
     });
-    connect(&m_sources.profiling, &Profiling::profiled, this, [this] { setColouring(Colouring::Time); });
+    connect(&m_sources.optimizing, &Optimizing::changed, this, [this] {
+        if (m_sources.optimizing.findings() || m_colouring == Colouring::Precision)
+            setColouring(Colouring::Precision);
+    });
+    connect(&m_sources.profiling, &Profiling::profiled, this, [this] {
+        const bool waitsForKernels = m_colouring == Colouring::Precision && !m_sources.optimizing.findings();
+        setColouring(waitsForKernels ? Colouring::Precision : Colouring::Time);
+    });
     connect(&m_sources.profiling, &Profiling::changed, this, [this] {
         if (!m_sources.profiling.profile() && m_colouring == Colouring::Time)
             setColouring(Colouring::OpKind);
@@ -150,6 +158,11 @@ void Highlights::setColouring(Colouring colouring) {
         m_tintOfNode = tintsByTime(m_sources.profiling.profile());
     else if (colouring == Colouring::Provider)
         m_tintOfNode = tintsByProvider(m_sources.placing.placement());
+    else if (const Shared<QuantizeFindings>& findings = m_sources.optimizing.findings();
+             findings && colouring == Colouring::Precision)
+        m_tintOfNode = tintsByPrecision(*findings, findings->versions[m_sources.optimizing.chosen()].version);
+    else if (colouring == Colouring::Precision)
+        m_tintOfNode = tintsByPrecision(m_sources.profiling.profile());
     else
         m_tintOfNode = tintsBy(colouring, model(), m_sources.run, m_sources.comparer);
     updateTints();
@@ -163,6 +176,8 @@ void Highlights::updateTints() {
     if (const Shared<Placement> placement =
             m_colouring == Colouring::Provider ? m_sources.placing.placement() : nullptr)
         ofSum = [placement](double weight) { return providerTint(*placement, weight); };
+    if (m_colouring == Colouring::Precision)
+        ofSum = precisionTintOfGroup;
     m_marks.tints = m_tintOfNode ? share(Tints(m_tintOfNode, ofSum)) : nullptr;
     m_marks.heatScale = heatScaleOf(m_colouring, m_sources.comparer.numbers() != nullptr);
     Q_EMIT marksChanged();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/document/comparer.h"
+#include "core/document/optimizing.h"
 #include "core/document/profiling.h"
 #include "core/document/run_controller.h"
 #include "ui/scene/marks.h"
@@ -26,6 +27,7 @@ public:
         Comparer& comparer;
         Profiling& profiling;
         Placing& placing;
+        Optimizing& optimizing;
     };
 
     explicit Highlights(const MarkSources& sources);

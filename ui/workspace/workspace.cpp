@@ -21,9 +21,10 @@ Workspace::Workspace(LoadedModel loaded, Scene mainScene, ViewState view)
       m_placing(m_document, m_runSetup),
       m_tryout(m_document, m_runSetup),
       m_evaluating(m_document, m_runSetup),
+      m_optimizing(m_document, m_runSetup),
       m_shownValue(m_document, m_run),
       m_view(m_document, std::move(mainScene), std::move(view)),
-      m_highlights({m_document, m_view, m_runSetup, m_run, m_comparer, m_profiling, m_placing}),
+      m_highlights({m_document, m_view, m_runSetup, m_run, m_comparer, m_profiling, m_placing, m_optimizing}),
       m_runFollower(*this) {
     m_document.chosenInputs = [this] { return m_runSetup.inputSpec(); };
     connect(&m_document, &Document::changed, this,

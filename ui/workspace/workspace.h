@@ -29,6 +29,7 @@ public:
     Placing& placing() { return m_placing; }
     Tryout& tryout() { return m_tryout; }
     Evaluating& evaluating() { return m_evaluating; }
+    Optimizing& optimizing() { return m_optimizing; }
     ShownValue& shownValue() { return m_shownValue; }
     GraphView& view() { return m_view; }
     Highlights& highlights() { return m_highlights; }
@@ -81,6 +82,7 @@ private:
     Placing m_placing;
     Tryout m_tryout;
     Evaluating m_evaluating;
+    Optimizing m_optimizing;
     ShownValue m_shownValue;
     GraphView m_view;
     Highlights m_highlights;

@@ -18,6 +18,8 @@ void colourForMode(Workspace& workspace, std::size_t mode) {
         workspace.highlights().setColouring(Colouring::Time);
     else if (mode == compareMode && (workspace.comparer().numbers() || workspace.comparer().structure()))
         workspace.highlights().setColouring(Colouring::Comparison);
+    else if (mode == optimizeMode && workspace.optimizing().findings())
+        workspace.highlights().setColouring(Colouring::Precision);
 }
 
 } // namespace

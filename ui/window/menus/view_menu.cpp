@@ -63,7 +63,8 @@ void addColourings(ActionSet& actions, QMenu& menu) {
         std::pair("Color by &comparison", "By the error or the change that the last comparison found"),
         std::pair("Color by o&wn error", "By what each node itself adds to the error"),
         std::pair("Color by &time", "By each node's share of the time in the last profile"),
-        std::pair("Color by &provider", "By the partition that each node is in, or that it fell back to the CPU")};
+        std::pair("Color by &provider", "By the partition that each node is in, or that it fell back to the CPU"),
+        std::pair("Color by p&recision", "By whether the runtime chose an integer kernel for each layer")};
     static_assert(specs.size() == colouringNames.size());
     auto* group = new QActionGroup(&actions);
     group->setObjectName("colourings");
@@ -73,6 +74,9 @@ void addColourings(ActionSet& actions, QMenu& menu) {
             workspace.highlights().setColouring(colouring);
             if (colouring == Colouring::Provider && !workspace.placing().placement())
                 workspace.placing().start();
+            if (colouring == Colouring::Precision && !workspace.optimizing().findings() &&
+                !workspace.profiling().profile())
+                workspace.profiling().start();
         });
         group->addAction(action)->setCheckable(true);
     }
