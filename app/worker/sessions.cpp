@@ -100,7 +100,15 @@ Ort::Session loadLowering(const message::Model& model, Ort::SessionOptions& opti
         lowerVersions(proto, limits);
         message::Model lowered = model;
         lowered.set_proto(proto.SerializeAsString());
-        return loadLowering(lowered, options);
+        try {
+            return loadLowering(lowered, options);
+        } catch (const Ort::Exception& later) {
+            if (!isTooNew || !std::string_view(later.what()).contains("Type Error"))
+                throw;
+            fail(
+                "{} loads opsets up to {}, in which an op does not take a type that the model gives it. {} It says: {}",
+                limits.name, limits.opset, runtimeThatTakes(std::max(limits.opset + 1, opset - 1)), later.what());
+        }
     }
 }
 

@@ -43,6 +43,10 @@ public:
 
     Comparison run(const InputSpec& spec, const Progress& progress) {
         const std::optional<ValueData> differing = compareOutputs(spec, progress.part(0, 0.3));
+        for (const ComparedSide* side : {&m_a, &m_b})
+            if (const std::string idle = side->runtime.idleProvider(); side->options.usesProvider() && !idle.empty())
+                fail("{} takes none of the nodes, so comparing would tell nothing about it. The placement tells why.",
+                     idle);
         NodeId culprit;
         if (differing)
             culprit = search(*differing, progress.part(0.3, 1));

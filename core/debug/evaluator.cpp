@@ -184,7 +184,10 @@ ValueData Evaluator::feedsOf(Activation& at, NodeId id, const Progress& progress
 
 std::vector<Datum> Evaluator::runAside(const Activation& at, std::span<const NodeId> nodes, const ValueData& feeds,
                                        std::span<const ValueId> fetch, const Progress& progress) {
-    RuntimeRequest request = m_copier->request(nodes, feeds, fetch, m_options, at.binding.get());
+    // In a whole model the CPU computes what is constant while it loads, and some providers refuse a model with no
+    // input.
+    const RuntimeOptions options = feeds.empty() ? m_options.onCpu() : m_options;
+    RuntimeRequest request = m_copier->request(nodes, feeds, fetch, options, at.binding.get());
     request.model.prepacks = prepacks;
     ++m_requests;
     return runCopy(m_runtime, *m_copier, request, KeepLoaded::No, nodes.back(), progress);

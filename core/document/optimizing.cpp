@@ -48,12 +48,10 @@ void Optimizing::start(const Request& request) {
     using Result = std::pair<std::shared_ptr<QuantizeStudy>, QuantizeFindings>;
     m_job.start(
         [model = m_document.model(), options, runtimes = m_document.runtimes()](const Progress& progress) {
-            auto study = std::make_shared<QuantizeStudy>(model, options, runtimes, progress.part(0, 0.4));
-            const ModelVersion best = study->search(progress.part(0.4, 0.65));
-            study->rankLayers(progress.part(0.65, 0.8));
+            auto study = std::make_shared<QuantizeStudy>(model, options, runtimes, progress.part(0, 0.45));
+            const ModelVersion best = study->search(progress.part(0.45, 0.7));
+            study->rankLayers(progress.part(0.7, 0.95));
             QuantizeFindings findings(*study);
-            if (const std::optional<ModelVersion> half = halfVersion(*study, runtimes, progress.part(0.8, 0.95)))
-                findings.add(*study, *half);
             for (ModelVersion& tried : study->timeWhatWasTried(best, progress.part(0.95, 1)))
                 findings.add(*study, std::move(tried));
             findings.add(*study, best);
@@ -62,10 +60,31 @@ void Optimizing::start(const Request& request) {
         [this](Result result) {
             m_study = std::move(result.first);
             take(std::move(result.second));
+            addHalfVersion();
         },
         [this](const std::exception& error) { showFailure(error); });
     Q_EMIT started();
     Q_EMIT changed();
+}
+
+/// It comes last, since the user can go on without it.
+void Optimizing::addHalfVersion() {
+    m_job.start(
+        [study = m_study, findings = m_findings, runtimes = m_document.runtimes()](const Progress& progress) {
+            QuantizeFindings more = *findings;
+            if (std::optional<ModelVersion> half = halfVersion(*study, runtimes, progress))
+                more.add(*study, std::move(*half));
+            return more;
+        },
+        [this](QuantizeFindings findings) {
+            m_findings = share(std::move(findings));
+            Q_EMIT changed();
+        },
+        [this](const std::exception&) { Q_EMIT changed(); });
+}
+
+bool Optimizing::isMeasuring() const {
+    return m_job.busy() && (!m_findings || m_shownForms != m_findings->versions[m_chosen].version.forms);
 }
 
 void Optimizing::toggleFloat(std::size_t layer) {
@@ -79,8 +98,10 @@ void Optimizing::toggleFloat(std::size_t layer) {
     m_failure.clear();
     const auto formsOf = [](const DescribedVersion& each) -> const Forms& { return each.version.forms; };
     if (const auto known = std::ranges::find(m_findings->versions, m_shownForms, formsOf);
-        known != m_findings->versions.end())
+        known != m_findings->versions.end()) {
+        m_job.abandon();
         return choose(known - m_findings->versions.begin());
+    }
     m_job.start(
         [study = m_study, findings = m_findings, forms = m_shownForms](const Progress& progress) {
             QuantizeFindings more = *findings;
@@ -94,7 +115,9 @@ void Optimizing::toggleFloat(std::size_t layer) {
 
 void Optimizing::take(QuantizeFindings findings) {
     m_findings = share(std::move(findings));
-    choose(m_findings->versions.size() - 1);
+    m_chosen = m_findings->versions.size() - 1;
+    m_shownForms = m_findings->versions.back().version.forms;
+    Q_EMIT changed();
 }
 
 void Optimizing::showFailure(const std::exception& error) {
@@ -105,7 +128,8 @@ void Optimizing::showFailure(const std::exception& error) {
 }
 
 void Optimizing::choose(std::size_t version) {
-    m_job.abandon();
+    if (isMeasuring())
+        m_job.abandon();
     m_chosen = version;
     m_shownForms = m_findings->versions.at(version).version.forms;
     Q_EMIT changed();

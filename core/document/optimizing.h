@@ -23,11 +23,17 @@ public:
     Optimizing(Document& document, const RunSetup& setup);
 
     void start(const Request& request);
+    /// With the other choices of the last request.
+    void startOn(const std::filesystem::path& samples) {
+        start({m_request.width, m_request.dialect, samples, m_request.maxLoss});
+    }
     /// Measures the chosen version with that layer in float, or quantized again if it is so. Nothing is calibrated
     /// anew.
     void toggleFloat(std::size_t layer);
     void choose(std::size_t version);
     JobThread& job() { return m_job; }
+    /// Whether the user waits for a result. The float16 version comes besides.
+    bool isMeasuring() const;
 
     const Request& request() const { return m_request; }
     /// Null until there are any.
@@ -50,6 +56,7 @@ Q_SIGNALS:
 
 private:
     void take(QuantizeFindings findings);
+    void addHalfVersion();
     void showFailure(const std::exception& error);
 
     Document& m_document;

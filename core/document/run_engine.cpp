@@ -20,6 +20,7 @@ void RunEngine::catchUp(const Setup& setup, const Progress& progress) {
         m_run = std::make_unique<ModelRun>(*m_runtime);
     }
     m_run->setOptions(setup.runtime, setup.budget);
+    m_usesProvider = setup.runtime.usesProvider();
     m_run->setBreakpoints(setup.breakpoints);
     if (m_version == setup.version)
         return;
@@ -70,6 +71,8 @@ void RunEngine::move(const MoveOrder& order, const Progress& progress) {
         m_report.remark = debugger().steppingOverflow(progress);
     if (pause.isFinished && m_report.remark.empty())
         m_report.remark = inputSummary(m_run->model(), m_run->inputs());
+    if (const std::string idle = m_runtime->idleProvider(); pause.isFinished && m_usesProvider && !idle.empty())
+        m_report.remark = idleProviderText(idle) + " " + m_report.remark;
 }
 
 void RunEngine::moveDebugger(const MoveOrder& order, const Progress& progress) {

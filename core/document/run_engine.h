@@ -53,6 +53,7 @@ private:
     RuntimeFactory m_runtimes;
     std::unique_ptr<Runtime> m_runtime;
     std::unique_ptr<ModelRun> m_run;
+    bool m_usesProvider = false;
     /// Of the setup that m_run has. None if it has none that works.
     std::optional<std::uint64_t> m_version;
     /// What the last plain run gave. They are shown until the debugger moves.

@@ -125,6 +125,12 @@ private:
             if (!std::ranges::contains(texts, each.text))
                 texts.push_back(each.text);
         all.text = joined(texts, " ");
+        std::set<std::string> unchecked;
+        for (std::size_t step = 0; step < m_steps.size(); ++step)
+            if (!isChecked(step))
+                unchecked.insert(m_steps[step].line.substr(0, m_steps[step].line.find(' ')));
+        if (all.result == Result::Passed && !all.text.empty() && !unchecked.empty())
+            all.text += formatted(" That leaves out {}, which may change the outputs.", joined(unchecked, ", "));
         return all;
     }
 

@@ -84,6 +84,11 @@ void fitTarget(Invocation& call) {
         formatted("For {} there {} {} left, of {}.", target.name, problems.size() == 1 ? "is" : "are",
                   counted(problems.size(), "problem"), found);
     call.report.notes.insert(call.report.notes.begin(), summary);
+    if (!target.provider.empty())
+        call.note(
+            "That goes by the target's description, and edits are verified on the CPU. Only a placement on {} shows "
+            "whether the model loads there.",
+            target.provider);
 }
 
 } // namespace

@@ -3,11 +3,14 @@
 #include "core/base/text.h"
 #include "core/model/naming.h"
 #include "core/model/topology.h"
+#include "core/ops/newer_ops.h"
 #include "core/placement/flat_model.h"
 #include "core/reduce/case_folder.h"
 #include "core/reduce/node_search.h"
 #include "core/runtime/provider_names.h"
 #include "core/samples/sample_stream.h"
+
+#include <onnx/onnx_pb.h>
 
 namespace graft {
 namespace {
@@ -140,6 +143,17 @@ private:
         write(outputs);
     }
 
+    std::string versionsText() const {
+        const Model& model = m_request.model;
+        const int opset = opsetOf(model, model.main(), "");
+        if (opset <= opsetOfEveryRuntime && model.root().proto->ir_version() < newestDescribedIrVersion)
+            return {};
+        return formatted(
+            "The model has opset {} and IR version {}. Where a runtime is older, Graft runs a copy in that "
+            "runtime's versions, and other programs must convert it first.\n",
+            opset, model.root().proto->ir_version());
+    }
+
     std::string setupText() const {
         if (!m_request.check.empty())
             return formatted("Check: {}\n", m_request.check);
@@ -155,7 +169,14 @@ private:
             command.append_range(Words{"--provider-option", formatted("{}={}", key, value)});
         for (const auto& [key, value] : options.session)
             command.append_range(Words{"--session-option", formatted("{}={}", key, value)});
-        return formatted("Tested: {}, with optimization {}\nReference: {}, with optimization {}\nTo see it again: {}\n",
+        if (m_request.timeLimit.count() != ReduceRequest::usualSeconds)
+            command.append_range(Words{"--timeout", std::to_string(m_request.timeLimit.count())});
+        if (const std::optional<double> absolute = m_request.tolerance.absolute)
+            command.append_range(Words{"--atol", formatted("{}", *absolute)});
+        if (const std::optional<double> relative = m_request.tolerance.relative)
+            command.append_range(Words{"--rtol", formatted("{}", *relative)});
+        return versionsText() +
+               formatted("Tested: {}, with optimization {}\nReference: {}, with optimization {}\nTo see it again: {}\n",
                          sideText(*m_tested, options, m_progress), options.optimisationName(),
                          sideText(*m_reference, m_finder.referenceOptions, m_progress),
                          m_finder.referenceOptions.optimisationName(), joinWords(command));

@@ -22,6 +22,11 @@ bool staysInHostMemory(const Node& maker, const Node& user, ValueId value) {
            (readsSizes && user.input(0) != value);
 }
 
+/// Whether the runtime made the node of that name from the definition of an op.
+bool isOfDefinition(const std::string& name) {
+    return name.empty() || name.starts_with("_inlfunc_");
+}
+
 /// Turns the runtime's account, which is of the model after its basic optimizations, into one of the user's nodes.
 class PlaceTracer {
 public:
@@ -46,8 +51,13 @@ private:
             place.partition = m_placement.partitions.size();
             m_placement.partitions.push_back({part.provider});
         }
+        const auto names = part.nodes | std::views::keys;
+        if (place.partition && std::ranges::any_of(names, isOfDefinition))
+            m_partitionsWithDefinitions.insert(*place.partition);
+        if (place.partition && std::ranges::all_of(names, isOfDefinition))
+            m_unclaimedPartitions.push_back(place);
         for (const auto& [name, opType] : part.nodes) {
-            if (name.empty() || name.starts_with("_inlfunc_"))
+            if (isOfDefinition(name))
                 m_providersOfDefinitions.insert(part.provider);
             for (const NodeId id : nodesNamedIn(name)) {
                 // A node that the runtime has put in is often named after its neighbor.
@@ -79,12 +89,31 @@ private:
                 .reason = "The runtime expanded it into its definition, and such nodes are on the CPU."};
             return;
         }
+        if (isExpanded)
+            return placeExpanded(id);
         // A fused node is named after its first part.
-        for (const ValueId input : dependencies(m_model, id)) {
-            const NodeId producer = m_model.producer(input);
-            const bool isWithDefinitions = m_providersOfDefinitions.contains(at(producer).provider);
-            if (computes(producer) && (isExpanded ? isWithDefinitions : m_model.uses(input).size() == 1))
-                placeLike(id, producer, !isExpanded);
+        for (const ValueId input : dependencies(m_model, id))
+            if (const NodeId producer = m_model.producer(input); computes(producer) && m_model.uses(input).size() == 1)
+                placeLike(id, producer, true);
+    }
+
+    /// It lies with a neighbor whose partition has nodes of definitions, or else in one that has only such nodes.
+    void placeExpanded(NodeId id) {
+        std::vector<NodeId> neighbors;
+        for (const ValueId input : dependencies(m_model, id))
+            neighbors.push_back(m_model.producer(input));
+        for (const ValueId output : m_model.node(id).outputs)
+            for (const Use& use : m_model.uses(output))
+                neighbors.push_back(use.node);
+        for (const NodeId neighbor : neighbors) {
+            const std::optional<std::size_t> partition = at(neighbor).partition;
+            if (computes(neighbor) && m_providersOfDefinitions.contains(at(neighbor).provider) &&
+                (!partition || m_partitionsWithDefinitions.contains(*partition)))
+                placeLike(id, neighbor, false);
+        }
+        if (!isPlaced(id) && !m_unclaimedPartitions.empty()) {
+            m_placement.nodes.edit(id) = m_unclaimedPartitions.front();
+            m_unclaimedPartitions.erase(m_unclaimedPartitions.begin());
         }
     }
 
@@ -190,6 +219,8 @@ private:
     Placement m_placement;
     Table<NodeId, bool> m_hasOwnOp;
     std::set<std::string> m_providersOfDefinitions;
+    std::set<std::size_t> m_partitionsWithDefinitions;
+    std::vector<NodePlacement> m_unclaimedPartitions;
     std::set<std::pair<ValueId, std::string>> m_copied;
 };
 

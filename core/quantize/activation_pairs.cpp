@@ -18,12 +18,13 @@ bool followsDequantizer(const Model& model, ValueId id) {
 
 } // namespace
 
-void shieldFloatLayers(Transaction& transaction) {
+void shieldFloatNodes(Transaction& transaction, const std::unordered_set<NodeId>& kept) {
     const Model& model = transaction.model();
     for (const NodeId id : std::vector(std::from_range, model.nodes(model.main()))) {
         const Node node = model.node(id);
-        if (!node.isOneOf("Conv ConvTranspose Gemm") || !followsDequantizer(model, node.input(0)) ||
-            followsDequantizer(model, node.input(1)))
+        const bool isFloatLayer = node.isOneOf("Conv ConvTranspose Gemm") && !followsDequantizer(model, node.input(1));
+        const bool mustStayFloat = isFloatLayer || isUnsafePool(node) || (kept.contains(id) && hasIntegerKernel(node));
+        if (!mustStayFloat || !followsDequantizer(model, node.input(0)))
             continue;
         GraphWriter graph(transaction, model.main(), id, GraphWriter::before(transaction, id).stem() + "_stays_float");
         transaction.setInput(id, 0, ops::Sum(graph).data_0({node.input(0)}).build());

@@ -26,8 +26,8 @@ private:
     int m_type;
 };
 
-/// ONNX Runtime quantizes a float layer that stands between two pairs by itself, and coarsely. This puts a Sum of one
-/// input, which changes nothing, in front of each such layer.
-void shieldFloatLayers(Transaction& transaction);
+/// A runtime makes an integer kernel of whatever stands between two pairs, and quantizes a float weight for that by
+/// itself, coarsely. This puts a Sum of one input, which changes nothing, in front of each node that must stay float.
+void shieldFloatNodes(Transaction& transaction, const std::unordered_set<NodeId>& kept);
 
 } // namespace graft

@@ -63,7 +63,7 @@ private:
         std::map<ValueId, std::size_t> watchOfInput;
         for (const std::vector<std::size_t>& users : usersOfWeight | std::views::values) {
             const Layer& layer = m_task.layers[users.front()];
-            if (!needsMoments(m_task.forms[users.front()])) {
+            if (layer.isInBody || !needsMoments(m_task.forms[users.front()])) {
                 m_watches.push_back({.layers = users});
                 continue;
             }

@@ -82,7 +82,7 @@ std::map<ValueId, Site> findSites(const CalibrationTask& task) {
     std::map<ValueId, Site> sites;
     for (const auto& [layer, form] : std::views::zip(task.layers, task.forms)) {
         const bool ownsWeight = model.node(layer.node).input(1) == layer.weight && hasOnlyUser(model, layer.weight);
-        if (wantsIntegerKernel(form) && ownsWeight && layer.weightCount() <= largestWeight)
+        if (wantsIntegerKernel(form) && !layer.isInBody && ownsWeight && layer.weightCount() <= largestWeight)
             sites[layer.input].readers.push_back(&layer);
     }
     const auto isKept = [&task](const Use& use) { return task.options.kept.contains(use.node); };

@@ -16,10 +16,6 @@ bool onlyMovesNumbers(const Node& node) {
     return node.isOneOf("MaxPool Reshape Transpose Flatten Squeeze Unsqueeze") && !node.output(1);
 }
 
-bool hasIntegerKernel(const Node& node) {
-    return node.isOneOf("Add Mul Concat Sigmoid LeakyRelu AveragePool GlobalAveragePool");
-}
-
 /// The range of the QuantizeLinear after such a node clips as it does, so the runtime drops it.
 bool isAbsorbed(const Model& model, const Node& node) {
     const auto isFixedBound = [&model](ValueId bound) { return !bound || isFixed(model, bound); };
@@ -48,6 +44,14 @@ std::set<ValueId> valuesLeadingTo(const Model& model, const std::set<NodeId>& st
 }
 
 } // namespace
+
+bool isUnsafePool(const Node& node) {
+    return node.is("AveragePool") && (node.attribute("dilations") || node.intAttribute("ceil_mode", 0) != 0);
+}
+
+bool hasIntegerKernel(const Node& node) {
+    return node.isOneOf("Add Mul Concat Sigmoid LeakyRelu AveragePool GlobalAveragePool") && !isUnsafePool(node);
+}
 
 IntegerRegions::IntegerRegions(const Model& model, const Shapes& shapes, std::span<const Layer> layers,
                                const Forms& forms, const QuantizeOptions& options) {

@@ -7,6 +7,11 @@
 
 namespace graft {
 
+/// ONNX Runtime's integer kernel for it fails on dilations, and OpenVINO's is wrong with `ceil_mode`.
+bool isUnsafePool(const Node& node);
+/// Of the nodes that have no weight.
+bool hasIntegerKernel(const Node& node);
+
 /// Which activations are quantized with fixed ranges, for some layers to be static. A runtime makes an integer kernel
 /// of a node only if its inputs and its output are, so the ops between two such layers are taken in too.
 struct IntegerRegions {

@@ -84,7 +84,7 @@ private:
 
     GraphWriter writerBefore(const Layer& layer, std::string_view role) {
         const std::string stem = GraphWriter::before(m_transaction, layer.node).stem();
-        return {m_transaction, m_model.main(), layer.node, formatted("{}_{}", stem, role)};
+        return {m_transaction, m_model.node(layer.node).graph, layer.node, formatted("{}_{}", stem, role)};
     }
 
     void writeStatic(const Layer& layer, const StoredWeight& weight) {
@@ -121,7 +121,7 @@ private:
     void writeDynamic(const Layer& layer, const StoredWeight& weight) {
         const Node old = m_model.node(layer.node);
         GraphWriter before = GraphWriter::before(m_transaction, layer.node);
-        std::vector<ValueId>& quantized = m_dynamicInputs[old.input(0)];
+        std::vector<ValueId>& quantized = m_dynamicInputs[{old.graph, old.input(0)}];
         if (quantized.empty())
             quantized = ops::DynamicQuantizeLinear(before).x(old.input(0)).build(std::vector<ValueId>(3));
         const ValueId scale = ops::Mul(before).A(quantized[1]).B(scalesOf(layer, weight)).build();
@@ -144,9 +144,11 @@ private:
     }
 
     void writeBlocks(const LayerChange& change) {
-        // At this level the kernel multiplies in integers. It is several times as fast as without.
+        // At this level the kernel multiplies in integers. It is several times as fast as without. With float16
+        // scales, ONNX Runtime's CPU kernel gives NaN at that level unless all its optimizations are on.
         constexpr std::int64_t integerAccuracy = 4;
         const Layer& layer = change.layer;
+        const std::int64_t accuracy = layer.type == dtype::float32 ? integerAccuracy : 0;
         const StoredWeight& weight = *change.weight;
         const Node old = m_model.node(layer.node);
         std::vector inputs{old.input(0), codesOf(layer, weight), scalesOf(layer, weight)};
@@ -160,7 +162,7 @@ private:
             putAttribute(node, onnx::MakeAttribute("N", static_cast<std::int64_t>(layer.rows)));
             putAttribute(node, onnx::MakeAttribute("bits", std::int64_t{change.form == Form::FourBitBlocks ? 4 : 8}));
             putAttribute(node, onnx::MakeAttribute("block_size", static_cast<std::int64_t>(weightBlockSize)));
-            putAttribute(node, onnx::MakeAttribute("accuracy_level", integerAccuracy));
+            putAttribute(node, onnx::MakeAttribute("accuracy_level", accuracy));
         });
         if (old.input(2)) {
             GraphWriter after = GraphWriter::after(m_transaction, product);
@@ -197,7 +199,7 @@ private:
     Dialect m_dialect;
     std::map<const onnx::TensorProto*, ValueId> m_constants;
     /// The outputs of the DynamicQuantizeLinear of each value.
-    std::map<ValueId, std::vector<ValueId>> m_dynamicInputs;
+    std::map<std::pair<GraphId, ValueId>, std::vector<ValueId>> m_dynamicInputs;
     std::vector<ValueId> m_replaced;
 };
 
@@ -218,7 +220,7 @@ Model writeLayers(const Model& model, std::span<const LayerChange> changes, cons
     for (const LayerChange& change : changes)
         writer.write(change);
     if (std::ranges::contains(forms, Form::Static))
-        shieldFloatLayers(transaction);
+        shieldFloatNodes(transaction, options.kept);
     writer.dropFloatWeights();
     transaction.commit();
     return result;

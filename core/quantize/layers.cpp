@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/model/tensor_proto.h"
+#include "core/model/topology.h"
 #include "core/surgery/constants.h"
 #include "core/tensor/floats.h"
 
@@ -73,6 +74,15 @@ std::optional<Layer> tableLayer(const Model& model, NodeId id, const Node& node)
     return layer;
 }
 
+std::optional<Layer> layerAt(const Model& model, NodeId id) {
+    const Node& node = model.node(id);
+    if (node.is("Conv"))
+        return convolutionLayer(model, id, node);
+    if (node.isOneOf("MatMul Gemm"))
+        return productLayer(model, id, node);
+    return node.is("Gather") ? tableLayer(model, id, node) : std::nullopt;
+}
+
 std::size_t rowsInPiece(const Layer& layer) {
     constexpr std::size_t numbersInPiece = 1 << 23;
     return std::max<std::size_t>(numbersInPiece / layer.columns, 1);
@@ -82,17 +92,14 @@ std::size_t rowsInPiece(const Layer& layer) {
 
 std::vector<Layer> findLayers(const Model& model) {
     std::vector<Layer> layers;
-    for (const NodeId id : model.nodes(model.main())) {
-        const Node& node = model.node(id);
-        std::optional<Layer> layer;
-        if (node.is("Conv"))
-            layer = convolutionLayer(model, id, node);
-        else if (node.isOneOf("MatMul Gemm"))
-            layer = productLayer(model, id, node);
-        else if (node.is("Gather"))
-            layer = tableLayer(model, id, node);
-        if (layer && layer->input && node.output(0) && !isConstant(model, layer->input))
+    for (const GraphId graph : graphsWithin(model, model.main())) {
+        for (const NodeId id : model.nodes(graph)) {
+            std::optional<Layer> layer = layerAt(model, id);
+            if (!layer || !layer->input || !model.node(id).output(0) || isConstant(model, layer->input))
+                continue;
+            layer->isInBody = graph != model.main();
             layers.push_back(*layer);
+        }
     }
     return layers;
 }

@@ -5,7 +5,7 @@
 
 namespace graft {
 
-/// A node of the main graph that reads a fixed weight, which can be quantized.
+/// A node that reads a fixed weight, which can be quantized.
 struct Layer {
     enum class Kind : std::uint8_t {
         Convolution,
@@ -30,13 +30,15 @@ struct Layer {
     /// Of a convolution: its groups, and the columns for each input channel.
     std::size_t groups = 1;
     std::size_t taps = 1;
+    /// The values inside an If, a Loop or a Scan cannot be watched, so such a layer is not calibrated.
+    bool isInBody = false;
 
     std::size_t weightCount() const { return rows * columns; }
     /// Layers with the same one share their quantized weight.
-    auto weightKey() const { return std::tuple(weight, kind, isStoredByColumn, isTakenByColumn, groups); }
+    auto weightKey() const { return std::tuple(weight, kind, isStoredByColumn, isTakenByColumn, groups, isInBody); }
 };
 
-/// In file order.
+/// Those of the main graph in file order, and then those of its bodies.
 std::vector<Layer> findLayers(const Model& model);
 
 /// `count` rows from `first` on. It reads no more of the file than that. Throws if one is not finite.

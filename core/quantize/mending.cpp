@@ -164,8 +164,13 @@ void mendQuantization(Rewrite& work, QuantizationFault fault) {
     const std::vector<NodeId> faulty = nodesWithFault(model, work.shapes(), fault);
     if (faulty.empty())
         return work.note("No node has that fault.");
+    const bool makesKernels = fault == QuantizationFault::Saturation || fault == QuantizationFault::SignedActivations;
+    for (const QuantizationFault first : {QuantizationFault::WeightAxes, QuantizationFault::BiasScales})
+        if (makesKernels && !nodesWithFault(model, work.shapes(), first, 1).empty())
+            fail("This would fuse layers that then compute wrong numbers. Apply \"mend-quantized {}\" first.",
+                 quantizationFaultNames.at(std::to_underlying(first)));
     // A kernel takes unsigned weights only with unsigned activations, and an Add only two of one kind. So all change.
-    if (fault == QuantizationFault::Saturation || fault == QuantizationFault::SignedActivations)
+    if (makesKernels)
         for (const NodeId id : allNodes(model))
             if (model.has(id) && model.node(id).input(0) && !isConstant(model, model.node(id).input(0)))
                 makeActivationUnsigned(work.transaction, id);

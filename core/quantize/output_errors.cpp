@@ -28,15 +28,16 @@ void OutputError::add(const Datum& expected, const Datum& found) {
 }
 
 void OutputError::addFloats(const Tensor& expected, const Tensor& found) {
-    // Masks put numbers beyond this in place of −Inf. They would drown the rest.
-    constexpr float largest = 1e30F;
+    // Masks put numbers below this in place of −Inf. They would drown the rest.
+    constexpr float lowest = -1e8F;
+    const auto isNumber = [](float number) { return std::isfinite(number) && number > lowest; };
     std::vector<float> spare;
     std::vector<float> otherSpare;
     for (const auto& [before, after] :
          std::views::zip(viewAsFloats(expected, spare), viewAsFloats(found, otherSpare))) {
         ++m_count;
-        const bool wasNumber = std::abs(before) < largest;
-        if (wasNumber != (std::abs(after) < largest)) {
+        const bool wasNumber = isNumber(before);
+        if (wasNumber != isNumber(after)) {
             ++m_differing;
         } else if (wasNumber) {
             const double error = static_cast<double>(after) - before;

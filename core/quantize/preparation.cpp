@@ -17,6 +17,14 @@
 namespace graft {
 namespace {
 
+std::vector<NodeId> nodesInBodiesOf(const Model& model, NodeId id) {
+    std::vector<NodeId> nodes;
+    for (const GraphId body : model.node(id).bodies)
+        nodes.append_range(model.nodes(body));
+    return nodes;
+}
+
+/// What lies inside a kept node is kept too.
 void inlineAllCalls(Transaction& transaction, std::unordered_set<NodeId>& kept) {
     const Model& model = transaction.model();
     if (const GraphId recursive = expansionOf(model, model.nodes(model.main())).recursive)
@@ -26,12 +34,11 @@ void inlineAllCalls(Transaction& transaction, std::unordered_set<NodeId>& kept) 
     while (!pending.empty()) {
         const NodeId id = pending.back();
         pending.pop_back();
-        if (!callsLocalFunction(model, id))
-            continue;
-        const std::vector<NodeId> inlined = inlineCall(transaction, id).nodes;
-        pending.append_range(inlined);
+        const std::vector<NodeId> inner =
+            callsLocalFunction(model, id) ? inlineCall(transaction, id).nodes : nodesInBodiesOf(model, id);
+        pending.append_range(inner);
         if (kept.contains(id))
-            kept.insert_range(inlined);
+            kept.insert_range(inner);
     }
     dropUnusedFunctions(transaction, model.root().functions.toVector());
 }
@@ -108,10 +115,9 @@ std::vector<std::string> prepareForQuantizing(Model& model, QuantizeOptions& opt
     const auto apply = [&](const std::function<void(MeasuringRewrite&)>& step) {
         rewriteWith(model, runtimes, progress, notes, step);
     };
-    if (!model.root().functions.empty()) {
-        apply([&options](MeasuringRewrite& work) { inlineAllCalls(work.transaction, options.kept); });
+    if (!model.root().functions.empty())
         notes.emplace_back("The calls of local functions were inlined, since each has weights and ranges of its own.");
-    }
+    apply([&options](MeasuringRewrite& work) { inlineAllCalls(work.transaction, options.kept); });
     if (const int opset = opsetOf(model, model.main(), ""); opset > 0 && opset < lowestOpset) {
         apply([](MeasuringRewrite& work) { setOpset(work, "", lowestOpset); });
         notes.push_back(formatted("The opset was raised from {} to {}, which quantized ops need.", opset, lowestOpset));
@@ -124,7 +130,10 @@ std::vector<std::string> prepareForQuantizing(Model& model, QuantizeOptions& opt
     if (hasWeightToFold(model))
         passes.push_back(foldConstants);
     passes.push_back(foldIntoConvolutions);
-    apply([&passes](MeasuringRewrite& work) { runPasses(work, work.model.main(), passes); });
+    apply([&passes](MeasuringRewrite& work) {
+        runPasses(work, {}, passes);
+        dropUnusedWeights(work.transaction, work.model.graphs());
+    });
     return notes;
 }
 
@@ -138,7 +147,7 @@ std::string whyNothingToQuantize(const Model& model, std::span<const Layer> laye
         return "The model's weights are float16, and int8 kernels work between float32 values. Start from its float32 "
                "version.";
     const std::string leftOut = leftOutText(model, layers);
-    return "The main graph has no Conv, MatMul or Gemm with a fixed float weight, so there is nothing to quantize." +
+    return "The model has no Conv, MatMul or Gemm with a fixed float weight, so there is nothing to quantize." +
            (leftOut.empty() ? "" : " " + leftOut);
 }
 
@@ -148,11 +157,12 @@ std::string leftOutText(const Model& model, std::span<const Layer> layers) {
     for (const GraphId graph : graphsWithin(model, model.main()))
         for (const NodeId id : model.nodes(graph))
             if (const Node& node = model.node(id); !found.contains(id) && isHeavy(model, node))
-                ++counts[node.opType() + (graph == model.main() ? "" : " inside an If, a Loop or a Scan")];
+                ++counts[node.opType()];
     if (counts.empty())
         return {};
     const auto countText = [](const auto& entry) { return formatted("{} {}", entry.second, entry.first); };
-    return formatted("Graft has no integer form for these nodes with weights: {}.", joined(counts, ", ", countText));
+    return formatted("Graft has no integer form for these nodes with weights: {}.{}", joined(counts, ", ", countText),
+                     counts.contains("Gemm") ? " A Gemm has one only without alpha, beta and transA." : "");
 }
 
 } // namespace graft

@@ -38,11 +38,11 @@ Ladder ladderOf(const Layer& layer, const QuantizeOptions& options) {
         return layer.kind == Layer::Kind::Product ? Ladder{FourBitBlocks, EightBitBlocks, Float}
                                                   : Ladder{WeightOnly, WeightOnly, Float};
     if (!isForCpu)
-        return {Static, Float, Float};
+        return {layer.isInBody ? Float : Static, Float, Float};
     // On a CPU, measuring the range in each run costs a product little, and serves it far better than a fixed one.
     if (layer.kind == Layer::Kind::Product)
         return {Dynamic, WeightOnly, Float};
-    return {options.samples.givesAny() ? Static : WeightOnly, WeightOnly, Float};
+    return {options.samples.givesAny() && !layer.isInBody ? Static : WeightOnly, WeightOnly, Float};
 }
 
 } // namespace graft

@@ -136,7 +136,10 @@ std::string lossText(double share) {
 }
 
 std::string layerName(const QuantizeStudy& study, std::size_t layer) {
-    return nodeReference(study.maker().floatModel(), study.maker().layers()[layer].node);
+    const Model& model = study.maker().floatModel();
+    const NodeId id = study.maker().layers()[layer].node;
+    const GraphId graph = model.node(id).graph;
+    return nodeReference(model, id) + (graph == model.main() ? "" : " in " + graphPath(model, graph));
 }
 
 std::string kernelsText(const QuantizeStudy& study, const ModelVersion& version) {
@@ -151,7 +154,7 @@ std::string kernelsText(const QuantizeStudy& study, const ModelVersion& version)
         ++meant;
         seen += kernel.isInteger() ? 1 : 0;
     }
-    return formatted("{} of {} that multiply run as integer kernels", seen, counted(meant, "layer"));
+    return formatted("The runtime has integer kernels for {} of {}", seen, counted(meant, "layer"));
 }
 
 std::vector<std::string> reportSentences(const QuantizeStudy& study, const ModelVersion& version) {

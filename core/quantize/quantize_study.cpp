@@ -25,6 +25,17 @@ ValueData shortestText(const Model& model, const ShelvedSample& like) {
     return makeInputs(model, Shapes(model), spec).data;
 }
 
+/// How many layers from the start of `order` can go while a fifth of the weights of all is left.
+std::size_t countLeavingAFifth(std::span<const std::size_t> order, std::span<const Layer> layers) {
+    std::size_t all = 0;
+    for (const std::size_t layer : order)
+        all += layers[layer].weightCount();
+    std::size_t count = order.size();
+    for (std::size_t left = 0; count > 0 && left * 5 < all;)
+        left += layers[order[--count]].weightCount();
+    return count;
+}
+
 double bytesForEachWeight(Form form) {
     // Blocks have their scales and zero points besides.
     constexpr std::array bytes{1.0, 1.0, 0.64, 1.125, 1.0, 4.0};
@@ -160,8 +171,8 @@ std::vector<double> QuantizeStudy::harmsOf(const Forms& forms, Runtime& runtime,
     if (m_judge && m_judge->measure() == LossMeasure::Perplexity)
         task.logitsPlace = m_judge->answerPlace();
 
-    // As many samples as take about 30 billion multiplications, from 1 to 16.
-    constexpr double affordableWork = 3e10;
+    // As many samples as take about 15 billion multiplications, from 1 to 16.
+    constexpr double affordableWork = 1.5e10;
     double work = 1;
     for (std::size_t layer = 0; layer < forms.size(); ++layer)
         work += m_maker->workOf(layer);
@@ -214,10 +225,9 @@ ModelVersion QuantizeStudy::spareLayers(const ModelVersion& failing, std::size_t
     if (m_harmShares.empty())
         m_harmShares = harms;
     const std::vector<std::size_t> order = sparingOrder(failing.forms, safer, harms);
-    // With every layer spared, the result would not be what was asked for.
-    const bool mayTakeAll =
-        m_options.width == Width::Int8 && std::ranges::count(safer, Form::Float) < std::ssize(safer);
-    const std::size_t most = mayTakeAll || order.empty() ? order.size() : order.size() - 1;
+    // Weight-only is still a quarter of the size. Any other last resort undoes what was asked for.
+    const bool mayTakeAll = step == 1 && m_options.width == Width::Int8 && m_options.dialect == Dialect::Cpu;
+    const std::size_t most = mayTakeAll ? order.size() : countLeavingAFifth(order, m_maker->layers());
 
     const LossMeasure measure = m_judge->measure();
     const bool growsWithPower = measure == LossMeasure::Perplexity || measure == LossMeasure::Cosine;
@@ -264,7 +274,9 @@ std::string QuantizeStudy::reasonFor(std::size_t layer, Form form) const {
     const Layer& record = m_maker->layers()[layer];
     if (m_options.kept.contains(record.node))
         return "you asked to keep it";
-    if (form == Form::Float && m_maker->ladder(layer).front() == Form::Float)
+    if (m_maker->ladder(layer).front() == Form::Float && record.isInBody && record.type == dtype::float32)
+        return "no ranges can be measured inside an If, a Loop or a Scan";
+    if (m_maker->ladder(layer).front() == Form::Float)
         return record.type == dtype::float32 ? "the target takes tables in float" : "it is float16";
     if (form == m_maker->ladder(layer).front())
         return {};

@@ -70,9 +70,9 @@ SampleSets SampleSets::read(const Model& model, const Shapes& shapes, const Inpu
         }
         skipped.noteSuccess();
         if (!shelved.inputs.generated.empty())
-            fail(
-                "The samples give nothing for the input \"{}\", and calibrating on made-up data would spoil the model.",
-                model.value(shelved.inputs.generated.front()).name);
+            fail("The samples give nothing for the input \"{}\", and calibrating on made-up data would spoil the "
+                 "model. If it is a setting, give its value with --input or in the Run inputs panel.",
+                 model.value(shelved.inputs.generated.front()).name);
         shelf.put(shelved.data, std::exchange(shelved.inputs.data, {}));
         const bool calibrates = mayCalibrate && (!mayJudge || sets.calibrating.size() <= sets.judging.size());
         (calibrates ? calibratingTokens : judgingTokens) += shelved.inputs.text ? shelved.inputs.text->count : 0;

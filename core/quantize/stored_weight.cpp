@@ -49,6 +49,8 @@ std::vector<float> biasOf(const Model& model, const Layer& layer) {
     if (!bias)
         return std::vector<float>(layer.rows);
     const std::optional<Tensor> tensor = smallConstant(model, bias, layer.rows);
+    if (tensor && tensor->count() == 1)
+        return std::vector<float>(layer.rows, static_cast<float>(tensor->numberAt(0)));
     if (!tensor || tensor->dims.empty() || std::cmp_not_equal(tensor->dims.back(), layer.rows))
         return {};
     return floatsIn(*tensor, 0, layer.rows);

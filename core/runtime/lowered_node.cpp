@@ -33,7 +33,7 @@ std::string LoweredNode::undoRevision(int opset) {
     if (m_node.input_size() < required || m_node.output_size() == 0)
         return "so few inputs or outputs";
 
-    if (op == "SwiGLU" || op == "GeGLU")
+    if (op == "SwiGLU" || op == "GeGLU" || op == "Swish")
         return lowerGated();
     if (op == "BitShift")
         return lowerBitShift();
@@ -72,10 +72,15 @@ std::string LoweredNode::lowerGated() {
     if (m_node.op_type() == "GeGLU") {
         activated = add("Gelu", {gate}, {m_node.attribute().begin(), m_node.attribute().end()});
     } else {
-        const std::string alpha = add("CastLike", {scalar(number("alpha", 1), dtype::float32), gate});
-        activated = add("Mul", {gate, add("Sigmoid", {add("Mul", {alpha, gate})})});
+        const float factor = number("alpha", 1);
+        const std::string scaled =
+            factor == 1 ? gate : add("Mul", {add("CastLike", {scalar(factor, dtype::float32), gate}), gate});
+        activated = add("Mul", {gate, add("Sigmoid", {scaled})});
     }
-    become("Mul", {activated, m_node.input(1)});
+    if (m_node.op_type() == "Swish")
+        become("Identity", {activated});
+    else
+        become("Mul", {activated, m_node.input(1)});
     return {};
 }
 

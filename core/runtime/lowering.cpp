@@ -26,14 +26,6 @@ int defaultOpsetIn(const OpsetImports& imports) {
     return 0;
 }
 
-std::string runtimeThatTakes(int opset) {
-    if (opset <= opsetOfNewestTriedRuntime)
-        return formatted("ONNX Runtime {} loads opset {}: choose such a runtime, with --runtime or in the toolbar.",
-                         newestTriedRuntime, opset);
-    return formatted("It takes an ONNX Runtime that loads opset {}, which is one later than {}.", opset,
-                     newestTriedRuntime);
-}
-
 void noteTypesOf(const Node& node, const Shapes& shapes, onnx::NodeProto& proto) {
     onnx::StringStringEntryProto& entry = *proto.add_metadata_props();
     entry.set_key(LoweredNode::typesKey);
@@ -110,6 +102,9 @@ private:
             else if (attribute.name() == "to" || attribute.name() == "output_dtype")
                 requireKnownType(attribute.i(), subject());
         }
+        // Runtimes have no kernel for it, and use its definition only at the opset that it came with.
+        if (node.op_type() == "Swish")
+            LoweredNode(node, lowered).undoRevision(opset);
         for (const OpRevision& revision : opRevisions() | std::views::reverse) {
             const bool applies =
                 revision.opType == node.op_type() && revision.opset > m_limits.opset && revision.opset <= opset;
@@ -126,6 +121,14 @@ private:
 };
 
 } // namespace
+
+std::string runtimeThatTakes(int opset) {
+    if (opset <= opsetOfNewestTriedRuntime)
+        return formatted("ONNX Runtime {} loads opset {}: choose such a runtime, with --runtime or in the toolbar.",
+                         newestTriedRuntime, opset);
+    return formatted("It takes an ONNX Runtime that loads opset {}, which is one later than {}.", opset,
+                     newestTriedRuntime);
+}
 
 int newestOpsetIn(const onnx::ModelProto& model) {
     int newest = defaultOpsetIn(model.opset_import());

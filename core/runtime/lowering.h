@@ -18,6 +18,8 @@ struct RuntimeLimits {
 /// that may have to be lowered, the element type and rank of each input.
 void noteInputTypes(onnx::ModelProto& copy, const Model& model, const Shapes& shapes);
 
+/// A sentence that names a release which loads that opset.
+std::string runtimeThatTakes(int opset);
 /// Of the default domain, in the main graph or any function.
 int newestOpsetIn(const onnx::ModelProto& model);
 /// Makes it compute the same within those limits, or throws a sentence that names the node or the type.

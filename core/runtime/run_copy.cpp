@@ -120,6 +120,8 @@ void CallBinding::resolve(onnx::NodeProto& node) const {
 RuntimeRequest RunCopier::request(std::span<const NodeId> nodes, const ValueData& known, std::span<const ValueId> fetch,
                                   const RuntimeOptions& options, const CallBinding* call) {
     m_referred.clear();
+    if (options.usesProvider() && options.engine.kind != Engine::Kind::Ort)
+        fail("The oneDNN engine runs on the CPU, so it does not go with another provider. Choose one of the two.");
     std::unordered_map<GraphId, int> depths;
     for (const NodeId id : nodes)
         requireShallowCalls(m_model, id, 0, depths);

@@ -89,6 +89,9 @@ public:
     /// Throws if the build cannot be loaded, or is too old.
     virtual RuntimeFacts facts(const Progress& progress) = 0;
 
+    /// The title of the provider that was last asked for, if it has taken no node so far. Else empty.
+    virtual std::string idleProvider() const = 0;
+
     virtual RuntimeInstall install() const = 0;
     /// Another Runtime with the same plugins, on that build.
     virtual std::unique_ptr<Runtime> onInstall(const RuntimeInstall& install) const = 0;
@@ -108,6 +111,10 @@ private:
     std::optional<RunnableModel> m_keptModel;
     ModelHandle m_keptHandle{};
 };
+
+inline std::string idleProviderText(std::string_view provider) {
+    return formatted("{} took none of the nodes, so all ran on the CPU. The placement tells why.", provider);
+}
 
 /// Makes a fresh Runtime, on any thread. The window and the command line each have one, and hand it to their work.
 using RuntimeFactory = std::function<std::unique_ptr<Runtime>()>;

@@ -5,6 +5,7 @@
 #include "core/runtime/run_session.h"
 #include "core/samples/generated_inputs.h"
 #include "core/samples/sample_stream.h"
+#include "core/samples/skipped_samples.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/tensor_math.h"
 
@@ -110,9 +111,20 @@ TrialInputs TrialInputs::read(const Model& model, const InputSpec& spec) {
     SampleStream samples(spec);
     // Of more samples than that, some from all over the folder or table are taken.
     const std::size_t step = (samples.size() + maxSets - 1) / maxSets;
-    for (std::size_t index = 0; const std::optional<Sample> sample = samples.next(); ++index)
-        if (index % step == 0)
+    SkippedSamples skipped(spec.tell);
+    for (std::size_t index = 0; const std::optional<Sample> sample = samples.next(); ++index) {
+        if (index % step != 0)
+            continue;
+        try {
             inputs.given.push_back(makeInputs(model, shapes, sample->inputs).data);
+            skipped.noteSuccess();
+        } catch (const Error& error) {
+            if (!samples.isCollection())
+                throw;
+            skipped.add(*sample, error);
+        }
+    }
+    skipped.requireSuccess();
     return inputs;
 }
 

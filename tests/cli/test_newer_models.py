@@ -26,6 +26,7 @@ CASES = {
         0.5 * X @ W.T + 2 * W[:, 0],
     ),
     "gemm-transposed": ("y = Gemm <transA = 1> (x, w)", {"w": W[:3]}, X.transpose(0, 2, 1) @ W[:3]),
+    "swish": ("y = Swish <alpha = 2.0> (x)", {}, X / (1 + np.exp(-2 * X))),
     "swiglu": ("y = SwiGLU <alpha = 2.0> (x, x)", {}, X * X / (1 + np.exp(-2 * X))),
     "geglu": ("y = GeGLU (x, x)", {}, X * X * 0.5 * (1 + np.vectorize(math.erf)(X / math.sqrt(2)))),
     "gather": ("y = GatherND (x, i)", {"i": np.array([[1, 2]], np.int32)}, X[1:, 2]),

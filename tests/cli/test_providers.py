@@ -100,6 +100,7 @@ def test_a_provider_that_takes_nothing_is_not_silent(graft, tmp_path):
     model = write_model(tmp_path, "g (float[3, 3] x) => (float y) { y = Det (x) }")
     for way in ([], ["--step"]):
         assert "OpenVINO took none of the nodes" in graft("run", model, *openvino(), *way).stderr
+    assert "OpenVINO takes none of the nodes" in graft.refuses("compare", model, *openvino())
 
 
 def test_placement_has_the_partitions_the_copies_and_the_reason(graft, split):

@@ -280,6 +280,44 @@ def test_a_shared_weight_stays_shared(graft, tmp_path):
     assert error_of(model, target, rows) < 0.04
 
 
+@pytest.mark.parametrize(("width", "op", "error"), [("int8", "MatMulInteger", 0.04), ("int4", "MatMulNBits", 0.2)])
+def test_layers_in_both_branches_share_their_weight(graft, tmp_path, width, op, error):
+    text = """merged (float[n, 48] x) => (float[n, 48] y) {
+      m = ReduceSum <keepdims = 0> (x)
+      c = Greater (m, zero)
+      y = If (c) <then_branch = a () => (float[n, 48] u) { u = MatMul (x, w) },
+                  else_branch = b () => (float[n, 48] v) { t = MatMul (x, w)\n v = Neg (t) }> }"""
+    model = write_model(tmp_path, text, w=floats(48, 48), zero=np.array(0, np.float32))
+    target, _ = quantize(graft, model, write_samples(tmp_path, rows), f"quantize --to {width}")
+    assert op_counts(target)[op] == 2
+    assert len([weight for weight in weights_of(target).values() if weight.size > 1000]) == 1
+    assert error_of(model, target, rows) < error
+
+
+def test_a_pool_whose_integer_kernel_would_fail_stays_float(graft, tmp_path):
+    text = NET.replace("MaxPool <kernel_shape = [2, 2]>", "AveragePool <kernel_shape = [2, 2], dilations = [1, 1]>")
+    model = write_net(tmp_path, text=text, header='ir_version: 10, opset_import: ["" : 19]')
+    target, _ = quantize(graft, model, write_samples(tmp_path, picture))
+    assert (kernels_of(target)["QLinearConv"], kernels_of(target)["AveragePool"]) == (4, 1)
+
+
+def test_four_bits_of_a_float16_model_are_right_unoptimized(graft, tmp_path):
+    text = "half (float16[n, 96] x) => (float16[n, 48] y) { y = MatMul (x, w) }"
+    weight, x = floats(96, 48).astype(np.float16), floats(17, 96, seed=1).astype(np.float16)
+    target, _ = quantize(graft, write_model(tmp_path, text, w=weight), None, "quantize --to int4")
+    expected = x.astype(float) @ weight
+    assert np.linalg.norm(run_reference(target, x=x)["y"] - expected) < 0.1 * np.linalg.norm(expected)
+
+
+def test_a_sample_that_cannot_be_read_is_named_and_the_verdict_claims_no_more_than_it_covers(graft, tmp_path):
+    samples = write_samples(tmp_path, rows)
+    (samples / "3/input_0.pb").write_bytes(b"no tensor")
+    commands = ["-e", "set-opset 21", "-e", "quantize"]
+    told = graft("edit", write_chain(tmp_path), "-o", tmp_path / "out.onnx", "--inputs", samples, *commands).stderr
+    assert "1 sample could not be read" in told
+    assert "That leaves out quantize" in told
+
+
 def test_a_channel_of_tiny_weights_keeps_its_bias(graft, tmp_path):
     weight = floats(4, 3, 3, 3)
     weight[0] *= 1e-12

@@ -31,6 +31,9 @@ void writeNoisyPictures(const std::filesystem::path& folder) {
 void WindowTest::quantizesKeepsALayerInFloatAndUndoesInOneStep() {
     Driver user(writeSampleModel());
     writeNoisyPictures(*m_folder / "pictures");
+    user.workspace().runSetup().changeComputation([&user](RunSettings& settings) {
+        settings.inputs().given[user.model().valuesNamed("probabilities").front()] = {.text = "true"};
+    });
     const std::string original = toProto(user.model()).SerializeAsString();
     const int sideWidth = user.window().findChild<QDockWidget*>("Inspector")->width();
     user.press(Qt::Key_5, Qt::ControlModifier);

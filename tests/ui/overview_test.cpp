@@ -44,6 +44,11 @@ bool isTextCutOff(const QWidget& widget) {
         return choice->fontMetrics().horizontalAdvance(choice->currentText()) + roomOfArrow > choice->width();
     }
     const auto* button = qobject_cast<const QAbstractButton*>(&widget);
+    // It asks for the room of its long text, and shows a short one where it gets less.
+    if (widget.objectName() == "runtimeChooser") {
+        constexpr int roomOfArrow = 30;
+        return button->fontMetrics().horizontalAdvance(button->text()) + roomOfArrow > button->width();
+    }
     // One letter is an icon.
     return button && button->text().size() > 1 && button->sizeHint().width() > button->width();
 }

@@ -238,7 +238,7 @@ void OptimizePanel::showFindings() {
         return m_findings->clear();
     Optimizing& optimizing = workspace()->optimizing();
     const Shared<QuantizeFindings>& findings = optimizing.findings();
-    const bool isBusy = optimizing.job().busy();
+    const bool isBusy = optimizing.isMeasuring();
     m_apply->setEnabled(findings && !isBusy && !optimizing.isStale() && optimizing.chosen() > 0);
     m_layers->setEnabled(!optimizing.isStale());
     QString text = "Choose samples like those that the model will see. Half calibrate it, and half judge the result. "

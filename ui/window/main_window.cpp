@@ -8,6 +8,7 @@
 #include "ui/look/theme_choice.h"
 #include "ui/window/menus/menus.h"
 #include "ui/window/model_tabs.h"
+#include "ui/window/modes.h"
 #include "ui/window/plugin_manager.h"
 #include "ui/window/runtime_chooser.h"
 #include "ui/window/search_box.h"
@@ -178,6 +179,8 @@ void MainWindow::dropEvent(QDropEvent* event) {
         const bool holdsSamples = isSampleTable(path) || std::filesystem::is_directory(path, absent);
         if (canvas() && (isMediaFile(path) || hasExtension(path, ".npy") || hasExtension(path, ".npz")))
             media.push_back(path);
+        else if (canvas() && holdsSamples && m_workbench->modeName() == modes()[optimizeMode].name)
+            canvas()->workspace().optimizing().startOn(path);
         else if (canvas() && holdsSamples)
             canvas()->workspace().evaluating().start({.samples = path});
         else

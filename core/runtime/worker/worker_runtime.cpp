@@ -62,7 +62,7 @@ public:
         message::Request request;
         write(model, *request.mutable_load()->mutable_model());
         request.mutable_load()->set_handle(std::to_underlying(handle));
-        m_hasUsedProvider = false;
+        forgetUseOfProvider();
         send(request, progress);
         warnOfIdleProvider();
         m_loaded.insert(handle);
@@ -171,6 +171,8 @@ public:
                 {reply.plugin_failures().begin(), reply.plugin_failures().end()}};
     }
 
+    std::string idleProvider() const override { return m_hasUsedProvider ? "" : m_idleProvider; }
+
     RuntimeInstall install() const override { return plugins().runtime; }
 
     std::unique_ptr<Runtime> onInstall(const RuntimeInstall& install) const override {
@@ -188,9 +190,14 @@ private:
     PluginLibraries plugins() const { return m_plugins ? m_plugins() : PluginLibraries(); }
 
     void warnOfIdleProvider() {
-        const std::string provider = std::exchange(m_idleProvider, {});
-        if (m_warn && !provider.empty() && !m_hasUsedProvider)
-            m_warn(formatted("{} took none of the nodes, so all ran on the CPU. The placement tells why.", provider));
+        if (m_warn && !idleProvider().empty() && !std::exchange(m_hasWarned, true))
+            m_warn(idleProviderText(m_idleProvider));
+    }
+
+    void forgetUseOfProvider() {
+        m_idleProvider.clear();
+        m_hasUsedProvider = false;
+        m_hasWarned = false;
     }
 
     /// Every model that is sent is about to be loaded, so the kept one makes room for it.
@@ -203,7 +210,8 @@ private:
         into.set_provider(options.provider);
         into.set_prepacks(model.prepacks);
         into.set_may_be_lowered(model.mayBeLowered);
-        m_lastProvider = options.provider;
+        if (options.usesProvider() && std::exchange(m_lastProvider, options.provider) != options.provider)
+            forgetUseOfProvider();
         for (const auto& [key, value] : options.providerOptions) {
             message::Model::Setting& setting = *into.add_provider_options();
             setting.set_key(key);
@@ -292,9 +300,10 @@ private:
     RuntimeWarning m_warn;
     std::chrono::seconds m_timeLimit{};
     std::string m_lastProvider;
-    /// One that took no node of a model, of which the user has yet to hear.
+    /// One that took no node of some model.
     std::string m_idleProvider;
     bool m_hasUsedProvider = false;
+    bool m_hasWarned = false;
     ScratchFolder m_scratch{ScratchFolder::Purpose::Run};
     DatumCodec m_codec{m_scratch.path(), "graft-in"};
     std::unique_ptr<WorkerProcess> m_process;
