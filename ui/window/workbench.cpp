@@ -64,7 +64,8 @@ private:
 /// Qt tells no other way whether a stored layout knows a dock.
 bool namesPanel(const QByteArray& layout, const QString& name) {
     QByteArray storedName;
-    QDataStream(&storedName, QIODevice::WriteOnly) << name;
+    QDataStream stream(&storedName, QIODevice::WriteOnly);
+    stream << name;
     return layout.contains(storedName);
 }
 
