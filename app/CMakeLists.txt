@@ -16,7 +16,7 @@ if(NOT GRAFT_CLANG)
     target_link_libraries(graft_allocator INTERFACE mimalloc)
 endif()
 
-graft_sources(cli_sources cli/*.cpp)
+graft_sources(cli_sources cli/*.cpp serve/*.cpp)
 add_executable(graft main.cpp window_app.cpp ${cli_sources})
 target_link_libraries(graft PRIVATE graft_ui graft_allocator CLI11::CLI11)
 target_compile_definitions(graft PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
@@ -24,3 +24,4 @@ graft_compile_by_folder(graft)
 add_dependencies(graft graft-worker)
 
 install(TARGETS graft graft-worker DESTINATION bin)
+install(DIRECTORY python/ DESTINATION share/graft/python PATTERN __pycache__ EXCLUDE)

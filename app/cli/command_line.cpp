@@ -4,13 +4,14 @@
 #include "app/cli/subcommand.h"
 #include "app/window_app.h"
 #include "core/base/platform/console.h"
+#include "core/base/platform/process.h"
 #include "core/base/text.h"
 #include "core/io/output_guard.h"
 #include "core/io/text_lines.h"
 #include "core/ops/declared_ops.h"
 #include "core/ops/kept_declarations.h"
 
-#include <QGuiApplication>
+#include <QApplication>
 
 namespace graft::cli {
 namespace {
@@ -78,14 +79,20 @@ private:
         // Qt is shown only the program's name, so that it takes none of our arguments for its own.
         int count = 1;
         std::unique_ptr<QCoreApplication> application;
-        if (m_chosen->paints()) {
+        if (m_chosen->showsWindow()) {
+            if (!hasDisplay())
+                fail("There is no display to open the window on.");
+            application = std::make_unique<QApplication>(count, argv);
+        } else if (m_chosen->paints()) {
             qputenv("QT_QPA_PLATFORM", "offscreen");
             application = std::make_unique<QGuiApplication>(count, argv);
         } else {
             application = std::make_unique<QCoreApplication>(count, argv);
         }
         useStandardNumbers();
-        const OutputGuard guard;
+        std::optional<OutputGuard> guard;
+        if (!m_chosen->guardsItsWork())
+            guard.emplace();
         for (const std::string& mistake : declareKeptOps())
             printMessage("warning: a kept op declaration is left out. " + mistake);
         std::ranges::for_each(m_opFiles, declareOpsFrom);

@@ -22,8 +22,11 @@ public:
     }
 
     ExitCode run(Session& session) override {
-        const Model before = openVersion(m_model, session.terminal().start("Opening"));
-        const Model after = openVersion(m_otherModel, session.terminal().start("Opening"));
+        const auto open = [&session](const std::string& path) {
+            return session.holds(path) ? session.open(path) : openVersion(path, session.terminal().start("Opening"));
+        };
+        const Model before = open(m_model);
+        const Model after = open(m_otherModel);
         const DiffResult result = runJob(DiffRequest{before, after}, session.jobContext());
         if (m_html.isGiven())
             writeDiffReport(m_html.fileAbout(m_otherModel, std::filesystem::path(m_model).filename().string()), after,

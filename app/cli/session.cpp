@@ -16,6 +16,8 @@ JobContext Session::jobContext() const {
 }
 
 Model Session::open(const std::filesystem::path& path) const {
+    if (holds(path))
+        return m_held.at(path);
     return openModel(path, m_terminal.start("Opening")).model;
 }
 

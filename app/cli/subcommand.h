@@ -25,6 +25,10 @@ public:
 
     /// Whether it paints, and so needs Qt's fonts.
     virtual bool paints() const { return false; }
+    /// Whether run() opens a window.
+    virtual bool showsWindow() const { return false; }
+    /// Whether run() does many pieces of work, and gives each an OutputGuard of its own.
+    virtual bool guardsItsWork() const { return false; }
     /// Set if the options ask for the window in place of run(): the model to open, and the one to show it against.
     virtual std::optional<std::pair<std::string, std::string>> diffInWindow() const { return std::nullopt; }
 };

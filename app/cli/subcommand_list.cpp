@@ -22,6 +22,7 @@ namespace graft::cli {
     X(placementSubcommand)                                                                                             \
     X(pluginsSubcommand)                                                                                               \
     X(renderSubcommand)                                                                                                \
+    X(serveSubcommand)                                                                                                 \
     X(helpSubcommand)                                                                                                  \
     X(completionSubcommand)
 

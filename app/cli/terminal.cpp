@@ -6,6 +6,7 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
@@ -44,6 +45,7 @@ struct ProgressLine {
 };
 
 ProgressLine progressLine;
+std::atomic<TerminalRelay*> terminalRelay = nullptr;
 
 void writeTo(std::FILE* stream, std::string_view text) {
     const std::scoped_lock lock(progressLine.mutex);
@@ -65,6 +67,10 @@ void paintUntilStopped(const std::stop_token& stop) {
 
 } // namespace
 
+void relayTerminalTo(TerminalRelay* relay) {
+    terminalRelay = relay;
+}
+
 void printLine(const std::string& line) {
     writeTo(stdout, printable(line) + "\n");
 }
@@ -83,11 +89,17 @@ void printStreamed(std::string_view text) {
 }
 
 void printJson(const QJsonObject& object) {
-    writeTo(stdout, QJsonDocument(object).toJson().toStdString());
+    if (TerminalRelay* relay = terminalRelay)
+        relay->takeJson(object);
+    else
+        writeTo(stdout, QJsonDocument(object).toJson().toStdString());
 }
 
 void printMessage(const std::string& message) {
-    writeTo(stderr, formatted("graft: {}\n", printable(message)));
+    if (TerminalRelay* relay = terminalRelay)
+        relay->takeMessage(message);
+    else
+        writeTo(stderr, formatted("graft: {}\n", printable(message)));
 }
 
 Terminal::Terminal(std::stop_token stop, bool isQuiet) : m_stop(std::move(stop)), m_isQuiet(isQuiet) {
@@ -96,6 +108,8 @@ Terminal::Terminal(std::stop_token stop, bool isQuiet) : m_stop(std::move(stop))
 }
 
 Progress Terminal::start(const std::string& label) const {
+    if (TerminalRelay* relay = terminalRelay)
+        return relay->startStage(label);
     if (!m_painter.joinable())
         return {m_stop};
     // A longer line might wrap, and could then not be erased.
@@ -111,7 +125,9 @@ Progress Terminal::start(const std::string& label) const {
 }
 
 void Terminal::tell(const std::string& message) const {
-    if (!m_isQuiet)
+    if (TerminalRelay* relay = terminalRelay)
+        relay->takeNote(message);
+    else if (!m_isQuiet)
         printMessage(message);
 }
 

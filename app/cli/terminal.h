@@ -20,6 +20,24 @@ void printJson(const QJsonObject& object);
 /// To standard error, after "graft: ".
 void printMessage(const std::string& message);
 
+/// Takes the place of the terminal for a program that runs subcommands. It is called on any thread.
+class TerminalRelay {
+public:
+    TerminalRelay() = default;
+    TerminalRelay(const TerminalRelay&) = delete;
+    TerminalRelay& operator=(const TerminalRelay&) = delete;
+    virtual ~TerminalRelay() = default;
+
+    virtual Progress startStage(const std::string& label) = 0;
+    virtual void takeJson(const QJsonObject& object) = 0;
+    virtual void takeMessage(const std::string& message) = 0;
+    /// What Terminal::tell() is given.
+    virtual void takeNote(const std::string& note) = 0;
+};
+
+/// From now on progress, JSON and messages go there. Null brings the terminal back.
+void relayTerminalTo(TerminalRelay* relay);
+
 /// Shows how far long work is, if standard error is a terminal. The line goes before anything else is printed.
 class Terminal {
 public:

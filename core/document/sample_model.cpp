@@ -87,6 +87,9 @@ std::filesystem::path writeEmptyModel(int number) {
 }
 
 bool isNameless(const std::filesystem::path& path) {
+    // The Python client writes a ModelProto into a scratch folder of this name.
+    if (path.parent_path().filename() == "graft-nameless")
+        return true;
     return path == sampleModelPath() || path.parent_path() == emptyModelPath(1).parent_path();
 }
 

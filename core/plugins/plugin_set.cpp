@@ -42,6 +42,7 @@ void PluginSet::remove(const std::filesystem::path& path) {
 }
 
 void PluginSet::setRuntime(RuntimeInstall runtime) {
+    m_hasChosenRuntime = true;
     const std::scoped_lock lock(m_libraries->mutex);
     m_libraries->current.runtime = std::move(runtime);
     ++m_libraries->current.revision;

@@ -21,6 +21,8 @@ public:
     /// The build of ONNX Runtime that they and all models run on from now on.
     void setRuntime(RuntimeInstall runtime);
     RuntimeInstall runtime() const { return libraries()().runtime; }
+    /// Whether setRuntime() has been called, if only with Graft's own build.
+    bool hasChosenRuntime() const { return m_hasChosenRuntime; }
 
     const std::vector<Plugin>& all() const { return m_plugins; }
     /// Null if that file is not loaded.
@@ -35,6 +37,7 @@ private:
 
     std::vector<Plugin> m_plugins;
     std::shared_ptr<SharedLibraries> m_libraries;
+    bool m_hasChosenRuntime = false;
 };
 
 } // namespace graft

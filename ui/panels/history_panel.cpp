@@ -1,5 +1,7 @@
 #include "ui/panels/history_panel.h"
 
+#include "core/base/text.h"
+#include "core/edit/python_form.h"
 #include "ui/commands/exporting.h"
 #include "ui/look/widgets.h"
 
@@ -7,6 +9,8 @@
 #include "ui/look/theme.h"
 #include "ui/look/two_sided_delegate.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QListWidget>
 #include <QVBoxLayout>
 
@@ -23,12 +27,15 @@ HistoryPanel::HistoryPanel()
                               else
                                   workspace()->verifier().verifyAll();
                           })),
-      m_save(linkButton("Save recipe…", [this] { saveRecipe(*workspace(), window()); })) {
+      m_save(linkButton("Save recipe…", [this] { saveRecipe(*workspace(), window()); })),
+      m_copy(linkButton("Copy as Python", [this] { copyAsPython(); })) {
     m_verdict->setObjectName("verification");
     m_verdict->setContentsMargins(10, 0, 10, 0);
     m_undo->setObjectName("undoFailed");
     m_verify->setToolTip("Run the model as opened and as edited, and compare the outputs");
     m_save->setToolTip("Write the edits as commands, to replay them on the next export");
+    m_copy->setObjectName("copyAsPython");
+    m_copy->setToolTip("Copy a script that opens the model and makes these edits");
     m_list->setObjectName("history");
     m_list->setAccessibleName("History");
     m_list->setItemDelegate(new TwoSidedDelegate(this));
@@ -39,12 +46,13 @@ HistoryPanel::HistoryPanel()
     column->addWidget(m_list, 1);
     column->addWidget(m_verdict);
     column->addWidget(m_undo, 0, Qt::AlignHCenter);
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(7, 0, 7, 6);
-    row->addWidget(m_save);
-    row->addStretch();
-    row->addWidget(m_verify);
-    column->addLayout(row);
+    auto* links = new QGridLayout;
+    links->setContentsMargins(7, 0, 7, 6);
+    links->setVerticalSpacing(0);
+    links->addWidget(m_save, 0, 0, Qt::AlignLeft);
+    links->addWidget(m_verify, 0, 1, Qt::AlignRight);
+    links->addWidget(m_copy, 1, 0, 1, 2, Qt::AlignLeft);
+    column->addLayout(links);
     const auto goTo = [this](const QModelIndex& index) {
         workspace()->document().goToStep(static_cast<std::size_t>(index.row()));
     };
@@ -66,6 +74,16 @@ void HistoryPanel::attach(Workspace& workspace) {
               if (failed || wasAskedFor)
                   Q_EMIT wantsToBeSeen();
           });
+}
+
+void HistoryPanel::copyAsPython() {
+    const Document& document = workspace()->document();
+    const std::vector<std::string> lines = document.commands();
+    // A file that holds some of the edits is no start for all of them.
+    const bool startsFromFile = document.unsavedCommands() == lines;
+    const std::string script = pythonScript(startsFromFile ? document.path() : std::filesystem::path(), lines);
+    QGuiApplication::clipboard()->setText(QString::fromStdString(script));
+    Q_EMIT workspace()->notice(toDisplayText(formatted("Copied {} as Python.", counted(lines.size(), "edit"))), false);
 }
 
 void HistoryPanel::refresh() {
@@ -123,6 +141,7 @@ void HistoryPanel::showVerification(const Editor* editor) {
     m_verify->setText(busy ? "Stop" : "Verify all");
     m_verify->setEnabled(busy || (editor && editor->canUndo()));
     m_save->setEnabled(editor && editor->canUndo());
+    m_copy->setEnabled(editor && editor->canUndo());
 }
 
 } // namespace graft

@@ -19,12 +19,14 @@ protected:
 
 private:
     void showVerification(const Editor* editor);
+    void copyAsPython();
 
     QListWidget* m_list;
     QLabel* m_verdict;
     QPushButton* m_undo;
     QPushButton* m_verify;
     QPushButton* m_save;
+    QPushButton* m_copy;
     /// How many steps come before the first applied one that failed its verification.
     std::size_t m_beforeFailure = 0;
 };

@@ -173,6 +173,12 @@ void ModelTabs::open(const fs::path& path) {
         });
 }
 
+ModelTab& ModelTabs::openShared(LoadedModel loaded) {
+    m_shared = &add(loaded.file.path);
+    m_shared->load([loaded = std::move(loaded)](const RuntimeFactory&, const Progress&) { return loaded; });
+    return *m_shared;
+}
+
 void ModelTabs::chooseAndOpen() {
     const QString folder = QFileInfo(Settings().recentFiles().value(0)).path();
     for (const QString& path : QFileDialog::getOpenFileNames(window(), "Open a model", folder, modelFilter))
@@ -200,6 +206,10 @@ void ModelTabs::openNew() {
 void ModelTabs::reload() {
     finishTyping();
     ModelTab& tab = *current();
+    if (&tab == m_shared) {
+        Q_EMIT tab.workspace()->notice("Python holds this model, so open it again there.", true);
+        return;
+    }
     waitForWork(tab);
     const Document& document = tab.workspace()->document();
     if (!document.unsavedCommands() && ask(window(), QMessageBox::Question, "Reload " + tab.fileName() + "?",
@@ -210,8 +220,8 @@ void ModelTabs::reload() {
 
 void ModelTabs::watchFile() {
     ModelTab* tab = current();
-    if (!tab || !tab->canvas() || QApplication::activeModalWidget() || QApplication::activePopupWidget() ||
-        QApplication::mouseButtons() != Qt::NoButton)
+    if (!tab || tab == m_shared || !tab->canvas() || QApplication::activeModalWidget() ||
+        QApplication::activePopupWidget() || QApplication::mouseButtons() != Qt::NoButton)
         return;
     Document& document = tab->workspace()->document();
     const std::optional<FileStamp> stamp = document.foreignStamp();
@@ -352,6 +362,8 @@ void ModelTabs::waitFor(JobThread& job, const QString& text) {
 
 bool ModelTabs::mayClose(ModelTab& tab) {
     finishTyping();
+    if (&tab == m_shared)
+        return true;
     if (tab.workspace())
         waitForWork(tab);
     if (!tab.isModified())
@@ -365,6 +377,8 @@ bool ModelTabs::mayClose(ModelTab& tab) {
 }
 
 bool ModelTabs::closeTab(ModelTab* tab) {
+    if (tab && tab == m_shared)
+        return window()->close();
     if (!tab || !mayClose(*tab))
         return false;
     remove(tab);
@@ -376,8 +390,9 @@ bool ModelTabs::closeAll() {
     for (int index = 0; index < count(); ++index)
         if (!mayClose(*at(index)))
             return false;
-    while (count() > 0)
-        remove(at(0));
+    for (int index = count() - 1; index >= 0; --index)
+        if (at(index) != m_shared)
+            remove(at(index));
     return true;
 }
 

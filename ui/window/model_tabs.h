@@ -2,6 +2,7 @@
 
 #include "ui/window/model_tab.h"
 
+#include <QPointer>
 #include <QTabWidget>
 
 namespace graft {
@@ -19,6 +20,9 @@ public:
     ModelTab* current() const;
     /// A model that is open already comes to the front.
     void open(const std::filesystem::path& path);
+    /// For a model that Python holds too. Its tab keeps one document for as long as the window lives: it is never
+    /// reloaded, and closing it only closes the window.
+    ModelTab& openShared(LoadedModel loaded);
     void chooseAndOpen();
     void openSample();
     void openNew();
@@ -58,6 +62,8 @@ private:
     void tell(const QString& headline, const QString& detail);
 
     RuntimeFactory m_runtimes;
+    /// Null unless openShared() was called.
+    QPointer<ModelTab> m_shared;
     /// The other program's file as it was at the last look, and as it was when the user last declined it.
     std::optional<FileStamp> m_lastSeen;
     std::map<std::filesystem::path, FileStamp> m_declined;

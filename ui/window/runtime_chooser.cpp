@@ -48,7 +48,7 @@ RuntimeChooser::RuntimeChooser(PluginSet& plugins, RuntimeFactory runtimes)
 void RuntimeChooser::restore() {
     const QString remembered = Settings().value(chosenRuntimeKey).toString();
     try {
-        if (m_plugins.runtime().isBuiltIn() && !remembered.isEmpty())
+        if (!m_plugins.hasChosenRuntime() && !remembered.isEmpty())
             m_plugins.setRuntime(RuntimeInstall::find(toPath(remembered)));
     } catch (const Error& error) {
         Settings().remove(chosenRuntimeKey);
@@ -148,6 +148,10 @@ void RuntimeChooser::addRuntimes() {
     QStringList paths = Settings().recent(recentRuntimesKey);
     if (!current.isBuiltIn() && !paths.contains(pathText(current.source)))
         paths.prepend(pathText(current.source));
+    // The wheel's launcher names the environment that Graft is installed in, if that has a runtime.
+    const QString environment = qEnvironmentVariable("GRAFT_OFFERED_RUNTIME");
+    if (!environment.isEmpty() && !paths.contains(environment))
+        paths.prepend(environment);
     for (const QString& path : paths)
         addRuntime(path, toPath(path) == current.source, toPath(path));
 

@@ -1,5 +1,6 @@
 #include "core/base/platform/console.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -42,6 +43,13 @@ std::stop_token stopOnInterrupt() {
         endAsInterrupted();
     }).detach();
     return source.get_token();
+}
+
+std::FILE* takeStandardOutput() {
+    const int descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    std::signal(SIGPIPE, SIG_IGN);
+    return fdopen(descriptor, "w");
 }
 
 void endAsInterrupted() {

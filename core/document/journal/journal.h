@@ -21,6 +21,7 @@ public:
     Journal(const Journal&) = delete;
     Journal& operator=(const Journal&) = delete;
 
+    const std::filesystem::path& path() const { return m_path; }
     bool isOpen() const;
     /// To be called after each command, undo and redo. The first call writes the model and its history so far.
     void follow(const Editor& editor, const SavedFile& saved);

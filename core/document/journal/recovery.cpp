@@ -198,6 +198,23 @@ void Recovery::discard() const {
     removeFilesOf(journalPath);
 }
 
+std::optional<Recovery> recoveryAt(const fs::path& journalPath) {
+    Recovery recovery{.journalPath = journalPath, .lock = std::make_shared<QLockFile>(lockOf(journalPath))};
+    // Stale when its process is gone, never by age.
+    recovery.lock->setStaleLockTime(0);
+    if (!recovery.lock->tryLock())
+        return std::nullopt;
+    if (std::error_code unreadable; !fs::exists(journalPath, unreadable)) {
+        recovery.discard();
+        return std::nullopt;
+    }
+    // One that cannot be read at all counts as damaged.
+    QFile file(journalPath);
+    recovery.history = share(readHistory(file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray()));
+    recovery.when = QFileInfo(journalPath).lastModified();
+    return recovery;
+}
+
 std::vector<Recovery> findRecoveries() {
     // A kill may leave a lock or kept files with no journal.
     std::set<fs::path> journals;
@@ -212,23 +229,13 @@ std::vector<Recovery> findRecoveries() {
 
     std::vector<Recovery> found;
     for (const fs::path& path : journals) {
-        Recovery recovery{.journalPath = path, .lock = std::make_shared<QLockFile>(lockOf(path))};
-        // Stale when its process is gone, never by age.
-        recovery.lock->setStaleLockTime(0);
-        if (!recovery.lock->tryLock())
+        std::optional<Recovery> recovery = recoveryAt(path);
+        if (!recovery)
             continue;
-        if (!fs::exists(path, unreadable)) {
-            recovery.discard();
-            continue;
-        }
-        // One that cannot be read at all counts as damaged.
-        QFile file(path);
-        recovery.history = share(readHistory(file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray()));
-        recovery.when = QFileInfo(path).lastModified();
-        if (!recovery.isTooNew() && recovery.unsavedEditCount() == 0)
-            recovery.discard();
+        if (!recovery->isTooNew() && recovery->unsavedEditCount() == 0)
+            recovery->discard();
         else
-            found.push_back(std::move(recovery));
+            found.push_back(std::move(*recovery));
     }
     std::ranges::sort(found, {}, &Recovery::when);
     return found;

@@ -32,6 +32,8 @@ struct Recovery {
     void discard() const;
 };
 
+/// That of one journal, whether or not it holds unsaved edits. None if it is gone, or another Graft holds it.
+std::optional<Recovery> recoveryAt(const std::filesystem::path& journalPath);
 /// Oldest first. Journals that hold no unsaved edit are removed.
 std::vector<Recovery> findRecoveries();
 
