@@ -50,25 +50,31 @@ def write_licences(files: set[Path], folder: Path) -> None:
             sys.exit(f"The licence of {package['name']} is gone from conda's cache. Remove .deps and try again.")
         if texts.is_dir():
             shutil.copytree(texts, folder / package["name"])
-    (folder / "README.txt").write_text("These packages of conda-forge are part of the bundle.\n\n" + "".join(lines), encoding="utf-8")
+    (folder / "README.txt").write_text("These packages of conda-forge are part of this package of Graft.\n\n" + "".join(lines), encoding="utf-8")
+
+
+def assemble(build: Path, bundle: Path) -> None:
+    output_of("cmake", "--install", build, "--prefix", bundle, "--strip")
+    for binary, libraries in (("bin/graft", "../lib"), ("bin/graft-worker", "../lib"), ("lib/graft/libgraft-onednn.so", "..")):
+        output_of("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{libraries}", bundle / binary)
+    plugins = [path for pattern in QT_PLUGINS for path in (ENV.resolve() / "lib/qt6/plugins").glob(pattern)]
+    files = {*plugins, *libraries_of([build / "bin/graft", build / "bin/graft-worker", *build.glob("lib/graft/*.so"), *plugins])}
+    for path in files:
+        target = bundle / path.relative_to(ENV.resolve())
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, target)
+    # The compiler's libraries come with their debug information, which is most of their size.
+    output_of("x86_64-conda-linux-gnu-strip", "--strip-debug", bundle / "lib/libstdc++.so.6", bundle / "lib/libgcc_s.so.1")
+    (bundle / "bin/qt.conf").write_text("[Paths]\nPrefix = ..\nPlugins = lib/qt6/plugins\n", encoding="utf-8")
+    shutil.copy(Path(__file__).with_name("launch"), bundle / "graft")
+    write_licences(files, bundle / "share/doc/graft/third-party")
 
 
 def main(build: Path, output: Path) -> None:
     name = f"graft-{output_of(build / 'bin/graft', '--version').split()[-1]}-linux-x86_64"
     with tempfile.TemporaryDirectory() as folder:
         bundle = Path(folder, name)
-        output_of("cmake", "--install", build, "--prefix", bundle, "--strip")
-        for binary, libraries in (("bin/graft", "../lib"), ("bin/graft-worker", "../lib"), ("lib/graft/libgraft-onednn.so", "..")):
-            output_of("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{libraries}", bundle / binary)
-        plugins = [path for pattern in QT_PLUGINS for path in (ENV.resolve() / "lib/qt6/plugins").glob(pattern)]
-        files = {*plugins, *libraries_of([build / "bin/graft", build / "bin/graft-worker", *build.glob("lib/graft/*.so"), *plugins])}
-        for path in files:
-            target = bundle / path.relative_to(ENV.resolve())
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, target)
-        (bundle / "bin/qt.conf").write_text("[Paths]\nPrefix = ..\nPlugins = lib/qt6/plugins\n", encoding="utf-8")
-        shutil.copy(Path(__file__).with_name("launch"), bundle / "graft")
-        write_licences(files, bundle / "share/doc/graft/third-party")
+        assemble(build, bundle)
         output.mkdir(parents=True, exist_ok=True)
         with tarfile.open(output / f"{name}.tar.gz", "w:gz", compresslevel=6) as archive:
             archive.add(bundle, name)

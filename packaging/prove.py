@@ -1,8 +1,9 @@
 """Show that Graft works as users get it, with the checkout out of sight and an empty environment.
 
-Usage: python3 packaging/prove.py [bundle] [conda] [clone]
+Usage: python3 packaging/prove.py [wheel] [bundle] [conda] [clone] [git]
 
-Run `./dev package` first. Needs Xvfb, xdotool, weston, unshare and, for the conda package, micromamba.
+Run `./dev package` first. `clone` and `git`, which is pip on the repository, each build from nothing.
+Needs Xvfb, xdotool, weston, unshare and, for the conda package, micromamba.
 """
 
 import json
@@ -22,6 +23,54 @@ ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = ROOT / "build/packages"
 # In a mount namespace of its own, an empty folder lies over the checkout.
 HIDDEN = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', str(ROOT)]
+
+
+# Each way of installing is tried with this, where it brings the client. The first argument names what to import before it.
+CLIENT_TRIAL = """
+import importlib, importlib.util, sys
+others = [name for name in ("onnx", "onnxruntime", "torch", "PySide6.QtWidgets") if importlib.util.find_spec(name.split(".")[0])]
+for name in others if sys.argv[1] == "others" else []:
+    importlib.import_module(name)
+import numpy, onnx_graft, tokenizers
+model = onnx_graft.open("model.onnx")
+for name in others:
+    importlib.import_module(name)
+model.set_batch(2)
+assert model.outputs[0].shape == (2, 10)
+feeds = {"image": numpy.ones((2, 3, 32, 32)), "probabilities": True}
+assert numpy.allclose(model.run(feeds)[model.outputs[0].name].sum(), 2)
+assert "<svg" in model.picture().svg()
+if "onnxruntime" in others:
+    assert onnx_graft.open(model.to_proto(), runtime="installed").run(feeds)
+model.show(wait=False)
+model.extract(outputs="flat")
+assert "--window" in open(f"/proc/{model.pid}/cmdline").read()
+
+words = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0, "good": 1, "day": 2}, "?"))
+words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+words.save("tokenizer.json")
+"""
+TEXT_MODEL = '<ir_version: 8, opset_import: ["" : 17]> g (int64[1, n] input_ids) => (int64[1, n] y) { y = Identity (input_ids) }'
+
+
+def install_with_pip(folder: Path, requirement: str | Path) -> Path:
+    """Beside packages that have their own copies of libraries in the wheel."""
+    environment = folder / "我的 环境"
+    subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+    if ROOT in (environment / "bin/python").resolve().parents:
+        sys.exit("Run this with a Python from outside the checkout, which is about to be hidden.")
+    subprocess.run([environment / "bin/python", "-m", "pip", "install", "-q", requirement, "onnx", "onnxruntime", "PySide6-Essentials"], check=True)
+    assert list(environment.glob("lib/*/site-packages/onnx_graft-*/licenses/third-party/qt6-main/*"))
+    return environment / "bin/graft"
+
+
+def wheel(folder: Path) -> Path:
+    (archive,) = PACKAGES.glob("onnx_graft-*.whl")
+    return install_with_pip(folder, archive)
+
+
+def git(folder: Path) -> Path:
+    return install_with_pip(folder, f"git+{ROOT.as_uri()}")
 
 
 def bundle(folder: Path) -> Path:
@@ -114,6 +163,14 @@ class User:
                 enter("ctrl+k", "Save")
                 wait_until(lambda: self.output_name() == "typed", "the saved edit")
 
+    def work_from_python(self, python: Path) -> None:
+        with started("Xvfb", "-displayfd", "1") as server:
+            display = f":{first_line(server)}"
+            for first in ("others", "graft"):
+                subprocess.run([*HIDDEN, python, "-c", CLIENT_TRIAL, first], env={**self.env, "DISPLAY": display}, cwd=self.home, check=True)
+        (self.home / "text.onnxtxt").write_text(TEXT_MODEL)
+        assert json.loads(self.graft("run", "text.onnxtxt", "--text", "good day day", "--json"))["outputs"][0]["shape"] == [1, 3]
+
     def open_on_wayland(self) -> None:
         display = {"XDG_RUNTIME_DIR": str(self.home), "WAYLAND_DISPLAY": "proof"}
         with started("weston", "--backend=headless-backend.so", "--socket=proof", f"--log={self.home / 'weston.log'}", env={**self.env, **display}):
@@ -128,17 +185,21 @@ def libraries_of_children(pid: int) -> str:
 
 
 def main(names: list[str]) -> None:
-    ways = {way.__name__: way for way in (bundle, conda, clone)}
+    ways = {way.__name__: way for way in (wheel, bundle, conda, clone, git)}
     if missing := [tool for tool in ("Xvfb", "xdotool", "weston", "unshare") if not shutil.which(tool)]:
         sys.exit("Install " + ", ".join(missing))
     for name in names or ways:
         with tempfile.TemporaryDirectory() as folder:
             os.mkdir(home := Path(folder, "home"), 0o700)
-            user = User(ways[name](Path(folder)), home)
+            program = ways[name](Path(folder))
+            user = User(program, home)
             user.work_headless()
             user.work_on_x11()
             user.open_on_wayland()
-            print(f"{name}: {user.graft('--version').strip()} works headless, on X11 and on Wayland", flush=True)
+            has_client = name in ("wheel", "conda", "git")
+            if has_client:
+                user.work_from_python(program.with_name("python"))
+            print(f"{name}: {user.graft('--version').strip()} works headless, on X11 and on Wayland{', and from Python' * has_client}", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ build:
     - cmake -S . -B conda-build -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="${PREFIX}" -DBUILD_TESTING=OFF
     - cmake --build conda-build --parallel "${CPU_COUNT}"
     - cmake --install conda-build --strip
+    - mv "${PREFIX}"/share/graft/python/* "${SP_DIR}"
+    - '"${PYTHON}" -B packaging/conda_licenses.py'
 
 requirements:
   build:
@@ -18,6 +20,7 @@ requirements:
     - cmake 4.4.*
     - ninja 1.13.*
   host:
+    - python 3.11.*
     - libonnx 1.22.0.*
     - libprotobuf 7.35.1.*
     - onnxruntime-cpp ==1.24.2 *cpu*
@@ -35,7 +38,9 @@ requirements:
     - qtawesome 1.4.2.*
   run:
     - python
+    - numpy
     - tokenizers
+    - tqdm
     - mimalloc 3.2.*
     - libonnx 1.22.0.*
     - onnxruntime-cpp ==1.24.2 *cpu*
@@ -45,6 +50,8 @@ tests:
   - script:
       - graft --version
       - graft plugins
+      - graft sample -o sample.onnx
+      - python -c "import onnx_graft; onnx_graft.open('sample.onnx').run()"
 
 about:
   summary: A desktop editor, debugger and profiler for ONNX models

@@ -111,12 +111,18 @@ def test_a_large_weight_is_mapped_and_leaves_no_file(tmp_path: Path) -> None:
     np.testing.assert_array_equal(weight, large)
 
 
-def test_a_model_a_graph_and_a_block_show_as_pictures(model: Model) -> None:
+def test_a_model_and_a_graph_show_as_pictures(model: Model) -> None:
     assert ">Gemm<" in model._repr_svg_()
     assert ">Sigmoid<" in model.graphs["sample::Swish"].picture(expand=True).svg()
-    block = next(block for block in model.blocks.values() if block.name == "stem")
-    assert [node.op_type for node in block.nodes] == ["Conv", "Relu"]
-    assert ">Relu<" in block._repr_svg_()
-    assert ">Gemm<" not in block._repr_svg_()
     model.picture(dark=True).save("graph.png")
     assert Path("graph.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_block_shows_alone_and_can_be_cut_out(model: Model) -> None:
+    model.inline()
+    (block,) = (block for block in model.blocks.values() if block.name == "SiLU")
+    assert [node.op_type for node in block.nodes] == ["Sigmoid", "Mul"]
+    assert ">Sigmoid<" in block._repr_svg_()
+    assert ">Gemm<" not in block._repr_svg_()
+    model.extract(block)
+    assert list(model.nodes) == block.nodes
