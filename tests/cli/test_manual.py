@@ -6,9 +6,8 @@ import subprocess
 
 import pytest
 
+from manual_files import PAGES, write_manual_files
 from support import BINARY, ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_links_lead_somewhere():
@@ -29,7 +28,7 @@ def shown_commands(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if shown_commands(page)], ids=lambda page: page.name)
 def test_the_commands_that_a_page_shows_run_on_the_sample(graft, tmp_path, page):
-    graft("sample", "-o", tmp_path / "model.onnx")
+    write_manual_files(graft, tmp_path)
     for name, text in re.findall(r"```\w*\n# (\S+\.graft)\n(.*?)```", page.read_text(), re.S):
         (tmp_path / name).write_text(text)
     env = {**graft.env, "PATH": f"{os.path.dirname(BINARY)}:{graft.env['PATH']}"}

@@ -8,6 +8,7 @@
 #include "core/document/journal/recovery.h"
 #include "core/edit/recipe.h"
 #include "core/formula/formula.h"
+#include "core/generation/token_chooser.h"
 #include "core/io/named_tensors.h"
 #include "core/io/npy.h"
 #include "core/io/open.h"
@@ -17,6 +18,7 @@
 #include "core/ops/declaration_text.h"
 #include "core/runtime/worker/codec.h"
 #include "core/samples/sample_stream.h"
+#include "core/samples/sound_input.h"
 
 #include <QScopeGuard>
 
@@ -112,6 +114,21 @@ Seeds recipeSeeds(const Folder&) {
             "inline\nextract --outputs r\nset-opset 13\nto-fp16\n",
             "add Relu --after f --in choose/else_branch\nset-const scale B 'float32[1] 2'\n",
             "rewrite 'e = Elu <alpha = 1.5> (b)' act\nset-cell w 3 0.25\nmake-function Pair scale call\n"};
+}
+
+void readExpression(const std::string& bytes, const Folder&) {
+    static const Model first = parseModel(smallModel);
+    Editor editor(first, workerRuntimes());
+    editor.apply({"compute", "--output", "--", "result", bytes});
+    examine(editor.model());
+    editor.undo();
+    require(bytesOf(editor.model()) == bytesOf(first));
+}
+
+Seeds expressionSeeds(const Folder&) {
+    return {"normalize(sum(a[..., None] * w, 1) / max(\"e\", axis=-1, keepdims=True))",
+            "where(x > 0.5 and not c, clip(x, 0, 6) ** 2, -cast(x, float16))[:, 1:3]",
+            "argmax(concat([reshape(x, [-1, 2]), r], 0) @ transpose(r, [1, 0]), 1)"};
 }
 
 void readDeclarations(const std::string& bytes, const Folder&) {
@@ -229,6 +246,28 @@ Seeds preprocessorSeeds(const Folder&) {
             R"({"feature_extractor_type": "CLIPFeatureExtractor", "size": 9, "crop_size": 7, "image_std": [1, 2, 3]})"};
 }
 
+void readGenerationSettings(const std::string& bytes, const Folder& scratch) {
+    constexpr std::int64_t vocabularySize = 8;
+    for (const char* name : {"generation_config.json", "tokenizer_config.json", "preprocessor_config.json"})
+        written(scratch / name, bytes);
+    written(scratch / "config.json", "{}");
+    const Companions companions(parseModel(smallModel), scratch / "model.onnx", {.settings = {{"do_sample", "true"}}});
+    contextLength(companions);
+    samplingRateOf(companions);
+    TokenChooser chooser(companions, true, 0);
+    TokenIds tokens{chooser.startToken()};
+    while (tokens.size() < 5) {
+        tokens.push_back(chooser.choose(std::vector<float>(vocabularySize, 1), tokens, tokens.size() == 1));
+        require(tokens.back() >= 0 && tokens.back() < vocabularySize);
+    }
+}
+
+Seeds generationSeeds(const Folder&) {
+    return {R"({"decoder_start_token_id": 1, "eos_token_id": [2, 3], "forced_decoder_ids": [[1, 4]], "top_k": 3})",
+            R"({"decoder_start_token_id": 0, "eos_token_id": 7, "suppress_tokens": [5], "temperature": 0.7,
+                "top_p": 0.9, "repetition_penalty": 1.2, "no_repeat_ngram_size": 2})"};
+}
+
 void readRecording(const std::string& bytes, const Folder& scratch) {
     for (const auto& [name, tensor] : readNamedTensors(written(scratch / "modules.safetensors", bytes)))
         require(byteCount(tensor.type, tensor.dims) == tensor.bytes.view().size());
@@ -246,6 +285,8 @@ const std::map<std::string, Reader>& readers() {
         {"model", {readModel, modelSeeds}},
         {"npy", {readArray, arraySeeds}},
         {"recipe", {readAndApplyRecipe, recipeSeeds}},
+        {"expression", {readExpression, expressionSeeds}},
+        {"generation", {readGenerationSettings, generationSeeds}},
         {"declarations", {readDeclarations, declarationSeeds}},
         {"formula", {readFormula, formulaSeeds}},
         {"journal", {readJournal, journalSeeds}},

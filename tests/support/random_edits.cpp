@@ -93,6 +93,8 @@ public:
             {"weight-to-input", value()},
             {"retype", value(), "float16"},
             {"scale-weight", value(), "2"},
+            {"compute", name, expression()},
+            {"append-top-k", value(), slot},
             {any(Words{"drop-no-ops", "merge-duplicates", "inline-ifs", "merge-chains", "to-fp16", "drop-dead"})},
             {"sort"}};
         Words words = any(commands);
@@ -104,6 +106,13 @@ private:
     template <class Items>
     std::ranges::range_value_t<Items> any(const Items& items) {
         return items[m_random() % items.size()];
+    }
+
+    std::string expression() {
+        const std::string left = '"' + value() + '"';
+        const std::string right = '"' + value() + '"';
+        const std::string both = left + any(Words{" + ", " @ ", " / ", " > "}) + right;
+        return any(Words{both, "sum(" + both + ", -1)", "softmax(" + left + ")[..., :1]", left + "[0, None] ** 2"});
     }
 
     std::string node() {

@@ -1,7 +1,10 @@
 #include "core/document/sample_model.h"
+#include "core/io/pending_file.h"
+#include "core/io/state_folder.h"
 #include "tests/support/random_edits.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/window_test.h"
+#include "ui/window/modes.h"
 
 #include <QAbstractButton>
 #include <QAbstractItemView>
@@ -59,7 +62,33 @@ public:
             m_user.workspace().profiling().start();
     }
 
+    /// Gives the model texts and tables, good and damaged, and damages the companions in `folder`.
+    void actWithSamples(const std::filesystem::path& folder) {
+        const std::string table = "text,label\nbad plot,0\ngood film,1\n,1\nbad,POSITIVE\n";
+        const std::string config = R"({"id2label": {"0": "NO", "1": "YES"}, "max_position_embeddings": 8})";
+        Workspace& workspace = m_user.workspace();
+        const int kind = below(100);
+        if (kind < 15) {
+            workspace.tryout().setSample({anyOf(Words{"a good film", "", "<b>bad", std::string(999, 'a')})}, {});
+        } else if (kind < 25) {
+            writeFile(folder / "samples.csv", perhapsDamaged(table));
+            workspace.evaluating().start({.samples = folder / "samples.csv"});
+        } else if (kind < 32) {
+            writeFile(folder / anyOf(Words{"config.json", "tokenizer_config.json"}), perhapsDamaged(config));
+        } else if (kind < 40) {
+            trigger(m_user.window().findChild<QAction*>("Switch to " + anyOf(modes()).name));
+        } else {
+            act();
+        }
+    }
+
 private:
+    std::string perhapsDamaged(std::string text) {
+        if (below(2) == 0)
+            text.replace(below(std::ssize(text)), below(4), anyOf(Words{"", "\"", ",", "-", "\n", "\xff"}));
+        return text;
+    }
+
     int below(qsizetype limit) { return static_cast<int>(m_random() % limit); }
 
     template <class Items>
@@ -141,6 +170,27 @@ void WindowTest::survivesRandomActionsAndUndoesThemAll() {
         user.workspace().document().goToStep(0);
         QVERIFY(bytesOf(user.model()) == first);
     }
+}
+
+void WindowTest::survivesRandomTextsTablesAndCompanions() {
+    const int actions = qEnvironmentVariableIsSet("GRAFT_MONKEY_SEED") ? 1500 : 150;
+    const std::filesystem::path folder = *m_folder / "judge";
+    runPython("write_export.py", {"judge", pathText(folder)});
+    Driver user(folder / "model.onnx");
+    const std::string first = bytesOf(user.model());
+    user.workspace().runSetup().changeComputation([](RunSettings& settings) { settings.repeats = 1; });
+    Monkey monkey(user, qEnvironmentVariableIntValue("GRAFT_MONKEY_SEED"));
+    for (int count = 0; count < actions; ++count) {
+        monkey.actWithSamples(folder);
+        // Most actions meet work that is still under way.
+        if (count % 3 == 0)
+            user.settle();
+        else
+            QCoreApplication::processEvents();
+    }
+    user.settle();
+    user.workspace().document().goToStep(0);
+    QVERIFY(bytesOf(user.model()) == first);
 }
 
 } // namespace graft::testing

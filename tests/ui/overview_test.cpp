@@ -140,7 +140,7 @@ void WindowTest::opensAndSearchesTheManual() {
     Driver user;
     user.window().findChild<QAction*>("Manual")->trigger();
     auto& page = user.find<QTextBrowser>("manualPage");
-    QVERIFY(page.toPlainText().startsWith("A tour"));
+    QVERIFY(page.toPlainText().startsWith("See a model"));
     Q_EMIT page.anchorClicked(QUrl("https://example.invalid/"));
     Q_EMIT page.anchorClicked(QUrl("commands.md#fusing"));
     QCOMPARE(page.textCursor().block().text(), "Fusing");

@@ -15,6 +15,17 @@ private Q_SLOTS:
     // main_job_test.cpp
     void editsStepsAndSavesAResNet();
 
+    // manual_test.cpp
+    void showsTheManualsEdit();
+    void showsTheManualsDebugger();
+    void showsTheManualsComparison();
+    void showsTheManualsProfile();
+    void showsTheManualsTarget();
+    void showsTheManualsLanguageModel();
+
+    // shared_tab_test.cpp
+    void keepsTheDocumentThatPythonHolds();
+
     // canvas_test.cpp
     void wiresPortToPortAndRefusesACycle();
     void insertsANodeThatIsDroppedOnAnEdge();
@@ -135,6 +146,7 @@ private Q_SLOTS:
 
     // monkey_test.cpp
     void survivesRandomActionsAndUndoesThemAll();
+    void survivesRandomTextsTablesAndCompanions();
 
     // shell_test.cpp
     void opensTheSampleAndDroppedFilesInTabs();

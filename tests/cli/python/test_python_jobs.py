@@ -10,7 +10,7 @@ import pytest
 
 import onnx_graft
 from onnx_graft import Model
-from support import Graft, assert_close, floats, reference_inputs, run_exposed, run_reference, write_model
+from support import ROOT, Graft, assert_close, floats, reference_inputs, run_exposed, run_reference, write_model
 
 FEEDS = {"image": floats(2, 3, 32, 32), "probabilities": np.array(True)}
 
@@ -103,7 +103,7 @@ def test_long_work_shows_a_bar(
 
 
 RECORDING = """
-import torch, onnx_graft
+import sys, torch
 
 class Net(torch.nn.Module):
     def __init__(self):
@@ -118,9 +118,8 @@ class Net(torch.nn.Module):
 
 net, x = Net(), torch.randn(3, 4)
 torch.onnx.export(net, (x,), "net.onnx", dynamo=False)
-recording = onnx_graft.record(net, "net.npz", x)
+exec(sys.argv[1])
 assert net.training and not net.first._forward_hooks
-model = onnx_graft.open("net.onnx")
 assert model.compare(reference=recording)["first_divergence"] is None
 model.set_op(model.nodes.of_type("Relu")[0], "Tanh")
 assert model.compare(reference=recording)["first_divergence"]["module"] == "act"
@@ -131,7 +130,8 @@ def test_a_recording_of_pytorch_finds_the_module_that_differs(graft: Graft) -> N
     python = graft.env.get("GRAFT_TORCH_PYTHON")
     if not python:
         pytest.skip("GRAFT_TORCH_PYTHON names no Python that has torch")
-    subprocess.run([python, "-c", RECORDING], check=True)
+    shown = (ROOT / "docs/comparing.md").read_text().split("```python\n")[1].split("```")[0]
+    subprocess.run([python, "-c", RECORDING, shown], check=True)
 
 
 def test_importing_the_client_loads_no_other_library_of_models() -> None:
