@@ -24,6 +24,16 @@ std::vector<ValueId> mapped(const Match& match, std::span<const ValueId> values)
            std::ranges::to<std::vector>();
 }
 
+/// The values that go into and out of a match.
+std::map<ValueId, std::string> namedPorts(const Model& model, const Region& example, const Match& match) {
+    std::map<ValueId, std::string> ports;
+    for (const std::vector<ValueId>& ids : {mapped(match, example.inputs), mapped(match, example.outputs)})
+        for (const ValueId id : ids)
+            if (id && model.has(id))
+                ports[id] = model.value(id).name;
+    return ports;
+}
+
 /// `write` must make the outputs of each match, whose nodes are gone. It writes nodes of `ops`.
 void replaceMatches(Invocation& call, const Pattern& pattern, const Words& ops,
                     const std::function<void(GraphWriter&, const Match&)>& write) {
@@ -46,12 +56,18 @@ void replaceMatches(Invocation& call, const Pattern& pattern, const Words& ops,
     std::vector<ValueId> released;
     for (const Match& match : matches) {
         const NodeId last = match.nodes.at(pattern.example().nodes.back());
+        const std::string place = describe(call.model, last);
+        const std::map<ValueId, std::string> ports = namedPorts(call.model, pattern.example(), match);
         for (const NodeId id : pattern.example().nodes) {
             released.append_range(dependencies(call.model, match.nodes.at(id)));
             if (match.nodes.at(id) != last)
                 call.transaction.erase(match.nodes.at(id));
         }
         GraphWriter writer = GraphWriter::insteadOf(call.transaction, last);
+        // Erasing a node's bodies also erases the values that nothing makes or reads any more.
+        for (const auto& [id, name] : ports)
+            if (!call.model.has(id))
+                fail("{} cannot be replaced while \"{}\" is not connected.", place, name);
         write(writer, match);
     }
     dropUnusedConstants(call.transaction, released);
