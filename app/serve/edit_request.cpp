@@ -6,6 +6,8 @@
 #include "core/edit/step_verification.h"
 #include "core/model/naming.h"
 
+#include <QJsonDocument>
+
 namespace graft::serve {
 namespace {
 
@@ -132,6 +134,7 @@ Editor::Script editScript(ServerParts& parts, const Fields& fields, const std::s
         const VerifyOptions options = verifyOptionsOf(parts, fields, editor.model());
         editor.trialInputs = options.inputs;
         CommandReport all;
+        QJsonObject measurements;
         if (fields.has("recipe"))
             all.notes = applyRecipe(editor, fields.path("recipe"), parts.channel.stage("Applying", progress.stop));
         for (const QJsonValue command : fields.list("commands")) {
@@ -139,11 +142,13 @@ Editor::Script editScript(ServerParts& parts, const Fields& fields, const std::s
             const CommandReport report = applyNamingLine(editor, words, parts.channel, progress);
             all.notes.append_range(report.notes);
             all.added.append_range(report.added);
+            if (!report.measurements.empty())
+                measurements = QJsonDocument::fromJson(QByteArray::fromStdString(report.measurements)).object();
             if (report.created && !std::ranges::contains(all.added, report.created))
                 all.added.push_back(report.created);
         }
         std::erase_if(all.added, [&editor](NodeId id) { return !editor.model().has(id); });
-        *reply = {{"notes", jsonList(all.notes)}, {"added", idsJson(all.added)}};
+        *reply = {{"notes", jsonList(all.notes)}, {"added", idsJson(all.added)}, {"measurements", measurements}};
         if (editor.canUndo() && (!fields.has("verify") || fields.flag("verify")))
             (*reply)["verification"] = verifyNewSteps(editor, options, parts.channel.stage("Verifying", progress.stop));
         return all;

@@ -1793,6 +1793,75 @@ class Commands(Editing):
             verify,
         )
 
+    def quantize(
+        self,
+        *,
+        to: Literal["int8", "int4"] | None = None,
+        for_: Literal["cpu", "tensorrt", "openvino", "qnn"] | None = None,
+        max_loss: Word | None = None,
+        keep: Node | str | Block | Iterable[Node | str] | None = None,
+        samples: Inputs | None = None,
+        graph: Graph | str | None = None,
+        inputs: Inputs | None = None,
+        verify: bool | None = None,
+    ) -> Edit:
+        """Store weights and compute in integers. With samples it calibrates, and keeps in float what would lose too
+        much.
+
+        Args:
+            to: int8 by default; int4 is for the weights of language models
+            for_: what is to run the result; ONNX Runtime's CPU by default
+            max_loss: the most that may be lost, as 0.02 or 2%
+            keep: leave this node in float
+            samples: a table or a folder of samples, in place of the inputs of the run
+            graph: the body or function to work in
+            inputs, verify: as for `edit`
+
+        Example:
+            model.quantize(max_loss="1%", samples="photos")
+        """
+        return self._command(
+            "quantize",
+            [
+                Argument("choice", to, option="--to"),
+                Argument("choice", for_, option="--for"),
+                Argument("word", max_loss, option="--max-loss"),
+                Argument("node", keep, repeats=True, option="--keep"),
+                Argument("samples", samples, option="--samples"),
+                Argument("graph", graph, option="--in"),
+            ],
+            inputs,
+            None,
+            verify,
+        )
+
+    def mend_quantized(
+        self,
+        fault: Literal["weight-axes", "bias-scales", "saturation", "signed-activations"],
+        *,
+        graph: Graph | str | None = None,
+        inputs: Inputs | None = None,
+        samples: Inputs | None = None,
+        verify: bool | None = None,
+    ) -> Edit:
+        """Mend a silent fault of a model that another tool has quantized. The problems name it.
+
+        Args:
+            fault: one of weight-axes, bias-scales, saturation, signed-activations
+            graph: the body or function to work in
+            inputs, samples, verify: as for `edit`
+
+        Example:
+            model.mend_quantized("saturation")
+        """
+        return self._command(
+            "mend-quantized",
+            [Argument("choice", fault), Argument("graph", graph, option="--in")],
+            inputs,
+            samples,
+            verify,
+        )
+
     def remove_qdq(
         self,
         *nodes: Node | str | Block | Iterable[Node | str],

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ class Edit:
     nodes: list[Node]
     #: "passed", "runs" or "untested". None if it promises nothing, or is verified at the end of its transaction.
     verification: str | None
+    #: What the command measured, as `graft edit --json` has it under the command's name. Most measure nothing.
+    measurements: Json = field(repr=False)
 
     @property
     def node(self) -> Node:
@@ -212,7 +214,8 @@ class Editing(ModelBase):
         verification = reply.get("verification", {})
         _warn_if_untested(verification)
         nodes = [Node(self._structure, number) for number in reply["added"]]
-        return Edit(reply["notes"], nodes, verification["result"] if verification.get("text") else None)
+        result = verification["result"] if verification.get("text") else None
+        return Edit(reply["notes"], nodes, result, reply["measurements"])
 
     def _command(
         self, name: str, given: Sequence[Argument], inputs: Inputs | None, samples: Inputs | None, verify: bool | None

@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 SECONDS_BEFORE_SHOWING = 0.5
+SECONDS_BETWEEN_PAINTS = 0.2
 
 
 def is_in_notebook() -> bool:
@@ -22,6 +23,7 @@ class ProgressBar:
         self._stage = ""
         self._percent: int | None = None
         self._bar: Any = None
+        self._painted = 0.0
 
     def start_stage(self, stage: str) -> None:
         self.close()
@@ -34,8 +36,9 @@ class ProgressBar:
     def paint(self) -> None:
         if self._bar is None and self._should_appear():
             self._bar = self._make_bar()
-        if self._bar is None:
+        if self._bar is None or time.monotonic() - self._painted < SECONDS_BETWEEN_PAINTS:
             return
+        self._painted = time.monotonic()
         if self._percent is not None:
             self._bar.bar_format = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
             self._bar.n = self._percent

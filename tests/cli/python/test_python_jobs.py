@@ -96,6 +96,7 @@ def test_long_work_shows_a_bar(
     sample: Path, capsys: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(onnx_graft._progress, "SECONDS_BEFORE_SHOWING", 0)
+    monkeypatch.setattr(onnx_graft._progress, "SECONDS_BETWEEN_PAINTS", 0)
     for progress in (True, None):
         with onnx_graft.open(sample, progress=progress) as model:
             model.evaluate([FEEDS] * 3)
@@ -137,3 +138,12 @@ def test_a_recording_of_pytorch_finds_the_module_that_differs(graft: Graft) -> N
 def test_importing_the_client_loads_no_other_library_of_models() -> None:
     script = "import sys, onnx_graft; print(*{'onnx', 'onnxruntime', 'torch', 'google', 'tqdm'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout == b"\n"
+
+
+def test_quantizing_takes_samples_from_memory(model: Model) -> None:
+    model.freeze("probabilities", False)
+    samples = [{"image": floats(1, 3, 32, 32, seed=seed)} for seed in range(8)]
+    edit = model.quantize(samples=iter(samples), max_loss="50%")
+    assert model.history[-1] == "quantize --max-loss 50%"
+    assert edit.measurements
+    assert model.nodes.of_type("QuantizeLinear")
