@@ -27,7 +27,7 @@ HIDDEN = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs n
 
 # Each way of installing is tried with this, where it brings the client. The first argument names what to import before it.
 CLIENT_TRIAL = """
-import importlib, importlib.util, sys
+import importlib, importlib.util, subprocess, sys
 others = [name for name in ("onnx", "onnxruntime", "torch", "PySide6.QtWidgets") if importlib.util.find_spec(name.split(".")[0])]
 for name in others if sys.argv[1] == "others" else []:
     importlib.import_module(name)
@@ -44,7 +44,11 @@ if "onnxruntime" in others:
     assert onnx_graft.open(model.to_proto(), runtime="installed").run(feeds)
 model.show(wait=False)
 model.extract(outputs="flat")
-assert "--window" in open(f"/proc/{model.pid}/cmdline").read()
+subprocess.run(["xdotool", "search", "--sync", "--onlyvisible", "--name", "model.onnx", "windowfocus", "--sync"], check=True)
+with subprocess.Popen(["sh", "-c", "sleep 1; xdotool key ctrl+j sleep 1 type 'add-output pooled'; xdotool key Return sleep 1 key ctrl+q"]):
+    model.show(wait=True)
+assert [value.name for value in model.outputs] == ["flat", "pooled"]
+model.save("cut.onnx")
 
 words = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0, "good": 1, "day": 2}, "?"))
 words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
@@ -167,7 +171,7 @@ class User:
         with started("Xvfb", "-displayfd", "1") as server:
             display = f":{first_line(server)}"
             for first in ("others", "graft"):
-                subprocess.run([*HIDDEN, python, "-c", CLIENT_TRIAL, first], env={**self.env, "DISPLAY": display}, cwd=self.home, check=True)
+                subprocess.run([*HIDDEN, python, "-c", CLIENT_TRIAL, first], env={**self.env, "DISPLAY": display}, cwd=self.home, check=True, timeout=120)
         (self.home / "text.onnxtxt").write_text(TEXT_MODEL)
         assert json.loads(self.graft("run", "text.onnxtxt", "--text", "good day day", "--json"))["outputs"][0]["shape"] == [1, 3]
 

@@ -66,10 +66,7 @@ class Connection:
             self.ask("keep")
             self._process = None
             process.end()
-            try:
-                self._start(has_window=True)
-            except Error as error:
-                raise Error(f"The window cannot be opened. {error}") from None
+            self._start(has_window=True)
 
     def close(self) -> None:
         if self._is_closed or os.getpid() != self._owner:
@@ -112,7 +109,7 @@ class Connection:
             process.end()
             self.state = before
             if isinstance(error, Crashed):
-                raise Error(f"{self.origin} cannot be opened. {error}") from None
+                raise Error(f"{'The window' if has_window else self.origin} cannot be opened. {error}") from None
             raise
         self._process = process
         self._opened = opened
@@ -133,8 +130,8 @@ class Connection:
             )
 
     def _exchange(self, process: Process, request: Json) -> Json:
-        with suppress(FileNotFoundError):
-            request["folder"] = os.getcwd()
+        with suppress(FileNotFoundError, UnicodeDecodeError):
+            request["folder"] = os.getcwdb().decode()
         self.is_state_known = False
         try:
             reply = process.ask(request, ProgressBar(self._shows_progress))

@@ -118,7 +118,11 @@ class Process:
             reply.warnings.append(message["warning"])
 
     def _send(self, message: Json) -> None:
-        line = json.dumps(message, allow_nan=False).encode() + b"\n"
+        try:
+            line = json.dumps(message, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+        except UnicodeEncodeError as error:
+            around = error.object[max(0, error.start - 40) : error.end + 20]
+            raise Error(f"Names and paths must be UTF-8, and this is not: {around!r}") from None
         # An interrupt may have left half a line, which must not swallow this one.
         unsent = memoryview(b"\n" + line if self._has_cut_line else line)
         self._has_cut_line = True

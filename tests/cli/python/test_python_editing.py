@@ -73,6 +73,8 @@ def test_a_mistake_names_the_node_and_changes_nothing(sample: Path, model: Model
         model.edit("rename scores result", "set-attr stem/conv strides wide")
     with pytest.raises(onnx_graft.Error, match="empty list"):
         model.inline(model.nodes.of_type("Absent"))
+    with pytest.raises(onnx_graft.Error, match="must be UTF-8.*out"):
+        model.save(os.fsdecode(b"out\xff.onnx"))
     with pytest.raises(onnx_graft.Error, match="takes a node"):
         model.remove(model.values["stem"])
     with onnx_graft.open(sample) as other, pytest.raises(onnx_graft.Error, match="another model"):
