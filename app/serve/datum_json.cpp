@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t largestInlineTensor = 128 << 10;
 
 QString toBase64(std::string_view bytes) {
-    return QString::fromLatin1(QByteArray::fromRawData(bytes.data(), std::ssize(bytes)).toBase64());
+    return QString::fromLatin1(QByteArrayView(bytes).toByteArray().toBase64());
 }
 
 std::string fromBase64(const std::string& text) {

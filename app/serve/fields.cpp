@@ -27,7 +27,7 @@ std::string Fields::text(const char* name) const {
 }
 
 std::filesystem::path Fields::path(const char* name) const {
-    const std::string given = text(name);
+    std::string given = text(name);
     if (!given.starts_with('/') || given.contains('\0'))
         fail("The request needs an absolute path as \"{}\".", name);
     return given;
