@@ -66,6 +66,13 @@ IntegerRegions::IntegerRegions(const Model& model, const Shapes& shapes, std::sp
         return id && elementTypeOf(shapes.type(id)) == dtype::float32 && !isConstant(model, id);
     };
     const auto isMade = [this](ValueId id) { return made.contains(id); };
+    // OpenVINO sees through all that could keep such a pool in float.
+    const auto quantizeAtSource = [&](ValueId id) {
+        const auto isOfUnsafePool = [&model](const Use& use) { return isUnsafePool(model.node(use.node)); };
+        if (options.dialect == Dialect::OpenVino && std::ranges::any_of(model.uses(id), isOfUnsafePool))
+            return false;
+        return made.insert(id).second;
+    };
     const auto comesFromStaticConv = [&](ValueId id) {
         return staticLayers.contains(model.producer(id)) && model.node(model.producer(id)).is("Conv");
     };
@@ -77,7 +84,7 @@ IntegerRegions::IntegerRegions(const Model& model, const Shapes& shapes, std::sp
         if (staticLayers.contains(id)) {
             readers.insert({id, 0});
             if (options.dialect == Dialect::Qnn || (options.dialect != Dialect::TensorRt && node.is("Conv")))
-                made.insert(pastActivation(model, node.output(0)));
+                quantizeAtSource(pastActivation(model, node.output(0)));
         } else if (options.dialect == Dialect::TensorRt) {
             // TensorRT fuses an Add into the convolution before it, if the other input comes quantized.
             if (node.is("Add") && node.inputs.size() == 2 && std::ranges::all_of(node.inputs, isActivation) &&
@@ -86,13 +93,13 @@ IntegerRegions::IntegerRegions(const Model& model, const Shapes& shapes, std::sp
         } else if (!leading.contains(node.output(0))) {
             continue;
         } else if (onlyMovesNumbers(node) && isMade(node.input(0))) {
-            made.insert(node.output(0));
-            sameRangeAs[node.output(0)] = rangeSourceOf(node.input(0));
+            if (quantizeAtSource(node.output(0)))
+                sameRangeAs[node.output(0)] = rangeSourceOf(node.input(0));
         } else if (hasIntegerKernel(node) && std::ranges::all_of(node.inputs, isActivation) &&
                    std::ranges::any_of(node.inputs, isMade)) {
             for (std::uint32_t slot = 0; slot < node.inputs.size(); ++slot)
                 readers.insert({id, slot});
-            made.insert(pastActivation(model, node.output(0)));
+            quantizeAtSource(pastActivation(model, node.output(0)));
         }
     }
 }

@@ -1,4 +1,4 @@
-"""`quantize` with default options, beside the best other tool for each model. All are judged on samples that they did not see."""
+"""`quantize` with default options, beside the best other tool for each model, on samples that neither saw."""
 
 import csv
 import json

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import numpy as np
+import onnx
 from PIL import Image
 
 from exports import write_decoder, write_judge, write_pair
@@ -11,12 +13,21 @@ from support import ROOT, Graft
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def add_last_layer(path: Path) -> None:
+    """It changes no answer, and is there to be quantized."""
+    model = onnx.load(path)
+    model.graph.node[-1].output[0] = "sums"
+    model.graph.node.append(onnx.helper.make_node("MatMul", ["sums", "last"], ["logits"]))
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.eye(2, dtype=np.float32), "last"))
+    onnx.save(model, path)
+
+
 def write_manual_files(graft: Graft, folder: Path) -> None:
     graft("sample", "-o", folder / "model.onnx")
-    write_judge(folder / "classifier")
+    add_last_layer(write_judge(folder / "classifier"))
     write_decoder(folder / "decoder")
     (folder / "translator").mkdir()
     write_pair(folder / "translator")
-    (folder / "sentences.csv").write_text("text,label\nbad plot,0\ngood film,1\n")
+    (folder / "sentences.csv").write_text("text,label\nbad plot,0\ngood film,1\nvery bad,0\nvery good,1\n")
     (folder / ".venv").symlink_to(sys.prefix)
     Image.new("RGB", (32, 32), "orange").save(folder / "photo.png")

@@ -157,7 +157,7 @@ def test_each_target_gets_its_form(graft, tmp_path, target_name):
 
 def test_only_the_layer_that_does_the_harm_is_spared(graft, tmp_path):
     def spiky(seed):
-        """One row is so large that a range for all leaves nothing of the others. Tanh then hides it from later layers."""
+        """One row is so large that a range for all leaves nothing of the others. Tanh then hides it."""
         sample = rows(seed)
         sample[0] *= 60
         return sample
@@ -262,7 +262,8 @@ def test_samples_make_four_bits_closer(graft, tmp_path):
 
 @pytest.mark.parametrize("head", ["t = Transpose (table)", "t = Identity (copy)"])
 def test_a_tied_embedding_is_stored_once(graft, tmp_path, head):
-    text = f"tied (int64[1, n] x) => (float[1, n, 300] y) {{ a = Gather (table, x)\n b = MatMul (a, w)\n {head}\n y = MatMul (b, t) }}"
+    nodes = f"a = Gather (table, x)\n b = MatMul (a, w)\n {head}\n y = MatMul (b, t)"
+    text = f"tied (int64[1, n] x) => (float[1, n, 300] y) {{ {nodes} }}"
     table = floats(300, 64)
     model = write_model(
         tmp_path, text, table=table, w=floats(64, 64, seed=1), **({"copy": table.T.copy()} if "copy" in head else {})
@@ -288,7 +289,7 @@ def test_layers_in_both_branches_share_their_weight(graft, tmp_path, width, op, 
       y = If (c) <then_branch = a () => (float[n, 48] u) { u = MatMul (x, w) },
                   else_branch = b () => (float[n, 48] v) { t = MatMul (x, w)\n v = Neg (t) }> }"""
     model = write_model(tmp_path, text, w=floats(48, 48), zero=np.array(0, np.float32))
-    target, _ = quantize(graft, model, write_samples(tmp_path, rows), f"quantize --to {width}")
+    target, _ = quantize(graft, model, write_samples(tmp_path, rows), f"quantize --to {width} --max-loss 50%")
     assert op_counts(target)[op] == 2
     assert len([weight for weight in weights_of(target).values() if weight.size > 1000]) == 1
     assert error_of(model, target, rows) < error

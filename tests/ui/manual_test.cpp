@@ -7,8 +7,10 @@
 
 #include <QClipboard>
 #include <QComboBox>
+#include <QDir>
 #include <QGuiApplication>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPushButton>
 
 namespace graft::testing {
@@ -116,6 +118,27 @@ void WindowTest::showsTheManualsLanguageModel() {
     user.settle();
     QVERIFY(user.find("scoreBars").accessibleDescription().contains("Paris"));
     takePicture(user, "try");
+}
+
+void WindowTest::showsTheManualsQuantizing() {
+    const std::filesystem::path model = toPath(qEnvironmentVariable("GRAFT_RESNET50"));
+    const std::filesystem::path photos = toPath(qEnvironmentVariable("GRAFT_PHOTOS"));
+    if (model.empty() || photos.empty())
+        QSKIP("GRAFT_RESNET50 and GRAFT_PHOTOS name no export of ResNet-50 and no folder of photos");
+    Driver user(model);
+    fitForPicture(user);
+    const auto restoreFolder = qScopeGuard([before = QDir::currentPath()] { QDir::setCurrent(before); });
+    QDir::setCurrent(pathText(photos.parent_path()));
+    user.press(Qt::Key_5, Qt::ControlModifier);
+    user.find<QLineEdit>("quantizeSamples").setText(pathText(photos.filename()));
+    user.find<QLineEdit>("quantizeSamples").returnPressed();
+    Optimizing& optimizing = user.workspace().optimizing();
+    constexpr int patienceMs = 600'000;
+    QTRY_VERIFY_WITH_TIMEOUT(optimizing.findings() && !optimizing.job().busy(), patienceMs);
+    optimizing.toggleFloat(0);
+    QTRY_VERIFY_WITH_TIMEOUT(!optimizing.job().busy(), patienceMs);
+    QVERIFY(user.find<QLabel>("optimizeFindings").text().contains("integer kernels for 53 of 54"));
+    takePicture(user, "optimize");
 }
 
 } // namespace graft::testing

@@ -22,6 +22,7 @@ private Q_SLOTS:
     void showsTheManualsProfile();
     void showsTheManualsTarget();
     void showsTheManualsLanguageModel();
+    void showsTheManualsQuantizing();
 
     // shared_tab_test.cpp
     void keepsTheDocumentThatPythonHolds();

@@ -63,6 +63,8 @@ OptimizePanel::OptimizePanel()
                               "Write the versions and the layers as an HTML page")),
       m_apply(
           buttonWithHelp("Apply to the model", "applyVersion", "Make the chosen version the model, in one undo step")) {
+    // Its mode widens the column. Its own minimum would do that in all modes, whenever a layout is restored.
+    setMinimumWidth(200);
     m_findings->setObjectName("optimizeFindings");
     m_report->setAlignment(Qt::AlignTop);
     m_report->setMargin(8);

@@ -153,7 +153,11 @@ def figures_of(kind: str, expected: list[Any], found: list[Any], samples: Path) 
     if kind == "pairs":
         scores = [float(row["score"]) for row in rows_of(samples)]
         for name, vectors in (("Spearman", found), ("float's", expected)):
-            ranks = np.argsort(np.argsort([list(map(cosine, vectors[::2], vectors[1::2])), scores]))
+            pairs = np.array([list(map(cosine, vectors[::2], vectors[1::2])), scores])
+            # Equal scores share a rank.
+            ranks = np.array(
+                [np.searchsorted(np.sort(row), row) + np.searchsorted(np.sort(row), row, "right") for row in pairs]
+            )
             figures[name] = float(np.corrcoef(ranks)[0, 1])
     return figures
 
