@@ -16,6 +16,16 @@ bool followsDequantizer(const Model& model, ValueId id) {
     return maker && model.node(maker).is("DequantizeLinear");
 }
 
+/// ONNX Runtime would move a QuantizeLinear in front of a MaxPool. Its kernel for integers is very slow in the layout
+/// of floats, so a Sum of one input holds the pair back.
+ValueId pastFloatPool(Transaction& transaction, ValueId id) {
+    const NodeId maker = transaction.model().producer(id);
+    if (!maker || !transaction.model().node(maker).is("MaxPool"))
+        return id;
+    GraphWriter graph = GraphWriter::after(transaction, id);
+    return ops::Sum(graph).data_0({id}).build();
+}
+
 } // namespace
 
 void shieldFloatNodes(Transaction& transaction, const std::unordered_set<NodeId>& kept) {
@@ -55,7 +65,7 @@ void ActivationPairs::write(Transaction& transaction) const {
         if (m_regions.made.contains(id))
             continue;
         if (!copies.contains(id))
-            copies[id] = addPair(transaction, id, gridOf(id), {});
+            copies[id] = addPair(transaction, m_isForCpu ? pastFloatPool(transaction, id) : id, gridOf(id), {});
         transaction.setInput(reader.node, reader.slot, copies[id]);
     }
 }

@@ -12,7 +12,8 @@ public:
     ActivationPairs(IntegerRegions regions, const std::map<ValueId, ActivationGrid>& grids, Dialect dialect)
         : m_regions(std::move(regions)),
           m_grids(grids),
-          m_type(dialect == Dialect::TensorRt ? dtype::int8 : dtype::uint8) {}
+          m_type(dialect == Dialect::TensorRt ? dtype::int8 : dtype::uint8),
+          m_isForCpu(dialect == Dialect::Cpu) {}
 
     const ActivationGrid& gridOf(ValueId id) const { return m_grids.at(m_regions.rangeSourceOf(id)); }
     void write(Transaction& transaction) const;
@@ -24,6 +25,7 @@ private:
     IntegerRegions m_regions;
     const std::map<ValueId, ActivationGrid>& m_grids;
     int m_type;
+    bool m_isForCpu;
 };
 
 /// A runtime makes an integer kernel of whatever stands between two pairs, and quantizes a float weight for that by

@@ -97,7 +97,8 @@ CASES = [
         lambda ours, peer: ours.main <= 1.15 and ours.megabytes < 135,
     ),
     Case("minilm", "pairs", "stsb.csv", slice(0, None, 5), slice(1, None, 3), "dynamic-per-channel"),
-    Case("detr", "boxes", "photos.csv", None, slice(60), "nncf"),
+    # NNCF 3.4 stops with an assertion on this one.
+    Case("detr", "boxes", "photos.csv", None, slice(60), "dynamic-per-channel"),
     Case("mobilenet", "classes", "photos.csv", None, slice(400), "nncf"),
 ]
 

@@ -162,26 +162,33 @@ def figures_of(kind: str, expected: list[Any], found: list[Any], samples: Path) 
     return figures
 
 
-def latencies_of(paths: list[Path], feeds: list[Feeds]) -> list[float]:
-    """With one thread. The models take turns, and each sample counts with its quickest run."""
+def speeds_of(paths: list[Path], feeds: list[Feeds]) -> list[float]:
+    """How many times as fast each is as the first, with one thread.
+
+    A machine's pace changes from second to second. So the models take turns on each sample, and each ratio is the
+    median of those within a turn.
+    """
     sessions = [session_of(path, threads=1) for path in paths]
-    quickest = np.full((len(paths), len(feeds)), np.inf)
-    for _ in range(7):
-        for place, session in enumerate(sessions):
-            for sample, feed in enumerate(feeds):
-                start = time.perf_counter()
-                session.run(None, feed)
-                quickest[place, sample] = min(quickest[place, sample], time.perf_counter() - start)
-    return [float(row.mean()) for row in quickest]
+    ratios = []
+    end = time.perf_counter() + 15
+    while len(ratios) < 5 or time.perf_counter() < end:
+        feed = feeds[len(ratios) % len(feeds)]
+        times = np.zeros(len(paths))
+        for place in np.roll(range(len(paths)), len(ratios)):
+            sessions[place].run(None, feed)
+            start = time.perf_counter()
+            sessions[place].run(None, feed)
+            times[place] = time.perf_counter() - start
+        ratios.append(times[0] / times[1:])
+    return [float(ratio) for ratio in np.median(ratios, 0)]
 
 
 def judge(kind: str, model: Path, samples: Path, others: list[Path]) -> list[dict[str, Any]]:
     feeds = list(feeds_of(model, samples))
     expected = answers_of(kind, model, feeds)
-    before, *after = latencies_of([model, *others], feeds[: 2 if kind in ("boxes", "text") else 10])
     return [
-        {"figures": figures_of(kind, expected, answers_of(kind, path, feeds), samples), "speed": before / latency}
-        for path, latency in zip(others, after, strict=True)
+        {"figures": figures_of(kind, expected, answers_of(kind, path, feeds), samples), "speed": speed}
+        for path, speed in zip(others, speeds_of([model, *others], feeds[:10]), strict=True)
     ]
 
 
