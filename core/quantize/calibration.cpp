@@ -13,7 +13,8 @@ struct Watch {
     std::vector<std::size_t> sources;
     std::vector<std::size_t> layers;
     std::optional<InputMoments> moments;
-    std::mt19937_64 random;
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): the result must be repeatable.
+    std::mt19937_64 random{std::mt19937_64::default_seed};
     double rowCount = 0;
     bool isDone = false;
 };

@@ -14,10 +14,18 @@ public:
 private:
     friend class Shelf;
 
+    struct File {
+        explicit File(std::filesystem::path name) : path(std::move(name)) {}
+        ~File();
+        File(const File&) = delete;
+        File& operator=(const File&) = delete;
+
+        std::filesystem::path path;
+    };
     struct Entry {
         /// With no bytes, if there is a file.
         Datum datum;
-        Shared<std::filesystem::path> file;
+        Shared<File> file;
     };
     std::map<ValueId, Entry> m_entries;
 };

@@ -169,12 +169,12 @@ def speeds_of(paths: list[Path], feeds: list[Feeds]) -> list[float]:
     median of those within a turn.
     """
     sessions = [session_of(path, threads=1) for path in paths]
-    ratios = []
+    ratios: list[Any] = []
     end = time.perf_counter() + 15
     while len(ratios) < 5 or time.perf_counter() < end:
         feed = feeds[len(ratios) % len(feeds)]
         times = np.zeros(len(paths))
-        for place in np.roll(range(len(paths)), len(ratios)):
+        for place in np.roll(np.arange(len(paths)), len(ratios)):
             sessions[place].run(None, feed)
             start = time.perf_counter()
             sessions[place].run(None, feed)
