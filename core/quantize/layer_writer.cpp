@@ -38,20 +38,26 @@ public:
 
 private:
     /// Layers that share a stored weight share these constants too.
-    ValueId constantFor(const Layer& layer, const Shared<onnx::TensorProto>& data, std::string_view role) {
-        ValueId& id = m_constants[data.get()];
+    ValueId constantFor(const Layer& layer, GraphId graph, const Shared<onnx::TensorProto>& data,
+                        std::string_view role) {
+        ValueId& id = m_constants[{graph, data.get()}];
         if (!id) {
             const std::string stem = formatted("{}_{}", m_model.value(layer.weight).name, role);
-            id = m_transaction.add({.graph = m_model.main(), .name = unusedValueName(m_model, stem)});
+            id = m_transaction.add({.graph = graph, .name = unusedValueName(m_model, stem)});
             setConstantData(m_transaction, id, *data);
         }
         return id;
     }
     ValueId codesOf(const Layer& layer, const StoredWeight& weight) {
-        return constantFor(layer, weight.codes, "quantized");
+        return constantFor(layer, m_model.main(), weight.codes, "quantized");
     }
+    // These two lie in the layer's own graph. ONNX Runtime 1.24 computes a MatMulNBits wrongly if it takes them from
+    // an outer one.
     ValueId scalesOf(const Layer& layer, const StoredWeight& weight) {
-        return constantFor(layer, weight.scales, "scale");
+        return constantFor(layer, m_model.node(layer.node).graph, weight.scales, "scale");
+    }
+    ValueId zeroPointsOf(const Layer& layer, const StoredWeight& weight) {
+        return constantFor(layer, m_model.node(layer.node).graph, weight.zeroPoints, "zero_point");
     }
 
     /// Gives the node another op and other inputs. Its old output is left for later nodes to make, if `isLast` is not
@@ -153,7 +159,7 @@ private:
         const Node old = m_model.node(layer.node);
         std::vector inputs{old.input(0), codesOf(layer, weight), scalesOf(layer, weight)};
         if (weight.zeroPoints)
-            inputs.push_back(constantFor(layer, weight.zeroPoints, "zero_point"));
+            inputs.push_back(zeroPointsOf(layer, weight));
         importDomain(m_transaction, m_model.main(), "com.microsoft", 1);
         const ValueId product = replaceOp(layer.node, "MatMulNBits", inputs, !old.input(2));
         changeNode(m_transaction, layer.node, [&](onnx::NodeProto& node) {
@@ -197,7 +203,7 @@ private:
     const Model& m_model;
     const ActivationPairs& m_pairs;
     Dialect m_dialect;
-    std::map<const onnx::TensorProto*, ValueId> m_constants;
+    std::map<std::pair<GraphId, const onnx::TensorProto*>, ValueId> m_constants;
     /// The outputs of the DynamicQuantizeLinear of each value.
     std::map<std::pair<GraphId, ValueId>, std::vector<ValueId>> m_dynamicInputs;
     std::vector<ValueId> m_replaced;

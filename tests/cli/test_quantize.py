@@ -281,7 +281,7 @@ def test_a_shared_weight_stays_shared(graft, tmp_path):
     assert error_of(model, target, rows) < 0.04
 
 
-@pytest.mark.parametrize(("width", "op", "error"), [("int8", "MatMulInteger", 0.04), ("int4", "MatMulNBits", 0.2)])
+@pytest.mark.parametrize(("width", "op", "error"), [("int8", "MatMulInteger", 0.04), ("int4", "MatMulNBits", 0.1)])
 def test_layers_in_both_branches_share_their_weight(graft, tmp_path, width, op, error):
     text = """merged (float[n, 48] x) => (float[n, 48] y) {
       m = ReduceSum <keepdims = 0> (x)
@@ -289,7 +289,7 @@ def test_layers_in_both_branches_share_their_weight(graft, tmp_path, width, op, 
       y = If (c) <then_branch = a () => (float[n, 48] u) { u = MatMul (x, w) },
                   else_branch = b () => (float[n, 48] v) { t = MatMul (x, w)\n v = Neg (t) }> }"""
     model = write_model(tmp_path, text, w=floats(48, 48), zero=np.array(0, np.float32))
-    target, _ = quantize(graft, model, write_samples(tmp_path, rows), f"quantize --to {width} --max-loss 50%")
+    target, _ = quantize(graft, model, write_samples(tmp_path, rows), f"quantize --to {width}")
     assert op_counts(target)[op] == 2
     assert len([weight for weight in weights_of(target).values() if weight.size > 1000]) == 1
     assert error_of(model, target, rows) < error
