@@ -69,6 +69,8 @@ void WindowTest::quantizesKeepsALayerInFloatAndUndoesInOneStep() {
     QCOMPARE(toProto(user.model()).SerializeAsString(), quantized);
     user.press(Qt::Key_1, Qt::ControlModifier);
     QTRY_COMPARE(user.window().findChild<QDockWidget*>("Inspector")->width(), sideWidth);
+    // Qt moves a panel that is behind another out of the window.
+    QTRY_VERIFY(user.window().findChild<QDockWidget*>("Inspector")->x() > 0);
 }
 
 } // namespace graft::testing

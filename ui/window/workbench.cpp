@@ -181,6 +181,7 @@ void Workbench::fitSideColumn(bool wasOptimizing, int oldWidth) {
         resizeDocks({findChild<QDockWidget*>("Optimize")}, {std::max(width() / 2, narrowestForOptimizing)},
                     Qt::Horizontal);
     } else if (wasOptimizing) {
+        inspector->raise();
         resizeDocks({inspector}, {m_sideWidth.value_or(firstSize(Qt::RightDockWidgetArea).width())}, Qt::Horizontal);
     }
 }
