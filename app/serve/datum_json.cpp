@@ -79,7 +79,8 @@ Datum DatumJson::read(const QJsonValue& encoded) const {
 
     const bool isMap = fields.has("map");
     Datum datum{.kind = isMap ? Datum::Kind::Map : Datum::Kind::Sequence};
-    for (const QJsonValue item : fields.list(isMap ? "map" : "sequence"))
+    const char* itemsKey = isMap ? "map" : "sequence";
+    for (const QJsonValue item : fields.list(itemsKey))
         datum.items.push_back(read(item));
     if (!isMap)
         return datum;

@@ -157,6 +157,21 @@ std::vector<NodeId> allNodes(const Model& model) {
     return nodes;
 }
 
+/// The check reads only the start of each weight, so the fix takes all of them.
+void makeAllWeightsUnsigned(Rewrite& work) {
+    const Model& model = work.model;
+    for (const NodeId id : allNodes(model)) {
+        work.progress.check();
+        if (!model.has(id))
+            continue;
+        const std::optional<WeightSlots> slots = integerWeightOf(model, id);
+        if (!slots)
+            continue;
+        if (QdqLayer::at(model, id) || elementTypeOf(work.shapes().type(model.node(id).input(0))) == dtype::uint8)
+            makeWeightUnsigned(work.transaction, *slots);
+    }
+}
+
 } // namespace
 
 void mendQuantization(Rewrite& work, QuantizationFault fault) {
@@ -174,19 +189,14 @@ void mendQuantization(Rewrite& work, QuantizationFault fault) {
         for (const NodeId id : allNodes(model))
             if (model.has(id) && model.node(id).input(0) && !isConstant(model, model.node(id).input(0)))
                 makeActivationUnsigned(work.transaction, id);
-    for (const NodeId id : fault == QuantizationFault::Saturation ? allNodes(model) : faulty) {
+    if (fault == QuantizationFault::Saturation)
+        makeAllWeightsUnsigned(work);
+    for (const NodeId id : faulty) {
         work.progress.check();
-        if (!model.has(id))
-            continue;
         const std::optional<QdqLayer> layer = QdqLayer::at(model, id);
-        const std::optional<WeightSlots> slots = integerWeightOf(model, id);
-        // The check reads only the start of each weight, so the fix takes all of them.
-        if (fault == QuantizationFault::Saturation && slots &&
-            (layer || elementTypeOf(work.shapes().type(model.node(id).input(0))) == dtype::uint8))
-            makeWeightUnsigned(work.transaction, *slots);
-        else if (fault == QuantizationFault::WeightAxes && layer)
+        if (layer && fault == QuantizationFault::WeightAxes)
             quantizeByOutput(work.transaction, *layer);
-        else if (fault == QuantizationFault::BiasScales && layer)
+        else if (layer && fault == QuantizationFault::BiasScales)
             rescaleBias(work.transaction, *layer);
     }
     work.note("Mended {}.", counted(faulty.size(), "node"));

@@ -75,8 +75,14 @@ SampleSets SampleSets::read(const Model& model, const Shapes& shapes, const Inpu
                  model.value(shelved.inputs.generated.front()).name);
         shelf.put(shelved.data, std::exchange(shelved.inputs.data, {}));
         const bool calibrates = mayCalibrate && (!mayJudge || sets.calibrating.size() <= sets.judging.size());
-        (calibrates ? calibratingTokens : judgingTokens) += shelved.inputs.text ? shelved.inputs.text->count : 0;
-        (calibrates ? sets.calibrating : sets.judging).push_back(std::move(shelved));
+        const std::size_t tokens = shelved.inputs.text ? shelved.inputs.text->count : 0;
+        if (calibrates) {
+            calibratingTokens += tokens;
+            sets.calibrating.push_back(std::move(shelved));
+        } else {
+            judgingTokens += tokens;
+            sets.judging.push_back(std::move(shelved));
+        }
     }
     skipped.requireSuccess();
 

@@ -10,8 +10,9 @@ namespace {
 constexpr double floatLayerWeight = 1 << 20;
 
 Tint layerTint(bool isInteger, std::string_view note) {
-    return {isInteger ? 1 : floatLayerWeight, isInteger ? Theme::current().go : Theme::current().symbol,
-            toDisplayText(note)};
+    if (isInteger)
+        return {1, Theme::current().go, toDisplayText(note)};
+    return {floatLayerWeight, Theme::current().symbol, toDisplayText(note)};
 }
 
 } // namespace
