@@ -48,7 +48,6 @@ bool hasWrongBiasScale(const Model& model, const QdqLayer& layer) {
 
 bool canSaturate(const Model& model, const Shapes& shapes, NodeId id) {
     constexpr std::size_t numbersRead = 1 << 14;
-    constexpr float largestSafeCode = 64;
     const std::optional<WeightSlots> slots = integerWeightOf(model, id);
     // The runtime makes signed activations unsigned only between a QuantizeLinear and a DequantizeLinear.
     if (!slots || (slots->node == id && elementTypeOf(shapes.type(model.node(id).input(0))) != dtype::uint8))
@@ -61,7 +60,7 @@ bool canSaturate(const Model& model, const Shapes& shapes, NodeId id) {
         return false;
     const Tensor start = loadStoredStart(model, codes, numbersRead);
     return std::ranges::any_of(floatsIn(start, 0, start.count()),
-                               [](float code) { return std::abs(code) > largestSafeCode; });
+                               [](float code) { return std::abs(code) > largestSafeWeightCode; });
 }
 
 bool isSignedAndUnfused(const Model& model, NodeId id) {

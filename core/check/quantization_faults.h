@@ -9,6 +9,9 @@ enum class QuantizationFault : std::uint8_t { WeightAxes, BiasScales, Saturation
 constexpr std::array<std::string_view, 4> quantizationFaultNames{"weight-axes", "bias-scales", "saturation",
                                                                  "signed-activations"};
 
+/// Without VNNI, an x86 CPU adds two products of a uint8 and a weight in 16 bits. Up to 64 that cannot overflow.
+constexpr int largestSafeWeightCode = 64;
+
 /// A Conv, MatMul or Gemm whose input and weight each come from a DequantizeLinear. A runtime fuses them.
 struct QdqLayer {
     NodeId node;

@@ -134,14 +134,7 @@ void scaleConstant(Transaction& transaction, Use use, const std::function<float(
     std::vector<float> numbers = floatsIn(tensor, 0, tensor.count());
     for (std::size_t index = 0; index < numbers.size(); ++index)
         numbers[index] *= factorAt(index);
-    const Tensor scaled = floatsTensor(numbers, tensor.dims);
-    const onnx::TensorProto like = *storedTensor(model, old);
-    if (hasOnlyUser(model, old))
-        setConstantData(transaction, old, storeTensor(transaction, scaled, &like));
-    else
-        transaction.setInput(
-            use.node, use.slot,
-            addConstant(transaction, model.main(), model.value(old).name + "_smoothed", scaled, &like));
+    feedConstant(transaction, use, floatsTensor(numbers, tensor.dims), model.value(old).name + "_smoothed");
 }
 
 void smoothSite(Transaction& transaction, ValueId id, const Site& site) {

@@ -18,18 +18,11 @@
 namespace graft {
 namespace {
 
-/// Other nodes may read the old constant, so it is left as it is.
-void feedNewConstant(Transaction& transaction, NodeId id, std::size_t slot, const Tensor& tensor) {
-    const Model& model = transaction.model();
-    const Node node = model.node(id);
-    const ValueId old = node.input(slot);
-    const onnx::TensorProto* like = old ? storedTensor(model, old) : nullptr;
-    if (old && isFixed(model, old) && model.uses(old).size() == 1 && model.returnedBy(old).empty())
-        return setConstantData(transaction, old, storeTensor(transaction, tensor, like));
-    const std::string stem = model.value(old ? old : node.output(0)).name + "_mended";
-    transaction.setInput(id, slot, addConstant(transaction, node.graph, stem, tensor, like));
-    if (old)
-        dropUnusedConstants(transaction, {&old, 1});
+void feedMended(Transaction& transaction, NodeId id, std::size_t slot, const Tensor& tensor) {
+    const Node& node = transaction.model().node(id);
+    const ValueId namesake = node.input(slot) ? node.input(slot) : node.output(0);
+    const Use input{id, static_cast<std::uint32_t>(slot)};
+    feedConstant(transaction, input, tensor, transaction.model().value(namesake).name + "_mended");
 }
 
 /// Adding 128 to the codes and to the zero point keeps their difference.
@@ -52,9 +45,9 @@ Tensor realValuesOf(const Model& model, NodeId dequantizer) {
 void refill(Transaction& transaction, NodeId dequantizer, const Tensor& codes, std::span<const float> scales,
             std::int64_t axis) {
     const Dims dims = scales.size() == 1 ? Dims() : Dims{std::ssize(scales)};
-    feedNewConstant(transaction, dequantizer, 0, codes);
-    feedNewConstant(transaction, dequantizer, 1, floatsTensor(scales, dims));
-    feedNewConstant(transaction, dequantizer, 2, filledTensor(scalarTensor(codes.type, 0), dims));
+    feedMended(transaction, dequantizer, 0, codes);
+    feedMended(transaction, dequantizer, 1, floatsTensor(scales, dims));
+    feedMended(transaction, dequantizer, 2, filledTensor(scalarTensor(codes.type, 0), dims));
     if (scales.size() > 1)
         changeNode(transaction, dequantizer,
                    [axis](onnx::NodeProto& node) { putAttribute(node, onnx::MakeAttribute("axis", axis)); });
@@ -119,8 +112,8 @@ void makeWeightUnsigned(Transaction& transaction, const WeightSlots& slots) {
     const Dims dims = node.is("DequantizeLinear") ? loadConstant(model, node.input(1)).dims : Dims();
     const ValueId given = node.input(slots.zeroPoint);
     const Tensor zeroPoint = given ? loadConstant(model, given) : filledTensor(scalarTensor(dtype::int8, 0), dims);
-    feedNewConstant(transaction, slots.node, slots.codes, asUnsigned(codes));
-    feedNewConstant(transaction, slots.node, slots.zeroPoint, asUnsigned(zeroPoint));
+    feedMended(transaction, slots.node, slots.codes, asUnsigned(codes));
+    feedMended(transaction, slots.node, slots.zeroPoint, asUnsigned(zeroPoint));
 }
 
 /// After a Relu no code is negative, so the unsigned ones can start at zero. The runtime then drops the Relu.
@@ -147,7 +140,7 @@ void makeActivationUnsigned(Transaction& transaction, NodeId quantizer) {
         startsAtZero ? Tensor{dtype::uint8, zeroPoint->dims, zeroPoint->bytes} : asUnsigned(*zeroPoint);
     changeNode(transaction, quantizer, [](onnx::NodeProto& proto) { eraseAttribute(proto, "output_dtype"); });
     for (const NodeId id : nodes)
-        feedNewConstant(transaction, id, 2, newZeroPoint);
+        feedMended(transaction, id, 2, newZeroPoint);
 }
 
 std::vector<NodeId> allNodes(const Model& model) {

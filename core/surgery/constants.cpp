@@ -71,6 +71,20 @@ void setConstantData(Transaction& transaction, ValueId id, onnx::TensorProto dat
     transaction.put(id, std::move(value));
 }
 
+void feedConstant(Transaction& transaction, Use input, const Tensor& tensor, const std::string& stem) {
+    const Model& model = transaction.model();
+    const Node node = model.node(input.node);
+    const ValueId old = node.input(input.slot);
+    const onnx::TensorProto* like = old ? storedTensor(model, old) : nullptr;
+    if (old && isFixed(model, old) && model.uses(old).size() == 1 && model.returnedBy(old).empty()) {
+        setConstantData(transaction, old, storeTensor(transaction, tensor, like));
+        return;
+    }
+    transaction.setInput(input.node, input.slot, addConstant(transaction, node.graph, stem, tensor, like));
+    if (old)
+        dropUnusedConstants(transaction, {&old, 1});
+}
+
 bool isFixed(const Model& model, ValueId id) {
     if (const NodeId producer = model.producer(id))
         return model.node(producer).is("Constant") && (storedTensor(model, id) || constantTensor(model, id));

@@ -17,6 +17,9 @@ ValueId addConstant(Transaction& transaction, GraphId graph, const std::string& 
 /// Makes a weight, a Constant node's output, or a value that nothing defines, hold this data. An input that gains data
 /// stays an input.
 void setConstantData(Transaction& transaction, ValueId id, onnx::TensorProto data);
+/// Gives one input of a node this data. A constant that nothing else reads takes it, and keeps its name. Any other is
+/// left as it is, and the input gets a new one that is named after `stem`.
+void feedConstant(Transaction& transaction, Use input, const Tensor& tensor, const std::string& stem);
 
 /// A dense constant that no caller can override, as it can a weight that is also an input from IR 4 on.
 bool isFixed(const Model& model, ValueId id);

@@ -75,7 +75,7 @@ void SmoothingSearch::addWeight(std::span<const float> weights, std::size_t rows
             for (Eigen::Index row = 0; row < rowsPerGroup; ++row) {
                 const float* start = &weights[(group * rowsPerGroup + row) * columns];
                 const auto smoothed = Eigen::Map<const Eigen::ArrayXf>(start, columns) * factors;
-                const double weightStep = smoothed.abs().maxCoeff() / WeightGrid::largestSafeCode;
+                const double weightStep = smoothed.abs().maxCoeff() / largestSafeWeightCode;
                 candidate.noise += activationStep * activationStep * smoothed.square().sum();
                 candidate.noise += compensated * weightStep * weightStep * inputPower;
             }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/check/quantization_faults.h"
 #include "core/quantize/arithmetic/input_moments.h"
 
 #include <cstdint>
@@ -17,9 +18,7 @@ struct WeightGrid {
     /// Without one it is 0, and the grid is used evenly on both sides of that.
     bool hasZeroPoint = false;
 
-    /// Without VNNI, an x86 CPU adds two products of a uint8 and a weight in 16 bits. Up to 64 that cannot overflow.
-    static constexpr int largestSafeCode = 64;
-    static WeightGrid forIntegerKernels() { return {-largestSafeCode, largestSafeCode}; }
+    static WeightGrid forIntegerKernels() { return {-largestSafeWeightCode, largestSafeWeightCode}; }
     static WeightGrid eightBits(std::size_t blockSize = 0) { return {-127, 127, blockSize}; }
     static WeightGrid fourBits(std::size_t blockSize) { return {0, 15, blockSize, true}; }
 

@@ -63,18 +63,12 @@ std::optional<Affine> arithmeticOf(const Model& model, const Node& node, ValueId
     return node.is("Mul") ? Affine{numbers, Numbers(channels, 0)} : Affine{Numbers(channels, 1), numbers};
 }
 
-/// In place if the node alone reads the constant, which then keeps its name.
-void feedConstant(Simplifier& on, NodeId id, std::size_t slot, const Tensor& tensor) {
-    const Node node = on.model.node(id);
+/// For the weight or the bias of a convolution or a Gemm.
+void feedParameter(Simplifier& on, NodeId id, std::uint32_t slot, const Tensor& tensor) {
+    const Node& node = on.model.node(id);
     const ValueId old = node.input(slot);
-    const onnx::TensorProto* like = old ? storedTensor(on.model, old) : nullptr;
-    if (old && on.model.uses(old).size() == 1 && on.model.returnedBy(old).empty()) {
-        setConstantData(on.transaction, old, storeTensor(on.transaction, tensor, like));
-        return;
-    }
     const std::string stem = old ? on.model.value(old).name : on.model.value(node.input(1)).name + "_bias";
-    on.transaction.setInput(id, slot, addConstant(on.transaction, node.graph, stem, tensor, like));
-    dropUnusedConstants(on.transaction, {&old, 1});
+    feedConstant(on.transaction, {id, slot}, tensor, stem);
 }
 
 /// The kernel of a ConvTranspose has the input channels first, and then the output channels of their group.
@@ -172,8 +166,8 @@ bool foldInto(Simplifier& on, NodeId id, const Node& node, std::size_t slot) {
     if (!isFinite(newBias) || (!node.is("Add") && !isFinite(weight)))
         return false;
     if (!node.is("Add"))
-        feedConstant(on, firstId, 1, weight);
-    feedConstant(on, firstId, 2, newBias);
+        feedParameter(on, firstId, 1, weight);
+    feedParameter(on, firstId, 2, newBias);
     // The value after the two is the one that keeps its meaning, and so its name.
     on.transaction.erase(id);
     on.transaction.setOutput(firstId, 0, node.outputs.front());
