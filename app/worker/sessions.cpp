@@ -127,16 +127,19 @@ std::vector<std::string> loggedErrors(const LogRecorder& log) {
 }
 
 /// Whether it takes a model of one plain node. None if that does not even load.
-std::optional<bool> takesProbe(const message::Model& model, Ort::SessionOptions& options) {
+std::optional<bool> takesProbe(const message::Model& model, const Ort::SessionOptions& options) {
+    // The probe must not be written in the place of the model.
+    Ort::SessionOptions forProbe = options.Clone();
+    forProbe.SetOptimizedModelFilePath("");
     try {
-        return hasNodeOffCpu(loadBytes(probeModel(), model, options));
+        return hasNodeOffCpu(loadBytes(probeModel(), model, forProbe));
     } catch (const Ort::Exception&) {
         return std::nullopt;
     }
 }
 
 /// For a provider that took no node. Some only log that their device or library is missing, and some say nothing.
-void requireStarted(const message::Model& model, Ort::SessionOptions& options, const LogRecorder& log) {
+void requireStarted(const message::Model& model, const Ort::SessionOptions& options, const LogRecorder& log) {
     static const QRegularExpression aboutStart("backend|set ?up|initiali[sz]|library|device|driver",
                                                QRegularExpression::CaseInsensitiveOption);
     for (const std::string& error : loggedErrors(log))
@@ -173,6 +176,10 @@ Ort::Session loadOnProvider(const message::Model& model, Ort::SessionOptions& op
     try {
         return loadLowering(model, options);
     } catch (const Ort::Exception& error) {
+        if (std::string_view(error.what()).contains("contains compiled nodes"))
+            throw SetupFailure(formatted("{} compiles the model, so it has no optimized graph to look at. A comparison "
+                                         "with the provider runs it optimized, and finds where it parts from the CPU.",
+                                         providerTitle(model.provider())));
         if (!takesProbe(model, options).has_value())
             failToStartProvider(model.provider(), error.what());
         throw;

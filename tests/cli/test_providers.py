@@ -96,6 +96,15 @@ def test_a_provider_that_cannot_start_is_an_error(graft, split):
     assert "needs --provider" in graft.refuses("run", split, "--provider-option", "device_id=0")
 
 
+def test_a_provider_is_not_blamed_for_a_graph_that_cannot_be_written(graft, tmp_path, split):
+    assert "OpenVINO compiles the model" in graft.refuses("compare", split, "--optimized", *openvino())
+    model = write_model(
+        tmp_path, "g (double[1, 1, 2] x) => (double[1, 1, 2] y) <double[1, 1, 1] w = {2}> { y = Conv (x, w) }"
+    )
+    message = graft.refuses("compare", model, "--optimized", *openvino())
+    assert "Conv" in message and "cannot start" not in message
+
+
 def test_a_provider_that_takes_nothing_is_not_silent(graft, tmp_path):
     model = write_model(tmp_path, "g (float[3, 3] x) => (float y) { y = Det (x) }")
     for way in ([], ["--step"]):
