@@ -5,6 +5,7 @@
 #include "core/debug/evaluator.h"
 #include "core/io/datum_files.h"
 #include "core/io/named_tensors.h"
+#include "core/model/naming.h"
 #include "core/model/topology.h"
 #include "core/samples/given_data.h"
 #include "core/samples/sample_stream.h"
@@ -196,17 +197,26 @@ private:
         return sound;
     }
 
-    /// An exporter folds a BatchNorm into the Conv before it. The Conv's value is then that of the next recording.
-    bool wasFoldedWithNext(const Recording& recording) const {
+    /// An exporter folds a BatchNorm into the Conv before it. The Conv's value is then that of a later recording, which
+    /// this returns. Null if there is no sign of that.
+    const Recording* foldedInto(const Recording& recording) const {
         const auto isInside = [prefix = recording.module() + "."](const Recording& other) {
             return other.name.starts_with(prefix);
         };
-        const auto isNearer = [&recording](const Recording& other) {
+        if (!recording.amongNamed.value || std::ranges::any_of(m_recordings, isInside))
+            return nullptr;
+        const Recording* nearest = nullptr;
+        double distance = recording.amongNamed.distance;
+        for (const Recording& other : m_recordings) {
             const bool isAround = recording.name.starts_with(other.module() + ".");
-            return !other.amongNamed.value && !isAround && other.amongAll.value == recording.amongNamed.value &&
-                   other.amongAll.distance < recording.amongNamed.distance;
-        };
-        return std::ranges::none_of(m_recordings, isInside) && std::ranges::any_of(m_recordings, isNearer);
+            if (other.amongNamed.value || isAround || other.amongAll.value != recording.amongNamed.value)
+                continue;
+            if (other.amongAll.distance < distance) {
+                nearest = &other;
+                distance = other.amongAll.distance;
+            }
+        }
+        return nearest;
     }
 
     /// Null if the export has no value that stands for the recording.
@@ -222,7 +232,7 @@ private:
         if (recording.agrees() && !isOutput && (!named.value || recording.amongAll.position > named.position))
             return &recording.amongAll;
         if (named.value)
-            return !isOutput && wasFoldedWithNext(recording) ? nullptr : &named;
+            return !isOutput && foldedInto(recording) ? nullptr : &named;
         const NearestValue& nearest = recording.amongAll;
         const auto claimsIt = [&nearest](const Recording& other) {
             return other.agrees() && other.amongAll.value == nearest.value;
@@ -236,6 +246,47 @@ private:
     }
 
     using Matches = std::vector<std::pair<const Recording*, const NearestValue*>>;
+
+    /// A module's value that nothing bears out must have a row, however unlike it is to all that was recorded.
+    void addUnlikeFolded(Matches& matches, const std::unordered_set<ValueId>& sound) const {
+        std::unordered_set<ValueId> matched;
+        for (const NearestValue* match : matches | std::views::values)
+            matched.insert(match->value);
+        for (const Recording& recording : m_recordings) {
+            const ValueId id = recording.amongNamed.value;
+            if (id && !sound.contains(id) && !matched.contains(id) && foldedInto(recording)) {
+                matches.emplace_back(&recording, &recording.amongNamed);
+                matched.insert(id);
+            }
+        }
+    }
+
+    /// What a value was computed from since the last values that are borne out, without weights and inputs.
+    std::unordered_set<ValueId> suspectsBefore(ValueId id, const std::unordered_set<ValueId>& sound) const {
+        std::unordered_set<ValueId> suspects;
+        std::vector<ValueId> pending = dependencies(m_model, m_model.producer(id));
+        while (!pending.empty()) {
+            const ValueId each = pending.back();
+            pending.pop_back();
+            const NodeId producer = m_model.producer(each);
+            if (producer && !isConstant(m_model, each) && !sound.contains(each) && suspects.insert(each).second)
+                pending.append_range(dependencies(m_model, producer));
+        }
+        return suspects;
+    }
+
+    /// For a difference that was found by content alone. Empty if only its own node can be at fault.
+    std::string doubtAbout(ValueId id, const std::unordered_set<ValueId>& sound) const {
+        std::unordered_set<NodeId> suspects;
+        for (const ValueId suspect : suspectsBefore(id, sound))
+            suspects.insert(m_model.producer(suspect));
+        for (const NodeId node : topologicalOrder(m_model, m_model.main()).nodes)
+            if (suspects.contains(node))
+                return formatted("The export has no scope for that module, so the fault may also lie in the {} before "
+                                 "it that no recording bears out, from {} on.",
+                                 counted(suspects.size(), "node"), describe(m_model, node));
+        return {};
+    }
 
     /// A fault may leave an output no likeness to anything. A module that ran last and has its shape is then its match.
     void addUnlikeOutput(Matches& matches) const {
@@ -251,7 +302,7 @@ private:
 
     /// Content alone finds no match for a module that is very wrong, so a later one would get the blame. Where the file
     /// has the order of the run, the module after the last that agrees comes first.
-    void addFirstUnlike(Matches& matches) const {
+    void addFirstUnlike(Matches& matches, const std::unordered_set<ValueId>& sound) const {
         const auto diverging =
             std::ranges::find_if(matches, [](const auto& match) { return match.second->found.isBeyondTolerance; });
         if (!m_isInRunOrder || diverging == matches.end() || diverging->first->amongNamed.value)
@@ -263,8 +314,9 @@ private:
                 (place == 0 || recording.amongAll.position >= m_recordings[place - 1].amongAll.position))
                 place = index + 1;
         const Recording* next = place < m_recordings.size() ? &m_recordings[place] : nullptr;
-        if (next && next < diverging->first && next->amongAll.value &&
-            !std::ranges::contains(matches | std::views::keys, next))
+        if (!next || next >= diverging->first || std::ranges::contains(matches | std::views::keys, next))
+            return;
+        if (suspectsBefore(diverging->second->value, sound).contains(next->amongAll.value))
             matches.emplace(diverging, next, &next->amongAll);
     }
 
@@ -274,6 +326,7 @@ private:
         for (const Recording& recording : m_recordings)
             if (const NearestValue* match = matchOf(recording, sound))
                 matches.emplace_back(&recording, match);
+        addUnlikeFolded(matches, sound);
         addUnlikeOutput(matches);
         if (matches.empty())
             fail("No tensor of {} fits a value of the model, by name, by scope or by shape and content.", m_source);
@@ -282,7 +335,7 @@ private:
             return std::pair(match.second->position, -std::ranges::count(match.first->name, '.'));
         });
 
-        addFirstUnlike(matches);
+        addFirstUnlike(matches, sound);
 
         Comparison result{.sets = 1,
                           .unmatched = m_recordings.size() - matches.size(),
@@ -291,10 +344,9 @@ private:
         for (const auto& [recording, match] : matches) {
             if (match->found.isBeyondTolerance && !result.firstDivergence) {
                 result.firstDivergence = result.values.size();
-                if (!recording->amongNamed.value && result.unmatched > 0)
-                    result.warnings.push_back(formatted("The export has no scope for that module, and no value for {}, "
-                                                        "so the fault may lie just before it.",
-                                                        counted(result.unmatched, "recorded tensor")));
+                const std::string doubt = recording->amongNamed.value ? "" : doubtAbout(match->value, sound);
+                if (!doubt.empty())
+                    result.warnings.push_back(doubt);
             }
             ComparedValue& value = result.values.emplace_back();
             value.value = match->value;

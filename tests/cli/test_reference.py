@@ -26,7 +26,7 @@ def recording():
     return tensors
 
 
-def write_export(folder, naming, fault=None):
+def write_export(folder, naming, fault=None, factors=(1, 1, 1)):
     """The exporter has folded each norm into the linear layer before it, and had a wrapper called "net"."""
     nodes, hidden = [], "x"
     for index in range(len(WEIGHTS)):
@@ -42,7 +42,9 @@ def write_export(folder, naming, fault=None):
                 node.metadata_props.add(key="namespace", value="/".join(f"{path}: a.Class" for path in paths))
             nodes.append(node)
         hidden = f"sum{index}"
-    weights = [numpy_helper.from_array(weight * SCALE, f"w{index}") for index, weight in enumerate(WEIGHTS)]
+    weights = [
+        numpy_helper.from_array(WEIGHTS[index] * SCALE * factor, f"w{index}") for index, factor in enumerate(factors)
+    ]
     ports = [[helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["N", 6])] for name in ("x", hidden)]
     graph = helper.make_graph(nodes, "g", *ports, weights)
     onnx.save(
@@ -77,6 +79,18 @@ def test_a_fault_that_leaves_no_likeness_is_found_too(graft, tmp_path, naming):
     np.savez(tmp_path / "modules.npz", **recording())
     faulty = write_export(tmp_path, naming, "blocks.2")
     assert 'the module "blocks.2"' in graft("compare", faulty, "--reference", tmp_path / "modules.npz", code=1).stdout
+
+
+@pytest.mark.parametrize("naming", ["torchscript", "dynamo", "none"])
+@pytest.mark.parametrize("factor", [1.05, -1, 0.1])
+@pytest.mark.parametrize("block", range(3))
+def test_a_fault_in_a_folded_layer_is_put_on_no_other(graft, tmp_path, naming, factor, block):
+    np.savez(tmp_path / "modules.npz", **recording())
+    faulty = write_export(tmp_path, naming, factors=[factor if index == block else 1 for index in range(3)])
+    result = graft.json("compare", faulty, "--reference", tmp_path / "modules.npz", code=1)
+    if result["first_divergence"]["value"] != f"linear{block}":
+        assert naming == "none"
+        assert f'from MatMul "@linear{block}" on' in result["warnings"][0]
 
 
 def test_a_recording_that_cannot_serve_is_refused(graft, tmp_path):
