@@ -4,6 +4,7 @@
 #include "core/io/sound_files.h"
 #include "core/model/type_text.h"
 #include "core/samples/generated_inputs.h"
+#include "core/samples/given_data.h"
 #include "core/samples/image_input.h"
 #include "core/samples/input_conventions.h"
 
@@ -55,6 +56,8 @@ ValueId inputForFile(const Model& model, const std::filesystem::path& path,
         candidates = pictureInputsOf(model);
     else if (isSoundFile(path))
         candidates = soundInputsOf(model);
+    else if (const ValueId namesake = inputNamed(model, path.stem().string()))
+        candidates = {namesake};
     // With only one input there is no doubt, and reading the file tells best why it does not fit.
     if (candidates.empty() && !isSoundFile(path)) {
         candidates = requiredInputs(model).size() == 1 ? requiredInputs(model) : dataInputsOf(model);

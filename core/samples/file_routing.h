@@ -10,8 +10,8 @@ namespace graft {
 std::vector<ValueId> pictureInputsOf(const Model& model);
 std::vector<ValueId> soundInputsOf(const Model& model);
 
-/// For a file that was given without the name of an input: the first that takes its kind and is not `filled`. Throws if
-/// there is none.
+/// For a file that was given without the name of an input: the one that an array's file is named after, or else the
+/// first that takes its kind and is not `filled`. Throws if there is none.
 ValueId inputForFile(const Model& model, const std::filesystem::path& path, const std::function<bool(ValueId)>& filled);
 
 } // namespace graft

@@ -76,6 +76,11 @@ private:
         for (const fs::path& path : spec.files) {
             if (std::error_code absent; !fs::exists(path, absent))
                 fail("{} does not exist.", path.string());
+            if (spec.isOneOfFolder && m_required.size() > 1 && hasExtension(path, ".npy") &&
+                named(path.stem().string()))
+                fail("{} is named after one input, but each file of a folder is a sample by itself. Put the inputs of "
+                     "a sample into one .npz file.",
+                     path.string());
             if (hasExtension(path, ".npz"))
                 readArchive(path, spec);
             else
@@ -188,9 +193,11 @@ private:
             return generatedDims(m_model.value(input).name, inputType(m_model, input, sizes(preferred)));
         };
         try {
-            if (isImageFile(path))
-                return readPictureInput(path, {inputType(m_model, input, {}), dimsOf(input, m_dims), dimsFor}, spec,
-                                        m_inputs);
+            if (isImageFile(path)) {
+                const PictureSlot slot{inputType(m_model, input, {}), dimsOf(input, m_dims), dimsFor,
+                                       OwnScaling::behind(m_model, input)};
+                return readPictureInput(path, slot, spec, m_inputs);
+            }
             if (elementType(type).kind != ElementType::Kind::Float)
                 fail("A sound is given as floats.");
             return inInputType(input, readSoundInput(path, dimsOf(input, m_dims), spec, m_inputs));
@@ -219,7 +226,8 @@ private:
     void readFolder(const fs::path& folder) {
         const auto files = numberedInputs(folder);
         if (files.empty() && !m_required.empty())
-            fail("{} holds no file input_0.pb, input_1.pb and so on, and no picture or sound.", folder.string());
+            fail("{} holds no picture, sound, .npy or .npz file, and no input_0.pb, input_1.pb and so on.",
+                 folder.string());
         std::vector<std::pair<std::size_t, Datum>> nameless;
         std::vector<ValueId> matched;
         for (const auto& [position, path] : files) {

@@ -52,6 +52,8 @@ struct InputSpec {
     /// Of one among many samples: where it stands, for messages, and why it cannot be read, if that is known.
     std::string origin;
     std::string fault;
+    /// Its one file lies in a folder in which each file is a sample.
+    bool isOneOfFolder = false;
 
     bool givesAny() const {
         return !set.empty() || !given.empty() || !texts.empty() || !files.empty() || !arrays.empty() || pass;

@@ -85,7 +85,13 @@ Tensor readPictureInput(const std::filesystem::path& path, const PictureSlot& sl
         return PictureSize{dims[axes.height], dims[axes.width]};
     };
 
-    const std::optional<PictureRecipe> recipe = PictureRecipe::of(spec.companions());
+    std::optional<PictureRecipe> recipe = PictureRecipe::of(spec.companions());
+    if (const std::optional<PictureRecipe> plain = recipe ? slot.scaling.remainderOf(*recipe) : std::nullopt) {
+        recipe = plain;
+        inputs.adaptations.push_back(
+            formatted("The model scales pictures itself as the companions say, so it gets them as {} from 0 to {}.",
+                      plain->isBgr ? "BGR" : "RGB", plain->top));
+    }
     const bool isUnprepared = !recipe && !elementType(type).isInteger() && spec.image.texts() == ImageOptions().texts();
     if (isUnprepared && spec.companions().choices().folder != CompanionChoices::none)
         inputs.adaptations.emplace_back(

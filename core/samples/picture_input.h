@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/samples/inputs.h"
+#include "core/samples/own_scaling.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -14,6 +15,7 @@ struct PictureSlot {
     Dims openDims;
     /// Gives its shape where these sizes are preferred, as far as the graph allows them.
     std::function<Dims(const DimValues& preferred)> dimsFor;
+    OwnScaling scaling;
 };
 
 /// Reads the file as the image options and the companions say. It adds the picture, and notes on it, to `inputs`.

@@ -28,6 +28,41 @@ std::vector<std::string> inputSetsIn(const fs::path& folder) {
     return sets;
 }
 
+/// Relative to the folder, in order, and without hidden ones.
+std::vector<std::string> filesUnder(const fs::path& folder) {
+    std::vector<std::string> files;
+    // Data sets are often folders of links. A link to a folder around it ends at this depth.
+    constexpr int maxDepth = 8;
+    fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
+    for (; entry != fs::recursive_directory_iterator(); ++entry) {
+        if (entry.depth() > maxDepth)
+            fail("{} lies more than {} folders deep. Does a link lead in a circle?", entry->path().string(), maxDepth);
+        if (entry->path().filename().string().starts_with('.'))
+            entry.disable_recursion_pending();
+        else if (!entry->is_directory())
+            files.push_back(entry->path().lexically_relative(folder).string());
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
+bool isArrayFile(const fs::path& path) {
+    return hasExtension(path, ".npy") || hasExtension(path, ".npz");
+}
+
+/// The pictures and sounds, or in a folder that has none, the arrays.
+std::vector<std::string> sampleFilesUnder(const InputSpec& spec) {
+    std::vector<std::string> files = filesUnder(spec.set);
+    const bool hasMedia = std::ranges::any_of(files, isMediaFile);
+    const auto others = std::ranges::stable_partition(files, hasMedia ? isMediaFile : isArrayFile);
+    if (!others.empty() && others.size() < files.size() && spec.tell)
+        spec.tell(formatted("Left out of {}, as {}: {}, such as {}.", spec.set.string(),
+                            hasMedia ? "neither picture nor sound" : "neither .npy nor .npz",
+                            counted(others.size(), "file"), others.front()));
+    files.erase(others.begin(), others.end());
+    return files;
+}
+
 } // namespace
 
 bool isMediaFile(const fs::path& path) {
@@ -59,26 +94,8 @@ void SampleStream::listFolder() {
     if (!numberedInputs(folder).empty())
         return;
     m_entries = inputSetsIn(folder);
-    if (m_entries.empty()) {
-        std::vector<std::string> others;
-        // Data sets are often folders of links. A link to a folder around it ends at this depth.
-        constexpr int maxDepth = 8;
-        fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
-        for (; entry != fs::recursive_directory_iterator(); ++entry) {
-            const std::string relative = entry->path().lexically_relative(folder).string();
-            if (entry.depth() > maxDepth)
-                fail("{} lies more than {} folders deep. Does a link lead in a circle?", entry->path().string(),
-                     maxDepth);
-            if (entry->path().filename().string().starts_with('.'))
-                entry.disable_recursion_pending();
-            else if (!entry->is_directory())
-                (isMediaFile(entry->path()) ? m_entries : others).push_back(relative);
-        }
-        std::ranges::sort(m_entries);
-        if (!m_entries.empty() && !others.empty() && m_spec.tell)
-            m_spec.tell(formatted("Left out of {}, as neither picture nor sound: {}, such as {}.", folder.string(),
-                                  counted(others.size(), "file"), std::ranges::min(others)));
-    }
+    if (m_entries.empty())
+        m_entries = sampleFilesUnder(m_spec);
     m_size = std::max<std::size_t>(1, m_entries.size());
 }
 
@@ -121,6 +138,7 @@ Sample SampleStream::entry(const fs::path& relative) const {
         sample.inputs.set = path;
     } else {
         sample.inputs.files.push_back(path);
+        sample.inputs.isOneOfFolder = m_entries.size() > 1;
         sample.label = relative.parent_path().filename().string();
     }
     return sample;

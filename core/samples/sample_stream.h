@@ -21,8 +21,8 @@ struct Sample {
 /// The samples that an InputSpec names, one at a time. A table costs no memory for its length, and a folder only the
 /// names of its files.
 ///
-/// They are the rows of a table, the pictures and sounds under a folder, or the subfolders of `input_K.pb` files. For
-/// anything else the spec itself is the only sample.
+/// They are the rows of a table, the pictures, sounds or arrays under a folder, or the subfolders of `input_K.pb`
+/// files. For anything else the spec itself is the only sample.
 class SampleStream {
 public:
     /// Throws if the table or folder holds no sample.

@@ -57,6 +57,31 @@ def test_a_picture_is_what_pillow_makes_of_it(graft, tmp_path, photo, kind, sett
     assert np.abs(got - wanted).mean() < 0.004
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "--mean 0.485,0.456,0.406 --std 0.229,0.224,0.225",
+        "--scale 1/255 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225 --nhwc",
+        "--mean 123.7,116.3,103.5 --std 58.4,57.1,57.4 --swap-channels",
+        "--type uint8 --swap-channels --scale 1/255 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225",
+    ],
+)
+def test_a_model_that_has_the_scaling_inside_is_not_given_it_twice(graft, tmp_path, photo, steps):
+    write_processor(tmp_path, "ViT", size=40)
+    model = write_echo(tmp_path, "N, 3, H, W")
+    wanted = fed(graft, model, "--input", photo)["y"]
+    graft("edit", model, "-o", model, "-e", f"preprocess x {steps}")
+    np.testing.assert_allclose(fed(graft, model, "--input", photo)["y"], wanted, atol=0.02)
+
+
+def test_another_scaling_inside_a_model_is_its_own_business(graft, tmp_path, photo):
+    write_processor(tmp_path, "ViT", size=40)
+    model = write_echo(tmp_path, "N, 3, H, W")
+    wanted = (fed(graft, model, "--input", photo)["y"] - 0.5) / 0.5
+    graft("edit", model, "-o", model, "-e", "preprocess x --mean 0.5 --std 0.5")
+    np.testing.assert_allclose(fed(graft, model, "--input", photo)["y"], wanted, atol=1e-5)
+
+
 def test_companions_are_found_one_folder_up_or_where_they_are_named(graft, tmp_path, photo):
     write_processor(tmp_path, "ViT", size=16)
     for folder in ("onnx", "far/away"):

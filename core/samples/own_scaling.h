@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/companions/picture_recipe.h"
+
+#include <array>
+
+namespace graft {
+
+/// What a model does to a picture before anything else, as `preprocess` has it do. A channel becomes
+/// `value × factor + offset`.
+struct OwnScaling {
+    /// The channels are reversed first.
+    bool swapsChannels = false;
+    std::array<double, 3> factors{1, 1, 1};
+    std::array<double, 3> offsets{};
+
+    /// From the nodes between the input and the first one that does anything else.
+    static OwnScaling behind(const Model& model, ValueId input);
+
+    /// If this does to plain pixels all that the recipe's scaling does, it returns the recipe for those pixels.
+    std::optional<PictureRecipe> remainderOf(const PictureRecipe& recipe) const;
+};
+
+} // namespace graft
