@@ -19,6 +19,8 @@ LINE_LENGTH = 120
 HEADER = '''\
 """A method for each edit command. `./dev docs` writes this file from the command table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 

@@ -4,6 +4,7 @@
 #include "core/answers/scores.h"
 #include "core/base/text.h"
 #include "core/samples/file_routing.h"
+#include "core/samples/input_conventions.h"
 #include "core/samples/sound_input.h"
 #include "core/tensor/floats.h"
 
@@ -71,21 +72,37 @@ std::string poolingOf(const AnswerSource& source) {
     return pooling;
 }
 
+/// The places along the second axis of the output that are no padding, in the first row of the batch.
+std::vector<std::size_t> tokensThatCount(const AnswerSource& source) {
+    const Dims& dims = source.tensor().dims;
+    std::vector<std::size_t> tokens(dims[1]);
+    std::ranges::iota(tokens, 0);
+    if (const std::optional<InputText>& text = source.inputs.text; text && text->ids.size() == tokens.size()) {
+        tokens.resize(text->count);
+        return tokens;
+    }
+    for (const auto& [id, datum] : source.inputs.data) {
+        const bool isMask = conventionOf(source.model.value(id).name).meaning == InputConvention::Meaning::Mask;
+        if (isMask && datum.tensor.dims == Dims{dims[0], dims[1]} && datum.tensor.count() > 0)
+            std::erase_if(tokens, [&datum](std::size_t token) { return datum.tensor.numberAt(token) == 0; });
+    }
+    return tokens;
+}
+
 Answer readEmbedding(const AnswerSource& source) {
     Answer answer{.kind = AnswerKind::Embedding, .embedding = firstOfBatch(source)};
     const Dims& dims = source.tensor().dims;
     if (dims.size() != 3)
         return answer;
     const std::size_t width = dims[2];
-    const std::optional<InputText>& text = source.inputs.text;
-    const std::size_t rows = text && std::cmp_equal(text->ids.size(), dims[1]) ? text->count : dims[1];
+    std::vector<std::size_t> tokens = tokensThatCount(source);
     const std::string pooling = poolingOf(source);
-    const std::size_t first = pooling == "last" ? rows - 1 : 0;
-    const std::size_t end = pooling == "cls" ? 1 : rows;
+    if (pooling != "mean" && !tokens.empty())
+        tokens = {pooling == "cls" ? tokens.front() : tokens.back()};
     std::vector<float> pooled(width);
-    for (std::size_t row = first; row < end; ++row)
+    for (const std::size_t token : tokens)
         for (std::size_t column = 0; column < width; ++column)
-            pooled[column] += answer.embedding[row * width + column] / static_cast<float>(end - first);
+            pooled[column] += answer.embedding[token * width + column] / static_cast<float>(tokens.size());
     answer.embedding = std::move(pooled);
     return answer;
 }

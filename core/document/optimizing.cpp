@@ -1,6 +1,5 @@
 #include "core/document/optimizing.h"
 
-#include "core/model/naming.h"
 #include "core/quantize/quantize_report.h"
 
 namespace graft {
@@ -40,7 +39,7 @@ void Optimizing::start(const Request& request) {
     m_study = nullptr;
     m_findings = nullptr;
     m_failure.clear();
-    QuantizeOptions options{request.width, request.dialect, request.maxLoss, {}, m_setup.sampleSpec()};
+    QuantizeOptions options{request.width, request.dialect, request.maxLoss, {}, {}, m_setup.sampleSpec()};
     options.takeSamplesFrom(request.samples);
     if (request.samples.empty())
         options.samples.given.clear();
@@ -54,6 +53,7 @@ void Optimizing::start(const Request& request) {
             QuantizeFindings findings(*study);
             for (ModelVersion& tried : study->timeWhatWasTried(best, progress.part(0.95, 1)))
                 findings.add(*study, std::move(tried));
+            findings.found = findings.versions.size();
             findings.add(*study, best);
             return Result(std::move(study), std::move(findings));
         },
@@ -149,14 +149,14 @@ Words Optimizing::chosenCommand() const {
     // A version beyond the limit was chosen with open eyes, so its line allows as much, rounded up.
     constexpr double roundingUp = 1.01;
     if (version.judgement && !version.holdsLoss())
-        words.append_range(Words{"--max-loss", formatted("{:.3g}%", 100 * roundingUp * version.judgement->excess *
-                                                                        m_findings->allowedLoss)});
+        words.append_range(Words{"--max-loss", formatted("{:.3g}%", 100 * roundingUp * version.judgement->leastLimit)});
     else if (m_request.maxLoss)
         words.append_range(Words{"--max-loss", formatted("{:g}%", 100 * *m_request.maxLoss)});
-    const Model& original = m_findings->versions.front().version.model;
-    for (const auto& [layer, form] : std::views::zip(m_findings->layers, version.forms))
-        if (form == Form::Float && layer.firstForm != Form::Float && original.has(layer.node))
-            words.append_range(Words{"--keep", nodeReference(original, layer.node)});
+    // The same search would end on the same version. Any other must be spelled out.
+    if (m_chosen != m_findings->found || !version.holdsLoss())
+        for (const auto& [layer, form] : std::views::zip(m_findings->layers, version.forms))
+            if (form != layer.firstForm)
+                words.append_range(Words{"--layer", formatted("{}={}", layer.name, nameOf(form))});
     return words;
 }
 

@@ -47,6 +47,12 @@ QuantizeOptions quantizeOptionsOf(const Invocation& call) {
         options.maxLoss = parseLoss(call.option("--max-loss"));
     for (const std::string& reference : call.list("--keep"))
         options.kept.insert(call.node(reference));
+    for (const std::string& choice : call.list("--layer")) {
+        const std::size_t equals = choice.rfind('=');
+        if (equals == std::string::npos)
+            fail("--layer takes NAME=FORM, and \"{}\" has no form.", choice);
+        options.chosenForms[choice.substr(0, equals)] = lowerCase(choice.substr(equals + 1));
+    }
     if (call.trialInputs)
         options.samples = call.trialInputs(call.model).source;
     if (call.has("--samples"))
@@ -115,6 +121,8 @@ std::vector<Command> precisionCommands() {
                       "what is to run the result; ONNX Runtime's CPU by default"},
                      {"--max-loss", takes::word("LOSS"), "the most that may be lost, as 0.02 or 2%"},
                      {"--keep", takes::node().many(), "leave this node in float"},
+                     {"--layer", takes::word("NAME=FORM").many(),
+                      "give a layer this form, such as weight-only or float, and spare no other"},
                      {"--samples", takes::file(), "a table or a folder of samples, in place of the inputs of the run"}},
          .effect = quantize,
          .menu = "Model/Quantize",

@@ -82,4 +82,20 @@ void LabelMatcher::requireCountedFromZero() const {
              m_classCount);
 }
 
+std::vector<std::string> labelsOfRows(const std::string& text, std::size_t rowCount) {
+    std::vector<std::string> labels;
+    for (const std::string_view part : splitList(text, ','))
+        labels.emplace_back(trimmed(part));
+    if (rowCount > 1 && labels.size() == rowCount)
+        return labels;
+    // A name may have commas too, and a number a decimal comma.
+    const auto isNumber = [](const std::string& label) {
+        return wholeNumberIn(QString::fromStdString(label)).has_value();
+    };
+    if (rowCount > 1 && labels.size() > 1 && !isNumber(text) && std::ranges::all_of(labels, isNumber))
+        fail("There are {} for a batch of {}.", counted(labels.size(), "label"), rowCount);
+    labels.assign(rowCount, text);
+    return labels;
+}
+
 } // namespace graft

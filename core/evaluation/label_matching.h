@@ -26,4 +26,8 @@ private:
     bool m_hasSeenCount = false;
 };
 
+/// A label for each row of a batch. `text` has them with commas between, or is one for all. Throws if it lists another
+/// number of them.
+std::vector<std::string> labelsOfRows(const std::string& text, std::size_t rowCount);
+
 } // namespace graft

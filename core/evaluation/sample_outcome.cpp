@@ -3,6 +3,7 @@
 #include "core/answers/answer_reading.h"
 #include "core/answers/scores.h"
 #include "core/tensor/floats.h"
+#include "core/tensor/tensor_math.h"
 
 namespace graft {
 namespace {
@@ -78,28 +79,73 @@ SharedPlaces sharedBoxes(const std::vector<Detection>& first, std::vector<Detect
     return count == 0 ? SharedPlaces{1, 1} : SharedPlaces{paired, count - paired};
 }
 
-} // namespace
+/// 1 if Graft made the inputs from a text, a picture or a sound, since it fills a batch with copies. Also for outputs
+/// of no known meaning, which are compared whole.
+std::int64_t rowCountOf(const Model& model, const PreparedSample& sample, const ValueData& outputs) {
+    const Inputs& inputs = sample.inputs;
+    if (inputs.text || inputs.picture || inputs.sound)
+        return 1;
+    const Companions& companions = sample.companions ? *sample.companions : Companions::empty();
+    const AnswerChoice choice = chooseAnswer(model, viewsAfterRun(model, outputs), {}, companions);
+    const Dims& dims = choice.output.dims;
+    return dims.size() > 1 ? std::max<std::int64_t>(dims.front(), 1) : 1;
+}
 
-SampleOutcome SampleOutcome::of(Answerer& answerer, const PreparedSample& sample, const Progress& progress) {
-    const ValueData outputs = answerer.run(sample.inputs, progress);
+/// Each value that has that many rows becomes a batch of only that row.
+ValueData rowOf(ValueData values, std::int64_t row, std::int64_t rowCount) {
+    for (Datum& datum : values | std::views::values) {
+        Tensor& tensor = datum.tensor;
+        if (datum.kind != Datum::Kind::Tensor || tensor.dims.empty() || tensor.dims.front() != rowCount)
+            continue;
+        tensor = tensorAt(tensor, 0, row);
+        tensor.dims.insert(tensor.dims.begin(), 1);
+    }
+    return values;
+}
+
+using AnswerReader = std::function<Answer(const PreparedSample&, const ValueData& outputs)>;
+
+SampleOutcome outcomeOf(const Model& model, const PreparedSample& sample, const ValueData& outputs,
+                        const AnswerReader& read) {
     try {
-        SampleOutcome outcome{.answer = answerer.answer(sample, outputs, progress)};
-        fillIn(outcome, answerer.model(), sample, outputs);
+        SampleOutcome outcome{.answer = read(sample, outputs)};
+        fillIn(outcome, model, sample, outputs);
         return outcome;
     } catch (const FaultyOutput& fault) {
         return {.fault = fault.what()};
     }
 }
 
-SampleOutcome SampleOutcome::from(const Model& model, const PreparedSample& sample, const ValueData& outputs) {
-    try {
-        const Companions& companions = sample.companions ? *sample.companions : Companions::empty();
-        SampleOutcome outcome{.answer = readAnswer(model, companions, sample.inputs, outputs)};
-        fillIn(outcome, model, sample, outputs);
-        return outcome;
-    } catch (const FaultyOutput& fault) {
-        return {.fault = fault.what()};
+std::vector<SampleOutcome> outcomesOfRows(const Model& model, const PreparedSample& sample, const ValueData& outputs,
+                                          const AnswerReader& read) {
+    const std::int64_t rowCount = rowCountOf(model, sample, outputs);
+    if (rowCount == 1)
+        return {outcomeOf(model, sample, outputs, read)};
+    std::vector<SampleOutcome> outcomes;
+    PreparedSample one = sample;
+    for (std::int64_t row = 0; row < rowCount; ++row) {
+        one.inputs.data = rowOf(sample.inputs.data, row, rowCount);
+        outcomes.push_back(outcomeOf(model, one, rowOf(outputs, row, rowCount), read));
     }
+    return outcomes;
+}
+
+} // namespace
+
+std::vector<SampleOutcome> SampleOutcome::ofRows(Answerer& answerer, const PreparedSample& sample,
+                                                 const Progress& progress) {
+    const auto read = [&](const PreparedSample& row, const ValueData& outputs) {
+        return answerer.answer(row, outputs, progress);
+    };
+    return outcomesOfRows(answerer.model(), sample, answerer.run(sample.inputs, progress), read);
+}
+
+std::vector<SampleOutcome> SampleOutcome::ofRows(const Model& model, const PreparedSample& sample,
+                                                 const ValueData& outputs) {
+    const auto read = [&model](const PreparedSample& row, const ValueData& values) {
+        return readAnswer(model, row.companions ? *row.companions : Companions::empty(), row.inputs, values);
+    };
+    return outcomesOfRows(model, sample, outputs, read);
 }
 
 SharedPlaces sharedPlaces(const SampleOutcome& first, const SampleOutcome& other) {

@@ -19,10 +19,12 @@ struct SampleOutcome {
     /// How alike it finds the sample's pair.
     std::optional<double> similarity;
 
-    /// Runs the model. Throws RunError.
-    static SampleOutcome of(Answerer& answerer, const PreparedSample& sample, const Progress& progress);
+    /// Runs the model. Arrays may hold a batch, and each of its rows gets an outcome. Throws RunError.
+    static std::vector<SampleOutcome> ofRows(Answerer& answerer, const PreparedSample& sample,
+                                             const Progress& progress);
     /// From outputs that are at hand. A second sample of a pair has no part in it.
-    static SampleOutcome from(const Model& model, const PreparedSample& sample, const ValueData& outputs);
+    static std::vector<SampleOutcome> ofRows(const Model& model, const PreparedSample& sample,
+                                             const ValueData& outputs);
 
     std::string brief() const { return fault.empty() ? answer.brief() : "NaN or Inf"; }
 };

@@ -1,6 +1,7 @@
 #include "core/evaluation/sample_runner.h"
 
 #include "core/base/platform/process.h"
+#include "core/base/text.h"
 #include "core/infer/summary.h"
 
 namespace graft {
@@ -41,16 +42,23 @@ SampleRun SampleRunner::run(InputSpec sample, const Progress& progress) {
         if (!inputs.generated.empty())
             fail("The samples give nothing for the input \"{}\" of {}, and figures on made-up data would mean nothing.",
                  each.model.value(inputs.generated.front()).name, each.path);
-        if (result.outcomes.empty())
+        if (result.rows.empty())
             result.isCut = (inputs.text && inputs.text->isCut) || (inputs.sound && inputs.sound->parts > 1);
+        std::vector<SampleOutcome> outcomes;
         try {
-            result.outcomes.push_back(SampleOutcome::of(*answerer, prepared, progress));
+            outcomes = SampleOutcome::ofRows(*answerer, prepared, progress);
         } catch (const RunError& error) {
             const std::string message = formatted("{}: {}", each.path, error.what());
             if (!error.inKernel())
                 throw Error(message);
             return {.failure = message};
         }
+        if (!result.rows.empty() && outcomes.size() != result.rows.size())
+            fail("The models cannot be compared, since {} gives {} for a sample and {} gives {}.",
+                 m_models.front().path, counted(result.rows.size(), "answer"), each.path, outcomes.size());
+        result.rows.resize(outcomes.size());
+        for (auto&& [row, outcome] : std::views::zip(result.rows, outcomes))
+            row.push_back(std::move(outcome));
     }
     return result;
 }

@@ -16,8 +16,8 @@ struct EvaluatedModel {
 
 /// What all models made of one sample.
 struct SampleRun {
-    /// One for each model. Empty if the sample could not be read, or a kernel refused it.
-    std::vector<SampleOutcome> outcomes;
+    /// For each row of its batch, an outcome for each model. Empty if it could not be read, or a kernel refused it.
+    std::vector<std::vector<SampleOutcome>> rows;
     /// Why that was.
     std::string failure;
     /// The first model saw only its start.

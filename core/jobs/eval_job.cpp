@@ -90,13 +90,35 @@ public:
 
 private:
     void take(const Sample& sample, const SampleRun& run) {
-        if (run.outcomes.empty())
+        if (run.rows.empty())
             return m_unusable.add(sample, Error(run.failure));
         m_unusable.noteSuccess();
-        ++m_result.samples;
+        m_result.samples += run.rows.size();
         if (run.isCut)
             ++m_cutSamples;
-        score(sample, run.outcomes);
+        for (const auto& [row, outcomes] : std::views::zip(rowsOf(sample, run.rows.size()), run.rows))
+            score(row, outcomes);
+    }
+
+    /// A sample for each row of a batch, with its own name, label and score.
+    std::vector<Sample> rowsOf(const Sample& batch, std::size_t count) {
+        std::vector<Sample> rows(count, batch);
+        if (count == 1)
+            return rows;
+        std::vector<std::string> labels(count);
+        std::vector<std::string> scores(count);
+        try {
+            labels = labelsOfRows(batch.label, count);
+            scores = labelsOfRows(batch.score, count);
+        } catch (const Error& error) {
+            m_unlabelled.addAndGoOn(batch, error);
+        }
+        for (const auto& [place, row] : std::views::enumerate(rows)) {
+            row.name = formatted("{}[{}]", batch.name, place);
+            row.label = labels[place];
+            row.score = scores[place];
+        }
+        return rows;
     }
 
     void score(const Sample& sample, std::span<const SampleOutcome> outcomes) {
@@ -144,6 +166,8 @@ private:
         }
         if (sample.label.empty())
             ++m_blankLabels;
+        else if (!hasClasses && !outcomes.front().similarity && outcomes.front().answer.kind == AnswerKind::None)
+            m_hasIdleLabels = true;
         try {
             for (auto&& [model, outcome, truth] : std::views::zip(m_models, outcomes, truths)) {
                 // Data sets of pairs keep their score under either name.
@@ -192,6 +216,10 @@ private:
                           counted(m_unlabelled.count(), "sample"), m_unlabelled.kept().front().message));
         if (m_blankLabels > 0 && m_result.models.front().accuracy)
             remarks.push_back(formatted("The accuracy leaves out {} with no label.", counted(m_blankLabels, "sample")));
+        if (m_hasIdleLabels && !m_result.models.front().accuracy)
+            remarks.emplace_back(
+                "The samples have labels, but nothing says that an output holds the scores of classes, "
+                "so there is no accuracy. If one does, set answer=classes.");
         if (m_cutSamples > 0)
             remarks.push_back(formatted("The model saw only the start of {} that it has no room for.",
                                         counted(m_cutSamples, "sample")));
@@ -209,6 +237,7 @@ private:
     SkippedSamples m_unlabelled;
     std::size_t m_blankLabels = 0;
     std::size_t m_cutSamples = 0;
+    bool m_hasIdleLabels = false;
     EvalResult m_result;
 };
 

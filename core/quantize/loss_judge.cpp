@@ -14,12 +14,18 @@ Scorecard::Truth truthFor(std::optional<std::int64_t> labelledClass, const Sampl
 }
 
 /// A label that is no class only means that there is no accuracy to tell. `eval` says what is wrong with it.
-std::optional<std::int64_t> classOfLabel(LabelMatcher& labels, const std::string& label) {
+std::vector<std::optional<std::int64_t>> classesOfRows(std::optional<LabelMatcher>& labels, const std::string& text,
+                                                       std::size_t rowCount) {
+    std::vector<std::optional<std::int64_t>> classes(rowCount);
+    if (!labels || text.empty())
+        return classes;
     try {
-        return label.empty() ? std::nullopt : std::optional(labels.classOf(label));
+        for (auto&& [labelled, label] : std::views::zip(classes, labelsOfRows(text, rowCount)))
+            labelled = labels->classOf(label);
     } catch (const Error&) {
-        return std::nullopt;
+        classes.assign(rowCount, std::nullopt);
     }
+    return classes;
 }
 
 bool hasScoresForEachDecision(AnswerKind kind) {
@@ -45,10 +51,12 @@ public:
 
     void add(const ShelvedSample& sample, const Reference& reference, const ValueData& found) {
         const ValueData expected = reference.outputs.load();
-        const SampleOutcome before = reference.outcome ? *reference.outcome : m_judge.outcomeOf(sample, expected);
-        const SampleOutcome after = m_judge.outcomeOf(sample, found);
-        if (!m_card.add(after, &before, truthFor(reference.labelledClass, after)) || !after.fault.empty())
-            m_result.changed.push_back({sample.source, before.brief(), after.brief()});
+        const std::vector<SampleOutcome> befores =
+            reference.outcomes.empty() ? m_judge.outcomesOf(sample, expected) : reference.outcomes;
+        const std::vector<SampleOutcome> afters = m_judge.outcomesOf(sample, found);
+        for (const auto& [before, after, labelled] : std::views::zip(befores, afters, reference.labelledClasses))
+            if (!m_card.add(after, &before, truthFor(labelled, after)) || !after.fault.empty())
+                m_result.changed.push_back({sample.source, before.brief(), after.brief()});
         for (const auto& [id, datum] : expected)
             m_errors[id].add(datum, found.at(id));
         if (hasScoresForEachDecision(m_judge.m_kind))
@@ -66,9 +74,12 @@ public:
                 m_result.worstOutput = m_judge.m_original.value(id).name;
             }
         }
-        m_result.loss = m_result.scores.faults > 0 ? INFINITY : lossBy(measure);
+        m_result.loss = m_result.scores.faults > 0 ? INFINITY : lossBy(measure, m_judge.m_isLimitGiven);
+        m_result.leastLimit = std::max(m_result.loss, lossBy(measure, true));
         if (measure == LossMeasure::OutputError)
             m_result.worstError = 0;
+        if (const double widening = m_result.worstError / m_judge.m_usualError; widening > 1)
+            m_result.leastLimit = std::max(m_result.leastLimit, widening * m_judge.m_usualLoss);
         const double lossShare = m_result.loss > 0 ? m_result.loss / m_judge.m_allowedLoss : 0;
         m_result.excess = std::max(lossShare, m_result.worstError / m_judge.m_allowedError);
         return std::move(m_result);
@@ -95,7 +106,7 @@ private:
         }
     }
 
-    double lossBy(LossMeasure measure) const {
+    double lossBy(LossMeasure measure, bool isLimitGiven) const {
         const ModelScores& scores = m_result.scores;
         if (measure == LossMeasure::OutputError)
             return m_result.worstError;
@@ -110,7 +121,7 @@ private:
             return 1 - agreement.value;
         // A limit that the user gave must be seen to hold. The usual one is missed only by a count that is beyond
         // chance.
-        const double counted = 1 - (m_judge.m_isLimitGiven ? agreement.value : agreement.high);
+        const double counted = 1 - (isLimitGiven ? agreement.value : agreement.high);
         return std::max(m_changes.value(), counted);
     }
 
@@ -128,23 +139,25 @@ LossJudge::LossJudge(Model original, std::span<const ShelvedSample> samples, con
     std::optional<LabelMatcher> labels;
     const auto keep = [&](std::size_t index, ValueData outputs) {
         const ShelvedSample& sample = samples[index];
-        const SampleOutcome outcome = outcomeOf(sample, outputs);
-        if (!outcome.fault.empty())
-            fail("The model fails on the sample {} as it is, so nothing can be held to it. {}", sample.source.name,
-                 outcome.fault);
+        const std::vector<SampleOutcome> outcomes = outcomesOf(sample, outputs);
+        for (const SampleOutcome& each : outcomes)
+            if (!each.fault.empty())
+                fail("The model fails on the sample {} as it is, so nothing can be held to it. {}", sample.source.name,
+                     each.fault);
+        const SampleOutcome& outcome = outcomes.front();
         if (index == 0)
             chooseMeasure(sample, outputs, outcome);
         if (index == 0 && m_kind == AnswerKind::Classes)
             labels.emplace(sample.source.inputs.companions(), std::max<std::int64_t>(outcome.answer.classCount, 2));
         Reference& reference = m_references.emplace_back();
-        if (labels)
-            reference.labelledClass = classOfLabel(*labels, sample.source.label);
+        reference.labelledClasses = classesOfRows(labels, sample.source.label, outcomes.size());
         if (m_kind == AnswerKind::NextToken && m_measure == LossMeasure::Perplexity) {
-            reference.outcome = outcome;
+            reference.outcomes = outcomes;
             outputs.erase(m_answerOutput);
         }
         shelf.put(reference.outputs, outputs);
-        card.add(outcome, nullptr, truthFor(reference.labelledClass, outcome));
+        for (const auto& [each, labelled] : std::views::zip(outcomes, reference.labelledClasses))
+            card.add(each, nullptr, truthFor(labelled, each));
     };
     StagedRun(m_original, answerOutputs(m_original), runtime, shelf, RuntimeOptions::optimised(true))
         .run(samples, keep, progress);
@@ -154,8 +167,8 @@ LossJudge::LossJudge(Model original, std::span<const ShelvedSample> samples, con
     setAllowances(options);
 }
 
-SampleOutcome LossJudge::outcomeOf(const ShelvedSample& sample, const ValueData& outputs) const {
-    return SampleOutcome::from(m_original, {sample.source.inputs.foundCompanions, sample.inputs}, outputs);
+std::vector<SampleOutcome> LossJudge::outcomesOf(const ShelvedSample& sample, const ValueData& outputs) const {
+    return SampleOutcome::ofRows(m_original, {sample.source.inputs.foundCompanions, sample.inputs}, outputs);
 }
 
 void LossJudge::chooseMeasure(const ShelvedSample& sample, const ValueData& outputs, const SampleOutcome& outcome) {
@@ -183,9 +196,10 @@ void LossJudge::setAllowances(const QuantizeOptions& options) {
     constexpr std::array forEightBits{0.03, 0.10, 0.03, 0.004, 0.05};
     constexpr std::array forFourBits{0.05, 0.15, 0.12, 0.02, 0.20};
     const bool isFourBits = options.width == Width::Int4;
-    const double usual = (isFourBits ? forFourBits : forEightBits).at(std::to_underlying(m_measure));
-    m_allowedLoss = options.maxLoss.value_or(usual);
-    m_allowedError = (isFourBits ? 0.3 : 0.2) * std::max(1.0, m_allowedLoss / usual);
+    m_usualLoss = (isFourBits ? forFourBits : forEightBits).at(std::to_underlying(m_measure));
+    m_usualError = isFourBits ? 0.3 : 0.2;
+    m_allowedLoss = options.maxLoss.value_or(m_usualLoss);
+    m_allowedError = m_usualError * std::max(1.0, m_allowedLoss / m_usualLoss);
 }
 
 std::optional<std::size_t> LossJudge::answerPlace() const {

@@ -29,6 +29,8 @@ struct Judgement {
     double worstError = 0;
     /// The larger of the two, each over what is allowed for it. Up to 1 is good.
     double excess = 0;
+    /// The least `--max-loss` that would let it pass.
+    double leastLimit = 0;
     ModelScores scores;
     std::vector<ChangedSample> changed;
 };
@@ -52,14 +54,15 @@ public:
 private:
     struct Reference {
         ShelvedValues outputs;
-        /// For a language model it stands in for the logits, which are too large to keep.
-        std::optional<SampleOutcome> outcome;
-        std::optional<std::int64_t> labelledClass;
+        /// For a language model they stand in for the logits, which are too large to keep. Else there are none.
+        std::vector<SampleOutcome> outcomes;
+        /// One for each row of its batch.
+        std::vector<std::optional<std::int64_t>> labelledClasses;
     };
     class Tally;
 
     void chooseMeasure(const ShelvedSample& sample, const ValueData& outputs, const SampleOutcome& outcome);
-    SampleOutcome outcomeOf(const ShelvedSample& sample, const ValueData& outputs) const;
+    std::vector<SampleOutcome> outcomesOf(const ShelvedSample& sample, const ValueData& outputs) const;
     void setAllowances(const QuantizeOptions& options);
 
     Model m_original;
@@ -69,6 +72,8 @@ private:
     AnswerKind m_kind = AnswerKind::None;
     ValueId m_answerOutput;
     LossMeasure m_measure = LossMeasure::OutputError;
+    double m_usualLoss = 0;
+    double m_usualError = 0;
     double m_allowedLoss = 0;
     double m_allowedError = 0;
     bool m_isLimitGiven;

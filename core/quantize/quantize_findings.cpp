@@ -1,7 +1,6 @@
 #include "core/quantize/quantize_findings.h"
 
 #include "core/base/text.h"
-#include "core/model/naming.h"
 #include "core/profile/timing.h"
 #include "core/quantize/quantize_report.h"
 
@@ -52,8 +51,9 @@ QuantizeFindings::QuantizeFindings(const QuantizeStudy& study) : isForCpu(study.
 void QuantizeFindings::add(const QuantizeStudy& study, ModelVersion version) {
     DescribedVersion described{.sentences = reportSentences(study, version), .kernels = kernelsText(study, version)};
     const auto titleOf = [](const DescribedVersion& each) { return each.version.title; };
-    version.title = unusedName(
-        version.title, [&](const std::string& title) { return std::ranges::contains(versions, title, titleOf); });
+    const std::string title = version.title;
+    for (int number = 2; std::ranges::contains(versions, version.title, titleOf); ++number)
+        version.title = formatted("{} ({})", title, number);
     described.version = std::move(version);
     versions.push_back(std::move(described));
 }

@@ -36,6 +36,8 @@ struct QuantizeFindings {
     void add(const QuantizeStudy& study, ModelVersion version);
 
     std::vector<DescribedVersion> versions;
+    /// The place of the version that the search ended on.
+    std::size_t found = 0;
     std::vector<RankedLayer> layers;
     /// None without samples.
     std::optional<LossMeasure> measure;

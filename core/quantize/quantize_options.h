@@ -21,6 +21,9 @@ struct QuantizeOptions {
     /// A share. With none, it follows from what the model answers.
     std::optional<double> maxLoss;
     std::unordered_set<NodeId> kept;
+    /// The names of forms, by the names of layers. With any, the other layers keep their first forms, and there is no
+    /// search.
+    std::map<std::string, std::string> chosenForms;
     /// It need not give any.
     InputSpec samples;
 

@@ -4,6 +4,7 @@
 #include "core/infer/summary.h"
 #include "core/quantize/harm_ranking.h"
 #include "core/quantize/preparation.h"
+#include "core/quantize/quantize_report.h"
 #include "core/quantize/sparing_search.h"
 
 #include <numeric>
@@ -110,6 +111,9 @@ ModelVersion QuantizeStudy::make(const Forms& forms, const Progress& progress) {
                          .forms = forms};
     if (spared > 0)
         version.title += formatted(", {} spared", counted(spared, "layer"));
+    const auto inFloat = std::ranges::count(forms, Form::Float) - std::ranges::count(m_maker->formsAt(0), Form::Float);
+    if (inFloat > 0 && inFloat < spared)
+        version.title += formatted(", {} in float", inFloat);
     version.weightBytes = summarise(version.model).weightBytes;
     return version;
 }
@@ -249,7 +253,34 @@ ModelVersion QuantizeStudy::spareLayers(const ModelVersion& failing, std::size_t
     return best;
 }
 
+Forms QuantizeStudy::chosenForms() const {
+    std::map<std::string, std::size_t> places;
+    for (std::size_t layer = 0; layer < m_maker->layers().size(); ++layer)
+        places[layerName(*this, layer)] = layer;
+    Forms forms = m_maker->formsAt(0);
+    for (const auto& [name, formName] : m_options.chosenForms) {
+        if (!places.contains(name)) {
+            Suggestions nearest(name);
+            for (const std::string& known : places | std::views::keys)
+                nearest.consider(known);
+            fail("\"{}\" is no layer that can be quantized.{}", name, nearest.sentence());
+        }
+        std::set<Form> allowed(std::from_range, m_maker->ladder(places[name]));
+        allowed.insert(Form::Float);
+        const auto form = std::ranges::find(allowed, formName, [](Form each) { return nameOf(each); });
+        if (form == allowed.end())
+            fail("The layer \"{}\" cannot be {}. Its forms are: {}.", name, formName,
+                 joined(allowed, ", ", [](Form each) { return std::string(nameOf(each)); }));
+        forms[places[name]] = *form;
+    }
+    return forms;
+}
+
 ModelVersion QuantizeStudy::search(const Progress& progress) {
+    if (!m_options.chosenForms.empty()) {
+        m_tried = {measure(chosenForms(), progress)};
+        return m_tried.front();
+    }
     const std::unique_ptr<Runtime> runtime = m_runtimes();
     ModelVersion version = firstVersion(*runtime, progress.part(0, 0.2));
     m_tried = {version};
@@ -280,6 +311,8 @@ std::string QuantizeStudy::reasonFor(std::size_t layer, Form form) const {
         return record.type == dtype::float32 ? "the target takes tables in float" : "it is float16";
     if (form == m_maker->ladder(layer).front())
         return {};
+    if (!m_options.chosenForms.empty())
+        return "you chose its form";
     if (m_unfused.contains(layer))
         return "the runtime has no integer kernel for it";
     return m_harmShares.empty() ? "it loses too much"

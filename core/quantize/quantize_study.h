@@ -63,6 +63,7 @@ private:
     void judgeVersion(ModelVersion& version, Runtime& runtime, const Progress& progress) const;
     void timeVersion(ModelVersion& version, Runtime& runtime, const Progress& progress);
     void timeOriginal(Runtime& runtime, const Progress& progress);
+    Forms chosenForms() const;
     ModelVersion firstVersion(Runtime& runtime, const Progress& progress);
     std::vector<double> harmsOf(const Forms& forms, Runtime& runtime, const Progress& progress);
     std::vector<std::size_t> sparingOrder(const Forms& forms, const Forms& safer, std::span<const double> harms) const;

@@ -158,6 +158,80 @@ def test_a_folder_has_its_classes_as_subfolders(graft, pictures):
     assert [sample["name"] for sample in result["wrong"] + result["skipped"]] == ["Red/blue.png", "Red/broken.jpg"]
 
 
+@pytest.mark.parametrize("suffix", [".npy", ".npz"])
+def test_each_array_file_of_a_folder_is_a_sample(graft, tmp_path, pictures, suffix):
+    model, _ = pictures
+    for name, channel in {"red/a": 0, "red/b": 2, "blue/c": 2, "blue/d": 2}.items():
+        path = tmp_path / "arrays" / f"{name}{suffix}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        x = np.zeros((1, 3, 4, 4), np.float32)
+        x[0, channel] = 1
+        if suffix == ".npy":
+            np.save(path, x)
+        else:
+            np.savez(path, x=x)
+    result = graft.json("eval", model, "--inputs", tmp_path / "arrays")
+    assert (result["samples"], result["models"][0]["accuracy"]) == (4, 0.75)
+    assert [sample["name"] for sample in result["wrong"]] == [f"red/b{suffix}"]
+
+
+def test_each_row_of_a_batch_counts(graft, tmp_path):
+    model = write_model(tmp_path, "g (float[N, 3] x) => (float[N, 3] logits) { [same] logits = Identity (x) }")
+    swapped = tmp_path / "swapped.onnx"
+    graft("edit", model, "-o", swapped, "-e", "set-op same Abs")
+    np.save(tmp_path / "a.npy", np.float32([[1, 0, 0], [0, 1, 0], [1, 0, -2]]))
+    np.save(tmp_path / "b.npy", np.float32([[0, 1, 0], [-2, 1, 0]]))
+    table = write_table(tmp_path, 'file,label\na.npy,"0,2,0"\nb.npy,1\n')
+    result = graft.json("eval", model, swapped, "--inputs", table, "--min-agreement", "99%", code=1)
+    assert result["samples"] == 5
+    assert [(each["accuracy"], each["agreement"]) for each in result["models"]] == [(0.8, 1), (0.4, 0.6)]
+    table = write_table(tmp_path, 'file,label\na.npy,"0,2"\nb.npy,"1,1"\n')
+    assert "There are 2 labels for a batch of 3" in graft("eval", model, "--inputs", table).stderr
+
+
+def test_padding_in_arrays_has_no_part_in_an_embedding(graft, tmp_path):
+    text = """g (float[N, T, 2] x, int64[N, T] attention_mask) => (float[N, T, 2] hidden) {
+        [same] hidden = Identity (x) }"""
+    model = write_model(tmp_path, text)
+    graft("edit", model, "-o", tmp_path / "other.onnx", "-e", "set-op same Abs")
+    x = np.float32([[[1, 2], [3, 4], [-9, 9]], [[9, -9], [1, 1], [2, 0]]])
+    np.savez(tmp_path / "batch.npz", x=x, attention_mask=[[1, 1, 0], [0, 1, 1]])
+    result = graft.json("eval", model, tmp_path / "other.onnx", "--inputs", tmp_path / "batch.npz")
+    assert (result["samples"], result["models"][1]["cosine"]) == (2, pytest.approx(1))
+
+
+def test_labels_that_no_output_answers_are_remarked_on(graft, tmp_path):
+    model = write_model(tmp_path, "g (float[1, 3] x) => (float[1, 3] y) { y = Identity (x) }")
+    np.save(tmp_path / "a.npy", np.float32([[0, 1, 0]]))
+    table = write_table(tmp_path, "file,label\na.npy,1\n")
+    assert "set answer=classes" in graft.json("eval", model, "--inputs", table)["remarks"][0]
+    assert graft.json("eval", model, "--inputs", table, "--setting", "answer=classes")["models"][0]["accuracy"] == 1
+
+
+def test_an_array_that_is_named_after_an_input_goes_to_no_other(graft, tmp_path):
+    model = write_model(
+        tmp_path,
+        """g (int64[1, 2] input_ids, int64[1, 2] attention_mask) => (int64[1, 2] y) {
+        y = Mul (input_ids, attention_mask) }""",
+    )
+    folder = tmp_path / "arrays"
+    folder.mkdir()
+    np.save(folder / "input_ids.npy", np.array([[5, 7]]))
+    np.save(folder / "attention_mask.npy", np.array([[1, 0]]))
+    graft(
+        "run",
+        model,
+        "--input",
+        folder / "attention_mask.npy",
+        "--input",
+        folder / "input_ids.npy",
+        "-o",
+        tmp_path / "out.npz",
+    )
+    assert np.load(tmp_path / "out.npz")["y"].tolist() == [[5, 0]]
+    assert "each file of a folder is a sample by itself" in graft.refuses("run", model, "--inputs", folder)
+
+
 def test_the_same_samples_serve_each_subcommand(graft, tmp_path, pictures):
     model, _ = pictures
     table = write_table(tmp_path, "file\npictures\\Red\\red.png\npictures/light_green/lime.png\n")

@@ -169,6 +169,34 @@ def test_only_the_layer_that_does_the_harm_is_spared(graft, tmp_path):
     assert error_of(model, target, spiky) < 0.05
 
 
+def test_layers_take_the_forms_that_are_chosen_for_them(graft, tmp_path):
+    model, samples = write_chain(tmp_path), write_samples(tmp_path, rows)
+    _, result = quantize(graft, model, samples, "quantize --layer first=Weight-only --layer third=float")
+    assert forms_in(result) == {"first": "weight-only", "second": "dynamic", "third": "float"}
+    for choice, words in {
+        "frist=float": '"first"',
+        "first=4-bit": "dynamic, weight-only, float",
+        "first": "no form",
+    }.items():
+        assert words in graft.refuses(
+            "edit", model, "-o", tmp_path / "no.onnx", "--inputs", samples, "-e", f"quantize --layer {choice}"
+        )
+
+
+def test_each_row_of_a_batch_is_judged(graft, tmp_path):
+    def tied(seed):
+        """All rows but the first are scaled down so far that one range for all leaves nothing of them."""
+        sample = floats(8, 48, seed=seed)
+        sample[1:] /= 1000
+        return sample
+
+    model = write_chain(tmp_path, CHAIN.replace(" y", " logits"), b2=np.zeros(40, np.float32))
+    target, _ = quantize(graft, model, write_samples(tmp_path, tied))
+    x = tied(1000)
+    answers = [onnxruntime.InferenceSession(path).run(None, {"x": x})[0].argmax(1) for path in (model, target)]
+    assert (answers[0] == answers[1]).sum() >= 7
+
+
 def test_channels_with_outliers_are_smoothed(graft, tmp_path):
     sizes = np.where(np.arange(48) % 16 == 0, 200, 1).astype(np.float32)
     model = write_chain(tmp_path, w0=floats(48, 70) / 7 / sizes[:, None])

@@ -64,7 +64,7 @@ public:
 
     /// Gives the model texts and tables, good and damaged, and damages the companions in `folder`.
     void actWithSamples(const std::filesystem::path& folder) {
-        const std::string table = "text,label\nbad plot,0\ngood film,1\n,1\nbad,POSITIVE\n";
+        const std::string table = "text,label\nbad plot,0\ngood film,1\n,1\nbad,POSITIVE\nvery good,1\nplot,0\n";
         const std::string config = R"({"id2label": {"0": "NO", "1": "YES"}, "max_position_embeddings": 8})";
         Workspace& workspace = m_user.workspace();
         const int kind = below(100);
@@ -77,6 +77,9 @@ public:
             writeFile(folder / anyOf(Words{"config.json", "tokenizer_config.json"}), perhapsDamaged(config));
         } else if (kind < 40) {
             trigger(m_user.window().findChild<QAction*>("Switch to " + anyOf(modes()).name));
+        } else if (kind < 44) {
+            writeFile(folder / "samples.csv", perhapsDamaged(table));
+            workspace.optimizing().startOn(folder / "samples.csv");
         } else {
             act();
         }

@@ -60,12 +60,17 @@ void WindowTest::quantizesKeepsALayerInFloatAndUndoesInOneStep() {
     user.settle();
     const std::string quantized = toProto(user.model()).SerializeAsString();
     QCOMPARE(quantized, toProto(optimizing.findings()->versions.back().version.model).SerializeAsString());
-    QVERIFY(user.workspace().document().commands().back().ends_with("--keep " + worst));
+    const std::string line = user.workspace().document().commands().back();
+    QVERIFY(line.ends_with("--layer " + worst + "=float"));
     QVERIFY(user.find<QLabel>("optimizeFindings").text().startsWith("This version is now the model."));
     QVERIFY(user.workspace().document().problems().empty());
     user.workspace().document().undo();
     QCOMPARE(toProto(user.model()).SerializeAsString(), original);
     user.workspace().document().redo();
+    QCOMPARE(toProto(user.model()).SerializeAsString(), quantized);
+    user.workspace().document().undo();
+    user.workspace().commands().start(splitWords(line));
+    user.settle();
     QCOMPARE(toProto(user.model()).SerializeAsString(), quantized);
     user.press(Qt::Key_1, Qt::ControlModifier);
     QTRY_COMPARE(user.window().findChild<QDockWidget*>("Inspector")->width(), sideWidth);

@@ -9,6 +9,22 @@
 #include <QPainter>
 
 namespace graft {
+namespace {
+
+std::optional<QRectF> freePlaceBeside(QPointF dot, QSizeF size, const QRectF& room, std::span<const QRectF> taken) {
+    constexpr double gap = 8;
+    for (const double top : {-size.height() / 2, -size.height() - 1, 1.0}) {
+        for (const double left : {gap, -gap - size.width()}) {
+            const QRectF place(dot + QPointF(left, top), size);
+            const auto overlaps = [&place](const QRectF& other) { return other.intersects(place); };
+            if (room.contains(place) && std::ranges::none_of(taken, overlaps))
+                return place;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
 
 TradeOffPlot::TradeOffPlot() {
     setObjectName("tradeOffPlot");
@@ -83,25 +99,29 @@ void TradeOffPlot::paintEvent(QPaintEvent*) {
     paintAxes(painter);
     std::vector<Dot> dots = m_dots;
     std::ranges::stable_partition(dots, [this](const Dot& dot) { return dot.version == m_chosen; });
-    std::vector<QRectF> taken;
+    constexpr double chosenRadius = 6;
+    const double allowedY = yOf(m_allowedLoss);
+    const QSizeF allowedSize = fontMetrics().size(Qt::TextSingleLine, "allowed");
+    std::vector<QRectF> taken{
+        {area().left(), allowedY, area().width(), 1},
+        {QPointF(area().right() - allowedSize.width(), allowedY - allowedSize.height()), allowedSize}};
     for (const Dot& dot : dots) {
-        const QPointF centre = placeOf(dot);
-        const bool isChosen = dot.version == m_chosen;
-        const double radius = isChosen ? 6 : 4;
+        const double radius = dot.version == m_chosen ? chosenRadius : 4;
         painter.setPen(Qt::NoPen);
         painter.setBrush(dot.holdsLoss ? theme.accent : theme.symbol);
-        painter.drawEllipse(centre, radius, radius);
-        // A title that would run into another is left out. The table has them all.
-        QRectF label(QPointF(), fontMetrics().size(Qt::TextSingleLine, dot.title));
-        label.moveBottomLeft(centre + QPointF(8, -1));
-        if (label.right() > width())
-            label.moveRight(centre.x() - 8);
-        label.moveTop(std::max(label.top(), 0.0));
-        if (std::ranges::any_of(taken, [&label](const QRectF& other) { return other.intersects(label); }))
+        painter.drawEllipse(placeOf(dot), radius, radius);
+        taken.emplace_back(placeOf(dot) - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius));
+    }
+    const QRectF room(area().left(), 0, width() - area().left(), area().bottom());
+    for (const Dot& dot : dots) {
+        // A title that finds no free place is left out. The table has them all.
+        const QSizeF size = fontMetrics().size(Qt::TextSingleLine, dot.title);
+        const std::optional<QRectF> label = freePlaceBeside(placeOf(dot), size, room, taken);
+        if (!label)
             continue;
-        taken.push_back(label);
-        painter.setPen(isChosen ? theme.text : theme.dim);
-        painter.drawText(label, Qt::TextSingleLine, dot.title);
+        taken.push_back(*label);
+        painter.setPen(dot.version == m_chosen ? theme.text : theme.dim);
+        painter.drawText(*label, Qt::TextSingleLine, dot.title);
     }
 }
 

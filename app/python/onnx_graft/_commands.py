@@ -1,5 +1,7 @@
 """A method for each edit command. `./dev docs` writes this file from the command table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -1800,6 +1802,7 @@ class Commands(Editing):
         for_: Literal["cpu", "tensorrt", "openvino", "qnn"] | None = None,
         max_loss: Word | None = None,
         keep: Node | str | Block | Iterable[Node | str] | None = None,
+        layer: Mapping[str, ArrayLike] | str | Iterable[str] | None = None,
         samples: Inputs | None = None,
         graph: Graph | str | None = None,
         inputs: Inputs | None = None,
@@ -1813,6 +1816,7 @@ class Commands(Editing):
             for_: what is to run the result; ONNX Runtime's CPU by default
             max_loss: the most that may be lost, as 0.02 or 2%
             keep: leave this node in float
+            layer: give a layer this form, such as weight-only or float, and spare no other
             samples: a table or a folder of samples, in place of the inputs of the run
             graph: the body or function to work in
             inputs, verify: as for `edit`
@@ -1827,6 +1831,7 @@ class Commands(Editing):
                 Argument("choice", for_, option="--for"),
                 Argument("word", max_loss, option="--max-loss"),
                 Argument("node", keep, repeats=True, option="--keep"),
+                Argument("word", layer, repeats=True, option="--layer"),
                 Argument("samples", samples, option="--samples"),
                 Argument("graph", graph, option="--in"),
             ],
