@@ -22,6 +22,8 @@ public:
     Evaluating(Document& document, const RunSetup& setup);
 
     void start(const Request& request);
+    /// The original, once the model has been edited.
+    Against usualAgainst() const { return m_document.commands().empty() ? Against::Nothing : Against::Opened; }
     JobThread& job() { return m_job; }
 
     const Request& request() const { return m_request; }

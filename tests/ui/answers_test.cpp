@@ -140,7 +140,7 @@ void WindowTest::evaluatesADroppedTableAndLoadsASampleThatChanged() {
 
     user.workspace().commands().start({"set-cell", "table", "5,1", "-1"});
     user.settle();
-    user.find<QComboBox>("evalAgainst").setCurrentIndex(1);
+    QCOMPARE(user.find<QComboBox>("evalAgainst").currentText(), "With the original");
     user.click(user.find("evaluate"));
     QVERIFY(user.find<QLabel>("evalFigures").text().contains("66.7 %"));
     auto& table = user.find<QTreeView>("Samples to look at");

@@ -78,6 +78,7 @@ EvalPanel::EvalPanel()
     connect(table, &QPushButton::clicked, this, [this] { chooseSamples(false); });
     connect(folder, &QPushButton::clicked, this, [this] { chooseSamples(true); });
     connect(evaluate, &QPushButton::clicked, this, &EvalPanel::start);
+    connect(m_against, &QComboBox::activated, this, [this] { m_hasChosenAgainst = true; });
     connect(m_samples, &QLineEdit::returnPressed, this, &EvalPanel::start);
 }
 
@@ -87,7 +88,13 @@ void EvalPanel::attach(Workspace& workspace) {
         m_samples->setText(pathText(evaluating.request().samples));
         m_against->setCurrentIndex(std::to_underlying(evaluating.request().against));
     };
+    const auto followEdits = [this, &evaluating] {
+        if (!m_hasChosenAgainst)
+            m_against->setCurrentIndex(std::to_underlying(evaluating.usualAgainst()));
+    };
     showRequest();
+    followEdits();
+    watch(workspace.document(), &Document::historyChanged, followEdits);
     watch(evaluating, &Evaluating::started, [this, showRequest] {
         showRequest();
         refresh();

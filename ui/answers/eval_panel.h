@@ -30,6 +30,8 @@ private:
     QLabel* m_figures;
     QLabel* m_findings;
     RowTable* m_table;
+    /// The user has picked what to hold the model against, so an edit must not change that.
+    bool m_hasChosenAgainst = false;
 };
 
 } // namespace graft

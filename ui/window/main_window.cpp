@@ -182,7 +182,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
         else if (canvas() && holdsSamples && m_workbench->modeName() == modes()[optimizeMode].name)
             canvas()->workspace().optimizing().startOn(path);
         else if (canvas() && holdsSamples)
-            canvas()->workspace().evaluating().start({.samples = path});
+            canvas()->workspace().evaluating().start({path, canvas()->workspace().evaluating().usualAgainst()});
         else
             open(path);
     }
