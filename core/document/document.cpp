@@ -38,6 +38,7 @@ Document::Document(LoadedModel loaded, QObject* parent)
     : QObject(parent),
       m_editor(std::move(loaded.editor)),
       m_file(std::move(loaded.file)),
+      m_openedFile(m_file),
       m_journal(std::move(loaded.journal)),
       m_shapes(m_editor.shapes()) {
     if (!isJournalled())
@@ -51,6 +52,16 @@ bool Document::isJournalled() const {
 
 std::vector<std::string> Document::commands() const {
     return commandsOf(std::span(m_editor.steps()).first(m_editor.appliedSteps()));
+}
+
+std::filesystem::path Document::startingFile() const {
+    for (const SavedFile* file : {&m_file, &m_openedFile}) {
+        std::error_code absent;
+        const bool isThere = std::filesystem::is_regular_file(file->path, absent);
+        if (file->step == asOpened && isThere && SourceFile(file->path).stamp() == file->stamp)
+            return file->path;
+    }
+    return {};
 }
 
 std::optional<std::vector<std::string>> Document::unsavedCommands() const {

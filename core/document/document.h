@@ -29,6 +29,8 @@ public:
     std::optional<std::vector<std::string>> unsavedCommands() const;
     /// All that are applied, saved or not.
     std::vector<std::string> commands() const;
+    /// The file from which commands() lead to the model. Empty if it has been written since, as by a save.
+    std::filesystem::path startingFile() const;
     /// For the OutputGuard of work that writes something of this model.
     Sources sources() const;
     /// Gives the sizes and files that the user has chosen for runs.
@@ -101,6 +103,7 @@ private:
 
     Editor m_editor;
     SavedFile m_file;
+    SavedFile m_openedFile;
     std::shared_ptr<Journal> m_journal;
 
     Shapes m_shapes;

@@ -50,6 +50,21 @@ std::optional<std::string> pythonMethodCall(const Words& words) {
     return formatted("model.{}({})", pythonName(line.command->name), joined(arguments, ", "));
 }
 
+/// As a step does that took an array or a model from Python's memory.
+bool readsMissingFile(const std::string& line) {
+    bool isMissing = false;
+    const auto look = [&isMissing](const Parameter& parameter, std::string& word) {
+        if (std::error_code unknown; parameter.isFile() && !std::filesystem::exists(word, unknown))
+            isMissing = true;
+    };
+    try {
+        CommandLine::parse(splitWords(line)).forEachWord(look);
+    } catch (const Error&) {
+        return false; // Another version of Graft wrote the line.
+    }
+    return isMissing;
+}
+
 } // namespace
 
 std::string pythonName(std::string_view name) {
@@ -73,11 +88,15 @@ std::string pythonCall(const std::string& line) {
 }
 
 std::string pythonScript(const std::filesystem::path& model, const std::vector<std::string>& lines) {
-    std::string script;
-    if (!model.empty())
-        script = formatted("import onnx_graft as graft\n\nmodel = graft.open({})\n", pythonString(model.string()));
-    for (const std::string& line : lines)
-        script += pythonCall(line) + "\n";
+    std::string script = "import onnx_graft as graft\n\n";
+    if (model.empty())
+        script += "model = graft.open(ORIGINAL)  # The file that these edits start from has been replaced.\n";
+    else
+        script += formatted("model = graft.open({})\n", pythonString(model.string()));
+    for (const std::string& line : lines) {
+        script += pythonCall(line);
+        script += readsMissingFile(line) ? "  # Its file is gone. Pass the data in its place.\n" : "\n";
+    }
     return script;
 }
 

@@ -14,7 +14,7 @@ std::string pythonName(std::string_view name);
 /// The call that does what a recipe line does: `model.set_batch("batch")`.
 std::string pythonCall(const std::string& line);
 
-/// Opens `model` and applies the lines. With an empty path it has only the calls.
+/// Opens `model` and applies the lines. With an empty path, the user must fill that in.
 std::string pythonScript(const std::filesystem::path& model, const std::vector<std::string>& lines);
 
 } // namespace graft

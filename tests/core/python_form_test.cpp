@@ -18,5 +18,12 @@ TEST(PythonForm, KeepsNamesAsText) {
     EXPECT_EQ(pythonCall("a-later-command x"), R"(model.edit("a-later-command x"))");
 }
 
+TEST(PythonForm, MarksWhatAScriptCannotFind) {
+    const std::string script = pythonScript({}, {"import-weight w /absent/1.npy", "simplify"});
+    EXPECT_TRUE(script.contains("model = graft.open(ORIGINAL)  # "));
+    EXPECT_TRUE(script.contains("\"/absent/1.npy\")  # Its file is gone."));
+    EXPECT_TRUE(script.ends_with("model.simplify()\n"));
+}
+
 } // namespace
 } // namespace graft::testing

@@ -79,9 +79,7 @@ void HistoryPanel::attach(Workspace& workspace) {
 void HistoryPanel::copyAsPython() {
     const Document& document = workspace()->document();
     const std::vector<std::string> lines = document.commands();
-    // A file that holds some of the edits is no start for all of them.
-    const bool startsFromFile = document.unsavedCommands() == lines;
-    const std::string script = pythonScript(startsFromFile ? document.path() : std::filesystem::path(), lines);
+    const std::string script = pythonScript(document.startingFile(), lines);
     QGuiApplication::clipboard()->setText(QString::fromStdString(script));
     Q_EMIT workspace()->notice(toDisplayText(formatted("Copied {} as Python.", counted(lines.size(), "edit"))), false);
 }
