@@ -27,7 +27,7 @@ HIDDEN = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs n
 
 # Each way of installing is tried with this, where it brings the client. The first argument names what to import before it.
 CLIENT_TRIAL = """
-import importlib, importlib.util, subprocess, sys
+import contextlib, importlib, importlib.util, subprocess, sys
 others = [name for name in ("onnx", "onnxruntime", "torch", "PySide6.QtWidgets") if importlib.util.find_spec(name.split(".")[0])]
 for name in others if sys.argv[1] == "others" else []:
     importlib.import_module(name)
@@ -48,6 +48,15 @@ subprocess.run(["xdotool", "search", "--sync", "--onlyvisible", "--name", "model
 with subprocess.Popen(["sh", "-c", "sleep 1; xdotool key ctrl+j sleep 1 type 'add-output pooled'; xdotool key Return sleep 1 key ctrl+q"]):
     model.show(wait=True)
 assert [value.name for value in model.outputs] == ["flat", "pooled"]
+model.save("cut.onnx")
+
+model.show(wait=False)
+subprocess.run(["xdotool", "search", "--sync", "--onlyvisible", "--name", "cut.onnx", "windowfocus", "--sync"], check=True)
+with contextlib.suppress(ZeroDivisionError), model.transaction():
+    model.rename("flat", "scripted")
+    subprocess.run(["sh", "-c", "sleep 1; xdotool key ctrl+j sleep 1 type 'rename pooled by_hand'; xdotool key Return sleep 1"], check=True)
+    1 / 0
+assert [value.name for value in model.outputs] == ["flat", "by_hand"]
 model.save("cut.onnx")
 
 words = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0, "good": 1, "day": 2}, "?"))

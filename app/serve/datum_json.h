@@ -18,6 +18,7 @@ public:
     QJsonObject write(const Datum& datum);
     /// Throws if the bytes do not fit the type and the shape.
     Datum read(const QJsonValue& encoded) const;
+    const std::filesystem::path& folder() const { return m_folder; }
 
 private:
     QJsonObject writeTensor(const Tensor& tensor);

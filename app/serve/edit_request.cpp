@@ -66,10 +66,18 @@ std::string shortened(const std::string& line) {
     return (text.size() > longest ? text.left(longest) + "…" : text).toStdString();
 }
 
-CommandReport applyNamingLine(Editor& editor, const Words& words, Channel& channel, const Progress& progress) {
-    const std::string line = shortened(joinWords(words));
+/// For the user, who knows nothing of the files in which the client passes arrays.
+std::string titleOf(Words words, const std::filesystem::path& clientFolder) {
+    for (std::string& word : words)
+        if (!clientFolder.empty() && word.starts_with(clientFolder.native()))
+            word = "DATA";
+    return shortened(joinWords(words));
+}
+
+CommandReport applyNamingLine(Editor& editor, const Words& words, ServerParts& parts, const Progress& progress) {
+    const std::string line = titleOf(words, parts.data.folder());
     try {
-        return editor.apply(words, channel.stage(line, progress.stop)).report;
+        return editor.apply(words, parts.channel.stage(line, progress.stop)).report;
     } catch (const Cancelled&) {
         throw;
     } catch (const Error& error) {
@@ -139,7 +147,7 @@ Editor::Script editScript(ServerParts& parts, const Fields& fields, const std::s
             all.notes = applyRecipe(editor, fields.path("recipe"), parts.channel.stage("Applying", progress.stop));
         for (const QJsonValue command : fields.list("commands")) {
             const Words words = wordsOfCommand(editor.model(), command);
-            const CommandReport report = applyNamingLine(editor, words, parts.channel, progress);
+            const CommandReport report = applyNamingLine(editor, words, parts, progress);
             all.notes.append_range(report.notes);
             all.added.append_range(report.added);
             if (!report.measurements.empty())

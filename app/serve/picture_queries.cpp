@@ -4,6 +4,8 @@
 #include "core/check/problems.h"
 #include "ui/scene/picture_export.h"
 
+#include <QRandomGenerator>
+
 namespace graft::serve {
 namespace {
 
@@ -22,8 +24,9 @@ QJsonObject answerBlocks(const Query& query) {
     QJsonArray blocks;
     for (const GroupId id : grouping.inOrder()) {
         const Group& group = grouping.group(id);
-        blocks.append(QJsonObject{
-            {"key", json(group.key)}, {"name", json(group.name)}, {"nodes", idsJson(grouping.nodesIn(id))}});
+        const std::string name(group.idiom ? lookOf(group.idiom->kind).title : group.name);
+        blocks.append(
+            QJsonObject{{"key", json(group.key)}, {"name", json(name)}, {"nodes", idsJson(grouping.nodesIn(id))}});
     }
     return {{"blocks", blocks}};
 }
@@ -40,7 +43,11 @@ QJsonObject answerPicture(const Query& query) {
     const GraphId graph = fields.has("graph") ? fields.graph("graph", model) : model.main();
     const Scene scene(model, shapes, graph, choices, query.stage("Drawing"));
     const Marks marks = Marks::ofProblems(model, findProblems(model, shapes), scene.lens());
-    exportPicture({scene, shapes, marks, fields.flag("dark") ? Theme::dark() : Theme::light()}, fields.path("path"));
+    const Theme& theme = fields.flag("dark") ? Theme::dark() : Theme::light();
+    // A notebook puts many pictures into one page.
+    const std::string prefix =
+        fields.has("is_inline") ? formatted("g{:x}", QRandomGenerator::global()->generate()) : "";
+    exportPicture({scene, shapes, marks, theme}, fields.path("path"), {}, prefix);
     return {};
 }
 

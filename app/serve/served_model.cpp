@@ -75,6 +75,7 @@ void ServedModel::open(const Fields& fields, const Responder& responder) {
 
 void ServedModel::adopt(Document& document) {
     m_document = &document;
+    m_newestStep = currentStep(document.editor());
     connect(&document, &Document::changed, this, &ServedModel::noteChange);
     connect(&document, &Document::saved, this,
             [this] { m_hasWindowEdits = m_hasWindowEdits && m_document->isModified(); });
@@ -88,6 +89,16 @@ void ServedModel::adopt(Document& document) {
 void ServedModel::noteChange() {
     if (!m_isClientEditing)
         m_hasWindowEdits = true;
+    const StepSerial known = m_newestStep;
+    for (const Editor::Step& step : m_document->editor().steps() | std::views::reverse) {
+        if (step.changeView)
+            continue;
+        if (step.serial <= known)
+            break;
+        m_newestStep = std::max(m_newestStep, step.serial);
+        if (!m_isClientEditing)
+            m_windowSteps.insert(step.serial);
+    }
     // Only once, so that the pipe does not fill while the client reads nothing.
     if (!std::exchange(m_hasToldOfChange, true))
         m_parts.channel.send({{"changed", true}});
@@ -160,6 +171,7 @@ void ServedModel::history(const Fields&, const Responder& responder) {
         if (!step.changeView)
             steps.append(QJsonObject{{"step", static_cast<qint64>(step.serial)},
                                      {"line", json(step.line)},
+                                     {"is_from_window", m_windowSteps.contains(step.serial)},
                                      {"is_applied", std::cmp_less(place, editor.appliedSteps())}});
     responder.succeed({{"steps", steps}});
 }

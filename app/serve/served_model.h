@@ -61,6 +61,8 @@ private:
     /// The change that the document is telling of comes from the client.
     bool m_isClientEditing = false;
     bool m_hasWindowEdits = false;
+    StepSerial m_newestStep = asOpened;
+    std::set<StepSerial> m_windowSteps;
     bool m_hasToldOfChange = false;
     bool m_isClosed = false;
 };

@@ -41,5 +41,7 @@ def write_files_of_quoted_commands(graft: Graft, folder: Path) -> None:
     feeds = {"image": image, "probabilities": np.array(True)}
     np.savez(folder / "recording.npz", **feeds, **run_reference(model, **feeds))
     (folder / "before.json").write_text(graft("profile", model, "--json", "--repeats", "1").stdout)
-    pair = "g (float[4] x) => (float[4] y) <float scale = {0.1}> { codes = QuantizeLinear (x, scale)  y = DequantizeLinear (codes, scale) }"
+    pair = """g (float[4] x) => (float[4] y) <float scale = {0.1}> {
+        codes = QuantizeLinear (x, scale)
+        y = DequantizeLinear (codes, scale) }"""
     onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> {pair}'), folder / "quantized.onnx")

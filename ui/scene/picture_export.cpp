@@ -17,11 +17,11 @@ namespace {
 /// From the top left corner of a picture.
 constexpr QPointF legendPlace(12, 12);
 
-void writeSvg(const SceneLook& look, const QRectF& area, const std::filesystem::path& path) {
+void writeSvg(const SceneLook& look, const QRectF& area, const std::filesystem::path& path, const std::string& prefix) {
     PendingFile file(path);
     file.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     TextCache texts(TextCache::Purpose::Measuring);
-    SvgSurface surface({area}, [&file](std::string_view piece) { file.write(piece); }, texts);
+    SvgSurface surface({area, prefix}, [&file](std::string_view piece) { file.write(piece); }, texts);
     drawPicture(surface, look, area);
     surface.finish();
     file.commit();
@@ -113,13 +113,13 @@ void drawPicture(Surface& surface, const SceneLook& look, const QRectF& area) {
         legend->paintLegend(surface, area.topLeft() + legendPlace, look.theme);
 }
 
-double exportPicture(const SceneLook& look, const std::filesystem::path& path, QRectF area) {
+double exportPicture(const SceneLook& look, const std::filesystem::path& path, QRectF area, const std::string& prefix) {
     if (area.isEmpty())
         area = pictureArea(look);
     if (hasExtension(path, ".png"))
         return writePng(look, area, path);
     if (hasExtension(path, ".svg"))
-        writeSvg(look, area, path);
+        writeSvg(look, area, path, prefix);
     else if (hasExtension(path, ".pdf"))
         writePdf(look, area, path);
     else

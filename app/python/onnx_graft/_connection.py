@@ -142,10 +142,11 @@ class Connection:
         self.state = reply.message["state"] or self.state
         self.is_state_known = True
         for note in reply.notes:
-            logger.info("%s", note)
+            logger.info("%s", self.scratch.in_users_terms(note))
         for warning in reply.warnings:
-            warn(warning)
+            warn(self.scratch.in_users_terms(warning))
         if "error" in reply.message:
-            raise error_from(reply.message["error"])
+            error = reply.message["error"]
+            raise error_from({**error, "message": self.scratch.in_users_terms(error["message"])})
         result: Json = reply.message["result"]
         return result

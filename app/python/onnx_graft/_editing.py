@@ -62,6 +62,8 @@ class Editing(ModelBase):
         self._group_starts: dict[int, int] = {}
         #: The first step of the last transaction that was taken back, which `redo` must not bring again.
         self._rolled_back_step: int | None = None
+        #: Edits from the window that were made again after a transaction had been taken back.
+        self._repeated_steps: set[int] = set()
         self._starts_seen = 0
 
     def edit(
@@ -159,6 +161,7 @@ class Editing(ModelBase):
             self._starts_seen = self._connection.starts
             self._group_starts = {end: start for end, start in self._group_starts.items() if end <= step}
             self._rolled_back_step = None
+            self._repeated_steps.clear()
         return step
 
     def _note_group(self, start: int) -> None:
@@ -171,9 +174,22 @@ class Editing(ModelBase):
     def _roll_back(self, start: int) -> None:
         if self._step() == start:
             return
+        made_since = [step for step in self._steps() if step["is_applied"] and step["step"] > start]
         self._connection.ask("go_to", step=start)
         undone = [step["step"] for step in self._steps() if not step["is_applied"]]
         self._rolled_back_step = min(undone, default=None)
+        for step in made_since:
+            if step["is_from_window"] or step["step"] in self._repeated_steps:
+                self._repeat_window_edit(step["line"])
+
+    def _repeat_window_edit(self, line: str) -> None:
+        """It was made while a transaction was open, and is no part of that."""
+        try:
+            self._connection.ask("edit", commands=[line], verify=False, origin=str(self._connection.origin))
+        except Error as error:
+            warn(f"An edit from the window has gone with the transaction, since it does not fit without it. {error}")
+        else:
+            self._repeated_steps.add(self._step())
 
     def _verify_pending(self, transaction: Transaction) -> None:
         step = self._step()
@@ -257,6 +273,8 @@ class Editing(ModelBase):
             return f"{word_of(item.key)}={content_word(item.content)}"
         if kind == "value" and item is None:
             return ""
+        if kind == "value" and not isinstance(item, str | bytes):
+            raise Error(f"The command takes a value where it was given {item!r}. weights.add makes one of an array.")
         if kind == "model":
             return str(self._file_of(item, staging))
         if kind == "file" and not isinstance(item, str | os.PathLike):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from onnx_graft_launcher import installed_runtime
 
+from ._collections import ByPath
 from ._commands import Commands
 from ._connection import Connection, logger
 from ._errors import Error, warn
@@ -61,7 +62,7 @@ class Model(Commands, Jobs):
     @property
     def graphs(self) -> dict[str, Graph]:
         """The main graph, the bodies and the functions, by their paths."""
-        return {row.path: Graph(self._structure, row.id) for row in self._structure.current().graphs.values()}
+        return ByPath((row.path, Graph(self._structure, row.id)) for row in self._structure.current().graphs.values())
 
     @property
     def nodes(self) -> Nodes:
@@ -86,7 +87,8 @@ class Model(Commands, Jobs):
     @property
     def blocks(self) -> dict[str, Block]:
         """The groups that the window folds the main graph into, by their paths. Outer ones come first."""
-        return {entry["key"]: Block(self._structure, entry) for entry in self._connection.ask("blocks")["blocks"]}
+        entries = self._connection.ask("blocks")["blocks"]
+        return ByPath((entry["key"], Block(self._structure, entry)) for entry in entries)
 
     def save(self, path: FilePath, *, external_data: bool | None = None) -> None:
         """Write the model. A failure leaves the old file as it was. A model with errors is saved, with a warning.

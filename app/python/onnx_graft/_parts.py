@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, TypeVar, overload
 
+from ._collections import Ports
 from ._errors import NotFound
 from ._picture import Picture
 from ._process import Json
@@ -60,7 +61,7 @@ class Node(Part):
         return self._row_in(self._structure.current().nodes)
 
     def _values(self, numbers: list[int | None]) -> list["Value | None"]:
-        return [None if number is None else Value(self._structure, number) for number in numbers]
+        return Ports(None if number is None else Value(self._structure, number) for number in numbers)
 
     @property
     def name(self) -> str:
@@ -208,11 +209,11 @@ class Graph(Part):
     @property
     def inputs(self) -> list[Value]:
         """Without those that are weights too."""
-        return [Value(self._structure, number) for number in self._row().inputs]
+        return Ports(Value(self._structure, number) for number in self._row().inputs)
 
     @property
     def outputs(self) -> list[Value]:
-        return [Value(self._structure, number) for number in self._row().outputs]
+        return Ports(Value(self._structure, number) for number in self._row().outputs)
 
     def picture(self, *, expand: bool = False, dark: bool = False) -> Picture:
         """With `expand`, no group is folded."""

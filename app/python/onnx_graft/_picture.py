@@ -19,9 +19,11 @@ class Picture:
         self._connection.ask("picture", path=str(Path(path).absolute()), **self._choices)
 
     def svg(self) -> str:
+        """It can stand in one page with other pictures."""
         with self._connection.scratch.folder() as folder:
-            self.save(folder / "picture.svg")
-            return (folder / "picture.svg").read_text(encoding="utf-8")
+            path = folder / "picture.svg"
+            self._connection.ask("picture", path=str(path), is_inline=True, **self._choices)
+            return path.read_text(encoding="utf-8")
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -2,11 +2,20 @@
 
 import fcntl
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+CONTENT_BY_SUFFIX = {
+    "npy": "the array",
+    "pb": "the array",
+    "npz": "the sample",
+    "jsonl": "the samples",
+    "onnx": "the model",
+}
 
 
 class Scratch:
@@ -25,6 +34,11 @@ class Scratch:
         self._lock = (self.path / "new-lock").open("wb")
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         (self.path / "new-lock").rename(self.path / "graft-lock")
+
+    def in_users_terms(self, message: str) -> str:
+        """The user passed no file, so a message names what each of these held."""
+        files = re.escape(str(self.path)) + rf"/[\w/-]+\.({'|'.join(CONTENT_BY_SUFFIX)})\b"
+        return re.sub(files, lambda match: CONTENT_BY_SUFFIX[match[1]], message)
 
     @contextmanager
     def folder(self) -> Iterator[Path]:

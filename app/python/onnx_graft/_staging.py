@@ -1,6 +1,7 @@
 """Putting arrays, samples and models into files, for one call."""
 
 import json
+import mimetypes
 import os
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -19,9 +20,11 @@ from ._words import FilePath, word_of
 
 #: An array for each input, by its name. A `pathlib.Path` stands for a picture, a sound or a file of a tensor.
 Feeds = Mapping[str, Any]
-#: One set of feeds; a file or folder as `--inputs` takes it; or many samples. Each of those is feeds, a text or a
-#: `pathlib.Path`, or a tuple of one of these and its label.
+#: One set of feeds; a file or folder as `--inputs` takes it; or many samples. Each of those is feeds, a text, a
+#: `pathlib.Path` or a dict of a table's columns, or a tuple of one of these and its label.
 Inputs = Feeds | FilePath | Iterable[Any]
+
+TABLE_COLUMNS = {"text", "other_text", "file", "other_file", "label", "score"}
 
 
 @runtime_checkable
@@ -48,7 +51,6 @@ class Staging(ExitStack):
         super().__init__()
         self._structure = structure
         self._connection = structure.connection
-        self._encoder = Encoder(self._connection.scratch.path, self)
         self._folder: Path | None = None
         self._count = 0
 
@@ -63,9 +65,11 @@ class Staging(ExitStack):
         type_name = None
         # Only a list can be a sequence, so an array needs no look at the model.
         if isinstance(data, list | tuple):
-            inputs = Graph(self._structure, self._structure.current().main).inputs
-            type_name = next((value.type for value in inputs if value.name == name), None)
-        return self._encoder.encode(name, data, type_name)
+            type_name = next((value.type for value in self._inputs() if value.name == name), None)
+        return Encoder(self._connection.scratch.path, self).encode(name, data, type_name)
+
+    def _inputs(self) -> list[Value]:
+        return Graph(self._structure, self._structure.current().main).inputs
 
     def tensor_file(self, name: str, data: Any) -> Path:
         if isinstance(data, np.ndarray) and data.dtype.name in NUMPY_TYPES:
@@ -111,17 +115,30 @@ class Staging(ExitStack):
         if isinstance(sample, tuple) and len(sample) == 2:
             content, label = sample
             return {**self._sample_row(content), "label": word_of(as_array(label))}
+        if isinstance(sample, os.PathLike) or (isinstance(sample, str) and _is_media_file(sample)):
+            return {"file": os.path.abspath(sample)}
         if isinstance(sample, str):
             return {"text": sample}
-        if isinstance(sample, os.PathLike):
-            return {"file": os.path.abspath(sample)}
         if not isinstance(sample, Mapping):
             raise Error(f"A sample is a dict of arrays, a text or a pathlib.Path, and no {type(sample).__name__}.")
+        if self._is_table_row(sample):
+            return {
+                column: os.path.abspath(cell) if column.endswith("file") else word_of(cell)
+                for column, cell in sample.items()
+            }
         path = self.new_path(".npz")
         with zipfile.ZipFile(path, "w") as archive:
             for key, data in sample.items():
                 add_to_npz(archive, input_name(key), data)
         return {"file": path.name}
+
+    def _is_table_row(self, sample: Mapping[Any, Any]) -> bool:
+        return sample.keys() <= TABLE_COLUMNS and not any(value.name in sample for value in self._inputs())
+
+
+def _is_media_file(text: str) -> bool:
+    kind = mimetypes.types_map.get(os.path.splitext(text)[1].lower(), "")
+    return kind.startswith(("image/", "audio/")) and os.path.isfile(text)
 
 
 def input_name(key: object) -> str:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from ._commands import Commands
-from ._errors import NotFound
+from ._errors import Error, NotFound
 from ._parts import Graph, Value
 from ._tensors import Array, as_array
 from ._words import shape_word, type_word
@@ -37,11 +39,31 @@ class Weights(Mapping[str, Array]):
         return self._constant(key).numpy()
 
     def __setitem__(self, key: str | Value, data: Any) -> None:
-        """The array must have the weight's shape, and is cast to its type. `Model.import_weight` can change both."""
-        self._model.import_weight(self._constant(key), as_array(data))
+        """The array must have the weight's shape, and numbers that its type can hold, though floats are rounded.
+
+        `Model.import_weight` can change the shape and the type, or clamp.
+        """
+        weight = self._constant(key)
+        array = as_array(data)
+        if array.shape != weight.shape:
+            raise Error(
+                f'"{weight.name}" has the shape {weight.shape}, and the array {array.shape}. '
+                "import_weight(name, array, as_is=True) changes the shape."
+            )
+        if weight.type and weight.type.startswith(("int", "uint", "bool")) and not _is_whole(array):
+            raise Error(f'"{weight.name}" is {weight.type}, and the array has numbers that are not whole. Round them.')
+        with self._model.transaction(verify=False):
+            notes = self._model.import_weight(weight, array).notes
+            if any(note.startswith("Clamped") for note in notes):
+                raise Error(f'"{weight.name}" is {weight.type}, which cannot hold all numbers of the array. Clip them.')
+
+    def __delitem__(self, key: str | Value) -> None:
+        raise TypeError("A weight goes with the last node that reads it. drop_unused() drops those that none reads.")
 
     def add(self, name: str, data: Any) -> Value:
         """Add a weight, of the array's type and shape."""
+        if name in self._graph.values:
+            raise Error(f'The model has a value "{name}" already.')
         array = as_array(data)
         with self._model.transaction(verify=False):
             self._model.add_input(name, f"{type_word(array.dtype)}{shape_word(array.shape)}")
@@ -56,3 +78,7 @@ class Weights(Mapping[str, Array]):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} weights>"
+
+
+def _is_whole(array: Array) -> bool:
+    return array.dtype.kind != "f" or bool((np.rint(array) == array).all())

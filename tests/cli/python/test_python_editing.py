@@ -149,3 +149,43 @@ def test_a_save_tells_of_problems_and_a_failed_one_loses_nothing(sample: Path, m
     assert model.diff()["changes"][0]["name"] == "stem/relu"
     assert model.diff(sample)["changes"] == []
     assert sample.stat().st_mode == (Path("plain").touch() or Path("plain").stat().st_mode)
+
+
+@pytest.mark.parametrize(
+    ("kind", "numbers", "words"),
+    [
+        (np.int8, [300, 1], "cannot hold"),
+        (np.int8, [1.6, 1], "not whole"),
+        (np.int8, [np.nan, 1], "not whole"),
+        (np.float16, [1e6, 1], "cannot hold"),
+        (np.float32, [1, 2, 3], r"has the shape \(2,\), and the array \(3,\)"),
+    ],
+)
+def test_a_weight_takes_no_array_that_it_cannot_hold(
+    tmp_path: Path, kind: type, numbers: list[float], words: str
+) -> None:
+    with onnx_graft.open(
+        write_model(tmp_path, "g (float x) => (float y) { y = Relu (x) }", w=np.ones(2, kind))
+    ) as model:
+        with pytest.raises(onnx_graft.Error, match=words):
+            model.weights["w"] = np.array(numbers)
+        assert (model.weights["w"].tolist(), model.history) == ([1, 1], [])
+        model.weights["w"] = np.array([2.0, 3.0])
+        assert model.weights["w"].tolist() == [2, 3]
+
+
+def test_what_would_change_nothing_is_refused(model: Model) -> None:
+    with pytest.raises(TypeError, match="connect"):
+        model.nodes["stem/relu"].inputs[0] = model.inputs[0]
+    with pytest.raises(TypeError, match="add_output"):
+        model.outputs.append(model.values["pooled"])
+    with pytest.raises(onnx_graft.NotFound, match='Did you mean "main"'):
+        model.graphs["mian"]
+    with pytest.raises(onnx_graft.Error, match=r"weights\.add"):
+        model.add("Mul", after="pooled", input=[floats(2)])
+
+
+def test_a_message_names_no_file_that_the_user_did_not_pass(model: Model) -> None:
+    with pytest.raises(onnx_graft.Error, match="the array holds 3") as caught:
+        model.import_weight("linear.bias", floats(3))
+    assert "scratch" not in str(caught.value)

@@ -1,5 +1,6 @@
 """Running, checking, comparing, evaluating and profiling from Python."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import onnx
 import pytest
 
 import onnx_graft
+from manual_files import write_manual_files
 from onnx_graft import Model
 from support import ROOT, Graft, assert_close, floats, reference_inputs, run_exposed, run_reference, write_model
 
@@ -147,3 +149,24 @@ def test_quantizing_takes_samples_from_memory(model: Model) -> None:
     assert model.history[-1] == "quantize --max-loss 50%"
     assert edit.measurements
     assert model.nodes.of_type("QuantizeLinear")
+
+
+def test_batches_are_evaluated_as_a_data_loader_gives_them(sample: Path, model: Model) -> None:
+    images = floats(6, 3, 32, 32)
+    labels = run_reference(sample, image=images, probabilities=np.array(True))["scores"].argmax(1)
+    labels[4] = (labels[4] + 1) % 10
+    batches = [({"image": images[at : at + 3], "probabilities": True}, labels[at : at + 3]) for at in (0, 3)]
+    result = model.evaluate(batches)
+    assert (result["samples"], result["models"][0]["accuracy"]) == (6, pytest.approx(5 / 6))
+
+
+def test_a_sample_may_be_a_row_of_a_table(graft: Graft, tmp_path: Path) -> None:
+    write_manual_files(graft, tmp_path)
+    with onnx_graft.open("classifier/model.onnx") as model:
+        rows = [{"text": "good film", "label": 1}, {"text": "very", "other_text": "bad", "label": 1}]
+        assert model.evaluate(rows)["models"][0]["accuracy"] == 0.5
+
+
+def test_two_pictures_share_no_name_of_a_style(model: Model) -> None:
+    first, second = (set(re.findall(r"<style>\.(\w+)", model.picture(dark=dark).svg())) for dark in (False, True))
+    assert first and not first & second

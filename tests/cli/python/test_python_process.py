@@ -172,3 +172,16 @@ def test_the_window_takes_the_model_over_with_its_history(sample: Path, monkeypa
         crash(model)
         assert len(model.history) == 3
     assert journals() == []
+
+
+def test_a_model_that_is_dropped_ends_its_process_at_once(sample: Path) -> None:
+    gc.disable()
+    try:
+        model = onnx_graft.open(sample)
+        model.run({"image": floats(1, 3, 32, 32), "probabilities": True})
+        model.set_batch(2)
+        pid = model.pid
+        del model
+        assert not psutil.pid_exists(pid)
+    finally:
+        gc.enable()

@@ -102,7 +102,7 @@ def test_a_large_weight_is_mapped_and_leaves_no_file(tmp_path: Path) -> None:
         assert [file.name for file in Path.home().glob(".cache/graft/runs/*/re*")] == []
         with pytest.raises(ValueError, match="read-only"):
             weight[0] = 0
-        with pytest.raises(onnx_graft.Error, match='Cannot change "w". Its shape is 300×300'):
+        with pytest.raises(onnx_graft.Error, match=r'"w" has the shape \(300, 300\)'):
             model.weights["w"] = large[1:]
     owner = weight
     while isinstance(owner, np.ndarray):
