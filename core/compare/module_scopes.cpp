@@ -90,6 +90,10 @@ Rerooting bestRerooting(const std::set<std::string>& exported, const std::set<st
 
 } // namespace
 
+bool hasModuleScope(const Node& node) {
+    return !pathsOf(node).empty();
+}
+
 std::map<std::string, std::vector<ValueId>> outputsOfModules(const Model& model, const std::set<std::string>& modules) {
     std::unordered_map<NodeId, ModulePaths> pathsByNode;
     std::set<std::string> exported;

@@ -12,4 +12,7 @@ namespace graft {
 /// had a wrapper around the recorded model, or the other way round.
 std::map<std::string, std::vector<ValueId>> outputsOfModules(const Model& model, const std::set<std::string>& modules);
 
+/// Whether the exporter has noted a module for it. The dynamo exporter notes none for a node that it fused.
+bool hasModuleScope(const Node& node);
+
 } // namespace graft

@@ -275,15 +275,18 @@ private:
         return suspects;
     }
 
-    /// For a difference that was found by content alone. Empty if only its own node can be at fault.
-    std::string doubtAbout(ValueId id, const std::unordered_set<ValueId>& sound) const {
+    /// Empty if only the recording's own module can be at fault.
+    std::string doubtAbout(const Recording& recording, ValueId id, const std::unordered_set<ValueId>& sound) const {
         std::unordered_set<NodeId> suspects;
-        for (const ValueId suspect : suspectsBefore(id, sound))
-            suspects.insert(m_model.producer(suspect));
+        const bool isFoundByScope = bool(recording.amongNamed.value);
+        for (const ValueId suspect : suspectsBefore(id, sound)) {
+            const NodeId node = m_model.producer(suspect);
+            if (!isFoundByScope || !hasModuleScope(m_model.node(node)))
+                suspects.insert(node);
+        }
         for (const NodeId node : topologicalOrder(m_model, m_model.main()).nodes)
             if (suspects.contains(node))
-                return formatted("The export has no scope for that module, so the fault may also lie in the {} before "
-                                 "it that no recording bears out, from {} on.",
+                return formatted("The fault may also lie in the {} before it that no recording bears out, from {} on.",
                                  counted(suspects.size(), "node"), describe(m_model, node));
         return {};
     }
@@ -344,8 +347,7 @@ private:
         for (const auto& [recording, match] : matches) {
             if (match->found.isBeyondTolerance && !result.firstDivergence) {
                 result.firstDivergence = result.values.size();
-                const std::string doubt = recording->amongNamed.value ? "" : doubtAbout(match->value, sound);
-                if (!doubt.empty())
+                if (const std::string doubt = doubtAbout(*recording, match->value, sound); !doubt.empty())
                     result.warnings.push_back(doubt);
             }
             ComparedValue& value = result.values.emplace_back();

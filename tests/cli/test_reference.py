@@ -37,7 +37,7 @@ def write_export(folder, naming, fault=None, factors=(1, 1, 1)):
             node = helper.make_node(op, inputs, [f"{module or 'sum'}{index}"])
             if naming == "torchscript":
                 node.name = "/".join(["", "net", "blocks", f"blocks.{index}", *filter(None, [module]), op])
-            elif naming == "dynamo":
+            elif naming == "dynamo" or (naming == "dynamo-fused" and module != "linear"):
                 paths = ["", "net", f"net.blocks.{index}", *([f"net.blocks.{index}.{module}"] if module else []), "op"]
                 node.metadata_props.add(key="namespace", value="/".join(f"{path}: a.Class" for path in paths))
             nodes.append(node)
@@ -81,7 +81,7 @@ def test_a_fault_that_leaves_no_likeness_is_found_too(graft, tmp_path, naming):
     assert 'the module "blocks.2"' in graft("compare", faulty, "--reference", tmp_path / "modules.npz", code=1).stdout
 
 
-@pytest.mark.parametrize("naming", ["torchscript", "dynamo", "none"])
+@pytest.mark.parametrize("naming", ["torchscript", "dynamo", "dynamo-fused", "none"])
 @pytest.mark.parametrize("factor", [1.05, -1, 0.1])
 @pytest.mark.parametrize("block", range(3))
 def test_a_fault_in_a_folded_layer_is_put_on_no_other(graft, tmp_path, naming, factor, block):
@@ -89,7 +89,7 @@ def test_a_fault_in_a_folded_layer_is_put_on_no_other(graft, tmp_path, naming, f
     faulty = write_export(tmp_path, naming, factors=[factor if index == block else 1 for index in range(3)])
     result = graft.json("compare", faulty, "--reference", tmp_path / "modules.npz", code=1)
     if result["first_divergence"]["value"] != f"linear{block}":
-        assert naming == "none"
+        assert naming in ("dynamo-fused", "none")
         assert f'from MatMul "@linear{block}" on' in result["warnings"][0]
 
 
