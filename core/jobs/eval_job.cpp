@@ -14,9 +14,9 @@ namespace {
 
 /// One model, with what is kept about it from sample to sample.
 struct Competitor {
-
     Shared<Companions> companions;
     std::optional<LabelMatcher> labels;
+    std::int64_t classCount = 0;
     ClassNames classes;
     Scorecard card;
 };
@@ -158,9 +158,9 @@ private:
             if (!model.labels && outcome.answer.kind == AnswerKind::Classes) {
                 const Companions& companions = model.companions ? *model.companions : Companions::empty();
                 // A single score chooses between no and yes.
-                const std::int64_t count = std::max<std::int64_t>(outcome.answer.classCount, 2);
-                model.labels.emplace(companions, count);
-                model.classes = ClassNames::of(companions, count);
+                model.classCount = std::max<std::int64_t>(outcome.answer.classCount, 2);
+                model.labels.emplace(companions, model.classCount);
+                model.classes = ClassNames::of(companions, model.classCount);
             }
             hasClasses = hasClasses || model.labels;
         }
@@ -205,6 +205,16 @@ private:
         return std::move(m_result);
     }
 
+    /// That is seldom the model's fault. It is said of the first model, which the others are measured against.
+    bool isNoBetterThanGuessing() const {
+        constexpr std::size_t fewestSamples = 10;
+        const std::optional<Estimate>& accuracy = m_result.models.front().accuracy;
+        const std::int64_t classCount = m_models.front().classCount;
+        if (!accuracy || classCount == 0 || accuracy->count < fewestSamples)
+            return false;
+        return accuracy->value <= 1.0 / static_cast<double>(classCount);
+    }
+
     void addRemarks() {
         std::vector<std::string>& remarks = m_result.remarks;
         if (m_unusable.count() > 0)
@@ -220,6 +230,11 @@ private:
             remarks.emplace_back(
                 "The samples have labels, but nothing says that an output holds the scores of classes, "
                 "so there is no accuracy. If one does, set answer=classes.");
+        if (isNoBetterThanGuessing())
+            remarks.push_back(formatted("The accuracy is no better than a guess among {} classes. The labels may "
+                                        "number the classes otherwise than the model does, or the samples may be "
+                                        "prepared otherwise than in training.",
+                                        m_models.front().classCount));
         if (m_cutSamples > 0)
             remarks.push_back(formatted("The model saw only the start of {} that it has no room for.",
                                         counted(m_cutSamples, "sample")));

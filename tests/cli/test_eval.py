@@ -208,6 +208,15 @@ def test_labels_that_no_output_answers_are_remarked_on(graft, tmp_path):
     assert graft.json("eval", model, "--inputs", table, "--setting", "answer=classes")["models"][0]["accuracy"] == 1
 
 
+@pytest.mark.parametrize(("label", "is_remarked"), [(1, False), (2, True)])
+def test_an_accuracy_that_guessing_would_reach_is_remarked_on(graft, tmp_path, label, is_remarked):
+    model = write_model(tmp_path, "g (float[1, 3] x) => (float[1, 3] y) { y = Softmax (x) }")
+    np.save(tmp_path / "a.npy", np.float32([[0, 1, 0]]))
+    table = write_table(tmp_path, "file,label\n" + f"a.npy,{label}\n" * 10)
+    remarks = graft.json("eval", model, "--inputs", table)["remarks"]
+    assert any("no better than a guess among 3 classes" in remark for remark in remarks) == is_remarked
+
+
 def test_an_array_that_is_named_after_an_input_goes_to_no_other(graft, tmp_path):
     model = write_model(
         tmp_path,
