@@ -41,9 +41,10 @@ class Model(Commands, Jobs):
         weakref.finalize(self._structure, connection.close)
 
     @property
-    def path(self) -> Path:
-        """The file that it was opened from, or last saved to."""
-        return Path(self._connection.current_state()["path"])
+    def path(self) -> Path | None:
+        """The file that it was opened from, or last saved to. A ModelProto has none until it is saved."""
+        path = Path(self._connection.current_state()["path"])
+        return None if path.is_relative_to(self._connection.scratch.path) else path
 
     @property
     def is_modified(self) -> bool:

@@ -67,6 +67,9 @@ def test_a_proto_goes_in_and_comes_out(sample: Path) -> None:
         assert model.to_proto() == proto
         model.rename("scores", "result")
         assert model.to_proto().graph.output[0].name == "result"
+        assert model.path is None
+        model.save(sample.with_name("named.onnx"))
+        assert model.path == sample.with_name("named.onnx")
     assert proto == onnx.load(sample)
 
 
