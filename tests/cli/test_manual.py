@@ -13,7 +13,7 @@ from support import BINARY, ROOT
 
 
 def test_links_lead_somewhere():
-    for page in PAGES:
+    for page in [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text())):
             path = page.parent / target if target else page
             assert path.exists(), (page, target)
@@ -66,6 +66,8 @@ EXAMPLES = [
     ("MODEL ", "model.onnx "),
     (" A ", " model.onnx "),
     ("--runtime PATH", "--runtime .venv"),
+    # No test may depend on the machine's speed.
+    ("--max-slowdown 10%", "--max-slowdown 10000000%"),
     ("LIBRARY", str(Path(BINARY).parents[1] / "lib/tests/libstock.so")),
 ]
 
