@@ -120,6 +120,20 @@ class Editing(ModelBase):
                 self._transactions.pop()
             self._note_group(start)
 
+    @contextmanager
+    def _one_step(self) -> Iterator[None]:
+        """For a call that is several commands. They promise nothing, so only an open transaction verifies them."""
+        if not self._transactions:
+            with self.transaction(verify=False):
+                yield
+            return
+        start = self._step()
+        try:
+            yield
+        except BaseException:
+            self._roll_back(start)
+            raise
+
     @property
     def history(self) -> list[str]:
         """The applied commands, as the lines of a recipe."""
@@ -131,7 +145,8 @@ class Editing(ModelBase):
         applied = [0, *(step["step"] for step in self._steps() if step["is_applied"])]
         if len(applied) == 1:
             return False
-        self._connection.ask("go_to", step=self._group_starts.get(applied[-1], applied[-2]))
+        start = self._group_starts.get(applied[-1], applied[-2])
+        self._connection.ask("go_to", step=self._last_applied_up_to(start))
         return True
 
     def redo(self) -> bool:
@@ -164,18 +179,23 @@ class Editing(ModelBase):
             self._repeated_steps.clear()
         return step
 
+    def _last_applied_up_to(self, number: int) -> int:
+        """That is the step itself, unless the user has undone it in the window."""
+        applied = [step["step"] for step in self._steps() if step["is_applied"]]
+        return max((step for step in applied if step <= number), default=0)
+
     def _note_group(self, start: int) -> None:
         end = self._step()
-        if end != start:
+        if end > start:
             self._group_starts[end] = start
         if self._transactions:
             self._transactions[-1].verified_step = end
 
     def _roll_back(self, start: int) -> None:
-        if self._step() == start:
-            return
         made_since = [step for step in self._steps() if step["is_applied"] and step["step"] > start]
-        self._connection.ask("go_to", step=start)
+        if not made_since:
+            return
+        self._connection.ask("go_to", step=self._last_applied_up_to(start))
         undone = [step["step"] for step in self._steps() if not step["is_applied"]]
         self._rolled_back_step = min(undone, default=None)
         for step in made_since:
@@ -193,10 +213,10 @@ class Editing(ModelBase):
 
     def _verify_pending(self, transaction: Transaction) -> None:
         step = self._step()
-        if step != transaction.verified_step and transaction.verify is not False:
+        if step > transaction.verified_step and transaction.verify is not False:
             verification = self._connection.ask(
                 "verify",
-                after=transaction.verified_step,
+                after=self._last_applied_up_to(transaction.verified_step),
                 verify=transaction.verify,
                 options=transaction.input_words,
                 origin=str(self._connection.origin),

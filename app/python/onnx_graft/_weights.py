@@ -52,7 +52,7 @@ class Weights(Mapping[str, Array]):
             )
         if weight.type and weight.type.startswith(("int", "uint", "bool")) and not _is_whole(array):
             raise Error(f'"{weight.name}" is {weight.type}, and the array has numbers that are not whole. Round them.')
-        with self._model.transaction(verify=False):
+        with self._model._one_step():
             notes = self._model.import_weight(weight, array).notes
             if any(note.startswith("Clamped") for note in notes):
                 raise Error(f'"{weight.name}" is {weight.type}, which cannot hold all numbers of the array. Clip them.')
@@ -65,7 +65,7 @@ class Weights(Mapping[str, Array]):
         if name in self._graph.values:
             raise Error(f'The model has a value "{name}" already.')
         array = as_array(data)
-        with self._model.transaction(verify=False):
+        with self._model._one_step():
             self._model.add_input(name, f"{type_word(array.dtype)}{shape_word(array.shape)}")
             self._model.freeze(name, file=array)
         return self._graph.values[name]

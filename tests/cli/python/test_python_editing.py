@@ -1,5 +1,6 @@
 """Edits from Python: the generated methods, transactions, undo and saving."""
 
+import contextlib
 import inspect
 import os
 import re
@@ -112,6 +113,37 @@ def test_a_transaction_is_one_step_and_rolls_back(model: Model) -> None:
     assert (model.history, model.undo()) == ([], False)
     assert model.redo()
     assert model.outputs[0].name == "b"
+
+
+def test_a_strict_transaction_holds_assigned_weights_to_the_outputs(tmp_path: Path) -> None:
+    text = "g (float[1, 4] x) => (float[1, 4] y) { h = MatMul (x, a) y = MatMul (h, b) }"
+    a, b = floats(4, 4, seed=1), floats(4, 4, seed=2)
+    with onnx_graft.open(write_model(tmp_path, text, a=a, b=b)) as model:
+        with pytest.raises(onnx_graft.Refused), model.transaction(verify=True):
+            model.weights["a"] = a * 2
+        assert model.history == []
+        with model.transaction(verify=True):
+            model.weights["a"] = a * 2
+            model.weights["b"] = b / 2
+            model.weights.add("spare", a)
+        np.testing.assert_array_equal(model.weights["b"], b / 2)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_transaction_survives_an_undo_in_the_window(model: Model, fails: bool) -> None:
+    model.rename("scores", "kept")
+    kept_step = model._step()
+    model.rename("flat", "undone")
+    with contextlib.suppress(ZeroDivisionError), model.transaction():
+        # This is what the window's Undo does to the document.
+        model._connection.ask("go_to", step=kept_step)
+        model.rename("kept", "scripted")
+        if fails:
+            raise ZeroDivisionError
+    if not fails:
+        assert model.history == ["rename scores kept", "rename kept scripted"]
+        model.undo()
+    assert model.history == ["rename scores kept"]
 
 
 def test_an_edit_of_a_transaction_may_go_unverified(model: Model) -> None:
