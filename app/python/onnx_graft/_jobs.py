@@ -95,6 +95,10 @@ class Jobs(ModelBase):
         result = self._job("eval", models, samples, options)
         for entry, model in zip(result["models"], models, strict=True):
             entry["path"] = _label_of(model)
+        in_users_terms = self._connection.scratch.in_users_terms
+        result["remarks"] = [in_users_terms(remark) for remark in result["remarks"]]
+        for skipped in result["skipped"]:
+            skipped["reason"] = in_users_terms(skipped["reason"])
         return result
 
     def diff(self, earlier: OtherModel | None = None) -> Json:

@@ -126,6 +126,13 @@ class Staging(ExitStack):
                 column: os.path.abspath(cell) if column.endswith("file") else word_of(cell)
                 for column, cell in sample.items()
             }
+        if "label" in sample and all(value.name != "label" for value in self._inputs()):
+            feeds = {name: data for name, data in sample.items() if name != "label"}
+            return self._sample_row((feeds, sample["label"]))
+        if any(isinstance(data, os.PathLike) for data in sample.values()):
+            raise Error(
+                'Among many samples, a file stands alone or as {"file": path}, and not under the name of an input.'
+            )
         path = self.new_path(".npz")
         with zipfile.ZipFile(path, "w") as archive:
             for key, data in sample.items():

@@ -158,6 +158,13 @@ def test_batches_are_evaluated_as_a_data_loader_gives_them(sample: Path, model: 
     batches = [({"image": images[at : at + 3], "probabilities": True}, labels[at : at + 3]) for at in (0, 3)]
     result = model.evaluate(batches)
     assert (result["samples"], result["models"][0]["accuracy"]) == (6, pytest.approx(5 / 6))
+    with_columns = [{**feeds, "label": label} for feeds, label in batches]
+    assert model.evaluate(with_columns)["models"][0]["accuracy"] == pytest.approx(5 / 6)
+    with pytest.warns(onnx_graft.GraftWarning, match="2 labels for a batch of 3|leaves out 3 samples"):
+        result = model.evaluate([batches[0], (batches[1][0], labels[:2])])
+    assert ".jsonl" not in str(result["remarks"]) + result["skipped"][0]["reason"]
+    with pytest.raises(onnx_graft.Error, match='"file"'):
+        model.evaluate([{"image": Path("photo.png"), "label": 3}])
 
 
 def test_a_sample_may_be_a_row_of_a_table(graft: Graft, tmp_path: Path) -> None:
