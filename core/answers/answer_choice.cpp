@@ -7,6 +7,7 @@
 #include "core/samples/file_routing.h"
 #include "core/samples/generated_inputs.h"
 #include "core/samples/input_conventions.h"
+#include "core/samples/text_input.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -62,13 +63,21 @@ public:
 
 private:
     /// An embedding that the model has pooled itself comes first. BERT's pooler is no such one: it was trained to tell
-    /// whether one sentence follows another.
+    /// whether one sentence follows another. A user who chooses a pooling means an output that has yet to be pooled.
     std::vector<OutputView> ordered(AnswerKind kind) const {
         std::vector<OutputView> outputs = m_outputs;
-        if (kind == Embedding)
-            std::ranges::stable_partition(outputs, [this](const OutputView& output) {
-                return output.dims.size() <= 2 && !(m_sample.hasText && output.isNamed("pooler"));
-            });
+        if (kind != Embedding)
+            return outputs;
+        const bool takesTokens = bool(tokenInputOf(m_model));
+        const bool isPoolingChosen = m_companions.choices().settings.contains("pooling");
+        const auto rankOf = [=](const OutputView& output) {
+            if (isPoolingChosen && output.dims.size() == 3)
+                return 0;
+            if (takesTokens && output.isNamed("pooler"))
+                return 3;
+            return output.dims.size() <= 2 ? 1 : 2;
+        };
+        std::ranges::stable_sort(outputs, {}, rankOf);
         return outputs;
     }
 

@@ -200,6 +200,33 @@ def test_padding_in_arrays_has_no_part_in_an_embedding(graft, tmp_path):
     assert (result["samples"], result["models"][1]["cosine"]) == (2, pytest.approx(1))
 
 
+def test_arrays_of_tokens_are_not_judged_by_berts_pooler(graft, tmp_path):
+    text = """g (int64[N, T] input_ids) => (float[N, 2] pooler_output, float[N, T, 2] last_hidden_state) {
+        last_hidden_state = Gather (table, input_ids)
+        mean = ReduceMean <keepdims = 0> (last_hidden_state, axes)
+        [pooler] pooler_output = Identity (mean) }"""
+    model = write_model(tmp_path, text, table=floats(5, 2), axes=np.int64([1]))
+    other = tmp_path / "other.onnx"
+    graft("edit", model, "-o", other, "-e", "set-op pooler Neg")
+    np.savez(tmp_path / "batch.npz", input_ids=[[1, 2, 3], [4, 0, 0]])
+    for settings, cosine in [((), 1), (("--setting", "output=pooler_output"), -1)]:
+        result = graft.json("eval", model, other, "--inputs", tmp_path / "batch.npz", *settings)
+        assert result["models"][1]["cosine"] == pytest.approx(cosine)
+
+
+def test_a_chosen_pooling_wins_over_the_models_own(graft, tmp_path):
+    text = """g (float[N, T, 2] x) => (float[N, 2] pooled, float[N, T, 2] hidden) {
+        hidden = Identity (x)
+        [pool] pooled = ReduceMax <keepdims = 0> (x, axes) }"""
+    model = write_model(tmp_path, text, axes=np.int64([1]))
+    other = tmp_path / "other.onnx"
+    graft("edit", model, "-o", other, "-e", "set-op pool ReduceMin")
+    np.savez(tmp_path / "batch.npz", x=np.float32([[[1, 2], [-1, -2]]]))
+    for settings, cosine in [((), -1), (("--setting", "pooling=cls"), 1)]:
+        result = graft.json("eval", model, other, "--inputs", tmp_path / "batch.npz", *settings)
+        assert result["models"][1]["cosine"] == pytest.approx(cosine)
+
+
 def test_labels_that_no_output_answers_are_remarked_on(graft, tmp_path):
     model = write_model(tmp_path, "g (float[1, 3] x) => (float[1, 3] y) { y = Identity (x) }")
     np.save(tmp_path / "a.npy", np.float32([[0, 1, 0]]))
