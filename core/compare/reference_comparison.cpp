@@ -1,6 +1,7 @@
 #include "core/compare/reference_comparison.h"
 
 #include "core/base/text.h"
+#include "core/compare/error_onset.h"
 #include "core/compare/module_scopes.h"
 #include "core/debug/evaluator.h"
 #include "core/io/datum_files.h"
@@ -357,6 +358,8 @@ private:
             value.isOutput = std::ranges::contains(modelOutputs(m_model), match->value);
             value.add(match->found);
         }
+        if (const std::string onset = earlierOnsetSentence(result); !onset.empty())
+            result.warnings.push_back(onset);
         for (const ValueId id : modelOutputs(m_model))
             if (!std::ranges::contains(result.values, id, &ComparedValue::value))
                 result.unmatchedOutputs.push_back(id);

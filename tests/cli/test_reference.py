@@ -8,7 +8,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from support import floats
+from support import floats, write_model
 
 WEIGHTS = [floats(6, 6, seed=seed) for seed in range(3)]
 SCALE = floats(6, seed=9)
@@ -79,6 +79,19 @@ def test_a_fault_that_leaves_no_likeness_is_found_too(graft, tmp_path, naming):
     np.savez(tmp_path / "modules.npz", **recording())
     faulty = write_export(tmp_path, naming, "blocks.2")
     assert 'the module "blocks.2"' in graft("compare", faulty, "--reference", tmp_path / "modules.npz", code=1).stdout
+
+
+def test_an_error_that_passes_the_tolerance_later_is_traced_to_its_start(graft, tmp_path):
+    text = """g (float[2, 6] x) => (float[2, 6] first, float[2, 6] second, float[2, 6] third) {
+        first = Neg (x)
+        second = Mul (first, almost_two)
+        third = Pow (second, power) }"""
+    model = write_model(tmp_path, text, almost_two=np.float32(2.001), power=np.float32(8))
+    x = 1 + floats(2, 6) / 100
+    np.savez(tmp_path / "modules.npz", x=x, first=-x, second=-2 * x, third=(2 * x) ** 8)
+    result = graft.json("compare", model, "--reference", tmp_path / "modules.npz", code=1)
+    assert result["first_divergence"]["module"] == "third"
+    assert 'at the module "second" the SQNR falls to 66.0 dB' in result["warnings"][0]
 
 
 @pytest.mark.parametrize("naming", ["torchscript", "dynamo", "dynamo-fused", "none"])
