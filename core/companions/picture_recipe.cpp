@@ -57,6 +57,33 @@ std::optional<QJsonObject> processorDefaults(const QString& family) {
     return std::nullopt;
 }
 
+/// The processor that transformers takes for a type of model, where the file names none. Empty for other types.
+QString processorForModelType(const QString& modelType) {
+    const std::pair<const char*, QStringList> typesByFamily[] = {
+        {"ViT", {"vit", "vit_mae", "vit_msn", "swin", "swinv2"}},
+        {"Siglip", {"siglip"}},
+        {"DPT", {"dpt"}},
+        {"Blip", {"blip"}},
+        {"Segformer", {"segformer"}},
+        {"DeiT", {"deit"}},
+        {"Beit", {"beit"}},
+        {"CLIP", {"clip"}},
+        {"Bit", {"bit", "dinov2"}},
+        {"MobileNetV1", {"mobilenet_v1"}},
+        {"MobileNetV2", {"mobilenet_v2"}},
+        {"MobileViT", {"mobilevit"}},
+        {"ConvNext", {"convnext", "convnextv2", "cvt", "regnet", "resnet"}},
+        {"Detr", {"detr", "table-transformer"}},
+        {"ConditionalDetr", {"conditional_detr"}},
+        {"DeformableDetr", {"deformable_detr"}},
+        {"Yolos", {"yolos"}},
+        {"RTDetr", {"rt_detr"}}};
+    for (const auto& [family, types] : typesByFamily)
+        if (types.contains(modelType))
+            return QString(family) + "ImageProcessor";
+    return {};
+}
+
 std::int64_t sideIn(SettingReader& settings, const char* name, const QJsonValue& value) {
     const std::int64_t side = value.toInteger();
     if (side < 1 || side > longestSide)
@@ -211,17 +238,21 @@ PictureRecipe fromTransformers(const Companions& companions) {
     const bool isOld =
         settings.peek("image_processor_type").isNull() && !settings.peek("feature_extractor_type").isNull();
     const char* typeSetting = isOld ? "feature_extractor_type" : "image_processor_type";
+    if (settings.peek(typeSetting).isNull()) {
+        const QString modelType = companions.read(Companions::File::Config).value("model_type").toString();
+        settings.addSource("the model_type of config.json", {{typeSetting, processorForModelType(modelType)}});
+    }
     const QString type = settings.take(typeSetting).toString();
     if (type.isEmpty())
-        throw CompanionError("preprocessor_config.json names no image_processor_type. Set one that it follows, such as "
-                             "image_processor_type=ViTImageProcessor.");
+        throw CompanionError("preprocessor_config.json names no image_processor_type. Set that to one that it follows, "
+                             "such as ViTImageProcessor.");
     static const QRegularExpression ending("(ImageProcessor|FeatureExtractor)(Fast)?$");
     const QString family = QString(type).remove(ending);
     const std::optional<QJsonObject> defaults = processorDefaults(family);
     if (!defaults)
         settings.refuse(typeSetting,
                         "is no processor of pictures that Graft implements. If it works as another does, set "
-                        "that, as in image_processor_type=ViTImageProcessor");
+                        "image_processor_type to that, such as ViTImageProcessor");
     settings.addSource("the defaults of " + type.toStdString(), *defaults);
 
     PictureRecipe recipe = fromProcessorSettings(settings, family, *defaults);

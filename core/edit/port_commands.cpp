@@ -11,6 +11,7 @@
 #include "core/ops/literals.h"
 #include "core/rewrite/ports.h"
 #include "core/samples/given_data.h"
+#include "core/samples/own_scaling.h"
 #include "core/surgery/constants.h"
 #include "core/surgery/regions.h"
 #include "core/surgery/rewiring.h"
@@ -276,6 +277,9 @@ void preprocess(Invocation& call) {
             x = ops::Div(graph).A(x).B(perChannel(graph, "--std")).build();
         if (x == id)
             fail("Say what to do: --type, --nhwc, --swap-channels, --scale, --mean or --std.");
+        for (ValueId added = x; added != id; added = call.model.node(call.model.producer(added)).input(0))
+            changeNode(call.transaction, call.model.producer(added),
+                       [](onnx::NodeProto& proto) { proto.set_doc_string(preprocessingNote); });
         return x;
     });
     declareInput(call.transaction, id, [&](onnx::TypeProto& type) {

@@ -22,7 +22,10 @@ std::size_t choice(std::string_view option, std::span<const std::string_view> na
 
 std::vector<double> numbers(std::string_view option, std::string_view text) {
     std::vector<double> list;
-    const std::string plain = withPlainPunctuation(text);
+    std::string plain = withPlainPunctuation(trimmed(text));
+    // Python's lists come in brackets.
+    if (plain.starts_with('[') && plain.ends_with(']'))
+        plain = plain.substr(1, plain.size() - 2);
     for (const std::string_view item : splitList(plain)) {
         const std::optional<double> number = parseNumber<double>(item);
         if (!number || !std::isfinite(*number) || (option != "mean" && *number <= 0))

@@ -195,7 +195,7 @@ private:
         try {
             if (isImageFile(path)) {
                 const PictureSlot slot{inputType(m_model, input, {}), dimsOf(input, m_dims), dimsFor,
-                                       OwnScaling::behind(m_model, input)};
+                                       OwnScaling::behind(m_model, input), OwnScaling::addedBehind(m_model, input)};
                 return readPictureInput(path, slot, spec, m_inputs);
             }
             if (elementType(type).kind != ElementType::Kind::Float)

@@ -3,6 +3,8 @@
 #include "core/surgery/constants.h"
 #include "core/tensor/tensor_math.h"
 
+#include <onnx/onnx_pb.h>
+
 namespace graft {
 namespace {
 
@@ -65,9 +67,7 @@ bool givesTheSame(const OwnScaling& scaling, const PictureRecipe& recipe, double
     return true;
 }
 
-} // namespace
-
-OwnScaling OwnScaling::behind(const Model& model, ValueId input) {
+OwnScaling scalingBehind(const Model& model, ValueId input, const std::function<bool(const Node&)>& counts) {
     // A broken model may have a cycle of such nodes.
     constexpr int maxSteps = 16;
     const auto readsOnlySizes = [&model](const Use& use) { return model.node(use.node).isOneOf("Shape Size"); };
@@ -76,15 +76,33 @@ OwnScaling OwnScaling::behind(const Model& model, ValueId input) {
     for (int step = 0; step < maxSteps && value; ++step) {
         std::vector<Use> uses(std::from_range, model.uses(value));
         std::erase_if(uses, readsOnlySizes);
-        if (uses.size() != 1 || !follow(scaling, model, uses.front()))
+        if (uses.size() != 1 || !counts(model.node(uses.front().node)) || !follow(scaling, model, uses.front()))
             break;
         value = model.node(uses.front().node).output(0);
     }
     return scaling;
 }
 
+} // namespace
+
+OwnScaling OwnScaling::behind(const Model& model, ValueId input) {
+    return scalingBehind(model, input, [](const Node&) { return true; });
+}
+
+OwnScaling OwnScaling::addedBehind(const Model& model, ValueId input) {
+    // Later edits, such as to-fp16, may have put a Cast between them.
+    const auto isAdded = [](const Node& node) {
+        return node.proto->doc_string() == preprocessingNote || node.isOneOf("Cast Transpose Identity");
+    };
+    return scalingBehind(model, input, isAdded);
+}
+
+bool OwnScaling::scales() const {
+    return factors != OwnScaling().factors || offsets != OwnScaling().offsets;
+}
+
 std::optional<PictureRecipe> OwnScaling::remainderOf(const PictureRecipe& recipe) const {
-    if (factors == OwnScaling().factors && offsets == OwnScaling().offsets)
+    if (!scales())
         return std::nullopt;
     for (const double top : {1.0, 255.0}) {
         if (!givesTheSame(*this, recipe, top))

@@ -6,6 +6,9 @@
 
 namespace graft {
 
+/// The doc_string of the nodes that `preprocess` adds. It shows that the companions are older than they are.
+constexpr std::string_view preprocessingNote = "Added by Graft's preprocess.";
+
 /// What a model does to a picture before anything else, as `preprocess` has it do. A channel becomes
 /// `value × factor + offset`.
 struct OwnScaling {
@@ -16,6 +19,10 @@ struct OwnScaling {
 
     /// From the nodes between the input and the first one that does anything else.
     static OwnScaling behind(const Model& model, ValueId input);
+    /// From as many of those as `preprocess` has added.
+    static OwnScaling addedBehind(const Model& model, ValueId input);
+
+    bool scales() const;
 
     /// If this does to plain pixels all that the recipe's scaling does, it returns the recipe for those pixels.
     std::optional<PictureRecipe> remainderOf(const PictureRecipe& recipe) const;

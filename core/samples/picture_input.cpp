@@ -27,6 +27,47 @@ ImageOptions withRecipe(ImageOptions options, const PictureRecipe& recipe, int t
     return options;
 }
 
+/// The options of `preprocess` that do the recipe's scaling to bytes.
+std::string scalingOptionsOf(const PictureRecipe& recipe) {
+    const auto number = [](double each) { return formatted("{:g}", each); };
+    std::string options = formatted("--scale {:g}/255", recipe.top);
+    if (!recipe.mean.empty())
+        options += " --mean " + joined(recipe.mean, ",", number);
+    if (!recipe.deviation.empty())
+        options += " --std " + joined(recipe.deviation, ",", number);
+    return options;
+}
+
+/// What is left to do of the companions' recipe, given what the model does itself. Throws if that cannot be told.
+PictureRecipe recipeBeforeOwnScaling(PictureRecipe recipe, const PictureSlot& slot, const ImageOptions& options,
+                                     std::vector<std::string>& notes) {
+    for (const OwnScaling& scaling : {slot.addedScaling, slot.scaling}) {
+        if (const std::optional<PictureRecipe> plain = scaling.remainderOf(recipe)) {
+            notes.push_back(
+                formatted("The model scales pictures itself as the companions say, so it gets them as {} from 0 to {}.",
+                          plain->isBgr ? "BGR" : "RGB", plain->top));
+            return *plain;
+        }
+    }
+    if (slot.addedScaling.swapsChannels) {
+        recipe.isBgr = !recipe.isBgr;
+        notes.push_back(formatted("The model swaps the channels of pictures itself, so it gets them as {}.",
+                                  recipe.isBgr ? "BGR" : "RGB"));
+    }
+    const bool isScalingChosen = options.top > 0 || !options.mean.empty() || !options.deviation.empty();
+    if (!slot.addedScaling.scales() || isScalingChosen)
+        return recipe;
+    const std::string conflict =
+        formatted("The nodes from \"preprocess\" scale pictures in another way than the companions, which ask for {}.",
+                  scalingOptionsOf(recipe));
+    // Bytes can only be the pixels themselves, so the answers are those that the model will give in use.
+    if (!elementType(elementTypeOf(&slot.type)).isInteger())
+        throw CompanionError(conflict + " So there is no telling what its input takes. Preprocess it that way, or set "
+                                        "the image's range, mean and std.");
+    notes.push_back(conflict);
+    return recipe;
+}
+
 /// Where the ImageReader puts a picture.
 PicturePlacement fittedPlacement(PictureSize own, PictureSize window, ImageOptions::Fit fit) {
     if (fit == ImageOptions::Fit::Pad)
@@ -86,12 +127,8 @@ Tensor readPictureInput(const std::filesystem::path& path, const PictureSlot& sl
     };
 
     std::optional<PictureRecipe> recipe = PictureRecipe::of(spec.companions());
-    if (const std::optional<PictureRecipe> plain = recipe ? slot.scaling.remainderOf(*recipe) : std::nullopt) {
-        recipe = plain;
-        inputs.adaptations.push_back(
-            formatted("The model scales pictures itself as the companions say, so it gets them as {} from 0 to {}.",
-                      plain->isBgr ? "BGR" : "RGB", plain->top));
-    }
+    if (recipe)
+        recipe = recipeBeforeOwnScaling(*recipe, slot, spec.image, inputs.adaptations);
     const bool isUnprepared = !recipe && !elementType(type).isInteger() && spec.image.texts() == ImageOptions().texts();
     if (isUnprepared && spec.companions().choices().folder != CompanionChoices::none)
         inputs.adaptations.emplace_back(

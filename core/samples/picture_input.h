@@ -16,6 +16,8 @@ struct PictureSlot {
     /// Gives its shape where these sizes are preferred, as far as the graph allows them.
     std::function<Dims(const DimValues& preferred)> dimsFor;
     OwnScaling scaling;
+    /// The part of that which `preprocess` has added.
+    OwnScaling addedScaling;
 };
 
 /// Reads the file as the image options and the companions say. It adds the picture, and notes on it, to `inputs`.

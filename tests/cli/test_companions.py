@@ -63,6 +63,7 @@ def test_a_picture_is_what_pillow_makes_of_it(graft, tmp_path, photo, kind, sett
         "--mean 0.485,0.456,0.406 --std 0.229,0.224,0.225",
         "--scale 1/255 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225 --nhwc",
         "--mean 123.7,116.3,103.5 --std 58.4,57.1,57.4 --swap-channels",
+        "--swap-channels",
         "--type uint8 --swap-channels --scale 1/255 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225",
     ],
 )
@@ -74,12 +75,33 @@ def test_a_model_that_has_the_scaling_inside_is_not_given_it_twice(graft, tmp_pa
     np.testing.assert_allclose(fed(graft, model, "--input", photo)["y"], wanted, atol=0.02)
 
 
-def test_another_scaling_inside_a_model_is_its_own_business(graft, tmp_path, photo):
+def test_a_scaling_that_came_with_the_model_is_its_own_business(graft, tmp_path, photo):
     write_processor(tmp_path, "ViT", size=40)
     model = write_echo(tmp_path, "N, 3, H, W")
     wanted = (fed(graft, model, "--input", photo)["y"] - 0.5) / 0.5
-    graft("edit", model, "-o", model, "-e", "preprocess x --mean 0.5 --std 0.5")
+    graft("edit", model, "-o", model, "-e", "preprocess x --mean 0.5 --std 0.5", "-e", "strip-notes")
     np.testing.assert_allclose(fed(graft, model, "--input", photo)["y"], wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize("steps", ["--scale 1/255", "--mean 0.5 --std 0.5"])
+def test_an_added_scaling_that_the_companions_do_not_ask_for_is_refused(graft, tmp_path, photo, steps):
+    write_processor(tmp_path, "ViT", size=40)
+    model = write_echo(tmp_path, "N, 3, H, W")
+    graft("edit", model, "-o", model, "-e", f"preprocess x {steps}")
+    asked = "--scale 1/255 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225"
+    assert asked in graft.refuses("run", model, "--input", photo)
+    graft("run", model, "--input", photo, "--image", "range=255")
+    graft("edit", model, "-o", model, "-e", "retype x uint8")
+    assert asked in graft("run", model, "--input", photo).stderr
+
+
+def test_a_processor_that_is_not_named_follows_from_the_type_of_the_model(graft, tmp_path, photo):
+    write_json(tmp_path / "preprocessor_config.json", size=56, image_mean=MEAN, image_std=STD, resample=3)
+    model = write_echo(tmp_path, "N, 3, H, W")
+    assert "names no image_processor_type" in graft.refuses("run", model, "--input", photo)
+    write_json(tmp_path / "config.json", model_type="resnet")
+    wanted = pillow(photo, (109, 64), Image.BICUBIC, (26, 4, 82, 60))
+    assert np.abs(fed(graft, model, "--input", photo)["y"] - wanted).mean() < 0.004
 
 
 def test_companions_are_found_one_folder_up_or_where_they_are_named(graft, tmp_path, photo):

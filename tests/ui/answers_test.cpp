@@ -93,6 +93,15 @@ void WindowTest::answersADroppedPictureAndLetsItsSettingsBeOverruled() {
     user.settle();
     QCOMPARE(bestAnswer(user), "<b>red 57.6 %");
 
+    QTimer::singleShot(0, &user.window(), [&user] {
+        auto* dialog = user.window().findChild<QDialog*>("companionDialog");
+        dialog->findChild<QComboBox*>("addSetting")->setEditText("top = 2");
+        QTest::keyClick(dialog, Qt::Key_Return);
+    });
+    user.find<QPushButton>("trySettings").click();
+    user.settle();
+    QCOMPARE(user.workspace().runSetup().settings().companions.settings.at("top"), "2");
+
     writeFile(*m_folder / "broken.png", "no picture");
     dropFile(user, *m_folder / "broken.png");
     QVERIFY(user.find<QLabel>("tryFailure").text().contains("broken.png"));

@@ -22,6 +22,7 @@ public:
           m_workspace(workspace),
           m_settings(workspace.runSetup().settings().companions.settings),
           m_table(new QTableWidget(0, ColumnCount)),
+          m_adder(new Choice),
           m_refusal(plainLabel({}, "error")) {
         setObjectName("companionDialog");
         setWindowTitle("How samples are read and answered");
@@ -84,30 +85,36 @@ private:
     }
 
     QWidget* settingAdder() {
-        auto* names = new Choice;
-        names->setObjectName("addSetting");
-        names->setEditable(true);
-        names->setInsertPolicy(QComboBox::NoInsert);
+        m_adder->setObjectName("addSetting");
+        m_adder->setEditable(true);
+        m_adder->setInsertPolicy(QComboBox::NoInsert);
         for (const std::string_view name : settingNames())
-            names->addItem(toDisplayText(name));
-        names->setCurrentIndex(-1);
+            m_adder->addItem(toDisplayText(name));
+        m_adder->setCurrentIndex(-1);
         auto* add = new QPushButton("Add");
         add->setAutoDefault(false);
-        connect(add, &QPushButton::clicked, this, [this, names] {
-            const QString name = names->currentText().trimmed();
-            if (name.isEmpty())
-                return;
-            const QList<QTableWidgetItem*> listed = m_table->findItems(name, Qt::MatchExactly);
-            const int row = listed.isEmpty() ? addRow({.name = name.toStdString()}) : listed.front()->row();
-            m_table->setFocus();
-            m_table->setCurrentCell(row, Value);
-        });
+        connect(add, &QPushButton::clicked, this, &CompanionDialog::addTypedSetting);
         auto* holder = new QWidget;
         auto* row = new QHBoxLayout(holder);
         row->setContentsMargins(0, 0, 0, 0);
-        row->addWidget(names, 1);
+        row->addWidget(m_adder, 1);
         row->addWidget(add);
         return holder;
+    }
+
+    /// The field holds a name, or NAME=VALUE as the command line takes it.
+    void addTypedSetting() {
+        const QString typed = m_adder->currentText();
+        const QString name = typed.section('=', 0, 0).trimmed();
+        if (name.isEmpty())
+            return;
+        m_adder->clearEditText();
+        const QList<QTableWidgetItem*> listed = m_table->findItems(name, Qt::MatchExactly);
+        const int row = listed.isEmpty() ? addRow({.name = name.toStdString()}) : listed.front()->row();
+        if (typed.contains('='))
+            m_table->item(row, Value)->setText(typed.section('=', 1));
+        m_table->setFocus();
+        m_table->setCurrentCell(row, Value);
     }
 
     int addRow(const TakenSetting& setting) {
@@ -141,6 +148,8 @@ private:
     }
 
     void apply() {
+        if (m_adder->currentText().contains('='))
+            addTypedSetting();
         // This ends the typing in a cell.
         m_table->setCurrentItem(nullptr);
         const CompanionChoices choices{toPath(m_folder->text().trimmed()), m_settings,
@@ -162,6 +171,7 @@ private:
     QLineEdit* m_folder = nullptr;
     QLineEdit* m_labels = nullptr;
     QTableWidget* m_table;
+    QComboBox* m_adder;
     QLabel* m_refusal;
 };
 
