@@ -1,5 +1,6 @@
 #include "core/document/optimizing.h"
 
+#include "core/edit/reading_options.h"
 #include "core/quantize/quantize_report.h"
 
 namespace graft {
@@ -43,6 +44,7 @@ void Optimizing::start(const Request& request) {
     options.takeSamplesFrom(request.samples);
     if (request.samples.empty())
         options.samples.given.clear();
+    m_readingWords = request.samples.empty() ? Words() : readingWords(options.samples);
 
     using Result = std::pair<std::shared_ptr<QuantizeStudy>, QuantizeFindings>;
     m_job.start(
@@ -146,6 +148,7 @@ Words Optimizing::chosenCommand() const {
         words.append_range(Words{"--for", std::string(dialectNames.at(std::to_underlying(m_request.dialect)))});
     if (!m_request.samples.empty())
         words.append_range(Words{"--samples", std::filesystem::absolute(m_request.samples).string()});
+    words.append_range(m_readingWords);
     // A version beyond the limit was chosen with open eyes, so its line allows as much, rounded up.
     constexpr double roundingUp = 1.01;
     if (version.judgement && !version.holdsLoss())

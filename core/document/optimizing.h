@@ -62,6 +62,8 @@ private:
     Document& m_document;
     const RunSetup& m_setup;
     Request m_request;
+    /// How its samples were read, as options of `quantize`.
+    Words m_readingWords;
     std::uint64_t m_revision = 0;
     /// Only the job's thread looks into it.
     std::shared_ptr<QuantizeStudy> m_study;

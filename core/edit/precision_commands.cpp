@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/edit/command.h"
+#include "core/edit/reading_options.h"
 #include "core/model/naming.h"
 #include "core/precision/half_choice.h"
 #include "core/quantize/mending.h"
@@ -47,7 +48,7 @@ QuantizeOptions quantizeOptionsOf(const Invocation& call) {
         options.maxLoss = parseLoss(call.option("--max-loss"));
     for (const std::string& reference : call.list("--keep"))
         options.kept.insert(call.node(reference));
-    for (const std::string& choice : call.list("--layer")) {
+    for (const std::string& choice : call.all("--layer")) {
         const std::size_t equals = choice.rfind('=');
         if (equals == std::string::npos)
             fail("--layer takes NAME=FORM, and \"{}\" has no form.", choice);
@@ -57,6 +58,7 @@ QuantizeOptions quantizeOptionsOf(const Invocation& call) {
         options.samples = call.trialInputs(call.model).source;
     if (call.has("--samples"))
         options.takeSamplesFrom(call.option("--samples"));
+    applyReadingOptions(call, options.samples);
     return options;
 }
 
@@ -115,15 +117,16 @@ std::vector<Command> precisionCommands() {
          .summary = "Store weights and compute in integers. With samples it calibrates, and keeps in float what would "
                     "lose too much.",
          .example = "quantize --samples photos --max-loss 1%",
-         .options = {{"--to", takes::choice("WIDTH", {widthNames.begin(), widthNames.end()}),
-                      "int8 by default; int4 is for the weights of language models"},
-                     {"--for", takes::choice("TARGET", {dialectNames.begin(), dialectNames.end()}),
-                      "what is to run the result; ONNX Runtime's CPU by default"},
-                     {"--max-loss", takes::word("LOSS"), "the most that may be lost, as 0.02 or 2%"},
-                     {"--keep", takes::node().many(), "leave this node in float"},
-                     {"--layer", takes::word("NAME=FORM").many(),
-                      "give a layer this form, such as weight-only or float, and spare no other"},
-                     {"--samples", takes::file(), "a table or a folder of samples, in place of the inputs of the run"}},
+         .options = withReadingOptions(
+             {{"--to", takes::choice("WIDTH", {widthNames.begin(), widthNames.end()}),
+               "int8 by default; int4 is for the weights of language models"},
+              {"--for", takes::choice("TARGET", {dialectNames.begin(), dialectNames.end()}),
+               "what is to run the result; ONNX Runtime's CPU by default"},
+              {"--max-loss", takes::word("LOSS"), "the most that may be lost, as 0.02 or 2%"},
+              {"--keep", takes::node().many(), "leave this node in float"},
+              {"--layer", takes::word("NAME=FORM").many(),
+               "give a layer this form, such as weight-only or float, and spare no other"},
+              {"--samples", takes::file(), "a table or a folder of samples, in place of the inputs of the run"}}),
          .effect = quantize,
          .menu = "Model/Quantize",
          .isSlow = true,

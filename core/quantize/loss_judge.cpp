@@ -202,6 +202,13 @@ void LossJudge::setAllowances(const QuantizeOptions& options) {
     m_allowedError = m_usualError * std::max(1.0, m_allowedLoss / m_usualLoss);
 }
 
+std::size_t LossJudge::rowCount() const {
+    std::size_t count = 0;
+    for (const Reference& reference : m_references)
+        count += reference.labelledClasses.size();
+    return count;
+}
+
 std::optional<std::size_t> LossJudge::answerPlace() const {
     const std::vector<ValueId> outputs = answerOutputs(m_original);
     const auto found = std::ranges::find(outputs, m_answerOutput);

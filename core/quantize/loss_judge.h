@@ -48,6 +48,8 @@ public:
     double allowedLoss() const { return m_allowedLoss; }
     double allowedError() const { return m_allowedError; }
     const ModelScores& originalScores() const { return m_originalScores; }
+    /// Of all its samples, where each row of a batch counts.
+    std::size_t rowCount() const;
     /// The place among answerOutputs() of the one that the answer is read from, if there is one.
     std::optional<std::size_t> answerPlace() const;
 

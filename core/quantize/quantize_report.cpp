@@ -49,9 +49,12 @@ std::string figureSentence(const QuantizeStudy& study, const LossJudge& judge, c
     if (judgement.worstError > 0)
         figures.push_back(
             formatted("the output \"{}\" is off by {}", judgement.worstOutput, lossText(judgement.worstError)));
-    const std::string samples =
-        formatted("It was calibrated on {} and judged on {} others",
-                  counted(study.samples().calibrating.size(), "sample"), study.samples().judging.size());
+    const SampleSets& sets = study.samples();
+    std::string samples = formatted("It was calibrated on {} samples and judged on {} others", sets.calibrating.size(),
+                                    sets.judging.size());
+    if (judge.rowCount() > sets.judging.size())
+        samples = formatted("It was calibrated on {} batches and judged on {} others, which hold {} samples",
+                            sets.calibrating.size(), sets.judging.size(), judge.rowCount());
     return figures.empty() ? samples + "." : formatted("{}: {}.", samples, joined(figures, ", "));
 }
 
@@ -166,7 +169,7 @@ std::vector<std::string> reportSentences(const QuantizeStudy& study, const Model
     if (const LossJudge* judge = study.judge(); judge && version.judgement) {
         sentences.push_back(figureSentence(study, *judge, *version.judgement));
         sentences.push_back(lossSentence(*judge, *version.judgement));
-        if (study.samples().judging.size() < fewSamples && judge->measure() != LossMeasure::Perplexity)
+        if (judge->rowCount() < fewSamples && judge->measure() != LossMeasure::Perplexity)
             sentences.emplace_back("So few samples give only a rough figure. About 100 would do.");
     } else {
         sentences.emplace_back("No samples were given, so the answers were not checked, and only what needs no "

@@ -89,7 +89,7 @@ SampleSets SampleSets::read(const Model& model, const Shapes& shapes, const Inpu
     const std::size_t used = sets.calibrating.size() + sets.judging.size();
     if (used < fewestSamples)
         fail("Quantizing needs at least {} samples, half to calibrate on and half to judge by, and there {}. Give a "
-             "table or a folder of about 100, or none. A batch of arrays counts as one.",
+             "table or a folder of about 100, or none. A batch of arrays is not split, and counts as one here.",
              fewestSamples, used == 1 ? "is 1" : formatted("are {}", used));
     if (skipped.count() > 0)
         sets.notes.push_back(formatted("{} could not be read, and had no part in this. {}",

@@ -7,7 +7,9 @@ import onnx
 import onnxruntime
 import pytest
 from onnx import numpy_helper
+from PIL import Image
 
+from exports import write_json
 from support import floats, op_counts, run_reference, weights_of, write_model
 
 NET = """
@@ -136,6 +138,25 @@ def test_the_same_samples_give_the_same_bytes_from_a_recipe(graft, tmp_path):
     assert (tmp_path / "again.onnx").read_bytes() == first.read_bytes()
 
 
+@pytest.mark.parametrize("reading", ["--setting size=9", "--image mean=[0,0.1,0.2]", "--config none", "--config other"])
+def test_a_line_can_say_how_its_samples_are_read(graft, tmp_path, reading):
+    model = write_net(tmp_path)
+    for folder, size in [(tmp_path, 12), (tmp_path / "other", 10)]:
+        folder.mkdir(exist_ok=True)
+        write_json(folder / "preprocessor_config.json", image_processor_type="ViTImageProcessor", size=size)
+    (tmp_path / "photos").mkdir()
+    for seed in range(6):
+        pixels = np.random.default_rng(seed).integers(0, 256, (16, 16, 3), np.uint8)
+        Image.fromarray(pixels).save(tmp_path / f"photos/{seed}.png")
+
+    def made_by(line, *arguments):
+        (tmp_path / "steps.graft").write_text(f"quantize --samples photos --max-loss 50% {line}")
+        graft("edit", model, "-o", "out.onnx", "--recipe", tmp_path / "steps.graft", *arguments, cwd=tmp_path)
+        return (tmp_path / "out.onnx").read_bytes()
+
+    assert made_by(reading) == made_by("", *reading.split()) != made_by("")
+
+
 @pytest.mark.parametrize("target_name", ["tensorrt", "openvino", "qnn"])
 def test_each_target_gets_its_form(graft, tmp_path, target_name):
     model = write_net(tmp_path, text=NET.replace("n, 3, h, w", "1, 3, 12, 12").replace("n, 12", "1, 12"))
@@ -191,7 +212,9 @@ def test_each_row_of_a_batch_is_judged(graft, tmp_path):
         return sample
 
     model = write_chain(tmp_path, CHAIN.replace(" y", " logits"), b2=np.zeros(40, np.float32))
-    target, _ = quantize(graft, model, write_samples(tmp_path, tied))
+    target, result = quantize(graft, model, write_samples(tmp_path, tied))
+    assert "12 batches and judged on 12 others, which hold 96 samples" in str(result)
+    assert "So few samples" not in str(result)
     x = tied(1000)
     answers = [onnxruntime.InferenceSession(path).run(None, {"x": x})[0].argmax(1) for path in (model, target)]
     assert (answers[0] == answers[1]).sum() >= 7

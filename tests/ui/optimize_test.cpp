@@ -33,6 +33,8 @@ void WindowTest::quantizesKeepsALayerInFloatAndUndoesInOneStep() {
     writeNoisyPictures(*m_folder / "pictures");
     user.workspace().runSetup().changeComputation([&user](RunSettings& settings) {
         settings.inputs().given[user.model().valuesNamed("probabilities").front()] = {.text = "true"};
+        settings.inputs().image.set("mean", "0.1, 0.2, 0.3");
+        settings.companions.settings["image_std"] = "0.5";
     });
     const std::string original = toProto(user.model()).SerializeAsString();
     const int sideWidth = user.window().findChild<QDockWidget*>("Inspector")->width();
@@ -69,6 +71,11 @@ void WindowTest::quantizesKeepsALayerInFloatAndUndoesInOneStep() {
     user.workspace().document().redo();
     QCOMPARE(toProto(user.model()).SerializeAsString(), quantized);
     user.workspace().document().undo();
+    // The line says by itself how the samples were read.
+    user.workspace().runSetup().changeComputation([](RunSettings& settings) {
+        settings.inputs().image = {};
+        settings.companions = {};
+    });
     user.workspace().commands().start(splitWords(line));
     user.settle();
     QCOMPARE(toProto(user.model()).SerializeAsString(), quantized);

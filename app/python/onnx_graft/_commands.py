@@ -1804,6 +1804,10 @@ class Commands(Editing):
         keep: Node | str | Block | Iterable[Node | str] | None = None,
         layer: Mapping[str, ArrayLike] | str | Iterable[str] | None = None,
         samples: Inputs | None = None,
+        config: FilePath | ArrayLike | None = None,
+        setting: Mapping[str, ArrayLike] | str | Iterable[str] | None = None,
+        labels: FilePath | ArrayLike | None = None,
+        image: Mapping[str, ArrayLike] | str | Iterable[str] | None = None,
         graph: Graph | str | None = None,
         inputs: Inputs | None = None,
         verify: bool | None = None,
@@ -1818,6 +1822,10 @@ class Commands(Editing):
             keep: leave this node in float
             layer: give a layer this form, such as weight-only or float, and spare no other
             samples: a table or a folder of samples, in place of the inputs of the run
+            config: the folder of the companions that the samples are read by, or none
+            setting: overrule a setting of the companions
+            labels: the names of the classes
+            image: how pictures are read, such as range=255
             graph: the body or function to work in
             inputs, verify: as for `edit`
 
@@ -1833,6 +1841,10 @@ class Commands(Editing):
                 Argument("node", keep, repeats=True, option="--keep"),
                 Argument("word", layer, repeats=True, option="--layer"),
                 Argument("samples", samples, option="--samples"),
+                Argument("file", config, option="--config"),
+                Argument("word", setting, repeats=True, option="--setting"),
+                Argument("file", labels, option="--labels"),
+                Argument("word", image, repeats=True, option="--image"),
                 Argument("graph", graph, option="--in"),
             ],
             inputs,
