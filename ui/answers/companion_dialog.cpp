@@ -47,7 +47,10 @@ public:
                 addRow(setting);
         form->addRow(m_table);
         form->addRow("Add a setting", settingAdder());
-        form->addRow(plainLabel("Type over a value to overrule it. Clear it to go back to what the files say.", "dim"));
+        const char* hint = m_table->rowCount() == 0
+                               ? "The settings that are taken from the files appear here once you have tried a sample."
+                               : "Type over a value to overrule it. Clear it to go back to what the files say.";
+        form->addRow(plainLabel(hint, "dim"));
         form->addRow(m_refusal);
         m_refusal->hide();
 
