@@ -70,14 +70,15 @@ private:
             return outputs;
         const bool takesTokens = bool(tokenInputOf(m_model));
         const bool isPoolingChosen = m_companions.choices().settings.contains("pooling");
-        const auto rankOf = [=](const OutputView& output) {
+        enum class Preference : std::uint8_t { ToBePooledAsChosen, PooledByModel, Unpooled, BertsPooler };
+        const auto preferenceFor = [=](const OutputView& output) {
             if (isPoolingChosen && output.dims.size() == 3)
-                return 0;
+                return Preference::ToBePooledAsChosen;
             if (takesTokens && output.isNamed("pooler"))
-                return 3;
-            return output.dims.size() <= 2 ? 1 : 2;
+                return Preference::BertsPooler;
+            return output.dims.size() <= 2 ? Preference::PooledByModel : Preference::Unpooled;
         };
-        std::ranges::stable_sort(outputs, {}, rankOf);
+        std::ranges::stable_sort(outputs, {}, preferenceFor);
         return outputs;
     }
 
