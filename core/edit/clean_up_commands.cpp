@@ -5,6 +5,7 @@
 #include "core/infer/fact.h"
 #include "core/model/naming.h"
 #include "core/rewrite/simplify/simplify.h"
+#include "core/samples/own_scaling.h"
 
 #include "core/rewrite/functions.h"
 
@@ -53,10 +54,13 @@ void stripNotes(Invocation& call) {
     for (const GraphId graph : call.graphs()) {
         for (const NodeId id : call.model.nodes(graph) | std::ranges::to<std::vector>()) {
             Node node = call.model.node(id);
-            if (node.proto->doc_string().empty() && node.proto->metadata_props().empty())
+            // Without this note, a picture might be scaled twice.
+            const bool keepsText = node.proto->doc_string().empty() || node.proto->doc_string() == preprocessingNote;
+            if (keepsText && node.proto->metadata_props().empty())
                 continue;
             onnx::NodeProto proto = *node.proto;
-            proto.clear_doc_string();
+            if (proto.doc_string() != preprocessingNote)
+                proto.clear_doc_string();
             proto.clear_metadata_props();
             node.proto = share(std::move(proto));
             call.transaction.put(id, std::move(node));
@@ -108,7 +112,7 @@ std::vector<Command> cleanUpCommands() {
          .effect = makeNamesUnique,
          .menu = "Passes/Make node names unique"},
         {.name = "strip-notes",
-         .summary = "Clear the doc_string and metadata_props of every node.",
+         .summary = "Clear the doc_string and metadata_props of every node, but for the note of preprocess.",
          .example = "strip-notes",
          .effect = stripNotes,
          .menu = "Passes/Strip the notes of nodes",

@@ -5,6 +5,7 @@ import shutil
 import wave
 
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 
@@ -79,7 +80,11 @@ def test_a_scaling_that_came_with_the_model_is_its_own_business(graft, tmp_path,
     write_processor(tmp_path, "ViT", size=40)
     model = write_echo(tmp_path, "N, 3, H, W")
     wanted = (fed(graft, model, "--input", photo)["y"] - 0.5) / 0.5
-    graft("edit", model, "-o", model, "-e", "preprocess x --mean 0.5 --std 0.5", "-e", "strip-notes")
+    graft("edit", model, "-o", model, "-e", "preprocess x --mean 0.5 --std 0.5")
+    exported = onnx.load(model)
+    for node in exported.graph.node:
+        node.ClearField("doc_string")
+    onnx.save(exported, model)
     np.testing.assert_allclose(fed(graft, model, "--input", photo)["y"], wanted, atol=1e-5)
 
 
@@ -87,7 +92,7 @@ def test_a_scaling_that_came_with_the_model_is_its_own_business(graft, tmp_path,
 def test_an_added_scaling_that_the_companions_do_not_ask_for_is_refused(graft, tmp_path, photo, steps):
     write_processor(tmp_path, "ViT", size=40)
     model = write_echo(tmp_path, "N, 3, H, W")
-    graft("edit", model, "-o", model, "-e", f"preprocess x {steps}")
+    graft("edit", model, "-o", model, "-e", f"preprocess x {steps}", "-e", "strip-notes")
     asked = "--scale 1/255 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225"
     assert asked in graft.refuses("run", model, "--input", photo)
     graft("run", model, "--input", photo, "--image", "range=255")

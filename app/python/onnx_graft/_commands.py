@@ -1059,7 +1059,7 @@ class Commands(Editing):
         samples: Inputs | None = None,
         verify: bool | None = None,
     ) -> Edit:
-        """Clear the doc_string and metadata_props of every node.
+        """Clear the doc_string and metadata_props of every node, but for the note of preprocess.
 
         Args:
             graph: the body or function to work in
