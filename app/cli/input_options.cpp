@@ -2,6 +2,7 @@
 
 #include "core/answers/answer.h"
 #include "core/base/text.h"
+#include "core/edit/reading_options.h"
 #include "ui/workspace/image_reading.h"
 
 namespace graft::cli {
@@ -56,10 +57,8 @@ void InputOptions::addAnswerOptionsTo(CLI::App& command) {
 Shared<Companions> InputOptions::companionsFor(const Model& model, const std::filesystem::path& modelPath) const {
     CompanionChoices choices{.folder = m_companionFolder, .labels = m_labels};
     for (const std::string& text : m_settings) {
-        const std::size_t split = text.find('=');
-        if (split == std::string::npos)
-            fail("--setting takes NAME=VALUE, and \"{}\" has no \"=\".", text);
-        choices.settings[std::string(trimmed(text.substr(0, split)))] = text.substr(split + 1);
+        const auto [name, value] = nameAndValueIn("--setting", text);
+        choices.settings[name] = value;
     }
     return std::make_shared<Companions>(model, modelPath, std::move(choices));
 }

@@ -198,26 +198,17 @@ private:
         return sound;
     }
 
-    /// An exporter folds a BatchNorm into the Conv before it. The Conv's value is then that of a later recording, which
-    /// this returns. Null if there is no sign of that.
-    const Recording* foldedInto(const Recording& recording) const {
+    /// An exporter folds a BatchNorm into the Conv before it. The Conv's value is then that of a later recording.
+    bool wasFolded(const Recording& recording) const {
         const auto isInside = [prefix = recording.module() + "."](const Recording& other) {
             return other.name.starts_with(prefix);
         };
-        if (!recording.amongNamed.value || std::ranges::any_of(m_recordings, isInside))
-            return nullptr;
-        const Recording* nearest = nullptr;
-        double distance = recording.amongNamed.distance;
-        for (const Recording& other : m_recordings) {
+        const auto isNearer = [&recording](const Recording& other) {
             const bool isAround = recording.name.starts_with(other.module() + ".");
-            if (other.amongNamed.value || isAround || other.amongAll.value != recording.amongNamed.value)
-                continue;
-            if (other.amongAll.distance < distance) {
-                nearest = &other;
-                distance = other.amongAll.distance;
-            }
-        }
-        return nearest;
+            return !other.amongNamed.value && !isAround && other.amongAll.value == recording.amongNamed.value &&
+                   other.amongAll.distance < recording.amongNamed.distance;
+        };
+        return std::ranges::none_of(m_recordings, isInside) && std::ranges::any_of(m_recordings, isNearer);
     }
 
     /// Null if the export has no value that stands for the recording.
@@ -233,7 +224,7 @@ private:
         if (recording.agrees() && !isOutput && (!named.value || recording.amongAll.position > named.position))
             return &recording.amongAll;
         if (named.value)
-            return !isOutput && foldedInto(recording) ? nullptr : &named;
+            return !isOutput && wasFolded(recording) ? nullptr : &named;
         const NearestValue& nearest = recording.amongAll;
         const auto claimsIt = [&nearest](const Recording& other) {
             return other.agrees() && other.amongAll.value == nearest.value;
@@ -255,7 +246,7 @@ private:
             matched.insert(match->value);
         for (const Recording& recording : m_recordings) {
             const ValueId id = recording.amongNamed.value;
-            if (id && !sound.contains(id) && !matched.contains(id) && foldedInto(recording)) {
+            if (id && !sound.contains(id) && !matched.contains(id) && wasFolded(recording)) {
                 matches.emplace_back(&recording, &recording.amongNamed);
                 matched.insert(id);
             }

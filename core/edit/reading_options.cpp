@@ -5,13 +5,6 @@
 namespace graft {
 namespace {
 
-std::pair<std::string, std::string> nameAndValueIn(std::string_view option, const std::string& word) {
-    const std::size_t equals = word.find('=');
-    if (equals == std::string::npos)
-        fail("{} takes NAME=VALUE, and \"{}\" has no \"=\".", option, word);
-    return {std::string(trimmed(word.substr(0, equals))), word.substr(equals + 1)};
-}
-
 /// A recipe has put its own folder before the word "none" too.
 std::filesystem::path companionFolderIn(const std::filesystem::path& path) {
     const bool isNone = path.filename() == CompanionChoices::none && !std::filesystem::exists(path);
@@ -19,6 +12,13 @@ std::filesystem::path companionFolderIn(const std::filesystem::path& path) {
 }
 
 } // namespace
+
+std::pair<std::string, std::string> nameAndValueIn(std::string_view option, const std::string& word) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos)
+        fail("{} takes NAME=VALUE, and \"{}\" has no \"=\".", option, word);
+    return {std::string(trimmed(word.substr(0, equals))), word.substr(equals + 1)};
+}
 
 std::vector<CommandOption> withReadingOptions(std::vector<CommandOption> own) {
     own.push_back({"--config", takes::file(), "the folder of the companions that the samples are read by, or none"});

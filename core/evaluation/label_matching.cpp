@@ -85,7 +85,7 @@ void LabelMatcher::requireCountedFromZero() const {
 std::vector<std::string> labelsOfRows(const std::string& text, std::size_t rowCount) {
     std::vector<std::string> labels;
     for (const std::string_view part : splitList(text, ','))
-        labels.emplace_back(trimmed(part));
+        labels.emplace_back(part);
     if (rowCount > 1 && labels.size() == rowCount)
         return labels;
     // A name may have commas too, and a number a decimal comma.

@@ -5,6 +5,7 @@
 #include "core/base/typography.h"
 #include "core/io/datum_files.h"
 #include "core/samples/input_conventions.h"
+#include "core/samples/own_scaling.h"
 #include "core/tensor/floats.h"
 #include "core/tensor/tensor_math.h"
 
@@ -37,10 +38,6 @@ std::vector<double> numbers(std::string_view option, std::string_view text) {
         fail("An image's {} is one number{}, and \"{}\" has {}.", option, option == "range" ? "" : " or three", text,
              list.size());
     return list;
-}
-
-double ofChannel(const std::vector<double>& list, std::size_t channel, double otherwise) {
-    return list.empty() ? otherwise : list[std::min(channel, list.size() - 1)];
 }
 
 bool isChannelsName(const std::string& sizeName) {

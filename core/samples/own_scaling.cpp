@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::size_t colourCount = 3;
 
-double forColour(std::span<const double> numbers, std::size_t colour, double absent) {
-    return numbers.empty() ? absent : numbers[numbers.size() == colourCount ? colour : 0];
-}
-
 /// Returns false if the node does something else to the value that it reads there.
 bool follow(OwnScaling& scaling, const Model& model, Use use) {
     const Node& node = model.node(use.node);
@@ -37,7 +33,7 @@ bool follow(OwnScaling& scaling, const Model& model, Use use) {
     if (numbers.size() != 1 && numbers.size() != colourCount)
         return false;
     for (std::size_t colour = 0; colour < colourCount; ++colour) {
-        const double number = forColour(numbers, colour, 0);
+        const double number = ofChannel(numbers, colour, 0);
         if (node.isOneOf("Add Sub")) {
             scaling.offsets.at(colour) += node.is("Add") ? number : -number;
         } else {
@@ -55,8 +51,8 @@ bool givesTheSame(const OwnScaling& scaling, const PictureRecipe& recipe, double
     constexpr double toleratedShare = 0.01;
     for (std::size_t channel = 0; channel < colourCount; ++channel) {
         const std::size_t colour = recipe.isBgr ? colourCount - 1 - channel : channel;
-        const double deviation = forColour(recipe.deviation, colour, 1);
-        const double black = -forColour(recipe.mean, colour, 0) / deviation;
+        const double deviation = ofChannel(recipe.deviation, colour, 1);
+        const double black = -ofChannel(recipe.mean, colour, 0) / deviation;
         const double span = recipe.top / deviation;
         const double tolerance = toleratedShare * std::abs(span);
         const bool isSame = std::abs(scaling.offsets.at(channel) - black) <= tolerance &&
@@ -84,6 +80,12 @@ OwnScaling scalingBehind(const Model& model, ValueId input, const std::function<
 }
 
 } // namespace
+
+double ofChannel(std::span<const double> numbers, std::size_t channel, double otherwise) {
+    if (numbers.empty())
+        return otherwise;
+    return numbers[std::min(channel, numbers.size() - 1)];
+}
 
 OwnScaling OwnScaling::behind(const Model& model, ValueId input) {
     return scalingBehind(model, input, [](const Node&) { return true; });

@@ -9,6 +9,9 @@ namespace graft {
 /// The doc_string of the nodes that `preprocess` adds. It shows that the companions are older than they are.
 constexpr std::string_view preprocessingNote = "Added by Graft's preprocess.";
 
+/// From a list that has a number for each channel, one for all, or none.
+double ofChannel(std::span<const double> numbers, std::size_t channel, double otherwise);
+
 /// What a model does to a picture before anything else, as `preprocess` has it do. A channel becomes
 /// `value × factor + offset`.
 struct OwnScaling {
